@@ -1,0 +1,11 @@
+add_library(iganet_program STATIC program.cpp)
+target_link_libraries(iganet_program PUBLIC iganet CLI11::CLI11 iganet_warnings)
+target_precompile_headers(iganet_program PRIVATE program.h)
+
+add_custom_target(programs)
+foreach(name IN ITEMS train infer solve)
+  add_executable(iganet-${name} ${name}.cpp)
+  target_link_libraries(iganet-${name} PRIVATE iganet_program)
+  target_precompile_headers(iganet-${name} REUSE_FROM iganet_program)
+  add_dependencies(programs iganet-${name})
+endforeach()

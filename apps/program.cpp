@@ -1,0 +1,152 @@
+#include "program.h"
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+#include <csignal>
+
+#include <CLI/CLI.hpp>
+#include <spdlog/pattern_formatter.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/text.h"
+
+namespace iganet {
+namespace {
+
+/// Marks warnings, and leaves ordinary lines bare.
+class LevelPrefix final : public spdlog::custom_flag_formatter {
+public:
+    void format(const spdlog::details::log_msg& message, const std::tm& /*time*/,
+                spdlog::memory_buf_t& out) override {
+        if (message.level >= spdlog::level::warn) {
+            fmt::format_to(std::back_inserter(out), "warning: ");
+        }
+    }
+
+    [[nodiscard]] std::unique_ptr<custom_flag_formatter> clone() const override {
+        return std::make_unique<LevelPrefix>();
+    }
+};
+
+void start_log(bool quiet) {
+    spdlog::set_default_logger(spdlog::stderr_logger_mt("iganet"));
+    auto formatter = std::make_unique<spdlog::pattern_formatter>();
+    formatter->add_flag<LevelPrefix>('*').set_pattern("%*%v");
+    spdlog::set_formatter(std::move(formatter));
+    spdlog::set_level(quiet ? spdlog::level::warn : spdlog::level::info);
+}
+
+/// Every step frees and allocates the same large arrays. Handing them back to the system in
+/// between would cost a page fault for each 4 kB.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 1 << 28);
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);
+#endif
+}
+
+[[noreturn]] void refuse_argument(const CLI::App& app, const std::string& argument) {
+    std::vector<std::string> known;
+    for (const CLI::Option* option : app.get_options()) {
+        if (option->nonpositional()) {
+            known.push_back(option->get_name());
+        }
+    }
+    throw InputError(argument.starts_with('-')
+                         ? fmt::format("unknown option \"{}\"{}", argument,
+                                       suggestion(split(argument, '=')[0], known))
+                         : fmt::format("unexpected argument \"{}\"; see --help", argument));
+}
+
+int report(const char* message, int status) {
+    std::fflush(stdout);
+    std::fprintf(stderr, "error: %s\n", message);
+    return status;
+}
+
+} // namespace
+
+CommandLine::CommandLine(const std::string& name, const std::string& description)
+    : app_(description, name) {
+    const char* group = "All programs";
+    app_.set_version_flag("--version", name + " " IGANET_VERSION)->group(group);
+    app_.add_option("--device", device_, "auto, cpu, cuda[:N], hip[:N] or xpu[:N]")->group(group);
+    app_.add_option("--backend", backend_, "The kernels; aten is the plain reference")
+        ->check(CLI::IsMember({"auto", "aten", "simd", "gpu"}))
+        ->group(group);
+    app_.add_option("--threads", threads_,
+                    "CPU threads; by default, the cores that the job may use")
+        ->check(CLI::Range(1, 4096))
+        ->group(group);
+    app_.add_flag("--quiet", quiet_, "Print only results, warnings and errors")->group(group);
+}
+
+void CommandLine::add_query_options(CaseRequest& cases, Query& query,
+                                    const std::string& tolerance_help) {
+    app_.add_option("--param", cases.assignments,
+                    "A parameter's value; by default, the middle of its range")
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false);
+    CLI::Option* table = app_.add_option("--cases", cases.table,
+                                         "A header of parameter names, and a case in each row")
+                             ->type_name("TABLE.csv");
+    app_.add_option("--sample", cases.sample, "Draw this many cases from the ranges")
+        ->check(CLI::Range(std::int64_t{1}, std::int64_t{1'000'000'000}))
+        ->excludes(table);
+    app_.add_option("--seed", cases.seed, "The seed of --sample")->check(CLI::NonNegativeNumber);
+    app_.add_option("--tolerance", query.tolerance, tolerance_help)
+        ->check([](const std::string& text) {
+            return parse_number(text) > 0 ? std::string()
+                                          : "expected a positive number, not " + text;
+        });
+    app_.add_option("--grid", query.grid, "Also write the solution at this many points a direction")
+        ->check(CLI::Range(2, 100'000'000));
+    app_.add_option("--output", query.outputs, "A results file; without one, a table is printed")
+        ->type_name("FILE.h5")
+        ->allow_extra_args(false);
+}
+
+void CommandLine::add_overrides(std::vector<std::string>& overrides) {
+    app_.add_option("--set", overrides, "Change a key of the config, as in space.elements=32")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+}
+
+int CommandLine::run(int argc, char** argv, const std::function<int()>& work) {
+    try {
+        app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+        if (const auto extras = app_.remaining(); !extras.empty()) {
+            refuse_argument(app_, extras.front());
+        }
+        throw InputError(fmt::format("{}; see --help", error.what()));
+    }
+    start_log(quiet_);
+    keep_freed_memory();
+    use_threads(threads_);
+    // A file that outgrows its limit is then an error like a full disk, and not a kill.
+    std::signal(SIGXFSZ, SIG_IGN);
+    return work();
+}
+
+int guarded(int (*program)(int, char**), int argc, char** argv) noexcept {
+    try {
+        return program(argc, argv);
+    } catch (const InputError& error) {
+        return report(error.what(), 2);
+    } catch (const c10::Error& error) {
+        return report(error.what_without_backtrace(), 1);
+    } catch (const std::bad_alloc&) {
+        return report("out of memory", 1);
+    } catch (const std::exception& error) {
+        return report(error.what(), 1);
+    }
+}
+
+} // namespace iganet

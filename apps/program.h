@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include <CLI/App.hpp>
+
+#include "iganet/io/cases.h"
+#include "iganet/io/query.h"
+
+namespace iganet {
+
+/// What the programs share: the common options, the log, and the exit status of an error.
+class CommandLine {
+public:
+    CommandLine(const std::string& name, const std::string& description);
+
+    CLI::App& options() { return app_; }
+    /// The options that choose cases and results. They fill `cases` and `query`.
+    void add_query_options(CaseRequest& cases, Query& query, const std::string& tolerance_help);
+    /// A repeatable --set.
+    void add_overrides(std::vector<std::string>& overrides);
+
+    /// Parses the arguments and calls `work`, which returns the exit status.
+    int run(int argc, char** argv, const std::function<int()>& work);
+    [[nodiscard]] std::shared_ptr<Backend> backend() const {
+        return open_backend(device_, backend_);
+    }
+
+private:
+    CLI::App app_;
+    std::string device_ = "auto";
+    std::string backend_ = "auto";
+    int threads_ = 0;
+    bool quiet_ = false;
+};
+
+/// Calls `program`, and turns what it throws into a message and an exit status.
+int guarded(int (*program)(int, char**), int argc, char** argv) noexcept;
+
+} // namespace iganet

@@ -1,0 +1,135 @@
+#include <csignal>
+#include <cstdlib>
+
+#include <fmt/format.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/text.h"
+#include "iganet/io/progress.h"
+#include "iganet/io/training_run.h"
+#include "program.h"
+
+namespace iganet {
+namespace {
+
+constexpr int stopped_status = 75;
+
+volatile std::sig_atomic_t stop_requested = 0;
+
+void request_stop(int signal) {
+    stop_requested = 1;
+    if (signal == SIGINT) {
+        std::signal(SIGINT, SIG_DFL); // A second Ctrl-C does not wait.
+    }
+}
+
+std::string for_shell(const std::string& word) {
+    const bool plain = std::ranges::all_of(word, [](unsigned char c) {
+        return std::isalnum(c) != 0 ||
+               std::string_view("/._-+=").find(static_cast<char>(c)) != std::string_view::npos;
+    });
+    return plain ? word : "'" + replace_all(word, "'", "'\\''") + "'";
+}
+
+/// A command that works where this one was typed.
+std::string next_command(const std::filesystem::path& program, const RunRequest& request) {
+    const char* launcher = std::getenv("IGANET_LAUNCHER");
+    std::string line = launcher != nullptr
+                           ? for_shell(launcher) + " iganet-infer"
+                           : for_shell((program.parent_path() / "iganet-infer").string());
+    line += " " + for_shell((request.folder / "checkpoint.h5").string());
+    for (const Parameter& parameter : request.config.problem.parameters) {
+        if (parameter.varies()) {
+            // As few digits as keep the value near the middle.
+            int digits = 3;
+            const auto text = [&] { return fmt::format("{:.{}g}", parameter.at(0.5), digits); };
+            while (digits < 17 && !(parse_number(text()) > parameter.at(0.45) &&
+                                    parse_number(text()) < parameter.at(0.55))) {
+                ++digits;
+            }
+            line += " --param " + for_shell(parameter.name + "=" + text());
+        }
+    }
+    return line;
+}
+
+int conclude(const RunOutcome& outcome, const RunRequest& request, const char* program) {
+    if (outcome.stopped) {
+        fmt::print("Stopped at step {}; run the same command with --resume to go on.\n",
+                   outcome.steps);
+        return stopped_status;
+    }
+    fmt::print("Trained for {} in {}; the files are in {}\n", counted(outcome.steps, "step"),
+               format_seconds(outcome.seconds), request.folder.string());
+    fmt::print("Error on {}: mean {:.2e}, worst {:.2e}\n",
+               counted(outcome.validation_cases, "unseen case"), outcome.mean_error,
+               outcome.max_error);
+    if (outcome.mean_true_error) {
+        fmt::print("True error, against the exact solution: mean {:.2e}\n",
+                   *outcome.mean_true_error);
+    }
+    fmt::print("Try next:\n  {}\n", next_command(program, request));
+    if (outcome.missed_target) {
+        throw RunError(
+            "training.target_error was not reached; go on with --resume and more --steps");
+    }
+    return 0;
+}
+
+int train(int argc, char** argv) {
+    CommandLine command("iganet-train",
+                        "Trains a network on a family of PDE problems, from their residual alone.");
+    std::filesystem::path file;
+    std::vector<std::string> overrides;
+    std::optional<std::string> steps;
+    std::optional<std::string> max_time;
+    std::optional<std::string> seed;
+    RunRequest request;
+    bool check = false;
+    CLI::App& options = command.options();
+    options.add_option("--config", file, "The problem")->type_name("FILE")->required();
+    options
+        .add_option("--output", request.folder,
+                    "The run's folder; by default runs/NAME, after the config")
+        ->type_name("DIR");
+    options.add_option("--steps", steps, "Fit the schedule into this many steps")->type_name("N");
+    options
+        .add_option("--max-time", max_time,
+                    "Fit the schedule into this much training time, such as 90s")
+        ->type_name("TIME");
+    options.add_option("--seed", seed, "The seed of all random draws")->type_name("N");
+    options.add_flag("--resume", request.resume,
+                     "Go on with the run in the folder, or start it if there is none");
+    options.add_flag("--check", check, "Validate the config and print its size, without training");
+    command.add_overrides(overrides);
+    return command.run(argc, argv, [&] {
+        // A limit on the command line replaces both limits of the config.
+        if (steps || max_time) {
+            overrides.push_back("training.steps=" + steps.value_or("null"));
+            overrides.push_back("training.max_time=" + max_time.value_or("null"));
+        }
+        if (seed) {
+            overrides.push_back("training.seed=" + *seed);
+        }
+        const auto backend = command.backend();
+        request.config = load_config(file, overrides, Constants::folded);
+        request.origin = file.string();
+        if (check) {
+            fmt::print("{}\n", check_run(request, backend));
+            return 0;
+        }
+        if (request.folder.empty()) {
+            request.folder = "runs" / file.stem();
+        }
+        for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) {
+            std::signal(signal, request_stop);
+        }
+        request.should_stop = [] { return stop_requested != 0; };
+        return conclude(run_training(request, backend), request, argv[0]);
+    });
+}
+
+} // namespace
+} // namespace iganet
+
+int main(int argc, char** argv) { return iganet::guarded(iganet::train, argc, argv); }

@@ -1,0 +1,25 @@
+# Finds the libraries, and sets IGANET_GPU_PLATFORM to "cuda", "hip" or "" to match LibTorch.
+
+# LibTorch's CUDA builds pick their architectures from this list, and guess without it.
+if(DEFINED ENV{TORCH_CUDA_ARCH_LIST} AND NOT DEFINED TORCH_CUDA_ARCH_LIST)
+  set(TORCH_CUDA_ARCH_LIST "$ENV{TORCH_CUDA_ARCH_LIST}" CACHE STRING "CUDA architectures, such as 9.0")
+endif()
+find_package(Torch 2.10 REQUIRED)
+
+set(IGANET_GPU_PLATFORM "")
+if(TARGET torch_cuda)
+  set(IGANET_GPU_PLATFORM cuda)
+  find_package(CUDAToolkit 12.5 REQUIRED)
+endif()
+
+# HDF5's own package file asks for the libraries of the machine that built it.
+set(HDF5_NO_FIND_PACKAGE_CONFIG_FILE ON)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(HighFive 3 REQUIRED)
+find_package(CLI11 2.4 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy 1.2 REQUIRED)
+find_package(nlohmann_json 3.12 REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(pugixml REQUIRED)
+find_package(spdlog REQUIRED)

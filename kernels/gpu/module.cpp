@@ -1,0 +1,124 @@
+#include "gpu/module.h"
+
+#include <array>
+
+#include "gpu/runtime.h"
+
+namespace iganet::gpu {
+namespace {
+
+using RtcProgram = IGANET_RTC(Program);
+
+bool succeeded(IGANET_RTC(Result) status) { return static_cast<int>(status) == 0; }
+
+template <class Size, class Content>
+std::string fetch(RtcProgram program, const Size& get_size, const Content& get_content) {
+    std::size_t size = 0;
+    std::string text(succeeded(get_size(program, &size)) ? size : 0, '\0');
+    return !text.empty() && succeeded(get_content(program, text.data())) ? text : "";
+}
+
+#ifdef IGANET_WITH_HIP
+
+std::string binary_of(RtcProgram program) {
+    return fetch(program, hiprtcGetCodeSize, hiprtcGetCode);
+}
+
+#else
+
+std::string binary_of(RtcProgram program) {
+    return fetch(program, nvrtcGetCUBINSize, nvrtcGetCUBIN);
+}
+
+/// The driver is looked up, not linked, so that a CUDA build also starts where there is none.
+template <class Signature> Signature* driver_function(const char* name) {
+    void* address = nullptr;
+    check(cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault));
+    if (address == nullptr) {
+        throw RunError(std::string("the CUDA driver lacks ") + name);
+    }
+    return reinterpret_cast<Signature*>(address);
+}
+
+void check_driver(CUresult status) {
+    if (status != CUDA_SUCCESS) {
+        const char* text = "an unknown error";
+        driver_function<decltype(cuGetErrorString)>("cuGetErrorString")(status, &text);
+        throw RunError(std::string("the CUDA driver reports: ") + text);
+    }
+}
+
+#endif
+
+} // namespace
+
+std::string compiler_version() {
+    int major = 0;
+    int minor = 0;
+    return succeeded(IGANET_RTC(Version)(&major, &minor))
+               ? std::to_string(major) + "." + std::to_string(minor)
+               : "unknown";
+}
+
+std::string compile(const std::string& source, const std::string& architecture) {
+    RtcProgram program = nullptr;
+    if (!succeeded(IGANET_RTC(CreateProgram)(&program, source.c_str(), "generated.cu", 0, nullptr,
+                                             nullptr))) {
+        throw RunError("the run-time compiler did not start");
+    }
+    const std::string target = "--gpu-architecture=" + architecture;
+    std::array<const char*, 2> options = {target.c_str(), "-std=c++17"};
+    const bool compiled =
+        succeeded(IGANET_RTC(CompileProgram)(program, options.size(), options.data()));
+    const std::string log =
+        fetch(program, IGANET_RTC(GetProgramLogSize), IGANET_RTC(GetProgramLog));
+    std::string binary = compiled ? binary_of(program) : "";
+    if (!succeeded(IGANET_RTC(DestroyProgram)(&program)) || binary.empty()) {
+        throw RunError("a generated kernel did not compile for " + architecture + ":\n" + log);
+    }
+    return binary;
+}
+
+#ifdef IGANET_WITH_HIP
+
+std::string current_architecture() { return current_device_properties().gcnArchName; }
+
+Function::Function(const std::string& binary, const char* name) {
+    hipModule_t module = nullptr;
+    hipFunction_t function = nullptr;
+    check(hipModuleLoadData(&module, binary.data()));
+    check(hipModuleGetFunction(&function, module, name));
+    handle_ = function;
+}
+
+void Function::launch(unsigned blocks, unsigned threads, void** arguments, void* stream) const {
+    check(hipModuleLaunchKernel(static_cast<hipFunction_t>(handle_), blocks, 1, 1, threads, 1, 1, 0,
+                                static_cast<Stream>(stream), arguments, nullptr));
+}
+
+#else
+
+std::string current_architecture() {
+    const DeviceProperties properties = current_device_properties();
+    return "sm_" + std::to_string(10 * properties.major + properties.minor);
+}
+
+Function::Function(const std::string& binary, const char* name) {
+    CUmodule module = nullptr;
+    CUfunction function = nullptr;
+    check_driver(
+        driver_function<decltype(cuModuleLoadData)>("cuModuleLoadData")(&module, binary.data()));
+    check_driver(driver_function<decltype(cuModuleGetFunction)>("cuModuleGetFunction")(
+        &function, module, name));
+    handle_ = function;
+}
+
+void Function::launch(unsigned blocks, unsigned threads, void** arguments, void* stream) const {
+    static const auto launch_kernel = driver_function<decltype(cuLaunchKernel)>("cuLaunchKernel");
+    check_driver(launch_kernel(static_cast<CUfunction>(handle_), blocks, 1, 1, threads, 1, 1, 0,
+                               static_cast<Stream>(stream), arguments, nullptr));
+}
+
+#endif
+
+} // namespace iganet::gpu

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+namespace iganet::gpu {
+
+/// The device that generated code is compiled for, such as "sm_90" or "gfx90a".
+std::string current_architecture();
+
+/// Names the run-time compiler, since another version makes other code.
+std::string compiler_version();
+
+/// Source text to a binary, through NVRTC or hipRTC. It needs no device.
+std::string compile(const std::string& source, const std::string& architecture);
+
+/// A compiled kernel on the current device. It stays loaded, since a recording may still hold it.
+class Function {
+public:
+    Function(const std::string& binary, const char* name);
+
+    /// `arguments` points at each of the kernel's arguments.
+    void launch(unsigned blocks, unsigned threads, void** arguments, void* stream) const;
+
+private:
+    void* handle_ = nullptr;
+};
+
+} // namespace iganet::gpu

@@ -1,0 +1,26 @@
+function(layer_sources result)
+  list(TRANSFORM ARGN REPLACE "(.+)" "${CMAKE_CURRENT_SOURCE_DIR}/iganet/\\1/*.cpp")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+# The layers that know nothing of LibTorch.
+layer_sources(core_sources base formula spline geometry physics space)
+add_library(iganet_core STATIC ${core_sources})
+target_include_directories(iganet_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_features(iganet_core PUBLIC cxx_std_20)
+target_link_libraries(iganet_core PUBLIC fmt::fmt PRIVATE pugixml::pugixml iganet_warnings)
+
+layer_sources(tensor_sources backend operator solve model train io)
+if(NOT IGANET_GPU_PLATFORM)
+  list(FILTER tensor_sources EXCLUDE REGEX "/gpu_backend.cpp$")
+endif()
+add_library(iganet STATIC ${tensor_sources})
+add_library(iganet::iganet ALIAS iganet)
+target_link_libraries(iganet
+  PUBLIC iganet_core iganet_kernels torch OpenMP::OpenMP_CXX spdlog::spdlog
+         nlohmann_json::nlohmann_json HighFive::HighFive
+  PRIVATE iganet_warnings)
+target_compile_definitions(iganet PUBLIC
+  IGANET_GPU_PLATFORM="${IGANET_GPU_PLATFORM}" IGANET_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(iganet PRIVATE iganet/backend/tensor.h <fmt/format.h>)

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "iganet/backend/grid_spec.h"
+#include "iganet/backend/tensor.h"
+
+namespace iganet {
+
+/// All of the kernel's type and on its device. The numbers of one case are contiguous; the cases
+/// may lie any stride apart, even 0. What the expressions do not mention may be left undefined.
+struct GridArguments {
+    at::Tensor parameters;           ///< [case, parameter]; always needed, for the count of cases
+    std::vector<at::Tensor> splines; ///< each [case, component * function]
+    at::Tensor stored;               ///< [case, array, point]
+};
+
+struct GridResults {
+    at::Tensor stored;                 ///< [case, array, point]
+    std::vector<at::Tensor> integrals; ///< each [case, component * function]
+};
+
+/// A compiled GridSpec. It never waits for the device, and it gives the same bits every time.
+using GridKernel = std::function<GridResults(const GridArguments&)>;
+
+/// A device, and a way to run kernels on it.
+class Backend {
+public:
+    explicit Backend(const at::Device& device) : device_(device) {}
+    Backend(const Backend&) = delete;
+    Backend& operator=(const Backend&) = delete;
+    virtual ~Backend() = default;
+
+    [[nodiscard]] const at::Device& device() const { return device_; }
+    /// "aten", "simd" or "gpu".
+    [[nodiscard]] virtual std::string name() const = 0;
+    /// For people: the processor or the card.
+    [[nodiscard]] virtual std::string hardware() const;
+    /// The bytes that work on this device may take.
+    [[nodiscard]] virtual double memory() const;
+
+    /// `type` is at::kFloat or at::kDouble.
+    [[nodiscard]] virtual GridKernel compile(const GridSpec& spec, at::ScalarType type) const = 0;
+
+    /// Something that does what `work` does, perhaps by replaying a recording of it. So `work`
+    /// must do the same each time, on tensors that stay in place, and never wait for the device.
+    [[nodiscard]] virtual std::function<void()> replayable(std::function<void()> work) const {
+        return work;
+    }
+
+private:
+    at::Device device_;
+};
+
+/// Plain LibTorch operations: the reference, and the way to devices without native kernels.
+std::shared_ptr<Backend> make_aten_backend(const at::Device& device);
+std::shared_ptr<Backend> make_simd_backend();
+/// Only in builds with CUDA or HIP.
+std::shared_ptr<Backend> make_gpu_backend(int index);
+
+/// `device` is auto, cpu, cuda[:N], hip[:N] or xpu[:N]; `kind` is auto, aten, simd or gpu. Throws
+/// an InputError if that is not there.
+std::shared_ptr<Backend> open_backend(const std::string& device, const std::string& kind = "auto");
+
+/// 0 stands for all the cores that the process may use.
+void use_threads(int threads);
+
+} // namespace iganet

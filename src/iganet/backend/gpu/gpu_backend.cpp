@@ -1,0 +1,100 @@
+#include <map>
+
+#include <ATen/cuda/CUDAGraph.h>
+#include <c10/cuda/CUDAStream.h>
+
+#include "gpu/module.h"
+#include "gpu/runtime.h"
+#include "iganet/backend/gpu/kernel_cache.h"
+#include "iganet/backend/gpu/staged_kernel.h"
+
+namespace iganet {
+namespace {
+
+void* current_stream() { return c10::cuda::getCurrentCUDAStream().stream(); }
+
+class DeviceLauncher final : public Launcher {
+public:
+    [[nodiscard]] Launch load(const std::string& source) const override {
+        auto loaded = functions_.find(source);
+        if (loaded == functions_.end()) {
+            const std::string binary =
+                cached_binary(architecture_ + " " + gpu::compiler_version() + source,
+                              [&] { return gpu::compile(source, architecture_); });
+            loaded = functions_.try_emplace(source, binary, "points_kernel").first;
+        }
+        return [function = loaded->second](unsigned blocks, void** arguments) {
+            function.launch(blocks, gpu::block_size, arguments, current_stream());
+        };
+    }
+
+    void contract(const gpu::Contractions<float>& batch, int cases) const override {
+        gpu::contract(batch, cases, current_stream());
+    }
+
+    void contract(const gpu::Contractions<double>& batch, int cases) const override {
+        gpu::contract(batch, cases, current_stream());
+    }
+
+private:
+    std::string architecture_ = gpu::current_architecture();
+    mutable std::map<std::string, gpu::Function> functions_;
+};
+
+class GpuBackend final : public Backend {
+public:
+    explicit GpuBackend(at::DeviceIndex index) : Backend({at::kCUDA, index}) {
+        c10::cuda::set_device(index);
+        // The first allocation makes the context that loading a kernel needs.
+        at::zeros({1}, device()).cpu();
+        // The default stream cannot be recorded.
+        if (c10::cuda::getCurrentCUDAStream() == c10::cuda::getDefaultCUDAStream()) {
+            c10::cuda::setCurrentCUDAStream(c10::cuda::getStreamFromPool());
+        }
+        launcher_ = std::make_shared<DeviceLauncher>();
+        std::size_t total = 0;
+        gpu::check(IGANET_GPU(MemGetInfo)(&free_bytes_, &total));
+    }
+
+    [[nodiscard]] std::string name() const override { return "gpu"; }
+
+    [[nodiscard]] std::string hardware() const override {
+        return gpu::current_device_properties().name;
+    }
+
+    [[nodiscard]] double memory() const override { return static_cast<double>(free_bytes_); }
+
+    [[nodiscard]] GridKernel compile(const GridSpec& spec, at::ScalarType type) const override {
+        return staged_kernel(spec, at::device(device()).dtype(type), launcher_);
+    }
+
+    [[nodiscard]] std::function<void()> replayable(std::function<void()> work) const override {
+        // The first call runs as it is, since libraries set themselves up in it.
+        return [work = std::move(work), graph = std::make_shared<at::cuda::CUDAGraph>(),
+                calls = 0]() mutable {
+            if (calls == 0) {
+                work();
+            } else {
+                if (calls == 1) {
+                    graph->capture_begin();
+                    work();
+                    graph->capture_end();
+                }
+                graph->replay();
+            }
+            calls = std::min(calls + 1, 2);
+        };
+    }
+
+private:
+    std::shared_ptr<const Launcher> launcher_;
+    std::size_t free_bytes_ = 0;
+};
+
+} // namespace
+
+std::shared_ptr<Backend> make_gpu_backend(int index) {
+    return std::make_shared<GpuBackend>(static_cast<at::DeviceIndex>(index));
+}
+
+} // namespace iganet

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "iganet/formula/expr.h"
+#include "iganet/spline/quadrature.h"
+
+namespace iganet {
+
+/// Weighted sums over a grid, one for each function of a basis.
+struct Integral {
+    /// `coefficient` times derivative `orders` of the test function.
+    struct Term {
+        int component = 0;
+        Orders orders{};
+        Expr coefficient;
+    };
+
+    TensorBasis basis;
+    int components = 1;
+    std::vector<Term> terms;
+
+    /// The plain integrals of some expressions over the domain of `basis`.
+    static Integral of(const std::vector<Expr>& integrands, const TensorBasis& basis) {
+        Integral integral{constant_basis(basis), count(integrands)};
+        for (int i = 0; i < count(integrands); ++i) {
+            integral.terms.push_back({i, {}, integrands[i]});
+        }
+        return integral;
+    }
+};
+
+/// The one kind of work that back ends do: evaluate splines at the points of a grid, compute
+/// expressions there, and store them or test them with a basis. The expressions may hold symbols
+/// of the kinds `parameter`, `spline` and `stored`.
+struct GridSpec {
+    Grid grid;
+    std::vector<TensorBasis> splines; ///< by Symbol::index
+    std::vector<Expr> stored;
+    std::vector<Integral> integrals;
+};
+
+} // namespace iganet

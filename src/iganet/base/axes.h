@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+namespace iganet {
+
+/// Three of space and one of time.
+inline constexpr int max_axes = 4;
+
+/// How often something is differentiated along each axis.
+using Orders = std::array<int, max_axes>;
+
+/// A point in parametric or physical space; unused axes are zero.
+using Point = std::array<double, max_axes>;
+
+constexpr Orders raised(Orders orders, int axis) {
+    ++orders[axis];
+    return orders;
+}
+
+constexpr int total_order(const Orders& orders) {
+    return orders[0] + orders[1] + orders[2] + orders[3];
+}
+
+/// A container's size as the type that counts axes, knots and components.
+template <class Container> constexpr int count(const Container& container) {
+    return static_cast<int>(container.size());
+}
+
+/// The position along each axis of entry `flat` of a grid stored with its first axis fastest.
+inline std::array<int, max_axes> unflatten(std::int64_t flat, std::span<const int> shape) {
+    std::array<int, max_axes> index{};
+    for (int axis = 0; axis < count(shape); ++axis) {
+        index[axis] = static_cast<int>(flat % shape[axis]);
+        flat /= shape[axis];
+    }
+    return index;
+}
+
+inline std::int64_t product(std::span<const int> shape) {
+    std::int64_t result = 1;
+    for (const int size : shape) {
+        result *= size;
+    }
+    return result;
+}
+
+} // namespace iganet

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+
+#include "iganet/formula/expr.h"
+
+namespace iganet {
+
+using SymbolRule = std::function<Expr(const Symbol&)>;
+
+/// Puts rule(symbol) in the place of every symbol.
+Expr substitute(const Expr& expr, const SymbolRule& rule);
+
+/// The derivative along any direction, by the chain rule; `seed` gives that of each symbol.
+Expr derivative(const Expr& expr, const SymbolRule& seed);
+
+Expr partial_derivative(const Expr& expr, const Symbol& symbol);
+
+/// The total derivative along physical axis `axis` of an expression in coordinates and fields.
+Expr physical_derivative(const Expr& expr, int axis);
+
+/// The total derivative along parametric axis `axis` of an expression in splines.
+Expr parametric_derivative(const Expr& expr, int axis);
+
+} // namespace iganet

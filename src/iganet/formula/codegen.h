@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "iganet/formula/program.h"
+
+namespace iganet {
+
+/// C statements that read `in0`, `in1`, … and define `out0`, `out1`, …, all of type `real`.
+/// Literals and functions have that precision too. No text of the user's reaches the code: names
+/// have become positions and numbers are printed anew.
+std::string generate_statements(const Program& program, bool single_precision);
+
+} // namespace iganet

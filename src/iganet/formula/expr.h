@@ -1,0 +1,73 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "iganet/base/axes.h"
+#include "iganet/formula/op.h"
+
+namespace iganet {
+
+/// An input of an expression.
+struct Symbol {
+    enum class Kind : std::uint8_t {
+        parameter,  ///< of the case
+        coordinate, ///< x, y or z
+        normal,     ///< nx, ny or nz
+        field,      ///< a component of an unknown; `orders` counts physical derivatives
+        spline,     ///< a component of a spline; `orders` counts parametric derivatives
+        stored,     ///< an array with a value at each point of a grid
+    };
+
+    Kind kind{};
+    int index = 0;
+    int component = 0;
+    Orders orders{};
+
+    auto operator<=>(const Symbol&) const = default;
+};
+
+/// A scalar expression: an immutable node of a graph, cheap to copy. Building one folds constants
+/// and drops zeros and ones, so a derivative that vanishes by its structure is the constant 0.
+class Expr {
+public:
+    /// A 128-bit hash of the structure. It is the same in every run.
+    using Id = std::array<std::uint64_t, 2>;
+
+    Expr(double value = 0); // NOLINT(google-explicit-constructor): numbers are expressions
+    explicit Expr(const Symbol& symbol);
+    static Expr make(Op op, std::vector<Expr> operands);
+
+    [[nodiscard]] Op op() const;
+    [[nodiscard]] const std::vector<Expr>& operands() const;
+    [[nodiscard]] const Symbol& symbol() const;
+    [[nodiscard]] std::optional<double> constant() const;
+    [[nodiscard]] const Id& id() const;
+    [[nodiscard]] bool is(double value) const { return constant() == value; }
+    [[nodiscard]] bool same_as(const Expr& other) const { return id() == other.id(); }
+
+private:
+    struct Node;
+    explicit Expr(Node node);
+    std::shared_ptr<const Node> node_;
+};
+
+Expr operator-(const Expr& a);
+Expr operator+(const Expr& a, const Expr& b);
+Expr operator-(const Expr& a, const Expr& b);
+Expr operator*(const Expr& a, const Expr& b);
+Expr operator/(const Expr& a, const Expr& b);
+Expr call(Op op, const Expr& a);
+Expr call(Op op, const Expr& a, const Expr& b);
+Expr select(const Expr& condition, const Expr& then, const Expr& otherwise);
+Expr sign(const Expr& a);
+
+/// Each distinct node under `roots` once, operands first.
+std::vector<Expr> postorder(const std::vector<Expr>& roots);
+
+bool depends_on(const std::vector<Expr>& roots, Symbol::Kind kind);
+
+} // namespace iganet

@@ -1,0 +1,180 @@
+#include "iganet/formula/scope.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include <fmt/format.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/limits.h"
+#include "iganet/base/text.h"
+#include "iganet/formula/functions.h"
+
+namespace iganet {
+
+/// One reading of a formula, with the definitions that it has met.
+class Scope::Reader {
+public:
+    explicit Reader(const Scope& scope) : scope_(scope) {}
+
+    Value read(const Syntax& node, std::string_view formula) {
+        if (node.kind == Syntax::Kind::name && !scope_.values_.contains(node.text) &&
+            scope_.definitions_.contains(node.text)) {
+            return expand(node.text);
+        }
+        if (++depth_ > 2 * limits::formula_depth) {
+            throw InputError("the definitions chain too many operations");
+        }
+        std::vector<Value> operands;
+        operands.reserve(node.children.size());
+        for (const Syntax& child : node.children) {
+            operands.push_back(read(child, formula));
+        }
+        --depth_;
+        try {
+            return combine(node, operands);
+        } catch (const InputError& error) {
+            throw InputError(error.what() + underline(formula, node.begin, node.end));
+        }
+    }
+
+private:
+    Value expand(const std::string& name) {
+        if (const auto known = expanded_.find(name); known != expanded_.end()) {
+            return known->second;
+        }
+        if (std::ranges::find(open_, name) != open_.end()) {
+            throw InputError(fmt::format("\"{}\" is defined through itself: {} -> {}", name,
+                                         join(open_, " -> "), name));
+        }
+        if (count(open_) > limits::nesting) {
+            throw InputError(fmt::format("definitions nest deeper than {}", limits::nesting));
+        }
+        open_.push_back(name);
+        const Definition& definition = scope_.definitions_.at(name);
+        Value value{definition.shape, {}};
+        at_place("define." + name, [&] {
+            for (const std::string& formula : definition.formulas) {
+                const Value item = read(parse_formula(formula), formula);
+                if (definition.shape.empty()) {
+                    value = item;
+                } else {
+                    value.entries.push_back(item.scalar());
+                }
+            }
+        });
+        open_.pop_back();
+        return expanded_[name] = value;
+    }
+
+    [[nodiscard]] Value combine(const Syntax& node, const std::vector<Value>& operands) const {
+        switch (node.kind) {
+        case Syntax::Kind::number: return Value::of(node.number);
+        case Syntax::Kind::name: return look_up(node.text);
+        case Syntax::Kind::list: return Value::stack(operands);
+        case Syntax::Kind::call: return call_function(node.text, operands);
+        default: return apply_operator(node.text, operands);
+        }
+    }
+
+    [[nodiscard]] Value look_up(const std::string& name) const {
+        if (const auto value = scope_.values_.find(name); value != scope_.values_.end()) {
+            return value->second;
+        }
+        if (const auto reason = scope_.forbidden_.find(name); reason != scope_.forbidden_.end()) {
+            throw InputError(fmt::format("\"{}\" cannot be used here: {}", name, reason->second));
+        }
+        if (functions().contains(name)) {
+            throw InputError(fmt::format("\"{0}\" is a function; write {0}(...)", name));
+        }
+        std::vector<std::string> known = keys_of(scope_.values_);
+        for (const auto& entry : scope_.definitions_) {
+            known.push_back(entry.first);
+        }
+        // Among equally near names, one that starts alike is the likelier.
+        std::ranges::stable_partition(known, [&](const std::string& other) {
+            return other[0] == name[0] && other.size() == name.size();
+        });
+        throw InputError(
+            fmt::format("unknown name \"{}\"{}", name,
+                        name == "e" ? "; write exp(x) for e^x" : suggestion(name, known)));
+    }
+
+    [[nodiscard]] Value call_function(const std::string& name,
+                                      const std::vector<Value>& arguments) const {
+        const auto found = functions().find(name);
+        if (found == functions().end()) {
+            if (scope_.values_.contains(name) || scope_.definitions_.contains(name)) {
+                throw InputError(fmt::format("\"{}\" is no function; a product needs \"*\"", name));
+            }
+            throw InputError(fmt::format("unknown function \"{}\"{}", name,
+                                         suggestion(name, keys_of(functions()))));
+        }
+        const int wanted = found->second.arguments;
+        const bool open_ended = wanted == Function::two_or_more;
+        if (open_ended ? count(arguments) < 2 : count(arguments) != wanted) {
+            throw InputError(
+                fmt::format("{} takes {}, not {}", name,
+                            open_ended ? "2 or more arguments" : counted(wanted, "argument"),
+                            arguments.size()));
+        }
+        return found->second.apply(arguments, scope_.dimension_);
+    }
+
+    const Scope& scope_;
+    std::map<std::string, Value> expanded_;
+    std::vector<std::string> open_;
+    int depth_ = 0;
+};
+
+Scope::Scope() {
+    bind("pi", Value::of(std::numbers::pi));
+    forbid("t", "the problem does not depend on time");
+    for (const std::string axis : {"x", "y", "z"}) {
+        forbid(axis, "this formula may depend on the parameters only");
+        forbid("n" + axis, "the normal exists only on a boundary");
+    }
+}
+
+void Scope::bind(const std::string& name, const Value& value) {
+    values_.insert_or_assign(name, value);
+}
+
+void Scope::define(const std::string& name, std::vector<std::string> formulas,
+                   std::vector<int> shape) {
+    definitions_[name] = {std::move(formulas), std::move(shape)};
+}
+
+void Scope::forbid(const std::string& name, const std::string& reason) {
+    forbidden_[name] = reason;
+}
+
+void Scope::bind_axes(const std::string& prefix, Symbol::Kind kind) {
+    for (int axis = 0; axis < 3; ++axis) {
+        const std::string name = prefix + "xyz"[axis];
+        if (axis < dimension_) {
+            bind(name, Value::of(Expr(Symbol{kind, axis})));
+        } else {
+            forbid(name, fmt::format("the geometry is {}D", dimension_));
+        }
+    }
+}
+
+void Scope::enter_space(int dimension) {
+    dimension_ = dimension;
+    bind_axes("", Symbol::Kind::coordinate);
+    if (!definitions_.contains("I")) {
+        values_.try_emplace("I", Value::identity(dimension));
+    }
+}
+
+void Scope::enter_boundary() { bind_axes("n", Symbol::Kind::normal); }
+
+Value Scope::read(std::string_view formula) const { return read(parse_formula(formula), formula); }
+
+Value Scope::read(const Syntax& node, std::string_view formula) const {
+    return Reader(*this).read(node, formula);
+}
+
+} // namespace iganet

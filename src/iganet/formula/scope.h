@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "iganet/formula/syntax.h"
+#include "iganet/formula/value.h"
+
+namespace iganet {
+
+/// What names mean at one place of a config. It turns formulas into values.
+class Scope {
+public:
+    /// Knows `pi` and the functions.
+    Scope();
+
+    void bind(const std::string& name, const Value& value);
+    /// A name for other formulas. They are read in the scope that uses the name, so one definition
+    /// may serve in the domain and on its boundary. `shape` is as in Value.
+    void define(const std::string& name, std::vector<std::string> formulas,
+                std::vector<int> shape = {});
+    /// A name that means something elsewhere; using it here is an error that gives `reason`.
+    void forbid(const std::string& name, const std::string& reason);
+    /// Binds the coordinates and `I`, and allows derivatives.
+    void enter_space(int dimension);
+    /// Binds the outward normal.
+    void enter_boundary();
+
+    [[nodiscard]] int dimension() const { return dimension_; }
+
+    [[nodiscard]] Value read(std::string_view formula) const;
+    /// `node` is a part of the syntax of `formula`.
+    [[nodiscard]] Value read(const Syntax& node, std::string_view formula) const;
+
+private:
+    class Reader;
+
+    struct Definition {
+        std::vector<std::string> formulas;
+        std::vector<int> shape;
+    };
+
+    void bind_axes(const std::string& prefix, Symbol::Kind kind);
+
+    int dimension_ = 0;
+    std::map<std::string, Value> values_;
+    std::map<std::string, Definition> definitions_;
+    std::map<std::string, std::string> forbidden_;
+};
+
+} // namespace iganet

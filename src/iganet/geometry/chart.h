@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "iganet/formula/value.h"
+#include "iganet/geometry/geometry.h"
+
+namespace iganet {
+
+/// Symbols of kind `spline` number the geometry and the fields like this.
+inline constexpr int geometry_slot = 0;
+constexpr int field_slot(int field) { return 1 + field; }
+
+/// The map from a patch's parametric domain, or one side of it, to physical space, as expressions
+/// in the spline of its homogeneous points. It holds for either orientation of the patch.
+class Chart {
+public:
+    Chart(const Geometry& geometry, int patch);
+    Chart(const Geometry& geometry, const Side& side);
+
+    [[nodiscard]] const std::vector<Expr>& position() const { return position_; }
+    /// [axis, coordinate]: how each parametric coordinate changes with each physical one.
+    [[nodiscard]] const Value& inverse_jacobian() const { return inverse_; }
+    /// Of the Jacobian; negative on a mirrored patch.
+    [[nodiscard]] const Expr& determinant() const { return determinant_; }
+    /// Physical volume, or area of the side, for each unit of the parametric one.
+    [[nodiscard]] const Expr& measure() const { return measure_; }
+
+    /// Rewrites coordinates, normals and fields in terms of splines and their derivatives.
+    [[nodiscard]] Expr pull_back(const Expr& physical) const;
+
+private:
+    [[nodiscard]] Expr pull_back_field(Symbol field) const;
+
+    std::vector<Expr> position_;
+    Value adjugate_;
+    Value inverse_;
+    Expr determinant_;
+    Expr measure_;
+    std::vector<Expr> normal_;
+};
+
+} // namespace iganet

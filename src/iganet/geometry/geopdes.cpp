@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <climits>
+
+#include <fmt/format.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/limits.h"
+#include "iganet/base/text.h"
+#include "iganet/geometry/readers.h"
+
+namespace iganet {
+namespace {
+
+/// The lines that are neither blank nor comments.
+class Lines {
+public:
+    explicit Lines(std::string_view text) {
+        int number = 0;
+        for (const std::string_view line : split(text, '\n')) {
+            ++number;
+            if (const auto content = trim(line.substr(0, line.find_first_of("#%")));
+                !content.empty()) {
+                lines_.emplace_back(number, content);
+            }
+        }
+    }
+
+    [[nodiscard]] bool done() const { return next_ == lines_.size(); }
+    [[nodiscard]] bool at_title() const {
+        return !done() && lines_[next_].second.find_first_of("0123456789+-.") != 0;
+    }
+    /// Of the line last taken.
+    [[nodiscard]] int number() const { return next_ == 0 ? 1 : lines_[next_ - 1].first; }
+
+    std::string_view text(std::string_view what) {
+        if (done()) {
+            throw InputError(fmt::format("the file ends before {}", what));
+        }
+        return lines_[next_++].second;
+    }
+
+    std::vector<double> numbers(std::string_view what) {
+        const std::string_view line = text(what);
+        return at_place(what, [&] { return read_numbers(line); });
+    }
+
+    std::vector<double> numbers(std::string_view what, std::int64_t wanted) {
+        std::vector<double> values = numbers(what);
+        if (std::ssize(values) != wanted) {
+            throw InputError(fmt::format("{}: expected {}, found {}", what,
+                                         counted(wanted, "number"), values.size()));
+        }
+        return values;
+    }
+
+private:
+    std::vector<std::pair<int, std::string_view>> lines_;
+    std::size_t next_ = 0;
+};
+
+struct Header {
+    int axes = 0;
+    int dimension = 0;
+};
+
+/// Version 2.1 gives both dimensions and then the count of patches. Older files give one
+/// dimension and then that count, which shows in a second number below the first, or in the
+/// version that their comment states.
+Header read_header(Lines& lines, std::string_view text) {
+    if (lines.at_title()) {
+        lines.text("the header");
+        throw InputError("this is neither a G+Smo XML file nor a GeoPDEs text file");
+    }
+    std::vector<double> numbers = lines.numbers("the header");
+    const std::string_view comments = text.substr(0, 1000);
+    const bool old_version = comments.find("v.0.") != std::string_view::npos;
+    if (numbers.size() == 1 || numbers[1] < numbers[0] || (old_version && numbers.size() < 5)) {
+        numbers.insert(numbers.begin(), numbers.front());
+    }
+    require_one_patch(
+        numbers.size() > 2 ? whole_number(numbers[2], 1, INT_MAX, "the count of patches") : 1);
+    return {whole_number(numbers[0], 1, 3, "the parametric dimension"),
+            whole_number(numbers[1], 1, 3, "the physical dimension")};
+}
+
+Patch read_patch(Lines& lines, const Header& header) {
+    if (lines.at_title()) {
+        lines.text("the patch");
+    }
+    Patch patch{.dimension = header.dimension, .number = 1};
+    std::vector<int> degrees;
+    for (const double degree : lines.numbers("the degrees", header.axes)) {
+        degrees.push_back(whole_number(degree, 1, limits::degree, "a degree"));
+    }
+    std::vector<int> sizes;
+    for (const double size : lines.numbers("the counts of points", header.axes)) {
+        sizes.push_back(whole_number(size, 2, limits::functions_per_axis, "a count of points"));
+    }
+    for (int axis = 0; axis < header.axes; ++axis) {
+        patch.basis.emplace_back(degrees[axis],
+                                 lines.numbers(fmt::format("the knots of direction {}", axis + 1),
+                                               sizes[axis] + degrees[axis] + 1));
+    }
+    const std::int64_t size = size_of(patch.basis);
+    std::vector<std::vector<double>> weighted;
+    weighted.reserve(header.dimension);
+    for (int i = 0; i < header.dimension; ++i) {
+        weighted.push_back(lines.numbers(fmt::format("the {} coordinates", "xyz"[i]), size));
+    }
+    const std::vector<double> weights = lines.numbers("the weights", size);
+    for (std::int64_t i = 0; i < size; ++i) {
+        for (const auto& coordinates : weighted) {
+            patch.points.emplace_back(coordinates[i] / weights[i]);
+        }
+        patch.weights.emplace_back(weights[i]);
+    }
+    patch.validate_and_simplify();
+    return patch;
+}
+
+/// A boundary is a title, a count and that many lines "patch side". It answers to its title and
+/// to its position among the boundaries. Interfaces and subdomains have other shapes.
+void read_boundaries(Lines& lines, Geometry& geometry) {
+    const int sides = count(geometry.outer_sides());
+    int position = 0;
+    while (!lines.done()) {
+        const std::string title(lines.text("a title"));
+        std::vector<std::vector<double>> rows;
+        while (!lines.done() && !lines.at_title()) {
+            rows.push_back(lines.numbers(title));
+        }
+        if (rows.size() < 2 || rows[0].size() != 1) {
+            continue;
+        }
+        if (rows[0][0] != count(rows) - 1) {
+            throw InputError(fmt::format("{} announces {} sides but lists {}", title, rows[0][0],
+                                         rows.size() - 1));
+        }
+        std::vector<Side> members;
+        for (std::size_t i = 1; i < rows.size(); ++i) {
+            members.push_back(Side::numbered(whole_number(rows[i].back(), 1, sides, "a side")));
+        }
+        geometry.boundaries[title] = geometry.boundaries[std::to_string(++position)] = members;
+    }
+    // GeoPDEs numbers the sides of a lone patch if the file lists no boundary.
+    for (int number = 1; position == 0 && number <= sides; ++number) {
+        geometry.boundaries[std::to_string(number)] = {Side::numbered(number)};
+    }
+}
+
+} // namespace
+
+Geometry read_geopdes(std::string_view text) {
+    Lines lines(text);
+    try {
+        Geometry geometry{{read_patch(lines, read_header(lines, text))}};
+        read_boundaries(lines, geometry);
+        return geometry;
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("line {}: {}", lines.number(), error.what()));
+    }
+}
+
+} // namespace iganet

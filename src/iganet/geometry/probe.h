@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "iganet/formula/program.h"
+#include "iganet/geometry/chart.h"
+
+namespace iganet {
+
+/// Looks at single points of one case on one patch, on the host.
+class Probe {
+public:
+    /// What all cases of a patch share; making it costs more than making a probe.
+    struct Family {
+        Family(const Geometry& geometry, int patch);
+
+        TensorBasis basis;
+        Program points;
+        Program position;
+        Program inverse_jacobian;
+    };
+
+    /// `family` must outlive the probe.
+    Probe(const Family& family, std::vector<double> parameters);
+
+    /// Fields are added in their order. `coefficients` is [component, function]; both arguments
+    /// must outlive the probe.
+    void add_field(const TensorBasis& basis, std::span<const double> coefficients);
+
+    /// `program` holds expressions that a Chart has pulled back.
+    [[nodiscard]] std::vector<double> evaluate(const Program& program, const Point& at) const;
+    [[nodiscard]] std::vector<double> position(const Point& at) const;
+    /// The parametric point that maps to `target`; none if it lies outside the patch.
+    [[nodiscard]] std::optional<Point> locate(const std::vector<double>& target) const;
+    /// The nearest point of the parametric domain.
+    [[nodiscard]] Point clamped(Point at) const;
+    /// [component, function], as Patch::homogeneous_points().
+    [[nodiscard]] const std::vector<double>& homogeneous_points() const { return points_; }
+
+private:
+    [[nodiscard]] double distance(const Point& at, const std::vector<double>& target) const;
+    [[nodiscard]] Point approach(Point at, const std::vector<double>& target) const;
+
+    const Family* family_;
+    std::vector<double> parameters_;
+    std::vector<double> points_;
+    std::vector<std::pair<const TensorBasis*, std::span<const double>>> fields_;
+};
+
+} // namespace iganet

@@ -1,0 +1,52 @@
+#include "iganet/geometry/readers.h"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/text.h"
+
+namespace iganet {
+
+Geometry read_geometry(std::string_view text) {
+    const std::string_view content = trim(text);
+    if (content.empty()) {
+        throw InputError("the file is empty");
+    }
+    return content.starts_with('<') ? read_gismo(text) : read_geopdes(text);
+}
+
+std::vector<double> read_numbers(std::string_view text) {
+    std::vector<double> numbers;
+    for (const std::string_view word : words(text)) {
+        auto number = parse_number(word);
+        if (const auto parts = split(word, '/'); !number && parts.size() == 2) {
+            number = parse_number(parts[0]).value_or(NAN) / parse_number(parts[1]).value_or(NAN);
+        } else if (!number) {
+            number = parse_number(replace_all(lower_case(word), "d", "e"));
+        }
+        if (!number || !std::isfinite(*number)) {
+            throw InputError(fmt::format("\"{}\" is not a number", word.substr(0, 40)));
+        }
+        numbers.push_back(*number);
+    }
+    return numbers;
+}
+
+int whole_number(double value, int low, int high, std::string_view what) {
+    if (value != std::floor(value) || value < low || value > high) {
+        throw InputError(
+            fmt::format("{} must be a whole number from {} to {}, not {}", what, low, high, value));
+    }
+    return static_cast<int>(value);
+}
+
+void require_one_patch(int patches) {
+    if (patches != 1) {
+        throw InputError(fmt::format(
+            "the file holds {} patches; only geometries of one patch are supported", patches));
+    }
+}
+
+} // namespace iganet

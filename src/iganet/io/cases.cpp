@@ -1,0 +1,119 @@
+#include "iganet/io/cases.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/files.h"
+#include "iganet/base/resources.h"
+#include "iganet/base/text.h"
+#include "iganet/formula/scope.h"
+#include "iganet/io/table.h"
+
+namespace iganet {
+namespace {
+
+/// Values by the position of their parameter.
+using Fixed = std::map<int, double>;
+
+void read_assignment(std::string_view assignment, const std::vector<std::string>& names,
+                     Fixed& fixed) {
+    const std::size_t equals = assignment.find('=');
+    if (equals == std::string_view::npos) {
+        throw InputError("write NAME=VALUE");
+    }
+    const std::string name(trim(assignment.substr(0, equals)));
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+        throw InputError(
+            fmt::format("unknown parameter \"{}\"{}", name,
+                        names.empty() ? "; the problem has none" : suggestion(name, names)));
+    }
+    const double value =
+        Scope().read(assignment.substr(equals + 1)).scalar().constant().value_or(NAN);
+    if (!std::isfinite(value)) {
+        throw InputError("the value is not a finite number");
+    }
+    if (!fixed.try_emplace(static_cast<int>(found - names.begin()), value).second) {
+        throw InputError(fmt::format("{} is given twice", name));
+    }
+}
+
+void warn_outside_ranges(const Parameters& parameters, const CaseTable& cases) {
+    for (int i = 0; i < count(parameters); ++i) {
+        const Parameter& parameter = parameters[i];
+        std::int64_t outside = 0;
+        double example = 0;
+        for (std::int64_t row = cases.cases; row-- > 0;) {
+            if (const double value = cases.values[row * cases.parameters + i];
+                value < parameter.low || value > parameter.high) {
+                example = value;
+                ++outside;
+            }
+        }
+        if (outside > 0) {
+            spdlog::warn("{} = {} is outside its range [{}, {}]{}", parameter.name, example,
+                         parameter.low, parameter.high,
+                         outside == 1 ? "" : fmt::format(", as in {} cases in all", outside));
+        }
+    }
+}
+
+} // namespace
+
+CaseTable gather_cases(const Parameters& parameters, const CaseRequest& request) {
+    std::vector<std::string> names;
+    for (const Parameter& parameter : parameters) {
+        names.push_back(parameter.name);
+    }
+    Fixed fixed;
+    for (const std::string& assignment : request.assignments) {
+        at_place("--param " + assignment, [&] { read_assignment(assignment, names, fixed); });
+    }
+    Table table{{}, {{}}};
+    if (!request.table.empty()) {
+        const std::string text = read_text(request.table);
+        table = at_place(request.table.string(), [&] { return read_table(text, names); });
+    }
+
+    Parameters narrowed = parameters;
+    std::vector<std::string> defaults;
+    for (int i = 0; i < count(parameters); ++i) {
+        const bool in_table = std::ranges::find(table.columns, i) != table.columns.end();
+        if (fixed.contains(i) && in_table) {
+            throw InputError(
+                fmt::format("{}: {} is a column here and also given by --param; keep one",
+                            request.table.string(), names[i]));
+        }
+        if (fixed.contains(i)) {
+            narrowed[i] = {names[i], fixed[i], fixed[i]};
+        } else if (!in_table && parameters[i].varies()) {
+            defaults.push_back(fmt::format("{} = {:.6g}", names[i], parameters[i].at(0.5)));
+        }
+    }
+
+    CaseTable cases;
+    if (request.sample > 0) {
+        if (const double bytes = 16.0 * static_cast<double>(request.sample) * count(parameters);
+            bytes > usable_memory()) {
+            throw InputError(fmt::format("--sample {}: the cases alone would take {}",
+                                         request.sample, format_bytes(bytes)));
+        }
+        cases = draw_cases(narrowed, Draws(request.seed, Purpose::sample), 0, request.sample);
+    } else {
+        if (!defaults.empty()) {
+            spdlog::info("not given, so at the middle of the range: {}", join(defaults));
+        }
+        std::vector<double> values = middle_case(narrowed);
+        for (const std::vector<double>& row : table.rows) {
+            for (std::size_t column = 0; column < row.size(); ++column) {
+                values[table.columns[column]] = row[column];
+            }
+            cases.append(values);
+        }
+    }
+    warn_outside_ranges(parameters, cases);
+    return cases;
+}
+
+} // namespace iganet

@@ -1,0 +1,142 @@
+#include "iganet/io/hdf5.h"
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/files.h"
+#include "iganet/base/resources.h"
+
+namespace iganet {
+namespace {
+
+using Shape = std::vector<std::size_t>;
+
+/// Lustre and NFS may have no locks. Files are renamed into place, so none are needed.
+struct NoLocking {
+    static void apply(hid_t properties) { H5Pset_file_locking(properties, false, true); }
+};
+
+struct Checksum {
+    static void apply(hid_t properties) { H5Pset_fletcher32(properties); }
+};
+
+HighFive::FileAccessProps access_properties() {
+    // HDF5's own exit handler crashes on a file that a full disk kept from closing.
+    static const herr_t unregistered = H5dont_atexit();
+    static_cast<void>(unregistered);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+    HighFive::FileAccessProps properties;
+    properties.add(NoLocking());
+    return properties;
+}
+
+HighFive::DataType type_of(const at::Tensor& tensor) {
+    switch (tensor.scalar_type()) {
+    case at::kByte: return HighFive::create_datatype<std::uint8_t>();
+    case at::kLong: return HighFive::create_datatype<std::int64_t>();
+    case at::kFloat: return HighFive::create_datatype<float>();
+    default: return HighFive::create_datatype<double>();
+    }
+}
+
+Shape shape_of(const at::Tensor& tensor) { return {tensor.sizes().begin(), tensor.sizes().end()}; }
+
+} // namespace
+
+void write_hdf5(const std::filesystem::path& path, int format_version,
+                const std::function<void(HighFive::File&)>& fill) {
+    replace_file(path, [&](const std::filesystem::path& part) {
+        HighFive::FileAccessProps properties = access_properties();
+        properties.add(HighFive::FileVersionBounds(H5F_LIBVER_V18, H5F_LIBVER_V18));
+        try {
+            errno = 0;
+            HighFive::File file(part.string(), HighFive::File::Truncate, properties);
+            file.createAttribute("format_version", format_version);
+            file.createAttribute("iganet_version", std::string(IGANET_VERSION));
+            fill(file);
+            file.flush();
+        } catch (const HighFive::Exception&) {
+            throw std::system_error(errno != 0 ? errno : EIO, std::generic_category());
+        }
+    });
+}
+
+void read_hdf5(const std::filesystem::path& path, int newest_version,
+               const std::function<void(const HighFive::File&)>& read) {
+    require_readable(path);
+    at_place(path.string(), [&] {
+        try {
+            const HighFive::File file(path.string(), HighFive::File::ReadOnly, access_properties());
+            if (!file.hasAttribute("format_version")) {
+                throw InputError("iganet did not write this file: it has no format_version");
+            }
+            if (const int version = file.getAttribute("format_version").read<int>();
+                version < 1 || version > newest_version) {
+                throw InputError(
+                    fmt::format("its format_version is {}, and this release reads up to {}; "
+                                "use a later one",
+                                version, newest_version));
+            }
+            read(file);
+        } catch (const HighFive::Exception& error) {
+            throw InputError(
+                fmt::format("this is no HDF5 file, or it is damaged ({})", error.what()));
+        }
+    });
+}
+
+HighFive::DataSet create_rows(HighFive::File& file, const std::string& name,
+                              const at::Tensor& tensor, std::int64_t rows) {
+    Shape shape = shape_of(tensor);
+    shape[0] = rows;
+    return file.createDataSet(name, HighFive::DataSpace(shape), type_of(tensor));
+}
+
+void write_rows(HighFive::DataSet& dataset, std::int64_t first, const at::Tensor& tensor) {
+    const at::Tensor host = tensor.cpu().contiguous();
+    Shape offset(tensor.dim());
+    offset[0] = first;
+    dataset.select(offset, shape_of(host))
+        .write_raw(static_cast<const char*>(host.const_data_ptr()), type_of(host));
+}
+
+void write_tensor(HighFive::File& file, const std::string& name, const at::Tensor& tensor) {
+    const at::Tensor host = tensor.cpu().contiguous();
+    HighFive::DataSetCreateProps properties;
+    if (host.numel() > 0) {
+        // Checksums are kept by chunk, and a chunk must stay below 4 GB.
+        std::vector<hsize_t> chunk(host.sizes().begin(), host.sizes().end());
+        for (std::size_t axis = 0, bytes = host.nbytes();
+             axis < chunk.size() && bytes > (1U << 28U); ++axis) {
+            bytes /= std::exchange(chunk[axis], 1);
+        }
+        properties.add(HighFive::Chunking(chunk));
+        properties.add(Checksum());
+    }
+    file.createDataSet(name, HighFive::DataSpace(shape_of(host)), type_of(host), properties)
+        .write_raw(static_cast<const char*>(host.const_data_ptr()), type_of(host));
+}
+
+at::Tensor read_tensor(const HighFive::DataSet& dataset) {
+    const Shape shape = dataset.getDimensions();
+    double bytes = sizeof(double);
+    for (const std::size_t size : shape) {
+        bytes *= static_cast<double>(size);
+    }
+    if (bytes > usable_memory() / 2) {
+        throw InputError(
+            fmt::format("the dataset {} would take {}", dataset.getPath(), format_bytes(bytes)));
+    }
+    at::Tensor tensor = at::empty(std::vector<std::int64_t>(shape.begin(), shape.end()),
+                                  dataset.getDataType().getSize() == 1 ? at::kByte : at::kDouble);
+    if (tensor.numel() > 0) {
+        dataset.read_raw(static_cast<char*>(tensor.data_ptr()), type_of(tensor));
+    }
+    return tensor;
+}
+
+} // namespace iganet

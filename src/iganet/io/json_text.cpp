@@ -1,0 +1,123 @@
+#include "iganet/io/json_text.h"
+
+#include <map>
+#include <sstream>
+
+#include <fmt/format.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/limits.h"
+#include "iganet/base/text.h"
+
+namespace iganet {
+namespace {
+
+/// What word processors and web pages put in the place of quotes, blanks and signs.
+std::string plain_punctuation(std::string text) {
+    for (const auto& [fancy, plain] :
+         {std::pair("\u201c", "\""), std::pair("\u201d", "\""), std::pair("\u201e", "\""),
+          std::pair("\u00a0", " "), std::pair("\u202f", " "), std::pair("\u200b", ""),
+          std::pair("\u2212", "-")}) {
+        text = replace_all(std::move(text), fancy, plain);
+    }
+    return text;
+}
+
+std::string cure_for(std::string_view rest) {
+    if (rest.starts_with('\'') || rest.starts_with("\u2018")) {
+        return "; JSON strings take double quotes";
+    }
+    if (rest.starts_with('#')) {
+        return "; a comment starts with //";
+    }
+    if (rest.starts_with('.')) {
+        return "; write a digit before the point, as in 0.5";
+    }
+    if (rest.empty()) {
+        return "; a closing bracket or quote is missing";
+    }
+    return "; look for a missing comma, colon or quote here or just before";
+}
+
+[[noreturn]] void report(const Json::exception& error, std::string_view text, std::size_t end) {
+    // The library's message starts with its own code and position, and may end with raw input.
+    std::string_view cause = error.what();
+    const std::size_t dash = cause.find(" - ");
+    cause = dash == std::string_view::npos ? cause.substr(cause.find("] ") + 2)
+                                           : cause.substr(dash + 3);
+    cause = cause.substr(0, cause.find("; last read"));
+    const std::size_t at = std::min(end - 1, text.size());
+    const std::size_t shown = at < text.size() ? at : text.find_last_not_of(" \t\n") + 1;
+    throw InputError(fmt::format("line {}: {}{}{}", line_number(text, shown), cause,
+                                 cure_for(text.substr(at)), underline(text, shown, shown + 1)));
+}
+
+Json parse_strictly(const std::string& text) {
+    std::istringstream stream(text);
+    const auto position = [&] {
+        return static_cast<std::size_t>(stream.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in));
+    };
+    std::vector<std::map<std::string, std::size_t>> open_objects;
+    const auto watch = [&](int depth, Json::parse_event_t event, const Json& value) {
+        if (depth > limits::nesting) {
+            throw InputError(fmt::format("line {}: brackets nest deeper than {} levels",
+                                         line_number(text, position()), limits::nesting));
+        }
+        if (event == Json::parse_event_t::object_start) {
+            open_objects.emplace_back();
+        } else if (event == Json::parse_event_t::object_end) {
+            open_objects.pop_back();
+        } else if (event == Json::parse_event_t::key) {
+            const auto [first, is_new] =
+                open_objects.back().try_emplace(value.get<std::string>(), position());
+            if (!is_new) {
+                throw InputError(fmt::format(
+                    "the key \"{}\" is given twice, on line {} and on line {}; keep one",
+                    first->first, line_number(text, first->second), line_number(text, position())));
+            }
+        }
+        return true;
+    };
+    try {
+        return Json::parse(stream, watch, true, true);
+    } catch (const Json::parse_error& error) {
+        report(error, text, error.byte);
+    } catch (const Json::exception& error) {
+        report(error, text, position());
+    }
+}
+
+/// Blanks each comma that only white space and comments part from a closing bracket.
+std::string without_trailing_commas(std::string text) {
+    std::size_t comma = std::string::npos;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        const std::string_view rest = std::string_view(text).substr(i);
+        if (rest.starts_with("//") || rest.starts_with("/*")) {
+            const bool line = rest[1] == '/';
+            i = std::min(text.find(line ? "\n" : "*/", i + 2), text.size()) + (line ? 0 : 1);
+        } else if (rest[0] != ' ' && rest[0] != '\t' && rest[0] != '\n') {
+            if ((rest[0] == ']' || rest[0] == '}') && comma != std::string::npos) {
+                text[comma] = ' ';
+            }
+            comma = rest[0] == ',' ? i : std::string::npos;
+            while (rest[0] == '"' && ++i < text.size() && text[i] != '"') {
+                i += text[i] == '\\' ? 1 : 0;
+            }
+        }
+    }
+    return text;
+}
+
+} // namespace
+
+Json parse_json(std::string_view text) {
+    if (trim(text).empty()) {
+        throw InputError("the file is empty");
+    }
+    // Curly quotes inside a proper string are text, so they are straightened only if need be.
+    const std::string given = without_trailing_commas(std::string(text));
+    return parse_strictly(
+        Json::accept(given, true) ? given : without_trailing_commas(plain_punctuation(given)));
+}
+
+} // namespace iganet

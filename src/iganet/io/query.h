@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cmath>
+#include <filesystem>
+
+#include "iganet/io/checkpoint.h"
+#include "iganet/model/model.h"
+
+namespace iganet {
+
+/// The model of a checkpoint, ready to predict.
+struct TrainedModel {
+    Discretisation discretisation;
+    Model model;
+};
+
+/// `path` is a checkpoint, or the folder of a run.
+TrainedModel load_model(const std::filesystem::path& path,
+                        const std::shared_ptr<const Backend>& backend);
+
+struct Query {
+    CaseTable cases;
+    double tolerance = HUGE_VAL;
+    int grid = 0;
+    std::vector<std::filesystem::path> outputs;
+};
+
+/// Answers the cases, starting from `model` or, without one, from the Dirichlet data. Writes the
+/// outputs, or prints a table if there are none. After that, throws a RunError if a case missed the
+/// tolerance. The message about a faulty case starts with `origin`.
+void answer(const Discretisation& discretisation, const Model* model, const Query& query,
+            const std::string& origin);
+
+} // namespace iganet

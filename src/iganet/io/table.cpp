@@ -1,0 +1,157 @@
+#include "iganet/io/table.h"
+
+#include <algorithm>
+#include <optional>
+#include <regex>
+
+#include <fmt/format.h>
+
+#include "iganet/base/axes.h"
+#include "iganet/base/error.h"
+#include "iganet/base/text.h"
+
+namespace iganet {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+/// Trimmed and unquoted, without the empty ones at the end. A run of blanks separates once.
+Cells cells_of(std::string_view line, char separator) {
+    Cells cells(1);
+    bool quoted = false;
+    for (const char c : line) {
+        if (c == '"') {
+            quoted = !quoted;
+        } else if (c != separator || quoted) {
+            cells.back() += c;
+        } else if (separator != ' ' || !cells.back().empty()) {
+            cells.emplace_back();
+        }
+    }
+    for (std::string& cell : cells) {
+        cell = std::string(trim(cell));
+    }
+    while (!cells.empty() && cells.back().empty()) {
+        cells.pop_back();
+    }
+    return cells;
+}
+
+/// The name as it is, or else the only one that differs from it in case.
+std::optional<int> find_name(const std::string& name, const std::vector<std::string>& known) {
+    auto found = std::ranges::find(known, name);
+    if (found == known.end() && std::ranges::count(known, lower_case(name), lower_case) == 1) {
+        found = std::ranges::find(known, lower_case(name), lower_case);
+    }
+    return found == known.end() ? std::nullopt
+                                : std::optional(static_cast<int>(found - known.begin()));
+}
+
+struct Header {
+    int line = -1;
+    char separator = ',';
+    Cells cells;
+};
+
+/// The line with the most known names; failing that, the first that is not empty.
+Header find_header(const std::vector<std::string_view>& lines,
+                   const std::vector<std::string>& known) {
+    Header best;
+    double best_score = -1;
+    for (int line = 0; line < std::min(count(lines), 50); ++line) {
+        std::string_view text =
+            trim(lines[line]).starts_with('#') ? trim(lines[line]).substr(1) : lines[line];
+        for (const char separator : {',', ';', '\t', '|', ' '}) {
+            const Cells cells = cells_of(text, separator);
+            const auto names =
+                static_cast<double>(std::ranges::count_if(cells, [&](const std::string& cell) {
+                    return find_name(cell, known).has_value();
+                }));
+            // Between blanks, a title that mentions a name must not pass for a header.
+            const double score =
+                separator == ' ' && names < count(cells) ? std::min(names, 0.5) : names;
+            if (!cells.empty() &&
+                (score > best_score || (score == best_score && score >= 1 && line > best.line))) {
+                best = {line, separator, cells};
+                best_score = score;
+            }
+        }
+    }
+    if (best.line < 0) {
+        throw InputError("the file is empty");
+    }
+    if (best.cells.size() == 1) {
+        best.separator = ';'; // With one column, a comma can only be a decimal one.
+    }
+    return best;
+}
+
+double read_cell(const std::string& cell, char separator) {
+    if (const auto number = parse_number(cell)) {
+        return *number;
+    }
+    if (cell.empty()) {
+        throw InputError("the cell is empty");
+    }
+    static const std::regex like_thousands("[-+]?[1-9][0-9]{0,2},[0-9]{3}");
+    if (separator != ';' && cell.size() < 10 && std::regex_match(cell, like_thousands)) {
+        throw InputError(fmt::format(
+            "the comma in \"{}\" could mark decimals or thousands; use a decimal point", cell));
+    }
+    if (const auto number = parse_number(replace_all(cell, ",", "."))) {
+        return *number;
+    }
+    throw InputError(fmt::format("\"{}\" is not a number", cell.substr(0, 40)));
+}
+
+} // namespace
+
+Table read_table(std::string_view text, const std::vector<std::string>& known) {
+    const std::vector<std::string_view> lines = split(text, '\n');
+    const Header header = find_header(lines, known);
+    Table table;
+    std::vector<int> positions;
+    for (int i = 0; i < count(header.cells); ++i) {
+        const std::string& name = header.cells[i];
+        if (table.columns.empty() && (name.empty() || name.starts_with("Unnamed: "))) {
+            continue;
+        }
+        const auto column = find_name(name, known);
+        if (!column) {
+            throw InputError(fmt::format("line {}: unknown column \"{}\"{}", header.line + 1, name,
+                                         suggestion(name, known)));
+        }
+        if (std::ranges::find(table.columns, *column) != table.columns.end()) {
+            throw InputError(
+                fmt::format("line {}: there are two columns \"{}\"", header.line + 1, name));
+        }
+        table.columns.push_back(*column);
+        positions.push_back(i);
+    }
+    for (int line = header.line + 1; line < count(lines); ++line) {
+        Cells cells = cells_of(lines[line], header.separator);
+        if (cells.empty() || cells.front().starts_with('#')) {
+            continue;
+        }
+        if (cells.size() > header.cells.size()) {
+            throw InputError(fmt::format("line {}: there are {} cells, but the header has {}",
+                                         line + 1, cells.size(), header.cells.size()));
+        }
+        cells.resize(header.cells.size());
+        std::vector<double>& row = table.rows.emplace_back();
+        for (const int position : positions) {
+            try {
+                row.push_back(read_cell(cells[position], header.separator));
+            } catch (const InputError& error) {
+                throw InputError(fmt::format("line {}, column \"{}\": {}", line + 1,
+                                             header.cells[position], error.what()));
+            }
+        }
+    }
+    if (table.rows.empty()) {
+        throw InputError("there is no row under the header");
+    }
+    return table;
+}
+
+} // namespace iganet

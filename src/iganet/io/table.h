@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace iganet {
+
+/// Numbers under a header.
+struct Table {
+    std::vector<int> columns;              ///< for each column, its position among the known names
+    std::vector<std::vector<double>> rows; ///< [row][column]
+};
+
+/// Reads a table as spreadsheets save it: with commas, semicolons, tabs or blanks, quotes, decimal
+/// commas, empty rows, lines above the header, and an unnamed index column. Every named column
+/// must be among `known`. Errors name the line and the column.
+Table read_table(std::string_view text, const std::vector<std::string>& known);
+
+} // namespace iganet

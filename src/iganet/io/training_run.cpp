@@ -1,0 +1,230 @@
+#include "iganet/io/training_run.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/files.h"
+#include "iganet/base/resources.h"
+#include "iganet/base/text.h"
+#include "iganet/io/checkpoint.h"
+#include "iganet/io/json_text.h"
+#include "iganet/io/metrics.h"
+#include "iganet/io/progress.h"
+#include "iganet/io/results.h"
+
+namespace iganet {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string describe_problem(const Discretisation& discretisation) {
+    const Problem& problem = discretisation.problem();
+    std::vector<int> elements;
+    for (const KnotVector& axis : discretisation.space().basis(0, 0)) {
+        elements.push_back(axis.elements());
+    }
+    return fmt::format(
+        "problem   {}, {} elements of degree {}, {}",
+        counted(std::ranges::count_if(problem.parameters, &Parameter::varies), "parameter"),
+        fmt::join(elements, " x "), fmt::join(problem.resolution.degree, " x "),
+        counted(discretisation.space().unknowns(), "unknown"));
+}
+
+std::string describe_device(const Backend& backend) {
+    return fmt::format("device    {} ({}), {} kernels", backend.device().str(), backend.hardware(),
+                       backend.name());
+}
+
+/// The checkpoint to go on from, if there is one. Refuses to lose or to mix up a run.
+std::optional<Checkpoint> earlier_run(const RunRequest& request) {
+    const fs::path path = request.folder / "checkpoint.h5";
+    if (std::error_code ignored; !fs::exists(path, ignored)) {
+        return std::nullopt;
+    }
+    if (!request.resume) {
+        throw InputError(
+            fmt::format("{} exists; add --resume to go on with that run, or start afresh with "
+                        "another --output or by deleting the file",
+                        path.string()));
+    }
+    Checkpoint checkpoint = load_checkpoint(path);
+    if (const auto key = first_difference(checkpoint.config, request.config.text)) {
+        throw InputError(
+            fmt::format("{}: {} differs from the run in {}; undo that, or choose another --output",
+                        request.origin, *key, request.folder.string()));
+    }
+    return checkpoint;
+}
+
+void write_solution(const Trainer& trainer, const fs::path& path) {
+    const Discretisation& discretisation = trainer.solver().discretisation();
+    const int dimension = discretisation.problem().geometry.dimension();
+    const Reporter reporter(discretisation, true, dimension == 3 ? 17 : 65);
+    const Batch batch = trainer.validation_cases().batch().slice(
+        0, std::min<std::int64_t>(8, reporter.cases_at_once()));
+    const at::Tensor predictions =
+        trainer.model().predict(batch.parameters, trainer.solver().lift()(batch));
+    reporter.write(path, batch.size(), [&](const Reporter::Append& append) {
+        append(reporter.rows(batch, trainer.solver().solve(batch, predictions, HUGE_VAL)));
+    });
+}
+
+std::optional<double> mean_true_error(const Trainer& trainer) {
+    const Functional true_error = compile_true_error(trainer.solver().discretisation());
+    if (!true_error) {
+        return std::nullopt;
+    }
+    const SolvedCases& cases = trainer.validation_cases();
+    return cases.in_chunks(cases.predictions(trainer.model()), true_error).mean().item<double>();
+}
+
+void write_summary(const Trainer& trainer, const RunOutcome& outcome, const fs::path& path) {
+    const Discretisation& discretisation = trainer.solver().discretisation();
+    const Backend& backend = discretisation.backend();
+    Json summary = {
+        {"steps", outcome.steps},
+        {"train_seconds", outcome.seconds},
+        {"device", backend.device().str()},
+        {"ranks", 1},
+        {"validation_mean_error", outcome.mean_error},
+        {"validation_max_error", outcome.max_error},
+        {"validation_cases", outcome.validation_cases},
+        {"hardware", backend.hardware()},
+        {"backend", backend.name()},
+        {"unknowns", discretisation.space().unknowns()},
+        {"batch", trainer.batch()},
+        {"correction_steps", trainer.correction_steps()},
+        {"residual_precision", trainer.residual_type() == at::kFloat ? "float32" : "float64"}};
+    if (outcome.mean_true_error) {
+        summary["validation_mean_true_error"] = *outcome.mean_true_error;
+    }
+    write_file(path, summary.dump(2) + "\n");
+}
+
+/// The loop around a trainer: validation, progress and checkpoints.
+class Run {
+public:
+    Run(const RunRequest& request, Trainer& trainer)
+        : request_(&request), settings_(&request.config.training), trainer_(&trainer),
+          metrics_(request.folder / "metrics.csv", trainer.step()), saved_step_(trainer.step()),
+          saved_seconds_(trainer.seconds()) {}
+
+    RunOutcome train() {
+        Progress progress(trainer_->progress());
+        validate();
+        bool stopped = false;
+        while (!stopped && !reached_target() && !trainer_->finished(true)) {
+            const std::int64_t interval = settings_->checkpoint_steps.value_or(INT64_MAX / 2);
+            trainer_->advance((trainer_->step() / interval + 1) * interval);
+            stopped = request_->should_stop();
+            if (stopped || trainer_->finished(false) || is_time_to_validate()) {
+                validate();
+            }
+            if (settings_->checkpoint_steps
+                    ? trainer_->step() % interval == 0
+                    : trainer_->seconds() - saved_seconds_ >= settings_->checkpoint_seconds) {
+                save();
+            }
+            progress.show(trainer_->progress(),
+                          fmt::format("step {}  loss {:.1e}  error {:.1e}", trainer_->step(),
+                                      trainer_->loss(), validation_.mean));
+        }
+        save();
+        return {.stopped = stopped,
+                .missed_target = settings_->target_error && !reached_target(),
+                .steps = trainer_->step(),
+                .seconds = trainer_->seconds(),
+                .validation_cases = trainer_->validation_cases().table().cases,
+                .mean_error = validation_.mean,
+                .max_error = validation_.max};
+    }
+
+private:
+    [[nodiscard]] bool reached_target() const {
+        return trainer_->step() > 0 && validation_.mean <= settings_->target_error.value_or(-1);
+    }
+
+    [[nodiscard]] bool is_time_to_validate() const {
+        return trainer_->step() % 10 == 0 &&
+               (std::abs(trainer_->progress() - validated_progress_) >= 0.025 ||
+                trainer_->seconds() - validated_seconds_ > 60);
+    }
+
+    void validate() {
+        validation_ = trainer_->validate();
+        validated_step_ = trainer_->step();
+        validated_progress_ = trainer_->progress();
+        validated_seconds_ = trainer_->seconds();
+        metrics_.add(*trainer_, validation_);
+    }
+
+    void save() {
+        if (trainer_->step() == saved_step_) {
+            return;
+        }
+        // Validation also proves that the weights are finite before they replace good ones.
+        if (validated_step_ != trainer_->step()) {
+            validate();
+        }
+        save_checkpoint(request_->folder / "checkpoint.h5",
+                        {request_->config.text, trainer_->step(), trainer_->state()});
+        saved_step_ = trainer_->step();
+        saved_seconds_ = trainer_->seconds();
+    }
+
+    const RunRequest* request_;
+    const TrainingSettings* settings_;
+    Trainer* trainer_;
+    Metrics metrics_;
+    Validation validation_;
+    std::int64_t validated_step_ = 0;
+    double validated_progress_ = 0;
+    double validated_seconds_ = 0;
+    std::int64_t saved_step_;
+    double saved_seconds_;
+};
+
+} // namespace
+
+std::string check_run(const RunRequest& request, const std::shared_ptr<const Backend>& backend) {
+    return at_place(request.origin, [&] {
+        const Discretisation discretisation(request.config.problem, backend);
+        const TrainingSize size(discretisation, request.config.model, request.config.training);
+        Inspector(discretisation).inspect_family();
+        return fmt::format(
+            "{}\n{}\nmemory    about {} of {} for training, with a batch of {}\n{} is valid",
+            describe_problem(discretisation), describe_device(*backend), format_bytes(size.bytes),
+            format_bytes(backend->memory()), size.batch, request.origin);
+    });
+}
+
+RunOutcome run_training(const RunRequest& request, const std::shared_ptr<const Backend>& backend) {
+    const Config& config = request.config;
+    const std::optional<Checkpoint> earlier = earlier_run(request);
+    const auto trainer = at_place(request.origin, [&] {
+        const Discretisation discretisation(config.problem, backend);
+        spdlog::info(describe_problem(discretisation));
+        spdlog::info(describe_device(*backend));
+        return std::make_unique<Trainer>(discretisation, config.model, config.training,
+                                         earlier ? &earlier->state : nullptr);
+    });
+    for (const char* name : {"checkpoint.h5", "solution.h5", "metrics.csv", "summary.json"}) {
+        require_writable(request.folder / name);
+    }
+    spdlog::info("training  {} x {} {}, batch {}, residuals in {}{}", config.model.depth,
+                 config.model.width, config.model.type, trainer->batch(),
+                 trainer->residual_type() == at::kFloat ? "float32" : "float64",
+                 earlier ? fmt::format(", from step {}", trainer->step()) : "");
+
+    RunOutcome outcome = Run(request, *trainer).train();
+    if (!outcome.stopped) {
+        outcome.mean_true_error = mean_true_error(*trainer);
+        write_solution(*trainer, request.folder / "solution.h5");
+        write_summary(*trainer, outcome, request.folder / "summary.json");
+    }
+    return outcome;
+}
+
+} // namespace iganet

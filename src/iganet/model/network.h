@@ -1,0 +1,46 @@
+#pragma once
+
+#include "iganet/base/random.h"
+#include "iganet/model/settings.h"
+#include "iganet/model/state.h"
+
+namespace iganet {
+
+/// Weights [matrix, row, column], and the gradient that Network::backward() leaves for them.
+struct Weights {
+    std::string name;
+    at::Tensor value;
+    at::Tensor gradient;
+};
+
+/// A map from [case, input] to [case, output], both of order 1. It starts as zero.
+class Network {
+public:
+    Network() = default;
+    Network(const Network&) = delete;
+    Network& operator=(const Network&) = delete;
+    virtual ~Network() = default;
+
+    /// If given, `tape` receives what backward() needs.
+    [[nodiscard]] virtual at::Tensor forward(const at::Tensor& inputs,
+                                             std::vector<at::Tensor>* tape) const = 0;
+    /// Sets the gradients of the weights from that of the outputs.
+    virtual void backward(const std::vector<at::Tensor>& tape, const at::Tensor& gradient) = 0;
+    [[nodiscard]] virtual std::vector<Weights> weights() const = 0;
+};
+
+struct NetworkShape {
+    std::int64_t inputs = 0;
+    std::int64_t outputs = 0;
+    at::TensorOptions options;
+};
+
+using NetworkFactory = std::unique_ptr<Network> (*)(const ModelSettings&, const NetworkShape&,
+                                                    const Draws&);
+
+/// By ModelSettings::type.
+const std::map<std::string, NetworkFactory>& network_types();
+
+std::vector<std::string> activation_names();
+
+} // namespace iganet

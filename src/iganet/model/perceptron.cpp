@@ -1,0 +1,111 @@
+#include <cmath>
+
+#include <ATen/ops/gelu.h>
+#include <ATen/ops/gelu_backward.h>
+#include <ATen/ops/mm.h>
+#include <ATen/ops/silu.h>
+#include <ATen/ops/silu_backward.h>
+
+#include "iganet/base/text.h"
+#include "iganet/model/network.h"
+
+namespace iganet {
+namespace {
+
+struct Activation {
+    at::Tensor (*value)(const at::Tensor& x);
+    at::Tensor (*pull)(const at::Tensor& gradient, const at::Tensor& x);
+};
+
+const std::map<std::string, Activation>& activations() {
+    using Tensor = const at::Tensor&;
+    static const std::map<std::string, Activation> table = {
+        {"silu",
+         {[](Tensor x) { return at::silu(x); },
+          [](Tensor g, Tensor x) { return at::silu_backward(g, x); }}},
+        {"gelu",
+         {[](Tensor x) { return at::gelu(x); },
+          [](Tensor g, Tensor x) { return at::gelu_backward(g, x); }}},
+        {"tanh",
+         {[](Tensor x) { return x.tanh(); },
+          [](Tensor g, Tensor x) { return g * (1 - x.tanh().square()); }}},
+        {"sin", {[](Tensor x) { return x.sin(); }, [](Tensor g, Tensor x) { return g * x.cos(); }}},
+    };
+    return table;
+}
+
+/// Each layer is one matrix whose last row is its bias, so that an optimiser sees them together.
+/// The hidden ones lie in one tensor and share their launches.
+class Perceptron final : public Network {
+public:
+    Perceptron(const ModelSettings& settings, const NetworkShape& shape, const Draws& draws)
+        : activation_(activations().at(settings.activation)) {
+        const auto add = [&](const char* name, std::int64_t matrices, std::int64_t inputs,
+                             std::int64_t outputs, double size) {
+            std::vector<double> values(matrices * (inputs + 1) * outputs);
+            const double bound = size * std::sqrt(3.0 / static_cast<double>(inputs));
+            for (std::size_t i = 0; bound > 0 && i < values.size(); ++i) {
+                values[i] = bound * (2 * draws.uniform(weights_.size(), i) - 1);
+            }
+            const at::Tensor value =
+                to_tensor(values, {matrices, inputs + 1, outputs}, shape.options);
+            weights_.push_back({name, value, at::zeros_like(value)});
+            for (std::int64_t i = 0; i < matrices; ++i) {
+                layers_.push_back({name, value[i], weights_.back().gradient[i]});
+            }
+        };
+        add("input", 1, shape.inputs, settings.width, 1);
+        if (settings.depth > 1) {
+            add("hidden", settings.depth - 1, settings.width, settings.width, 1);
+        }
+        add("output", 1, settings.width, shape.outputs, 0);
+    }
+
+    [[nodiscard]] at::Tensor forward(const at::Tensor& inputs,
+                                     std::vector<at::Tensor>* tape) const override {
+        const at::Tensor ones = at::ones({inputs.size(0), 1}, inputs.options());
+        at::Tensor x = inputs;
+        for (std::size_t i = 0; i < layers_.size(); ++i) {
+            const at::Tensor extended = at::cat({i == 0 ? x : activation_.value(x), ones}, 1);
+            if (tape != nullptr) {
+                tape->insert(tape->end(), {x, extended});
+            }
+            x = extended.mm(layers_[i].value);
+        }
+        return x;
+    }
+
+    void backward(const std::vector<at::Tensor>& tape, const at::Tensor& gradient) override {
+        at::Tensor upstream = gradient;
+        for (std::size_t i = layers_.size(); i-- > 0;) {
+            at::mm_out(layers_[i].gradient, tape[2 * i + 1].t(), upstream);
+            if (i > 0) {
+                upstream = activation_.pull(upstream.mm(layers_[i].value.slice(0, 0, -1).t()),
+                                            tape[2 * i]);
+            }
+        }
+    }
+
+    [[nodiscard]] std::vector<Weights> weights() const override { return weights_; }
+
+private:
+    Activation activation_;
+    std::vector<Weights> weights_;
+    std::vector<Weights> layers_; ///< views of single matrices
+};
+
+std::unique_ptr<Network> make_perceptron(const ModelSettings& settings, const NetworkShape& shape,
+                                         const Draws& draws) {
+    return std::make_unique<Perceptron>(settings, shape, draws);
+}
+
+} // namespace
+
+const std::map<std::string, NetworkFactory>& network_types() {
+    static const std::map<std::string, NetworkFactory> types = {{"perceptron", make_perceptron}};
+    return types;
+}
+
+std::vector<std::string> activation_names() { return keys_of(activations()); }
+
+} // namespace iganet

@@ -1,0 +1,130 @@
+#include "iganet/model/scaling.h"
+
+#include <cmath>
+#include <numeric>
+
+#include <ATen/ops/linalg_lstsq.h>
+
+#include "iganet/base/axes.h"
+
+namespace iganet {
+namespace {
+
+/// The amplitude over the spread of the solutions. A last layer learns fastest if outputs of a
+/// few tenths are all that is asked of it.
+constexpr double headroom = 3;
+/// Stands for an amplitude of zero, and is zero in single precision.
+constexpr double negligible = 1e-200;
+
+at::Tensor root_mean_square(const at::Tensor& x) { return x.square().mean(1, true).sqrt(); }
+
+at::Tensor least_squares(const at::Tensor& design, const at::Tensor& values) {
+    return std::get<0>(at::linalg_lstsq(design, values, 1e-10, "gelsd"));
+}
+
+/// The offset's coefficients: zero, unless the solutions are far nearer to a constant than to zero.
+at::Tensor fit_offset(const at::Tensor& design, const at::Tensor& solutions) {
+    const at::Tensor level = solutions.mean(1, true);
+    const at::Tensor size = root_mean_square(solutions) + negligible;
+    const at::Tensor variation = root_mean_square(solutions - level) + 1e-9 * size;
+    const at::Tensor weights = variation.min() / variation;
+    const at::Tensor fit = least_squares(design * weights, level * weights);
+    const at::Tensor left = root_mean_square(solutions - design.mm(fit)) + negligible;
+    return (left / size).log().mean().item<double>() < std::log(0.3) ? fit : at::zeros_like(fit);
+}
+
+} // namespace
+
+InputScaling::InputScaling(const Parameters& parameters, const at::Device& device) {
+    std::vector<std::int64_t> linear;
+    std::vector<std::int64_t> logarithmic;
+    std::vector<double> floor;
+    std::vector<double> shift;
+    std::vector<double> factor;
+    const auto add = [&](double low, double high) {
+        shift.push_back(std::midpoint(low, high));
+        factor.push_back(2 / (high - low));
+    };
+    for (int i = 0; i < count(parameters); ++i) {
+        if (parameters[i].varies()) {
+            linear.push_back(i);
+            add(parameters[i].low, parameters[i].high);
+        }
+    }
+    for (const std::int64_t i : linear) {
+        if (const Parameter& p = parameters[i];
+            p.logarithmic || (p.low > 0 && p.high > 3 * p.low)) {
+            logarithmic.push_back(i);
+            floor.push_back(p.low / 100);
+            add(std::log(p.low), std::log(p.high));
+        }
+    }
+    if (linear.empty()) {
+        // A network needs an input even for a family of one.
+        shift.push_back(0);
+        factor.push_back(0);
+    }
+    const auto options = at::device(device).dtype(at::kDouble);
+    linear_ = to_indices(linear, device);
+    logarithmic_ = to_indices(logarithmic, device);
+    floor_ = to_tensor(floor, {std::ssize(floor)}, options);
+    shift_ = to_tensor(shift, {std::ssize(shift)}, options);
+    factor_ = to_tensor(factor, {std::ssize(factor)}, options);
+}
+
+at::Tensor InputScaling::operator()(const at::Tensor& parameters) const {
+    if (linear_.numel() == 0) {
+        return at::zeros({parameters.size(0), 1}, shift_.options());
+    }
+    at::Tensor values =
+        linear_.size(0) == parameters.size(1) ? parameters : parameters.index_select(1, linear_);
+    if (logarithmic_.numel() > 0) {
+        values =
+            at::cat({values, parameters.index_select(1, logarithmic_).maximum(floor_).log_()}, 1);
+    }
+    return (values - shift_).mul_(factor_);
+}
+
+OutputScaling::OutputScaling(std::int64_t features, std::int64_t outputs, const at::Device& device)
+    : trend_(at::zeros({features + 1, 2}, at::device(device).dtype(at::kDouble))),
+      shape_(at::zeros({outputs}, trend_.options())) {}
+
+void OutputScaling::fit(const at::Tensor& features, const at::Tensor& solutions) {
+    const at::Tensor design =
+        at::cat({on_host(features), at::ones({features.size(0), 1}, at::kDouble)}, 1);
+    const at::Tensor offset = fit_offset(design, on_host(solutions));
+    const at::Tensor rest = on_host(solutions) - design.mm(offset);
+
+    // Solutions that happen to vanish say nothing about the size of the others.
+    const at::Tensor sizes = root_mean_square(rest);
+    const at::Tensor counts = (sizes > 0).to(at::kDouble);
+    const at::Tensor logarithm =
+        least_squares(design * counts, (sizes + negligible).log() * counts);
+    const at::Tensor unit = rest / design.mm(logarithm).exp();
+    const at::Tensor shape = unit.mean(0);
+    // Even where all solutions look alike, the network must be able to correct the trend.
+    const double spread = std::max(root_mean_square(unit - shape).mean().item<double>(),
+                                   1e-2 * root_mean_square(unit).mean().item<double>());
+    const double amplitude = headroom * spread + negligible;
+    logarithm[-1] += std::log(amplitude);
+    trend_.copy_(at::cat({offset, logarithm}, 1));
+    shape_.copy_(shape / amplitude);
+}
+
+at::Tensor OutputScaling::trends(const at::Tensor& features) const {
+    // Far outside the ranges the exponential of a trend would overflow.
+    return trend_[-1].addmm(features.clamp(-3, 3), trend_.slice(0, 0, -1));
+}
+
+at::Tensor OutputScaling::offset(const at::Tensor& features) const {
+    return trends(features).narrow(1, 0, 1);
+}
+
+OutputScaling::Frame OutputScaling::operator()(const at::Tensor& features,
+                                               at::ScalarType type) const {
+    const at::Tensor both = trends(features).to(type);
+    const at::Tensor amplitude = both.narrow(1, 1, 1).exp();
+    return {both.narrow(1, 0, 1).addcmul(amplitude, shape_.to(type)), amplitude};
+}
+
+} // namespace iganet

@@ -1,0 +1,175 @@
+#include "iganet/operator/discretisation.h"
+
+#include <ATen/Parallel.h>
+#include <fmt/format.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/resources.h"
+
+namespace iganet {
+namespace {
+
+/// The homogeneous points of a patch: numbers, and a kernel for those that are formulas.
+class ControlNet {
+public:
+    ControlNet(const Patch& patch, const Backend& backend, at::ScalarType type) {
+        std::vector<double> numbers;
+        std::vector<Expr> formulas;
+        std::vector<std::int64_t> columns;
+        for (const Expr& entry : patch.homogeneous_points()) {
+            if (!entry.constant()) {
+                formulas.push_back(entry);
+                columns.push_back(std::ssize(numbers));
+            }
+            numbers.push_back(entry.constant().value_or(0));
+        }
+        numbers_ =
+            to_tensor(numbers, {1, std::ssize(numbers)}, at::device(backend.device()).dtype(type));
+        if (!formulas.empty()) {
+            formulas_.emplace(backend.compile({.grid = {Rule::at({0})}, .stored = formulas}, type),
+                              Selection(columns, backend.device()));
+        }
+    }
+
+    [[nodiscard]] at::Tensor operator()(const at::Tensor& parameters) const {
+        at::Tensor points = numbers_.expand({parameters.size(0), -1});
+        if (formulas_) {
+            points = points.clone(at::MemoryFormat::Contiguous);
+            formulas_->second.put(points, formulas_->first({parameters}).stored.flatten(1));
+        }
+        return points;
+    }
+
+private:
+    at::Tensor numbers_;
+    std::optional<std::pair<GridKernel, Selection>> formulas_;
+};
+
+} // namespace
+
+Batch Batch::slice(std::int64_t first, std::int64_t most) const {
+    Batch part{parameters.slice(0, first, first + most)};
+    for (const at::Tensor& patch : points) {
+        part.points.push_back(patch.slice(0, first, first + most));
+    }
+    return part;
+}
+
+at::Tensor to_tensor(const CaseTable& table, const at::Device& device) {
+    return to_tensor(table.values, {table.cases, table.parameters},
+                     at::device(device).dtype(at::kDouble));
+}
+
+struct Discretisation::Shared {
+    Problem problem;
+    Space space;
+    std::shared_ptr<const Backend> backend;
+    at::ScalarType type;
+    std::vector<ControlNet> nets;
+    std::vector<std::vector<Selection>> blocks;
+};
+
+Discretisation::Discretisation(const Problem& problem, std::shared_ptr<const Backend> backend,
+                               at::ScalarType type) {
+    const auto shared =
+        std::make_shared<Shared>(Shared{problem, Space(problem), std::move(backend), type});
+    shared_ = shared;
+    static_cast<void>(cases_at_once());
+    for (int patch = 0; patch < count(problem.geometry.patches); ++patch) {
+        shared->nets.emplace_back(problem.geometry.patches[patch], *shared->backend, type);
+        auto& blocks = shared->blocks.emplace_back();
+        for (int field = 0; field < count(problem.fields); ++field) {
+            blocks.emplace_back(space().patch_to_global(patch, field), shared->backend->device());
+        }
+    }
+}
+
+Discretisation Discretisation::in(at::ScalarType type) const {
+    return type == shared_->type ? *this : Discretisation(problem(), shared_->backend, type);
+}
+
+const Problem& Discretisation::problem() const { return shared_->problem; }
+
+const Space& Discretisation::space() const { return shared_->space; }
+
+const Backend& Discretisation::backend() const { return *shared_->backend; }
+
+at::TensorOptions Discretisation::options() const {
+    return at::device(backend().device()).dtype(shared_->type);
+}
+
+Chart Discretisation::chart(const Region& region) const {
+    return region.side ? Chart(problem().geometry, *region.side)
+                       : Chart(problem().geometry, region.patch);
+}
+
+Batch Discretisation::batch(const at::Tensor& parameters) const {
+    Batch result{parameters.to(options()).contiguous()};
+    for (const ControlNet& net : shared_->nets) {
+        result.points.push_back(net(result.parameters));
+    }
+    return result;
+}
+
+Batch Discretisation::batch(const CaseTable& cases) const {
+    return batch(to_tensor(cases, backend().device()));
+}
+
+GridKernel Discretisation::compile(int patch, Grid grid, std::vector<Expr> stored,
+                                   std::vector<Integral> integrals) const {
+    GridSpec spec{std::move(grid),
+                  {problem().geometry.patches[patch].basis},
+                  std::move(stored),
+                  std::move(integrals)};
+    for (int field = 0; field < count(problem().fields); ++field) {
+        spec.splines.push_back(space().basis(patch, field));
+    }
+    return backend().compile(spec, shared_->type);
+}
+
+GridArguments Discretisation::arguments(int patch, const Batch& batch,
+                                        const at::Tensor& coefficients) const {
+    GridArguments result{batch.parameters, {batch.points[patch]}};
+    for (int field = 0; coefficients.defined() && field < count(problem().fields); ++field) {
+        result.splines.push_back(block(patch, field).take(coefficients));
+    }
+    return result;
+}
+
+const Selection& Discretisation::block(int patch, int field) const {
+    return shared_->blocks[patch][field];
+}
+
+double Discretisation::bytes_per_case() const {
+    // Arrays over the quadrature points: the Jacobian's coefficients, and what a back end holds
+    // between its steps. Then the vectors of a Krylov method.
+    const double axes = problem().geometry.dimension();
+    double arrays = (axes + 1) * (axes + 2) / 2;
+    if (backend().name() != "simd") {
+        arrays += backend().name() == "gpu" ? 2 * axes + 4 : 4 * (axes + 1) * (axes + 1);
+    }
+    double numbers = 24 * static_cast<double>(space().size());
+    for (const Region& region : problem().interior()) {
+        numbers += arrays * static_cast<double>(size_of(space().quadrature(region)));
+    }
+    return numbers * static_cast<double>(c10::elementSize(shared_->type));
+}
+
+std::int64_t Discretisation::cases_at_once() const {
+    const double bytes = bytes_per_case();
+    const double memory = backend().memory();
+    if (bytes > 0.9 * memory) {
+        throw InputError(
+            fmt::format("space: one case needs about {} of memory, but there are {}; use "
+                        "fewer elements",
+                        format_bytes(bytes), format_bytes(memory)));
+    }
+    // More than keeps a processor's threads busy would only spill its caches.
+    const bool cpu = backend().device().is_cpu();
+    const int threads = cpu ? at::get_num_threads() : 1;
+    const double wanted = cpu ? threads * std::max(1.0, std::floor(24e6 / bytes)) : 4e9 / bytes;
+    return static_cast<std::int64_t>(
+        std::clamp(std::min(wanted, 0.25 * memory / bytes), 1.0, 32768.0));
+}
+
+} // namespace iganet

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "iganet/backend/backend.h"
+#include "iganet/geometry/chart.h"
+#include "iganet/operator/selection.h"
+#include "iganet/space/space.h"
+
+namespace iganet {
+
+/// Cases on the device.
+struct Batch {
+    at::Tensor parameters;          ///< [case, parameter]
+    std::vector<at::Tensor> points; ///< [patch]: [case, component * function], homogeneous
+
+    [[nodiscard]] std::int64_t size() const { return parameters.size(0); }
+    [[nodiscard]] Batch slice(std::int64_t first, std::int64_t most) const;
+};
+
+/// [case, parameter], in double precision.
+at::Tensor to_tensor(const CaseTable& table, const at::Device& device);
+
+/// A problem in its spline space, on a device, in one precision. Copies share everything.
+/// Here and below, `coefficients` is [case, Space::size()].
+class Discretisation {
+public:
+    Discretisation(const Problem& problem, std::shared_ptr<const Backend> backend,
+                   at::ScalarType type = at::kDouble);
+
+    /// The same in another precision.
+    [[nodiscard]] Discretisation in(at::ScalarType type) const;
+
+    [[nodiscard]] const Problem& problem() const;
+    [[nodiscard]] const Space& space() const;
+    [[nodiscard]] const Backend& backend() const;
+    [[nodiscard]] at::TensorOptions options() const;
+    [[nodiscard]] Chart chart(const Region& region) const;
+
+    [[nodiscard]] Batch batch(const at::Tensor& parameters) const;
+    [[nodiscard]] Batch batch(const CaseTable& cases) const;
+
+    /// A kernel on a patch, for expressions that its Chart has pulled back.
+    [[nodiscard]] GridKernel compile(int patch, Grid grid, std::vector<Expr> stored,
+                                     std::vector<Integral> integrals = {}) const;
+    [[nodiscard]] GridArguments arguments(int patch, const Batch& batch,
+                                          const at::Tensor& coefficients = {}) const;
+    /// The coefficients of a field on a patch.
+    [[nodiscard]] const Selection& block(int patch, int field) const;
+
+    /// Roughly the memory that solving one case takes.
+    [[nodiscard]] double bytes_per_case() const;
+    /// How many cases to work on at once. Throws an InputError if not even one fits.
+    [[nodiscard]] std::int64_t cases_at_once() const;
+
+private:
+    struct Shared;
+    std::shared_ptr<const Shared> shared_;
+};
+
+} // namespace iganet

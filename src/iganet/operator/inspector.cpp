@@ -1,0 +1,263 @@
+#include "iganet/operator/inspector.h"
+
+#include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "iganet/base/error.h"
+#include "iganet/operator/lift.h"
+
+namespace iganet {
+namespace {
+
+Expr is_finite(const std::vector<Expr>& entries) {
+    Expr result = 1;
+    for (const Expr& entry : entries) {
+        result = result * call(Op::less, call(Op::abs, entry), HUGE_VAL);
+    }
+    return result;
+}
+
+/// By the leading minors of the symmetric part.
+Expr is_positive_definite(const std::vector<Expr>& entries) {
+    const auto size = static_cast<int>(std::lround(std::sqrt(entries.size())));
+    Expr result = 1;
+    for (int n = 1; n <= size; ++n) {
+        Value minor{{n, n}, {}};
+        for (int i = 0; i < n * n; ++i) {
+            minor.entries.push_back(entries[i / n * size + i % n] + entries[i % n * size + i / n]);
+        }
+        result = result * call(Op::less, 0, determinant(minor));
+    }
+    return result;
+}
+
+/// A NaN counts as neither.
+std::vector<Expr> signed_parts(const Expr& value) {
+    return {select(call(Op::less, 0, value), value, 0),
+            select(call(Op::less, value, 0), -value, 0)};
+}
+
+/// The first row for which `truths` holds.
+std::optional<std::int64_t> first_row(const at::Tensor& truths) {
+    return truths.any().item<bool>()
+               ? std::optional(truths.to(at::kInt).argmax().item<std::int64_t>())
+               : std::nullopt;
+}
+
+} // namespace
+
+Inspector::Inspector(Discretisation discretisation) : discretisation_(std::move(discretisation)) {
+    for (const Region& region : discretisation_.problem().interior()) {
+        add_geometry_checks(region);
+    }
+    add_data_checks();
+    add_lowest_order_sums();
+}
+
+Inspector::Sums Inspector::make_sums(const Region& region, const Grid& grid,
+                                     const std::vector<Expr>& expressions) const {
+    Grid unweighted;
+    for (const Rule& rule : grid) {
+        unweighted.push_back(Rule::at(rule.points));
+    }
+    const TensorBasis& basis = discretisation_.space().basis(region.patch, 0);
+    return {
+        region, grid, expressions,
+        discretisation_.compile(region.patch, unweighted, {}, {Integral::of(expressions, basis)})};
+}
+
+void Inspector::add_check(const Region& region, const Grid& grid, const Expr& is_fine,
+                          std::string fault) {
+    if (!is_fine.is(1)) {
+        checks_.push_back(
+            {make_sums(region, grid, {1 - discretisation_.chart(region).pull_back(is_fine)}),
+             std::move(fault)});
+    }
+}
+
+void Inspector::add_geometry_checks(const Region& region) {
+    const Chart chart = discretisation_.chart(region);
+    // Folds start at corners and knots, which Gauss points avoid, and a coarse space has few
+    // points.
+    const TensorBasis& shape = discretisation_.problem().geometry.patches[region.patch].basis;
+    const int least = count(shape) == 3 ? 20 : 64;
+    Grid samples;
+    for (const KnotVector& axis : shape) {
+        samples.push_back(
+            element_samples(axis, std::max(2 * axis.degree(), least / axis.elements())));
+    }
+    const Grid gauss = discretisation_.space().quadrature(region);
+    determinants_.push_back(make_sums(region, samples, signed_parts(chart.determinant())));
+    determinants_.push_back(make_sums(region, gauss, signed_parts(chart.determinant())));
+    std::vector<Expr> needed = chart.position();
+    needed.insert(needed.end(), {chart.determinant(), 1 / chart.determinant()});
+    add_check(region, gauss, is_finite(needed),
+              "geometry: the patch collapses, or its map is undefined,");
+}
+
+void Inspector::add_data_checks() {
+    const Space& space = discretisation_.space();
+    for (const auto& [region, entries, place, positive_definite] : discretisation_.problem().data) {
+        add_check(region, space.quadrature(region), is_finite(entries),
+                  place + ": the formula is not a finite number");
+        if (positive_definite) {
+            add_check(region, space.quadrature(region), is_positive_definite(entries),
+                      place + (entries.size() == 1
+                                   ? ": this must be positive, but is not"
+                                   : ": this must be positive definite, but is not"));
+        }
+    }
+    for (const Constraint& constraint : discretisation_.problem().constraints) {
+        add_check(Region::of(constraint.side), constraint_points(space, constraint),
+                  is_finite({constraint.value}),
+                  constraint.place + ": the formula is not a finite number");
+    }
+}
+
+void Inspector::add_lowest_order_sums() {
+    const Problem& problem = discretisation_.problem();
+    for (int field = 0; field < count(problem.fields); ++field) {
+        for (int component = 0; component < problem.fields[field].components; ++component) {
+            auto& [unknown, sums] = lowest_order_.emplace_back();
+            unknown = {Symbol::Kind::field, field, component};
+            for (const auto& [region, form] : problem.forms) {
+                const Chart chart = discretisation_.chart(region);
+                for (const Coupling& coupling : linearise(form)) {
+                    if (coupling.trial == unknown) {
+                        sums.push_back(make_sums(
+                            region, discretisation_.space().quadrature(region),
+                            signed_parts(chart.measure() * chart.pull_back(coupling.coefficient))));
+                    }
+                }
+            }
+        }
+    }
+}
+
+at::Tensor Inspector::run(const Sums& sums, const Batch& batch) const {
+    return on_host(sums.kernel(discretisation_.arguments(sums.region.patch, batch)).integrals[0]);
+}
+
+std::string Inspector::for_row(const Batch& batch, std::int64_t row) const {
+    return for_case(discretisation_.problem().parameters, to_vector(batch.parameters[row]));
+}
+
+std::string Inspector::blame(const Sums& sums, int expression, const Batch& batch,
+                             std::int64_t row) const {
+    std::vector<Expr> stored = discretisation_.chart(sums.region).position();
+    const int dimension = count(stored);
+    stored.push_back(sums.expressions[expression]);
+    const at::Tensor values =
+        discretisation_
+            .compile(sums.region.patch, sums.grid,
+                     stored)(discretisation_.arguments(sums.region.patch, batch.slice(row, 1)))
+            .stored[0];
+    const auto worst = values[dimension].argmax().item<std::int64_t>();
+    const auto tuple = [&](std::string_view names, std::span<const double> numbers) {
+        return fmt::format("({}) = ({:.6g})", fmt::join(names.substr(0, dimension), ", "),
+                           fmt::join(numbers.first(dimension), ", "));
+    };
+    return fmt::format(" at {}, parametric {},{}", tuple("xyz", to_vector(values.select(1, worst))),
+                       tuple("uvw", point_of(sums.grid, worst)),
+                       batch.parameters.size(1) == 0 ? " in its only case" : for_row(batch, row));
+}
+
+void Inspector::check_points(const Batch& batch) const {
+    const std::vector<Patch>& patches = discretisation_.problem().geometry.patches;
+    for (int index = 0; index < count(patches); ++index) {
+        const std::int64_t size = size_of(patches[index].basis);
+        const auto require = [&](const at::Tensor& fine, const char* key, const char* fault) {
+            if (const auto row = first_row(fine.all(1).logical_not())) {
+                const auto point = fine[*row].to(at::kInt).argmin().item<std::int64_t>() % size;
+                throw InputError(
+                    fmt::format("geometry.{}[{}]: {}{}", key, point, fault, for_row(batch, *row)));
+            }
+        };
+        if (patches[index].is_rational()) {
+            require(batch.points[index].narrow(1, -size, size) > 0, "weights",
+                    "the weight is not positive");
+        }
+        require(batch.points[index].abs() < HUGE_VAL, "points", "the point is not finite");
+    }
+}
+
+void Inspector::check_folds(const Batch& batch, Report& report) const {
+    for (const Sums& sums : determinants_) {
+        const at::Tensor parts = run(sums, batch);
+        const at::Tensor upright = parts.select(1, 0) > parts.select(1, 1);
+        // At a singular corner the determinant is zero only to the digits of the file.
+        const at::Tensor slack = parts.amax(1) * (1e-3 / static_cast<double>(size_of(sums.grid)));
+        if (const auto row = first_row(parts.amin(1) > slack)) {
+            throw InputError(fmt::format(
+                "geometry: the patch is folded: its Jacobian changes sign{}; move the points apart "
+                "or narrow the ranges",
+                blame(sums, upright[*row].item<bool>() ? 1 : 0, batch, *row)));
+        }
+        if (const auto row = first_row(upright)) {
+            report.upright = to_vector(batch.parameters[*row]);
+        }
+        if (const auto row = first_row(parts.select(1, 0) < parts.select(1, 1))) {
+            report.mirrored = to_vector(batch.parameters[*row]);
+        }
+    }
+}
+
+void Inspector::check_uniqueness(const Batch& batch, Report& report) const {
+    const Problem& problem = discretisation_.problem();
+    for (const auto& [unknown, terms] : lowest_order_) {
+        at::Tensor parts = at::zeros({batch.size(), 2}, at::kDouble);
+        for (const Sums& sums : terms) {
+            parts += run(sums, batch);
+        }
+        report.may_be_indefinite = report.may_be_indefinite || !all_of(parts.select(1, 1) == 0);
+        const bool constrained =
+            std::ranges::any_of(problem.constraints, [&](const Constraint& constraint) {
+                return constraint.field == unknown.index &&
+                       constraint.component == unknown.component;
+            });
+        if (const auto row = first_row(parts.sum(1) == 0); row && !constrained) {
+            throw InputError(fmt::format("boundary: the problem is singular{}: any constant can be "
+                                         "added to {}; give a side a "
+                                         "\"dirichlet\" or \"robin\" condition, or give the PDE a "
+                                         "\"reaction\", that is not zero",
+                                         terms.empty() ? "" : for_row(batch, *row),
+                                         problem.fields[unknown.index].name));
+        }
+    }
+}
+
+Inspector::Report Inspector::inspect(const CaseTable& cases) const {
+    const at::Tensor parameters = to_tensor(cases, discretisation_.backend().device());
+    Report report;
+    for (const at::Tensor& chunk : parameters.split(discretisation_.cases_at_once())) {
+        const Batch batch = discretisation_.batch(chunk);
+        check_points(batch);
+        check_folds(batch, report);
+        for (const auto& [sums, fault] : checks_) {
+            if (const auto row = first_row(run(sums, batch).squeeze(1) != 0)) {
+                throw InputError(fault + blame(sums, 0, batch, *row));
+            }
+        }
+        check_uniqueness(batch, report);
+    }
+    return report;
+}
+
+Inspector::Report Inspector::inspect_family() const {
+    const Parameters& parameters = discretisation_.problem().parameters;
+    const auto points = size_of(discretisation_.space().quadrature({}));
+    Report report =
+        inspect(survey_cases(parameters, std::clamp<std::int64_t>(20'000'000 / points, 16, 1024)));
+    if (!report.upright.empty() && !report.mirrored.empty()) {
+        throw InputError(fmt::format("geometry: the patch folds through itself within the ranges: "
+                                     "its Jacobian is positive{} "
+                                     "and negative{}; narrow the ranges",
+                                     for_case(parameters, report.upright),
+                                     for_case(parameters, report.mirrored)));
+    }
+    return report;
+}
+
+} // namespace iganet

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "iganet/operator/discretisation.h"
+
+namespace iganet {
+
+/// Finds the cases that cannot be solved: a geometry that folds or collapses, data that are not
+/// finite, a coefficient that must be positive and is not, a solution that is not unique.
+class Inspector {
+public:
+    struct Report {
+        /// Whether a term without derivatives is negative somewhere, as in a wave problem.
+        bool may_be_indefinite = false;
+        /// A case of each orientation, where there is one.
+        std::vector<double> upright;
+        std::vector<double> mirrored;
+    };
+
+    /// Its precision should be double.
+    explicit Inspector(Discretisation discretisation);
+
+    /// Throws an InputError that names the fault, the point and the parameter values.
+    Report inspect(const CaseTable& cases) const; // NOLINT(modernize-use-nodiscard): it checks
+
+    /// The same for the whole family, from the corners of its ranges and cases between them.
+    Report inspect_family() const; // NOLINT(modernize-use-nodiscard): it checks
+
+private:
+    /// Sums of expressions over a grid, which are cheap, and a way to find the point to blame.
+    struct Sums {
+        Region region;
+        Grid grid;
+        std::vector<Expr> expressions;
+        GridKernel kernel;
+    };
+
+    /// Its one expression is 1 at a faulty point.
+    struct Check {
+        Sums sums;
+        std::string fault;
+    };
+
+    [[nodiscard]] Sums make_sums(const Region& region, const Grid& grid,
+                                 const std::vector<Expr>& expressions) const;
+    /// [case, expression], on the host.
+    [[nodiscard]] at::Tensor run(const Sums& sums, const Batch& batch) const;
+    /// " at (x, y) = … for r = …": where an expression is largest in one case.
+    [[nodiscard]] std::string blame(const Sums& sums, int expression, const Batch& batch,
+                                    std::int64_t row) const;
+    [[nodiscard]] std::string for_row(const Batch& batch, std::int64_t row) const;
+
+    void add_check(const Region& region, const Grid& grid, const Expr& is_fine, std::string fault);
+    void add_geometry_checks(const Region& region);
+    void add_data_checks();
+    void add_lowest_order_sums();
+
+    void check_points(const Batch& batch) const;
+    void check_folds(const Batch& batch, Report& report) const;
+    void check_uniqueness(const Batch& batch, Report& report) const;
+
+    Discretisation discretisation_;
+    std::vector<Sums> determinants_; ///< positive and negative parts
+    std::vector<Check> checks_;
+    /// For each component of each field, in each region: the positive and negative parts of the
+    /// coefficients that multiply it undifferentiated.
+    std::vector<std::pair<Symbol, std::vector<Sums>>> lowest_order_;
+};
+
+} // namespace iganet

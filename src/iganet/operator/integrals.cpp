@@ -1,0 +1,53 @@
+#include "iganet/operator/integrals.h"
+
+namespace iganet {
+namespace {
+
+Expr sum_of_squares(const std::vector<Field>& fields) {
+    Expr sum;
+    for (int field = 0; field < count(fields); ++field) {
+        for (int component = 0; component < fields[field].components; ++component) {
+            const Expr value(Symbol{Symbol::Kind::field, field, component});
+            sum = sum + value * value;
+        }
+    }
+    return sum;
+}
+
+} // namespace
+
+Integrals::Integrals(Discretisation discretisation, const std::vector<Region>& regions,
+                     const std::vector<Expr>& integrands, int extra_points)
+    : discretisation_(std::move(discretisation)) {
+    const Space& space = discretisation_.space();
+    for (const Region& region : regions) {
+        const Chart chart = discretisation_.chart(region);
+        std::vector<Expr> densities;
+        densities.reserve(integrands.size());
+        for (const Expr& integrand : integrands) {
+            // A side that collapses adds nothing, though gradients are undefined on it.
+            const Expr density = chart.measure() * chart.pull_back(integrand);
+            densities.push_back(region.side ? select(chart.measure(), density, 0) : density);
+        }
+        kernels_.emplace_back(
+            region.patch,
+            discretisation_.compile(region.patch, space.quadrature(region, extra_points), {},
+                                    {Integral::of(densities, space.basis(region.patch, 0))}));
+    }
+}
+
+at::Tensor Integrals::operator()(const Batch& batch, const at::Tensor& coefficients) const {
+    at::Tensor sum;
+    for (const auto& [patch, kernel] : kernels_) {
+        const at::Tensor part =
+            kernel(discretisation_.arguments(patch, batch, coefficients)).integrals[0];
+        sum = sum.defined() ? sum + part : part;
+    }
+    return sum;
+}
+
+Norm::Norm(const Discretisation& discretisation)
+    : square_(discretisation, discretisation.problem().interior(),
+              {sum_of_squares(discretisation.problem().fields)}) {}
+
+} // namespace iganet

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "iganet/operator/discretisation.h"
+
+namespace iganet {
+
+/// Integrals of physical expressions over some regions together.
+class Integrals {
+public:
+    /// `extra_points` as in Space::quadrature().
+    Integrals(Discretisation discretisation, const std::vector<Region>& regions,
+              const std::vector<Expr>& integrands, int extra_points = 0);
+
+    /// [case, integrand].
+    [[nodiscard]] at::Tensor operator()(const Batch& batch, const at::Tensor& coefficients) const;
+
+private:
+    Discretisation discretisation_;
+    std::vector<std::pair<int, GridKernel>> kernels_;
+};
+
+/// The L2 norm of all fields together over the physical domain.
+class Norm {
+public:
+    explicit Norm(const Discretisation& discretisation);
+
+    /// [case].
+    [[nodiscard]] at::Tensor operator()(const Batch& batch, const at::Tensor& coefficients) const {
+        return square_(batch, coefficients).squeeze(1).sqrt();
+    }
+
+private:
+    Integrals square_;
+};
+
+/// difference / size; where the size is zero, the difference itself.
+inline at::Tensor relative(const at::Tensor& difference, const at::Tensor& size) {
+    return at::where(size == 0, difference, difference / size);
+}
+
+} // namespace iganet

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "iganet/operator/discretisation.h"
+
+namespace iganet {
+
+/// The Greville points of a constraint's side, where its data are taken.
+Grid constraint_points(const Space& space, const Constraint& constraint);
+
+/// The positions of the coefficients that no constraint prescribes.
+Selection free_coefficients(const Discretisation& discretisation);
+
+/// Builds the Dirichlet data into coefficients, by interpolation on each side.
+class Lift {
+public:
+    explicit Lift(Discretisation discretisation);
+
+    /// New coefficients that hold the data, and are zero where they are free.
+    [[nodiscard]] at::Tensor operator()(const Batch& batch) const;
+
+private:
+    struct SideData {
+        int patch = 0;
+        Selection positions;
+        std::optional<double> constant;
+        GridKernel values;
+        /// The inverse collocation matrix of each axis along the side, with that axis's stride.
+        std::vector<std::pair<at::Tensor, std::int64_t>> interpolation;
+    };
+
+    void write(const SideData& side, const Batch& batch, const at::Tensor& coefficients) const;
+
+    Discretisation discretisation_;
+    at::Tensor fixed_; ///< [1, coefficient]: the leading constraints whose data are constant
+    std::vector<SideData> sides_;
+};
+
+} // namespace iganet

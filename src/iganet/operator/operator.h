@@ -1,0 +1,54 @@
+#pragma once
+
+#include "iganet/operator/discretisation.h"
+
+namespace iganet {
+
+/// The residual at some coefficients, and what its Jacobian's action there needs.
+struct Linearisation {
+    Batch batch;
+    at::Tensor residual; ///< [case, coefficient]; it holds the constrained rows too
+    /// [form]: the Jacobian's coefficients at the quadrature points, [case, array, point].
+    std::vector<at::Tensor> stored;
+    /// [case, Operator::diagonals()]: their integrals over the parametric domain.
+    at::Tensor means;
+};
+
+/// The residual of a problem and the action of its Jacobian, for a batch and without a matrix.
+class Operator {
+public:
+    /// A coefficient of the Jacobian that couples a parametric derivative with itself.
+    struct Diagonal {
+        Region region;
+        Symbol spline;
+        int form = 0;
+        int array = 0;
+    };
+
+    explicit Operator(Discretisation discretisation);
+
+    [[nodiscard]] const Discretisation& discretisation() const { return discretisation_; }
+    [[nodiscard]] bool is_symmetric() const { return symmetric_; }
+    [[nodiscard]] const std::vector<Diagonal>& diagonals() const { return diagonals_; }
+
+    [[nodiscard]] Linearisation linearise(const Batch& batch, const at::Tensor& coefficients) const;
+    [[nodiscard]] at::Tensor apply(const Linearisation& jacobian,
+                                   const at::Tensor& direction) const;
+
+private:
+    struct Kernels {
+        int patch = 0;
+        GridKernel linearise;
+        GridKernel apply; ///< none for a form without the fields in it
+    };
+
+    Kernels compile(const Region& region, const Form& form);
+    void add_fields(at::Tensor& sum, int patch, const GridResults& results) const;
+
+    Discretisation discretisation_;
+    std::vector<Kernels> kernels_;
+    std::vector<Diagonal> diagonals_;
+    bool symmetric_ = true;
+};
+
+} // namespace iganet

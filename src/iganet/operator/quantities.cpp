@@ -1,0 +1,164 @@
+#include "iganet/operator/quantities.h"
+
+#include <cmath>
+
+#include <ATen/Parallel.h>
+
+#include "iganet/geometry/probe.h"
+
+namespace iganet {
+namespace {
+
+/// The error is unusually small at the weak form's own Gauss points, so reports use others.
+constexpr int extra_points = 2;
+
+/// [case]: what `look` finds with a probe of each case.
+at::Tensor probe_cases(const Discretisation& discretisation, int patch, const Probe::Family& family,
+                       const Batch& batch, const at::Tensor& coefficients,
+                       const std::function<double(std::int64_t, const Probe&)>& look) {
+    const Space& space = discretisation.space();
+    const CaseTable cases{batch.size(), static_cast<int>(batch.parameters.size(1)),
+                          to_vector(batch.parameters)};
+    std::vector<at::Tensor> fields;
+    fields.reserve(space.fields().size());
+    for (int field = 0; field < count(space.fields()); ++field) {
+        fields.push_back(on_host(discretisation.block(patch, field).take(coefficients)));
+    }
+    std::vector<double> results(batch.size());
+    at::parallel_for(0, batch.size(), 1, [&](std::int64_t first, std::int64_t last) {
+        for (std::int64_t row = first; row < last; ++row) {
+            Probe probe(family, cases.row(row));
+            for (int field = 0; field < count(fields); ++field) {
+                const std::int64_t size = fields[field].size(1);
+                probe.add_field(space.basis(patch, field),
+                                span_of(fields[field]).subspan(row * size, size));
+            }
+            results[row] = look(row, probe);
+        }
+    });
+    return to_tensor(results, {batch.size()}, at::kDouble);
+}
+
+/// Compass search from a point of a grid, with steps that start at the grid's spacing there.
+double climb(const Probe& probe, const Program& formula, const Grid& grid, std::int64_t start) {
+    const auto index = unflatten(start, shape_of(grid));
+    Point best_point = point_of(grid, start);
+    double best = probe.evaluate(formula, best_point)[0];
+    double scale = 0.5;
+    for (int round = 0; round < 100 && scale > 1e-4; ++round) {
+        const double before = best;
+        for (int move = 0; move < 2 * count(grid); ++move) {
+            const int axis = move / 2;
+            const std::vector<double>& points = grid[axis].points;
+            const int neighbour = std::min(index[axis] + 1, count(points) - 1);
+            const double spacing = points[neighbour] - points[std::max(neighbour - 1, 0)];
+            Point trial = best_point;
+            trial[axis] += (move % 2 == 0 ? scale : -scale) * spacing;
+            trial = probe.clamped(trial);
+            if (const double value = probe.evaluate(formula, trial)[0];
+                value > best && std::isfinite(value)) {
+                best = value;
+                best_point = trial;
+            }
+        }
+        scale *= best > before ? 1 : 0.25;
+    }
+    return best;
+}
+
+Functional compile_maximum(const Discretisation& discretisation, const Region& region,
+                           const Expr& formula) {
+    const TensorBasis& basis = discretisation.space().basis(region.patch, 0);
+    Grid grid;
+    for (const KnotVector& axis : basis) {
+        grid.push_back(element_samples(axis, std::max(axis.degree(), 24 / axis.elements())));
+    }
+    if (region.side) {
+        grid = restricted(grid, basis, *region.side);
+    }
+    const Expr pulled = discretisation.chart(region).pull_back(formula);
+    // Derivatives are undefined where the geometry is singular.
+    const Expr defined = select(call(Op::less, call(Op::abs, pulled), HUGE_VAL), pulled, -HUGE_VAL);
+    return [=, kernel = discretisation.compile(region.patch, grid, {defined}),
+            program = Program({pulled}),
+            family = Probe::Family(discretisation.problem().geometry, region.patch)](
+               const Batch& batch, const at::Tensor& coefficients) {
+        const at::Tensor samples =
+            kernel(discretisation.arguments(region.patch, batch, coefficients)).stored;
+        const std::vector<double> starts = to_vector(samples.flatten(1).argmax(1));
+        return probe_cases(discretisation, region.patch, family, batch, coefficients,
+                           [&](std::int64_t row, const Probe& probe) {
+                               return climb(probe, program, grid,
+                                            static_cast<std::int64_t>(starts[row]));
+                           });
+    };
+}
+
+Functional compile_extreme(const Discretisation& discretisation, const Quantity& quantity) {
+    const double sign = quantity.kind == Quantity::Kind::max ? 1 : -1;
+    std::vector<Functional> maxima;
+    maxima.reserve(quantity.regions.size());
+    for (const Region& region : quantity.regions) {
+        maxima.push_back(compile_maximum(discretisation, region, sign * quantity.formula));
+    }
+    return [=](const Batch& batch, const at::Tensor& coefficients) {
+        at::Tensor best = at::full({batch.size()}, NAN, at::kDouble);
+        for (const Functional& maximum : maxima) {
+            best = best.fmax(maximum(batch, coefficients));
+        }
+        return sign * best;
+    };
+}
+
+Functional compile_value(const Discretisation& discretisation, const Quantity& quantity) {
+    const Region& region = quantity.regions.front();
+    return [=, program = Program({discretisation.chart(region).pull_back(quantity.formula)}),
+            target = Program(quantity.at),
+            family = Probe::Family(discretisation.problem().geometry, region.patch)](
+               const Batch& batch, const at::Tensor& coefficients) {
+        return probe_cases(discretisation, region.patch, family, batch, coefficients,
+                           [&](std::int64_t, const Probe& probe) {
+                               const auto found = probe.locate(probe.evaluate(target, {}));
+                               return found ? probe.evaluate(program, *found)[0] : NAN;
+                           });
+    };
+}
+
+} // namespace
+
+Functional compile_quantity(const Discretisation& discretisation, const Quantity& quantity) {
+    switch (quantity.kind) {
+    case Quantity::Kind::integral:
+        return [integral =
+                    Integrals(discretisation, quantity.regions, {quantity.formula}, extra_points)](
+                   const Batch& batch, const at::Tensor& coefficients) {
+            return on_host(integral(batch, coefficients).squeeze(1));
+        };
+    case Quantity::Kind::value: return compile_value(discretisation, quantity);
+    default: return compile_extreme(discretisation, quantity);
+    }
+}
+
+Functional compile_true_error(const Discretisation& discretisation) {
+    const Problem& problem = discretisation.problem();
+    if (problem.exact.empty()) {
+        return {};
+    }
+    Expr distance;
+    Expr size;
+    for (int field = 0; field < count(problem.exact); ++field) {
+        for (int component = 0; component < count(problem.exact[field]); ++component) {
+            const Expr& exact = problem.exact[field][component];
+            const Expr difference = Expr(Symbol{Symbol::Kind::field, field, component}) - exact;
+            distance = distance + difference * difference;
+            size = size + exact * exact;
+        }
+    }
+    return [squares = Integrals(discretisation, problem.interior(), {distance, size},
+                                extra_points)](const Batch& batch, const at::Tensor& coefficients) {
+        const at::Tensor norms = squares(batch, coefficients).sqrt();
+        return on_host(relative(norms.select(1, 0), norms.select(1, 1)));
+    };
+}
+
+} // namespace iganet

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "iganet/operator/integrals.h"
+
+namespace iganet {
+
+/// A number for each case of a solution: [case], on the host.
+using Functional = std::function<at::Tensor(const Batch&, const at::Tensor& coefficients)>;
+
+/// A `value` whose point lies outside the domain is NaN.
+Functional compile_quantity(const Discretisation& discretisation, const Quantity& quantity);
+
+/// The relative L2 distance to Problem::exact; none if the problem has no exact solution.
+Functional compile_true_error(const Discretisation& discretisation);
+
+} // namespace iganet

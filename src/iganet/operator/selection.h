@@ -1,0 +1,59 @@
+#pragma once
+
+#include "iganet/backend/tensor.h"
+
+namespace iganet {
+
+/// Some distinct columns of tensors [case, column]. A consecutive run costs no copy.
+class Selection {
+public:
+    Selection(const std::vector<std::int64_t>& columns, const at::Device& device)
+        : first_(columns.empty() ? 0 : columns.front()), size_(std::ssize(columns)) {
+        for (std::int64_t i = 0; i < size_ && !indices_.defined(); ++i) {
+            if (columns[i] != first_ + i) {
+                indices_ = to_indices(columns, device);
+            }
+        }
+    }
+
+    [[nodiscard]] std::int64_t size() const { return size_; }
+
+    [[nodiscard]] at::Tensor take(const at::Tensor& whole) const {
+        return indices_.defined() ? whole.gather(1, spread(whole)) : whole.narrow(1, first_, size_);
+    }
+
+    void put(const at::Tensor& whole, const at::Tensor& part) const {
+        if (indices_.defined()) {
+            whole.scatter_(1, spread(whole), part);
+        } else {
+            whole.narrow(1, first_, size_).copy_(part);
+        }
+    }
+
+    /// Adds `part` to `whole`, a tensor of `columns` columns that may still be undefined.
+    void add(at::Tensor& whole, std::int64_t columns, const at::Tensor& part) const {
+        if (!whole.defined() && size_ == columns && !indices_.defined()) {
+            whole = part;
+            return;
+        }
+        if (!whole.defined()) {
+            whole = at::zeros({part.size(0), columns}, part.options());
+        }
+        if (indices_.defined()) {
+            whole.scatter_add_(1, spread(whole), part);
+        } else {
+            whole.narrow(1, first_, size_).add_(part);
+        }
+    }
+
+private:
+    [[nodiscard]] at::Tensor spread(const at::Tensor& whole) const {
+        return indices_.expand({whole.size(0), size_});
+    }
+
+    std::int64_t first_;
+    std::int64_t size_;
+    at::Tensor indices_;
+};
+
+} // namespace iganet

@@ -1,0 +1,114 @@
+#include "iganet/solve/krylov.h"
+
+#include <ATen/ops/linalg_vector_norm.h>
+
+namespace iganet {
+namespace {
+
+at::Tensor overlap(const at::Tensor& a, const at::Tensor& b) { return (a * b).sum(1, true); }
+
+/// Keeps track of which cases still iterate.
+class Progress {
+public:
+    Progress(const StopRule& stop, const at::Tensor& b) : stop_(&stop), result_{at::zeros_like(b)} {
+        if (stop.goes_on) {
+            result_.steps = at::zeros({b.size(0), 1}, b.options().dtype(at::kLong));
+            result_.unfinished = at::ones({b.size(0), 1}, b.options().dtype(at::kBool));
+        }
+    }
+
+    /// Whether `step` is the last, and no residual is needed after it.
+    [[nodiscard]] bool ends_with(int step) const {
+        return !stop_->goes_on && step + 1 == stop_->most_steps;
+    }
+
+    bool takes(int step, const at::Tensor& residual) {
+        if (!stop_->goes_on) {
+            return true;
+        }
+        result_.unfinished.logical_and_(stop_->goes_on(step, residual, result_.x));
+        return step < stop_->most_steps && result_.unfinished.any().item<bool>();
+    }
+
+    /// Moves the unfinished cases along `direction`, and returns how far.
+    at::Tensor advance(at::Tensor distance, const at::Tensor& direction) {
+        if (stop_->goes_on) {
+            distance = distance.masked_fill(result_.unfinished.logical_not(), 0);
+            result_.steps += result_.unfinished;
+        }
+        result_.x.addcmul_(distance, direction);
+        return distance;
+    }
+
+    [[nodiscard]] const KrylovResult& result() const { return result_; }
+
+private:
+    const StopRule* stop_;
+    KrylovResult result_;
+};
+
+} // namespace
+
+at::Tensor length(const at::Tensor& x) { return at::linalg_vector_norm(x, 2, 1, true); }
+
+KrylovResult conjugate_gradients(const LinearMap& a, const LinearMap& preconditioner,
+                                 const at::Tensor& b, const StopRule& stop) {
+    Progress progress(stop, b);
+    at::Tensor residual = b;
+    at::Tensor direction;
+    at::Tensor previous;
+    for (int step = 0;; ++step) {
+        const at::Tensor z = preconditioner(residual);
+        if (!progress.takes(step, z)) {
+            break;
+        }
+        const at::Tensor energy = overlap(residual, z);
+        direction = step == 0 ? z : z.addcmul(quotient(energy, previous), direction);
+        const at::Tensor image = a(direction);
+        const at::Tensor distance =
+            progress.advance(quotient(energy, overlap(direction, image)), direction);
+        if (progress.ends_with(step)) {
+            break;
+        }
+        residual = residual.addcmul(distance, image, -1);
+        previous = energy;
+    }
+    return progress.result();
+}
+
+KrylovResult conjugate_residuals(const LinearMap& a, const LinearMap& preconditioner,
+                                 const at::Tensor& b, const StopRule& stop, int restart) {
+    Progress progress(stop, b);
+    restart = std::min(restart, stop.most_steps);
+    // [case, step, unknown]; the images are orthonormal.
+    const at::Tensor directions = at::empty({b.size(0), restart, b.size(1)}, b.options());
+    const at::Tensor images = at::empty_like(directions);
+    at::Tensor residual = preconditioner(b);
+    at::Tensor direction = residual;
+    for (int step = 0; progress.takes(step, residual); ++step) {
+        const int kept = step % restart;
+        at::Tensor image = preconditioner(a(direction));
+        // Gram-Schmidt keeps its orthogonality over many steps only if it is done twice.
+        for (int pass = 0; pass < std::min(2, (kept + 7) / 8); ++pass) {
+            const at::Tensor shares =
+                image.unsqueeze(1).bmm(images.narrow(1, 0, kept).transpose(1, 2));
+            image = image - shares.bmm(images.narrow(1, 0, kept)).squeeze(1);
+            direction = direction - shares.bmm(directions.narrow(1, 0, kept)).squeeze(1);
+        }
+        const at::Tensor size = length(image);
+        const at::Tensor scale = size.reciprocal().masked_fill_(size == 0, 0);
+        image = images.select(1, kept).copy_(image * scale);
+        direction = directions.select(1, kept).copy_(direction * scale);
+        const at::Tensor distance = progress.advance(overlap(residual, image), direction);
+        if (progress.ends_with(step)) {
+            break;
+        }
+        // A residual that has hardly changed would add no new direction; the last image does.
+        const at::Tensor stalled = distance.abs() < 0.3 * length(residual);
+        residual = residual.addcmul(distance, image, -1);
+        direction = kept + 1 == restart ? residual : at::where(stalled, image, residual);
+    }
+    return progress.result();
+}
+
+} // namespace iganet

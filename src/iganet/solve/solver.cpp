@@ -1,0 +1,107 @@
+#include "iganet/solve/solver.h"
+
+#include <cmath>
+
+namespace iganet {
+namespace {
+
+constexpr int most_steps = 3000;
+constexpr int most_rounds = 12;
+
+Linearisation linearise_typical(const Operator& op, const Lift& lift, const CaseTable& typical) {
+    const Discretisation& discretisation = op.discretisation();
+    const auto cases =
+        static_cast<std::int64_t>(std::clamp(2e8 / discretisation.bytes_per_case(), 1.0, 8.0));
+    const Batch batch = discretisation.batch(to_tensor(typical, at::kCPU).slice(0, 0, cases));
+    return op.linearise(batch, lift(batch));
+}
+
+/// Goes on until the correction is known well enough to be an error estimate and, if that error is
+/// above the tolerance, until it brings the error below.
+StopRule stop_rule(const at::Tensor& coefficients, const at::Tensor& active, double tolerance) {
+    return {most_steps, [=, initial = at::Tensor()](int step, const at::Tensor& residual,
+                                                    const at::Tensor& x) mutable {
+                const at::Tensor left = length(residual);
+                if (step == 0) {
+                    initial = left;
+                    return active.unsqueeze(1) & (left > 0);
+                }
+                // The residual understates the error by up to the condition number, which grows
+                // as the square of the steps that a given reduction takes.
+                const at::Tensor bound = left * (1 + step * step / 16.0);
+                const at::Tensor change = length(x);
+                at::Tensor unsure = bound > 0.03 * initial.minimum(change);
+                if (std::isfinite(tolerance)) {
+                    const at::Tensor allowed = tolerance * length(coefficients - x);
+                    unsure |= (change > allowed) & (bound > 0.5 * allowed);
+                }
+                return unsure & (left > 1e-14 * initial);
+            }};
+}
+
+} // namespace
+
+Solver::Solver(const Discretisation& discretisation, const CaseTable& typical,
+               bool may_be_indefinite)
+    : operator_(discretisation), lift_(discretisation),
+      preconditioner_(operator_, linearise_typical(operator_, lift_, typical)),
+      definite_(!may_be_indefinite) {}
+
+const Norm& Solver::norm() const { return norm_ ? *norm_ : norm_.emplace(discretisation()); }
+
+KrylovResult Solver::krylov(const Batch& batch, const at::Tensor& coefficients,
+                            const StopRule& stop) const {
+    const Linearisation jacobian = operator_.linearise(batch, coefficients);
+    const LinearMap a = [&](const at::Tensor& direction) {
+        return operator_.apply(jacobian, direction);
+    };
+    const LinearMap preconditioner = preconditioner_.bind(jacobian, definite_);
+    if (definite_ && operator_.is_symmetric()) {
+        return conjugate_gradients(a, preconditioner, jacobian.residual, stop);
+    }
+    const double room =
+        discretisation().backend().memory() / 16 / static_cast<double>(2 * coefficients.nbytes());
+    return conjugate_residuals(a, preconditioner, jacobian.residual, stop,
+                               static_cast<int>(std::clamp(room, 8.0, 250.0)));
+}
+
+at::Tensor Solver::correction(const Batch& batch, const at::Tensor& coefficients, int steps) const {
+    return krylov(batch, coefficients, {steps}).x.neg_();
+}
+
+Answers Solver::solve(const Batch& batch, const at::Tensor& start, double tolerance) const {
+    const auto options = start.options();
+    Answers answers{start, at::full({batch.size()}, HUGE_VAL, options),
+                    at::zeros({batch.size()}, options.dtype(at::kLong))};
+    at::Tensor active = at::ones({batch.size()}, options.dtype(at::kBool));
+    // Each round measures the error of the present coefficients, and replaces only those that miss
+    // the tolerance. So an estimate always belongs to the coefficients that it comes back with.
+    for (int round = 0;; ++round) {
+        const KrylovResult step =
+            krylov(batch, answers.coefficients, stop_rule(answers.coefficients, active, tolerance));
+        at::Tensor better = answers.coefficients - step.x;
+        const at::Tensor estimate =
+            quotient(norm()(batch, step.x), norm()(batch, better).clamp_min(1e-300));
+        const at::Tensor lost = step.unfinished.squeeze(1);
+        const at::Tensor stuck = estimate > 0.5 * answers.error_estimate;
+        answers.error_estimate =
+            at::where(active, estimate.masked_fill(lost, NAN), answers.error_estimate);
+        active &= ((estimate <= tolerance).logical_not() | lost) & std::isfinite(tolerance);
+        if (round >= 3) {
+            active &= (stuck | lost).logical_not();
+        }
+        if (round + 1 == most_rounds || !active.any().item<bool>()) {
+            return answers;
+        }
+        if (round == 0) {
+            // No iteration reaches a solution that is zero to a relative tolerance, but the bare
+            // Dirichlet data do. They are the better start wherever this one was far too large.
+            const at::Tensor afresh = (estimate < 1e6).logical_not();
+            better = at::where(afresh.unsqueeze(1), lift_(batch), better);
+        }
+        answers.coefficients = at::where(active.unsqueeze(1), better, answers.coefficients);
+        answers.iterations += step.steps.squeeze(1) * active;
+    }
+}
+
+} // namespace iganet

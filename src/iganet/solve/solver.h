@@ -1,0 +1,52 @@
+#pragma once
+
+#include "iganet/operator/integrals.h"
+#include "iganet/operator/lift.h"
+#include "iganet/solve/fast_diagonalisation.h"
+
+namespace iganet {
+
+struct Answers {
+    at::Tensor coefficients;
+    /// [case]: the estimated relative L2 distance of these very coefficients to the Galerkin
+    /// solution. NaN where the iteration behind the estimate did not converge.
+    at::Tensor error_estimate;
+    /// [case]: the Krylov steps that changed the coefficients.
+    at::Tensor iterations;
+};
+
+/// Improves coefficients by preconditioned Krylov steps on their residual.
+class Solver {
+public:
+    /// The preconditioner is fitted to the first few `typical` cases.
+    /// `may_be_indefinite` comes from an Inspector.
+    Solver(const Discretisation& discretisation, const CaseTable& typical, bool may_be_indefinite);
+
+    [[nodiscard]] const Discretisation& discretisation() const {
+        return operator_.discretisation();
+    }
+    [[nodiscard]] const Lift& lift() const { return lift_; }
+    [[nodiscard]] const Norm& norm() const;
+
+    /// What a fixed number of steps adds to the coefficients. It never waits for the device.
+    [[nodiscard]] at::Tensor correction(const Batch& batch, const at::Tensor& coefficients,
+                                        int steps) const;
+
+    /// Estimates the error of `start`, which must hold the Dirichlet data, and iterates until it is
+    /// below `tolerance`. Cases that cannot get there come back with their larger estimate.
+    [[nodiscard]] Answers solve(const Batch& batch, const at::Tensor& start,
+                                double tolerance) const;
+
+private:
+    /// Solves for the negative of the correction.
+    [[nodiscard]] KrylovResult krylov(const Batch& batch, const at::Tensor& coefficients,
+                                      const StopRule& stop) const;
+
+    Operator operator_;
+    Lift lift_;
+    FastDiagonalisation preconditioner_;
+    bool definite_;
+    mutable std::optional<Norm> norm_; ///< made when first needed; training needs none
+};
+
+} // namespace iganet

@@ -1,0 +1,86 @@
+#include "iganet/spline/band_matrix.h"
+
+#include <algorithm>
+
+namespace iganet {
+
+BandMatrix BandMatrix::transposed() const {
+    BandMatrix result{.columns = rows()};
+    for (int column = 0; column < columns; ++column) {
+        const auto begin = std::ranges::upper_bound(last, column) - last.begin();
+        const auto end = std::ranges::upper_bound(first, column) - first.begin();
+        result.first.push_back(static_cast<int>(begin));
+        result.last.push_back(static_cast<int>(std::max(begin, end)));
+        result.width = std::max(result.width, static_cast<int>(end - begin));
+    }
+    result.values.resize(static_cast<std::size_t>(columns) * result.width);
+    for (int i = 0; i < rows(); ++i) {
+        for (int j = first[i]; j < last[i]; ++j) {
+            result.values[result.position(j, i)] = at(i, j);
+        }
+    }
+    return result;
+}
+
+BandMatrix BandMatrix::scaled(const std::vector<double>& factors) const {
+    BandMatrix result = *this;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        result.values[i] *= factors[i / width];
+    }
+    return result;
+}
+
+std::vector<double> BandMatrix::dense() const {
+    std::vector<double> result(static_cast<std::size_t>(rows()) * columns);
+    for (int row = 0; row < rows(); ++row) {
+        for (int column = first[row]; column < last[row]; ++column) {
+            result[static_cast<std::size_t>(row) * columns + column] = at(row, column);
+        }
+    }
+    return result;
+}
+
+BandMatrix collocation_matrix(const KnotVector& axis, const std::vector<double>& points,
+                              int order) {
+    BandMatrix matrix{.columns = axis.size(), .width = axis.degree() + 1};
+    matrix.values.resize(points.size() * matrix.width);
+    for (std::size_t row = 0; row < points.size(); ++row) {
+        const int first =
+            axis.evaluate(points[row], order, std::span(matrix.values).subspan(row * matrix.width));
+        matrix.first.push_back(first);
+        matrix.last.push_back(first + matrix.width);
+    }
+    return matrix;
+}
+
+void interpolate(const KnotVector& axis, std::span<double> data, std::int64_t inner) {
+    // The matrix is totally positive, so elimination needs no pivots and stays inside the band.
+    BandMatrix lu = collocation_matrix(axis, axis.greville_points(), 0);
+    const int n = axis.size();
+    for (int row = 0; row < n; ++row) {
+        for (int pivot = lu.first[row]; pivot < row; ++pivot) {
+            const double factor = lu.values[lu.position(row, pivot)] /= lu.at(pivot, pivot);
+            for (int column = pivot + 1; column < lu.last[pivot]; ++column) {
+                lu.values[lu.position(row, column)] -= factor * lu.at(pivot, column);
+            }
+        }
+    }
+    for (std::int64_t line = 0; line < std::ssize(data) / n; ++line) {
+        const auto x = [&](int i) -> double& {
+            return data[((line / inner) * n + i) * inner + line % inner];
+        };
+        for (int row = 0; row < n; ++row) {
+            for (int column = lu.first[row]; column < row; ++column) {
+                x(row) -= lu.at(row, column) * x(column);
+            }
+        }
+        for (int row = n - 1; row >= 0; --row) {
+            for (int column = row + 1; column < lu.last[row]; ++column) {
+                x(row) -= lu.at(row, column) * x(column);
+            }
+            x(row) /= lu.at(row, row);
+        }
+    }
+}
+
+} // namespace iganet

@@ -1,0 +1,42 @@
+#include "iganet/train/schedule.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace iganet {
+namespace {
+
+constexpr std::int64_t default_steps = 5000;
+constexpr std::int64_t first_round = 500;
+constexpr std::int64_t last_round = 256'000;
+
+} // namespace
+
+Schedule::Schedule(const TrainingSettings& settings)
+    : steps_(settings.steps), seconds_(settings.max_seconds),
+      open_ended_(!steps_ && !seconds_ && settings.target_error) {
+    if (!steps_ && !seconds_) {
+        steps_ = open_ended_ ? first_round : default_steps;
+    }
+}
+
+double Schedule::progress(std::int64_t step, double seconds) const {
+    const double by_steps = steps_ ? static_cast<double>(step) / static_cast<double>(*steps_) : 0;
+    return std::min(1.0, std::max(by_steps, seconds_ ? seconds / *seconds_ : 0));
+}
+
+double Schedule::rate(std::int64_t step, double seconds) const {
+    const auto taken = static_cast<double>(step + 1);
+    const double warm_up = std::min(1.0, taken / 20);
+    // Long runs do best at a lower rate, and this needs no knowledge of their length.
+    return warm_up * (1 - progress(step, seconds)) / std::sqrt(1 + taken / 500);
+}
+
+bool Schedule::extend_beyond(std::int64_t step) {
+    while (open_ended_ && steps_ && *steps_ <= step && *steps_ < last_round) {
+        *steps_ *= 2;
+    }
+    return open_ended_ && steps_ > step;
+}
+
+} // namespace iganet

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace iganet {
+
+/// What is not given is chosen from the problem and the device.
+struct TrainingSettings {
+    std::optional<std::int64_t> steps;
+    std::optional<double> max_seconds;
+    std::optional<double> target_error;
+    std::optional<int> batch;
+    std::uint64_t seed = 0;
+    std::string loss = "correction";
+    std::string optimizer = "soap";
+    std::string precision = "auto";
+    std::optional<double> learning_rate;
+    std::optional<int> correction_steps;
+    std::optional<int> validation_cases;
+    /// If this is given, it replaces checkpoint_seconds.
+    std::optional<std::int64_t> checkpoint_steps;
+    double checkpoint_seconds = 60;
+};
+
+} // namespace iganet

@@ -1,0 +1,51 @@
+#include "iganet/train/solved_cases.h"
+
+#include <fmt/format.h>
+
+#include "iganet/base/error.h"
+
+namespace iganet {
+
+SolvedCases::SolvedCases(const Solver& solver, const Inspector& inspector, CaseTable table)
+    : solver_(&solver), table_(std::move(table)), batch_(solver.discretisation().batch(table_)),
+      lifted_(solver.lift()(batch_)) {
+    inspector.inspect(table_);
+    solutions_ = in_chunks(lifted_, [&](const Batch& batch, const at::Tensor& start) {
+        const Answers answers = solver.solve(batch, start, 1e-10);
+        // Rounding may stop an ill-conditioned case short of the tolerance, and do no harm.
+        const at::Tensor converged = answers.error_estimate < 1e-6;
+        if (!all_of(converged)) {
+            const at::Tensor values =
+                batch.parameters[converged.to(at::kInt).argmin().item<std::int64_t>()];
+            throw RunError(fmt::format(
+                "the solver does not converge{}; the problem may be nearly singular there, or its "
+                "mesh too coarse for its velocity",
+                for_case(solver.discretisation().problem().parameters, to_vector(values))));
+        }
+        return answers.coefficients;
+    });
+    norms_ = in_chunks(solutions_, solver.norm());
+}
+
+at::Tensor SolvedCases::predictions(const Model& model) const {
+    return model.predict(batch_.parameters, lifted_.clone());
+}
+
+at::Tensor SolvedCases::errors(const Model& model) const {
+    return on_host(
+        relative(in_chunks(predictions(model) - solutions_, std::cref(solver_->norm())), norms_));
+}
+
+at::Tensor SolvedCases::in_chunks(
+    const at::Tensor& rows,
+    const std::function<at::Tensor(const Batch&, const at::Tensor&)>& work) const {
+    const std::int64_t chunk = solver_->discretisation().cases_at_once();
+    std::vector<at::Tensor> parts;
+    for (std::int64_t first = 0; first < rows.size(0); first += chunk) {
+        const at::Tensor part = rows.slice(0, first, first + chunk);
+        parts.push_back(work(batch_.slice(first, part.size(0)), part));
+    }
+    return at::cat(parts);
+}
+
+} // namespace iganet

@@ -1,0 +1,254 @@
+#include "iganet/train/trainer.h"
+
+#include <bit>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/resources.h"
+#include "iganet/base/stopwatch.h"
+#include "iganet/train/calibration.h"
+
+namespace iganet {
+namespace {
+
+/// The most steps between two looks at the clock and the loss.
+constexpr std::int64_t stride = 10;
+
+int power_of_two(double wanted, double least, double most) {
+    return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(wanted, least, most))));
+}
+
+CaseTable draw(const Discretisation& discretisation, const TrainingSettings& settings,
+               Purpose purpose, std::int64_t cases) {
+    return draw_cases(discretisation.problem().parameters, Draws(settings.seed, purpose), 0, cases);
+}
+
+/// The steps 40, 160, 640, …: the error changes its kind as it shrinks, but ever more slowly.
+bool is_time_to_recalibrate(std::int64_t step) {
+    const auto multiple = static_cast<std::uint64_t>(step / 40);
+    return step % 40 == 0 && std::has_single_bit(multiple) && std::countr_zero(multiple) % 2 == 0;
+}
+
+} // namespace
+
+TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSettings& model,
+                           const TrainingSettings& settings) {
+    const auto points = static_cast<double>(size_of(discretisation.space().quadrature({})));
+    const bool cpu = discretisation.backend().device().is_cpu();
+    // The residuals of a batch should cost about as much as the optimiser's step.
+    batch = settings.batch.value_or(cpu ? power_of_two(1.2e6 / points, 16, 128)
+                                        : power_of_two(6e6 / points, 32, 512));
+    validation_cases =
+        settings.validation_cases.value_or(power_of_two((cpu ? 8e6 : 2e8) / points, 32, 256));
+    const auto varying =
+        std::ranges::count_if(discretisation.problem().parameters, &Parameter::varies);
+    pilot_cases = std::max(32, 8 * static_cast<int>(varying));
+
+    const auto coefficients = static_cast<double>(discretisation.space().size());
+    const double weights = (model.width + 1.0) * (coefficients + model.depth * model.width);
+    const double real = settings.precision == "float64" ? 8 : 4;
+    bytes = 8 * real * weights + 4 * real * batch * (model.depth * model.width + 4 * coefficients) +
+            48 * coefficients * (pilot_cases + validation_cases) +
+            discretisation.bytes_per_case() *
+                static_cast<double>(std::min<std::int64_t>(discretisation.cases_at_once(),
+                                                           std::max(batch, validation_cases)));
+    if (const double memory = discretisation.backend().memory(); bytes > memory) {
+        throw InputError(
+            fmt::format("training needs about {} of memory, but there are {}; use fewer "
+                        "elements, or a smaller model.width or training.batch",
+                        format_bytes(bytes), format_bytes(memory)));
+    }
+}
+
+Trainer::Trainer(const Discretisation& discretisation, const ModelSettings& model,
+                 const TrainingSettings& settings, const State* saved)
+    : settings_(settings), size_(discretisation, model, settings), schedule_(settings),
+      inspector_(discretisation), may_be_indefinite_(inspector_.inspect_family().may_be_indefinite),
+      solver_(discretisation, draw(discretisation, settings, Purpose::pilot, 8),
+              may_be_indefinite_),
+      pilot_(solver_, inspector_,
+             draw(discretisation, settings, Purpose::pilot, size_.pilot_cases)),
+      validation_(solver_, inspector_,
+                  draw(discretisation, settings, Purpose::validation, size_.validation_cases)),
+      model_(discretisation, model, settings.precision == "float64" ? at::kDouble : at::kFloat,
+             settings.seed),
+      optimiser_(optimiser_types().at(settings.optimizer)(model_.weights())),
+      loss_function_(loss_types().at(settings.loss)),
+      output_(at::zeros({}, discretisation.options())) {
+    if (saved != nullptr) {
+        resume(*saved);
+    } else {
+        calibrate();
+    }
+    input_ = at::zeros({std::int64_t{size_.batch} * pilot_.table().parameters + 1},
+                       discretisation.options());
+    cases_at_once_ = (single_ ? *single_ : solver_).discretisation().cases_at_once();
+    set_correction_steps(settings_.correction_steps.value_or(correction_steps_));
+}
+
+void Trainer::use_single_precision() {
+    single_.emplace(solver_.discretisation().in(at::kFloat), pilot_.table(), may_be_indefinite_);
+}
+
+void Trainer::calibrate() {
+    model_.fit_scaling(pilot_.batch().parameters, pilot_.solutions());
+    gain_ = gradient_gain(pilot_, model_);
+    correction_steps_ = choose_correction_steps(solver_, pilot_, model_);
+    if (settings_.precision != "float64") {
+        use_single_precision();
+    }
+    if (single_ && settings_.precision == "auto" &&
+        !single_precision_suffices(solver_, *single_, pilot_, model_)) {
+        single_.reset();
+    }
+}
+
+State Trainer::tensors() const {
+    State result = model_.state();
+    nest(result, "optimizer", optimiser_->state());
+    return result;
+}
+
+State Trainer::state() const {
+    State result = tensors();
+    const auto number = [](auto value) {
+        return at::full({1}, static_cast<double>(value), at::kDouble);
+    };
+    nest(result, "training",
+         {{"step", number(step_)},
+          {"seconds", number(seconds_)},
+          {"loss", number(loss_)},
+          {"batch", number(size_.batch)},
+          {"gain", number(gain_)},
+          {"correction_steps", number(correction_steps_)},
+          {"single_precision", number(single_.has_value())}});
+    return result;
+}
+
+void Trainer::resume(const State& saved) {
+    const State own = state();
+    restore(own, saved);
+    const auto number = [&](const std::string& name) {
+        return own.at("training/" + name).item<double>();
+    };
+    step_ = static_cast<std::int64_t>(number("step"));
+    seconds_ = number("seconds");
+    loss_ = number("loss");
+    size_.batch = settings_.batch.value_or(static_cast<int>(number("batch")));
+    gain_ = number("gain");
+    correction_steps_ = static_cast<int>(number("correction_steps"));
+    if (settings_.precision == "auto" ? number("single_precision") != 0
+                                      : settings_.precision != "float64") {
+        use_single_precision();
+    }
+}
+
+void Trainer::set_correction_steps(int steps) {
+    if (!step_function_ || steps != correction_steps_) {
+        correction_steps_ = steps;
+        step_function_ = solver_.discretisation().backend().replayable([this] { take_step(); });
+    }
+}
+
+void Trainer::take_step() {
+    const Solver& solver = single_ ? *single_ : solver_;
+    const at::Tensor parameters =
+        input_.slice(0, 0, -1).view({size_.batch, pilot_.table().parameters});
+    const Batch batch = solver.discretisation().batch(parameters);
+    Model::Tape tape;
+    const at::Tensor coefficients = model_.predict(parameters, solver.lift()(batch), &tape);
+    std::vector<at::Tensor> values;
+    std::vector<at::Tensor> gradients;
+    for (std::int64_t first = 0; first < size_.batch; first += cases_at_once_) {
+        const LossValues part =
+            loss_function_(solver, batch.slice(first, cases_at_once_),
+                           coefficients.slice(0, first, first + cases_at_once_), correction_steps_);
+        values.push_back(part.value);
+        gradients.push_back(part.gradient);
+    }
+    const auto joined = [](const std::vector<at::Tensor>& parts) {
+        return parts.size() == 1 ? parts[0] : at::cat(parts);
+    };
+    output_.copy_(joined(values).mean());
+    tape.amplitude = tape.amplitude * (gain_ / size_.batch);
+    model_.backward(tape, joined(gradients));
+    optimiser_->step(input_[-1].to(model_.weights().front().value.scalar_type()));
+}
+
+CaseTable Trainer::cases_of(std::int64_t first_step, std::int64_t steps) const {
+    return draw_cases(solver_.discretisation().problem().parameters,
+                      Draws(settings_.seed, Purpose::training), first_step * size_.batch,
+                      steps * size_.batch);
+}
+
+void Trainer::advance(std::int64_t limit) {
+    const Stopwatch watch;
+    limit = std::min({limit, schedule_.steps().value_or(limit), (step_ / stride + 1) * stride});
+    const auto affordable =
+        static_cast<std::int64_t>(seconds_per_step_ > 0 ? 0.03 / seconds_per_step_ : 1);
+    const std::int64_t steps =
+        std::clamp<std::int64_t>(affordable, 1, std::max<std::int64_t>(1, limit - step_));
+
+    std::vector<double> rates;
+    for (std::int64_t i = 0; i < steps; ++i) {
+        rates.push_back(
+            settings_.learning_rate.value_or(optimiser_->default_rate()) *
+            optimiser_->bias_correction(step_ + i) *
+            schedule_.rate(step_ + i, seconds_ + static_cast<double>(i) * seconds_per_step_));
+    }
+    const at::Tensor inputs =
+        at::cat({to_tensor(cases_of(step_, steps).values, {steps, input_.size(0) - 1}, at::kDouble),
+                 to_tensor(rates, {steps, 1}, at::kDouble)},
+                1)
+            .to(input_.device());
+    const at::Tensor outputs = at::empty({steps}, output_.options());
+    for (std::int64_t i = 0; i < steps; ++i) {
+        input_.copy_(inputs[i]);
+        step_function_();
+        outputs[i].copy_(output_);
+        optimiser_->maintain(step_ + i + 1);
+    }
+    loss_ = 0;
+    for (const double loss : to_vector(outputs)) {
+        if (!std::isfinite(loss)) {
+            explain_failure(step_);
+        }
+        loss_ += loss / static_cast<double>(steps);
+        ++step_;
+    }
+    seconds_per_step_ = watch.seconds() / static_cast<double>(steps);
+    if (!settings_.correction_steps && is_time_to_recalibrate(step_)) {
+        set_correction_steps(choose_correction_steps(solver_, pilot_, model_));
+    }
+    seconds_ += watch.seconds();
+}
+
+void Trainer::explain_failure(std::int64_t step) const {
+    std::string cause =
+        "training diverged; try a lower training.learning_rate, or training.precision \"float64\"";
+    try {
+        inspector_.inspect(cases_of(step, 1));
+    } catch (const InputError& error) {
+        cause = error.what();
+    }
+    throw RunError(fmt::format("the loss is not finite at step {}: {}", step + 1, cause));
+}
+
+Validation Trainer::validate() {
+    const Stopwatch watch;
+    const at::Tensor errors = validation_.errors(model_);
+    const Validation result{errors.mean().item<double>(), errors.max().item<double>()};
+    if (!std::isfinite(result.max)) {
+        explain_failure(std::max<std::int64_t>(step_ - 1, 0));
+    }
+    seconds_ += watch.seconds();
+    return result;
+}
+
+bool Trainer::finished(bool extend) {
+    return progress() >= 1 && !(extend && schedule_.extend_beyond(step_));
+}
+
+} // namespace iganet

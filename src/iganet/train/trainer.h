@@ -1,0 +1,102 @@
+#pragma once
+
+#include "iganet/train/loss.h"
+#include "iganet/train/optimiser.h"
+#include "iganet/train/schedule.h"
+#include "iganet/train/solved_cases.h"
+
+namespace iganet {
+
+/// What a run would take, known before anything is solved.
+struct TrainingSize {
+    TrainingSize(const Discretisation& discretisation, const ModelSettings& model,
+                 const TrainingSettings& settings);
+
+    int batch;
+    int pilot_cases;
+    int validation_cases;
+    double bytes;
+};
+
+struct Validation {
+    double mean = 0;
+    double max = 0;
+};
+
+/// A model in training. All that it does is a function of the settings and the step, and with a
+/// time limit of the clock.
+class Trainer {
+public:
+    /// Checks the family, solves the pilot and validation cases, and calibrates the run; or, given
+    /// the state() of an earlier trainer, goes on from there. `discretisation` is in double
+    /// precision.
+    Trainer(const Discretisation& discretisation, const ModelSettings& model,
+            const TrainingSettings& settings, const State* saved = nullptr);
+    Trainer(const Trainer&) = delete;
+    Trainer& operator=(const Trainer&) = delete;
+    ~Trainer() = default;
+
+    /// Takes one step or a few, but never passes a multiple of 10 or step `limit`. Throws a
+    /// RunError if the loss stops being finite.
+    void advance(std::int64_t limit);
+    /// Also takes training time.
+    Validation validate();
+    /// Whether the schedule has run out. One that is open-ended is extended instead, if `extend`.
+    bool finished(bool extend);
+
+    [[nodiscard]] std::int64_t step() const { return step_; }
+    [[nodiscard]] double seconds() const { return seconds_; }
+    [[nodiscard]] double progress() const { return schedule_.progress(step_, seconds_); }
+    /// The mean over the last advance().
+    [[nodiscard]] double loss() const { return loss_; }
+    [[nodiscard]] int batch() const { return size_.batch; }
+    [[nodiscard]] int correction_steps() const { return correction_steps_; }
+    /// The type that residuals are computed in.
+    [[nodiscard]] at::ScalarType residual_type() const {
+        return single_ ? at::kFloat : at::kDouble;
+    }
+    [[nodiscard]] const Model& model() const { return model_; }
+    [[nodiscard]] const Solver& solver() const { return solver_; }
+    [[nodiscard]] const SolvedCases& validation_cases() const { return validation_; }
+
+    /// The model, the optimiser and the run's own choices.
+    [[nodiscard]] State state() const;
+
+private:
+    [[nodiscard]] State tensors() const;
+    void calibrate();
+    void resume(const State& saved);
+    void use_single_precision();
+    void set_correction_steps(int steps);
+    void take_step();
+    [[nodiscard]] CaseTable cases_of(std::int64_t first_step, std::int64_t steps) const;
+    [[noreturn]] void explain_failure(std::int64_t step) const;
+
+    TrainingSettings settings_;
+    TrainingSize size_;
+    Schedule schedule_;
+    Inspector inspector_;
+    bool may_be_indefinite_;
+    Solver solver_;
+    std::optional<Solver> single_;
+    SolvedCases pilot_;
+    SolvedCases validation_;
+    Model model_;
+    std::unique_ptr<Optimiser> optimiser_;
+    Loss loss_function_;
+
+    /// One step reads its parameters and then its rate from here, and leaves its loss in `output_`.
+    at::Tensor input_;
+    at::Tensor output_;
+    std::function<void()> step_function_;
+    std::int64_t cases_at_once_ = 1;
+
+    int correction_steps_ = 1;
+    double gain_ = 1;
+    std::int64_t step_ = 0;
+    double seconds_ = 0;
+    double seconds_per_step_ = 0;
+    double loss_ = 0;
+};
+
+} // namespace iganet
