@@ -23,4 +23,7 @@ target_link_libraries(iganet
   PRIVATE iganet_warnings)
 target_compile_definitions(iganet PUBLIC
   IGANET_GPU_PLATFORM="${IGANET_GPU_PLATFORM}" IGANET_VERSION="${PROJECT_VERSION}")
+# PyTorch's own builds export a part of std::filesystem, which crashes in a mix with the rest.
+# Loading the standard library first gives all of it from one place.
+target_link_options(iganet INTERFACE "LINKER:--push-state,--no-as-needed,-lstdc++,--pop-state")
 target_precompile_headers(iganet PRIVATE iganet/backend/tensor.h <fmt/format.h>)

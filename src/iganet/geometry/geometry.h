@@ -38,6 +38,8 @@ struct Geometry {
     std::vector<Expr> map;
     /// The parts of the boundary that the file names or numbers.
     std::map<std::string, std::vector<Side>> boundaries;
+    /// The share of the volume that may be turned inside out, with no more than a warning.
+    double tolerated_fold = 0;
 
     [[nodiscard]] int dimension() const { return patches.front().dimension; }
     [[nodiscard]] std::vector<Side> outer_sides() const;

@@ -14,7 +14,10 @@ Geometry read_geometry(std::string_view text) {
     if (content.empty()) {
         throw InputError("the file is empty");
     }
-    return content.starts_with('<') ? read_gismo(text) : read_geopdes(text);
+    Geometry geometry = content.starts_with('<') ? read_gismo(text) : read_geopdes(text);
+    // Fitted shapes often have a corner a little wider than 180 degrees, which does no harm.
+    geometry.tolerated_fold = 1e-4;
+    return geometry;
 }
 
 std::vector<double> read_numbers(std::string_view text) {

@@ -115,7 +115,7 @@ std::optional<std::string> first_difference(const ConfigText& a, const ConfigTex
     const Json first = parse_json(a.json);
     const Json second = parse_json(b.json);
     for (const Json& change : Json::diff(first, second)) {
-        const std::string key = replace_all(change["path"].get<std::string>().substr(1), "/", ".");
+        std::string key = replace_all(change["path"].get<std::string>().substr(1), "/", ".");
         if (!key.starts_with("training") && !key.starts_with("quantities") &&
             !key.starts_with("exact") && key != "geometry.file") {
             return key;

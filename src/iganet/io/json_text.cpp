@@ -100,8 +100,10 @@ std::string without_trailing_commas(std::string text) {
                 text[comma] = ' ';
             }
             comma = rest[0] == ',' ? i : std::string::npos;
-            while (rest[0] == '"' && ++i < text.size() && text[i] != '"') {
-                i += text[i] == '\\' ? 1 : 0;
+            if (rest[0] == '"') {
+                for (++i; i < text.size() && text[i] != '"'; ++i) {
+                    i += text[i] == '\\' ? 1 : 0;
+                }
             }
         }
     }

@@ -1,9 +1,11 @@
 #include "iganet/operator/inspector.h"
 
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
 
 #include "iganet/base/error.h"
 #include "iganet/operator/lift.h"
@@ -159,9 +161,10 @@ std::string Inspector::blame(const Sums& sums, int expression, const Batch& batc
         return fmt::format("({}) = ({:.6g})", fmt::join(names.substr(0, dimension), ", "),
                            fmt::join(numbers.first(dimension), ", "));
     };
-    return fmt::format(" at {}, parametric {},{}", tuple("xyz", to_vector(values.select(1, worst))),
+    return fmt::format(" at {}, parametric {}{}{}",
+                       tuple("xyz", to_vector(values.select(1, worst))),
                        tuple("uvw", point_of(sums.grid, worst)),
-                       batch.parameters.size(1) == 0 ? " in its only case" : for_row(batch, row));
+                       batch.parameters.size(1) == 0 ? "" : ",", for_row(batch, row));
 }
 
 void Inspector::check_points(const Batch& batch) const {
@@ -189,11 +192,20 @@ void Inspector::check_folds(const Batch& batch, Report& report) const {
         const at::Tensor upright = parts.select(1, 0) > parts.select(1, 1);
         // At a singular corner the determinant is zero only to the digits of the file.
         const at::Tensor slack = parts.amax(1) * (1e-3 / static_cast<double>(size_of(sums.grid)));
-        if (const auto row = first_row(parts.amin(1) > slack)) {
-            throw InputError(fmt::format(
-                "geometry: the patch is folded: its Jacobian changes sign{}; move the points apart "
-                "or narrow the ranges",
-                blame(sums, upright[*row].item<bool>() ? 1 : 0, batch, *row)));
+        const at::Tensor tolerated =
+            parts.amax(1) * discretisation_.problem().geometry.tolerated_fold;
+        const auto place = [&](std::int64_t row) {
+            return blame(sums, upright[row].item<bool>() ? 1 : 0, batch, row);
+        };
+        if (const auto row = first_row(parts.amin(1) > slack.maximum(tolerated))) {
+            throw InputError(fmt::format("geometry: the patch is folded: its Jacobian changes "
+                                         "sign{}; move the points apart or narrow the ranges",
+                                         place(*row)));
+        }
+        if (const auto row = first_row(parts.amin(1) > slack);
+            row && !std::exchange(warned_, true)) {
+            spdlog::warn("a sliver of the patch is folded{}; it is too small to matter elsewhere",
+                         place(*row));
         }
         if (const auto row = first_row(upright)) {
             report.upright = to_vector(batch.parameters[*row]);

@@ -20,10 +20,10 @@ public:
     explicit Inspector(Discretisation discretisation);
 
     /// Throws an InputError that names the fault, the point and the parameter values.
-    Report inspect(const CaseTable& cases) const; // NOLINT(modernize-use-nodiscard): it checks
+    Report inspect(const CaseTable& cases) const;
 
     /// The same for the whole family, from the corners of its ranges and cases between them.
-    Report inspect_family() const; // NOLINT(modernize-use-nodiscard): it checks
+    Report inspect_family() const;
 
 private:
     /// Sums of expressions over a grid, which are cheap, and a way to find the point to blame.
@@ -64,6 +64,7 @@ private:
     /// For each component of each field, in each region: the positive and negative parts of the
     /// coefficients that multiply it undifferentiated.
     std::vector<std::pair<Symbol, std::vector<Sums>>> lowest_order_;
+    mutable bool warned_ = false;
 };
 
 } // namespace iganet

@@ -1,0 +1,16 @@
+find_package(Catch2 3 REQUIRED)
+include(Catch)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp support/*.cpp)
+add_executable(iganet-tests ${sources})
+target_link_libraries(iganet-tests PRIVATE iganet iganet_warnings Catch2::Catch2WithMain ${CMAKE_DL_LIBS})
+target_include_directories(iganet-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(iganet-tests PRIVATE
+  IGANET_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  IGANET_PROGRAM_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+  IGANET_HOST_COMPILER="${CMAKE_CXX_COMPILER}")
+# The tests spend their time in the library, so optimising them only slows the build.
+target_compile_options(iganet-tests PRIVATE -O0)
+target_precompile_headers(iganet-tests PRIVATE support/support.h)
+add_dependencies(iganet-tests programs)
+catch_discover_tests(iganet-tests DISCOVERY_MODE PRE_TEST)

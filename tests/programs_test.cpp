@@ -1,0 +1,201 @@
+#include <sys/wait.h>
+
+#include "iganet/base/files.h"
+#include "iganet/base/text.h"
+#include "iganet/io/checkpoint.h"
+#include "iganet/io/hdf5.h"
+#include "iganet/io/json_text.h"
+#include "support/support.h"
+
+namespace iganet::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view rod = R"json({"parameters": {"L": [1, 2], "q": [1, 3], "k": 2},
+    "geometry": {"box": [[0, "L"]]}, "space": {"degree": 2, "elements": 4},
+    "pde": {"type": "poisson", "diffusion": "k", "source": "q"}, "boundary": [{"sides": "all", "dirichlet": 0}],
+    "quantities": {"peak": {"max": "u"}}, "model": {"width": 16}, "training": {"steps": 100, "batch": 16}})json";
+
+/// A folder with rod.json, in which to type commands.
+class Shell : public Scratch {
+public:
+    Shell() { write("rod.json", rod); }
+
+    /// Returns the exit status, and keeps all that was printed.
+    int run(const std::string& command) {
+        const std::string line =
+            fmt::format("cd '{}' && unset IGANET_LAUNCHER && PATH='{}':$PATH && ({}) >printed 2>&1",
+                        path().string(), IGANET_PROGRAM_DIR, command);
+        const int status = std::system(line.c_str()); // NOLINT(bugprone-command-processor)
+        printed = read_text(path() / "printed");
+        UNSCOPED_INFO(command << "\n" << printed);
+        return WEXITSTATUS(status);
+    }
+
+    [[nodiscard]] at::Tensor dataset(const std::string& file, const std::string& name) const {
+        at::Tensor tensor;
+        read_hdf5(path() / file, 1, [&](const HighFive::File& opened) {
+            tensor = read_tensor(opened.getDataSet(name));
+        });
+        return tensor;
+    }
+
+    [[nodiscard]] Json summary(const std::string& run) const {
+        return parse_json(read_text(path() / run / "summary.json"));
+    }
+
+    std::string printed;
+};
+
+} // namespace
+
+TEST_CASE("programs: a run writes its files, and the command that it suggests works") {
+    Shell shell;
+    REQUIRE(shell.run("iganet-train --config rod.json --output 'my run' --steps 300") == 0);
+    CHECK_THAT(shell.printed, ContainsSubstring("unseen cases") && !ContainsSubstring("\r"));
+    CHECK(shell.summary("my run")["steps"] == 300);
+    CHECK(shell.summary("my run")["validation_mean_error"] < 3e-3);
+    CHECK(load_checkpoint(shell.path() / "my run/checkpoint.h5").step == 300);
+    CHECK_THAT(read_text(shell.path() / "my run/metrics.csv"),
+               ContainsSubstring("step,seconds,loss,") && ContainsSubstring("\n300,"));
+    REQUIRE(shell.run(std::string(split(trim(shell.printed), '\n').back())) == 0);
+    CHECK_THAT(shell.printed, ContainsSubstring("peak") && ContainsSubstring("0.28"));
+
+    // The checkpoint needs no other file, and predicts what the model did before it was saved.
+    fs::remove(shell.path() / "rod.json");
+    const auto value = [&](const char* name) {
+        return shell.dataset("my run/solution.h5", name)[2].item<double>();
+    };
+    REQUIRE(shell.run(fmt::format(
+                "iganet-infer 'my run' --param L={} --param q={} --grid 65 --output a.h5",
+                value("parameters/L"), value("parameters/q"))) == 0);
+    CHECK(mismatch(shell.dataset("a.h5", "grid/u")[0],
+                   shell.dataset("my run/solution.h5", "grid/u")[2]) < 1e-5);
+}
+
+TEST_CASE("programs: inference estimates its error and iterates to the closed form") {
+    Shell shell;
+    shell.write("cases.csv", "q,L\n1,1\n2.5,1.7\n3,4\n");
+    REQUIRE(shell.run("iganet-train --config rod.json --quiet") == 0);
+    REQUIRE(
+        shell.run(
+            "iganet-infer runs/rod/checkpoint.h5 --cases cases.csv --grid 401 --output rough.h5") ==
+        0);
+    CHECK_THAT(shell.printed, ContainsSubstring("warning: L = 4 is outside its range"));
+    REQUIRE(shell.run("iganet-infer runs/rod --cases cases.csv --grid 401 --tolerance 1e-9 "
+                      "--output a.h5 --output b/b.h5") == 0);
+    REQUIRE(shell.run(
+                "iganet-solve --config rod.json --cases cases.csv --grid 401 --output solved.h5") ==
+            0);
+
+    const at::Tensor x = shell.dataset("a.h5", "grid/x");
+    REQUIRE(x.sizes().vec() == std::vector<std::int64_t>{3, 401, 1});
+    const at::Tensor exact = shell.dataset("a.h5", "parameters/q").view({3, 1, 1}) / 4 * x *
+                             (shell.dataset("a.h5", "parameters/L").view({3, 1, 1}) - x);
+    for (const char* file : {"a.h5", "b/b.h5", "solved.h5"}) {
+        CHECK(mismatch(shell.dataset(file, "grid/u"), exact) < 1e-9);
+    }
+    const at::Tensor actual =
+        length((shell.dataset("rough.h5", "grid/u") - exact).flatten(1)) / length(exact.flatten(1));
+    CHECK(mismatch(shell.dataset("rough.h5", "error_estimate") / actual.flatten(), at::ones({3})) <
+          0.05);
+    CHECK(shell.dataset("rough.h5", "iterations").max().item<double>() == 0);
+    CHECK(shell.dataset("a.h5", "iterations").min().item<double>() > 0);
+}
+
+TEST_CASE("programs: bad input exits 2 and writes nothing") {
+    const auto [command, message] = GENERATE(table<std::string, std::string>({
+        {"iganet-train --config none.json", "none.json: cannot read"},
+        {"iganet-train --config rod.json --device cuda:99", "--device cuda:99: no such device"},
+        {"iganet-train --config rod.json --stpes 5", "did you mean \"--steps\""},
+        {"iganet-train --config rod.json --steps many", "training.steps"},
+        {"iganet-train --config rod.json --set boundary=[]",
+         "rod.json: boundary: the problem is singular"},
+        {"iganet-solve --config rod.json --param l=1", "did you mean \"L\""},
+        {"iganet-solve --config rod.json --param k=-1 --output a.h5",
+         "rod.json: pde.diffusion: this must be positive"},
+        {"iganet-solve --config rod.json --output a.xyz", "unknown format"},
+        {"iganet-solve --config rod.json --tolerance 0", "positive"},
+        {"iganet-infer rod.json", "rod.json: this is no HDF5 file"},
+    }));
+    Shell shell;
+    CHECK(shell.run(command) == 2);
+    CHECK_THAT(shell.printed, ContainsSubstring(message));
+    CHECK(std::distance(fs::directory_iterator(shell.path()), {}) == 2);
+}
+
+TEST_CASE("programs: a check prints the size and trains nothing") {
+    Shell shell;
+    REQUIRE(shell.run("iganet-train --config rod.json --check --set space.elements=10") == 0);
+    CHECK_THAT(shell.printed, ContainsSubstring("10 unknowns") && ContainsSubstring("memory"));
+    CHECK_FALSE(fs::exists(shell.path() / "runs"));
+}
+
+TEST_CASE("programs: a missed tolerance or target exits 1, and a target that can be met is") {
+    Shell shell;
+    CHECK(shell.run(
+              "iganet-solve --config rod.json --set 'pde.source=sin(9*x)' --tolerance 1e-30") == 1);
+    CHECK_THAT(shell.printed, ContainsSubstring("did not reach the tolerance"));
+    CHECK(shell.run("iganet-train --config rod.json --set training.target_error=1e-12") == 1);
+    CHECK(shell.run("iganet-train --config rod.json --resume --set training.steps=null --set "
+                    "training.target_error=3e-4") == 0);
+    CHECK(shell.summary("runs/rod")["validation_mean_error"] <= 3e-4);
+}
+
+TEST_CASE("programs: a checkpoint is never lost") {
+    Shell shell;
+    REQUIRE(shell.run("iganet-train --config rod.json && cp runs/rod/checkpoint.h5 kept.h5") == 0);
+    CHECK(shell.run("iganet-train --config rod.json") == 2);
+    CHECK_THAT(shell.printed, ContainsSubstring("--resume"));
+    CHECK(shell.run("iganet-train --config rod.json --resume --set parameters.k=3") == 2);
+    CHECK_THAT(shell.printed, ContainsSubstring("parameters.k differs"));
+    CHECK(shell.run("iganet-infer runs/rod --output runs/rod/checkpoint.h5") == 2);
+    CHECK(shell.run("iganet-train --config rod.json --resume --steps 200 --set "
+                    "training.learning_rate=1e30") == 1);
+    CHECK(shell.run("ulimit -f 40 && iganet-train --config rod.json --resume --steps 200") == 1);
+    CHECK_THAT(shell.printed, ContainsSubstring("checkpoint.h5: cannot write: File too large"));
+    CHECK(shell.run("cmp kept.h5 runs/rod/checkpoint.h5 && ! ls runs/rod/*.part") == 0);
+}
+
+TEST_CASE("programs: a signal leaves a checkpoint that resumes to the same bits") {
+    Shell shell;
+    const std::string train = "iganet-train --config rod.json --steps 3000 --output ";
+    REQUIRE(shell.run(train + "whole") == 0);
+    CHECK(shell.run(train + "broken & for i in $(seq 3000); do [ -e broken/metrics.csv ] && break; "
+                            "sleep 0.01; done; kill $!; wait $!") == 75);
+    REQUIRE(shell.run(train + "broken --resume") == 0);
+    CHECK(shell.dataset("broken/checkpoint.h5", "model/output")
+              .equal(shell.dataset("whole/checkpoint.h5", "model/output")));
+}
+
+TEST_CASE("programs: a checkpoint that is damaged or from the future is refused") {
+    Shell shell;
+    REQUIRE(shell.run(
+                "iganet-train --config rod.json && head -c 9000 runs/rod/checkpoint.h5 > cut.h5") ==
+            0);
+    CHECK(shell.run("iganet-infer cut.h5") == 2);
+    CHECK(shell.run("iganet-infer runs/rod/solution.h5") == 2);
+    CHECK_THAT(shell.printed, ContainsSubstring("holds no model"));
+    write_hdf5(shell.path() / "future.h5", checkpoint_format_version + 1, [](HighFive::File&) {});
+    CHECK(shell.run("iganet-infer future.h5") == 2);
+    CHECK_THAT(shell.printed, ContainsSubstring("format_version is 2"));
+}
+
+TEST_CASE("configs: each shipped config trains to its error") {
+    const std::map<std::string, double> bounds = {
+        {"poisson", 5e-3}, {"mixed", 1e-3}, {"twisted_fin", 1e-4}};
+    const fs::path folder = fs::path(IGANET_SOURCE_DIR) / "configs";
+    for (const auto& entry : fs::directory_iterator(folder)) {
+        const std::string name = entry.path().stem();
+        CAPTURE(name);
+        REQUIRE(bounds.contains(name));
+        Shell shell;
+        REQUIRE(shell.run(fmt::format("iganet-train --config '{}' --steps 600 --output run",
+                                      entry.path().string())) == 0);
+        CHECK(shell.summary("run")["validation_mean_error"] < bounds.at(name));
+        CHECK(shell.summary("run").value("validation_mean_true_error", 0.0) < bounds.at(name));
+    }
+}
+
+} // namespace iganet::test

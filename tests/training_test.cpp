@@ -1,0 +1,150 @@
+#include "iganet/base/error.h"
+#include "iganet/base/text.h"
+#include "iganet/train/trainer.h"
+#include "support/support.h"
+
+namespace iganet::test {
+namespace {
+
+/// One family in any units: `size`, `start`, `k` and `base` are the unit of length, the position of
+/// the plate, the conductivity and the temperature of its wall, and `rise` that of its variation.
+Config plate(const std::string& units, const std::string& training = "",
+             const std::string& more_parameters = "") {
+    return read_config(
+        {fmt::format(R"json({{"parameters": {{"a": [1, 2], "c": [0.3, 0.7]{}}}, "define": {{{}}},
+        "geometry": {{"box": [["start", "start + a*size"], [0, "size"]]}}, "space": {{"degree": 2, "elements": 6}},
+        "pde": {{"type": "poisson", "diffusion": "k", "source": "10*rise*k/size^2*exp(-4*((x - start)/size - c)^2)"}},
+        "boundary": [{{"sides": ["u0", "v0"], "dirichlet": "base"}}],
+        "model": {{"width": 32}}, "training": {{"steps": 400, "batch": 32{}}}}})json",
+                     more_parameters, units, training)},
+        Constants::folded);
+}
+
+constexpr const char* unit = R"("size": 1, "start": 0, "k": 1, "base": 0, "rise": 1)";
+
+std::unique_ptr<Trainer> trained(const Config& config, std::int64_t until = INT64_MAX,
+                                 const State* saved = nullptr) {
+    auto trainer = std::make_unique<Trainer>(Discretisation(config.problem, best_backend()),
+                                             config.model, config.training, saved);
+    while (trainer->step() < until && !trainer->finished(false)) {
+        trainer->advance(until);
+    }
+    return trainer;
+}
+
+/// Relative to how much each solution varies, so that no offset flatters it.
+double error_in_variation(const Trainer& trainer) {
+    const at::Tensor& solutions = trainer.validation_cases().solutions();
+    return (length(trainer.validation_cases().predictions(trainer.model()) - solutions) /
+            length(solutions - solutions.mean(1, true)))
+        .mean()
+        .item<double>();
+}
+
+bool same_weights(const Trainer& a, const Trainer& b) {
+    const State other = b.model().state();
+    return std::ranges::all_of(a.model().state(), [&](const auto& entry) {
+        return entry.second.equal(other.at(entry.first));
+    });
+}
+
+} // namespace
+
+TEST_CASE("network: gradients match finite differences, for every type and activation") {
+    const std::string type = GENERATE(from_range(keys_of(network_types())));
+    const std::string activation = GENERATE(from_range(activation_names()));
+    const auto network = network_types().at(type)({type, 5, GENERATE(1, 3), activation},
+                                                  {2, 4, at::kDouble}, Draws(1, Purpose::weights));
+    Random random(1);
+    for (const Weights& layer : network->weights()) {
+        layer.value.copy_(random.tensor(layer.value.sizes()));
+    }
+    const at::Tensor inputs = random.tensor({3, 2});
+    const at::Tensor slope = random.tensor({3, 4});
+    std::vector<at::Tensor> tape;
+    const auto before = (network->forward(inputs, &tape) * slope).sum().item<double>();
+    network->backward(tape, slope);
+    for (const Weights& layer : network->weights()) {
+        const at::Tensor nudge = 1e-7 * random.tensor(layer.value.sizes());
+        layer.value.add_(nudge);
+        CHECK_THAT((network->forward(inputs, nullptr) * slope).sum().item<double>() - before,
+                   WithinAbs((layer.gradient * nudge).sum().item<double>(), 1e-11));
+        layer.value.sub_(nudge);
+    }
+}
+
+TEST_CASE("training: every optimiser, loss and precision learns") {
+    const std::string optimiser = GENERATE(from_range(keys_of(optimiser_types())));
+    const std::string loss = GENERATE(from_range(keys_of(loss_types())));
+    const std::string precision = GENERATE("float32", "float64");
+    CAPTURE(optimiser, loss, precision);
+    const auto trainer =
+        trained(plate(unit, fmt::format(R"(, "optimizer": "{}", "loss": "{}", "precision": "{}")",
+                                        optimiser, loss, precision)));
+    CHECK(trainer->validate().mean < (optimiser == "soap" ? 5e-4 : 5e-3));
+}
+
+TEST_CASE("training: any units and any offset train as well as the unit problem") {
+    const auto reference = trained(plate(unit));
+    CHECK(reference->residual_type() == at::kFloat);
+    const auto [units, parameter] = GENERATE(table<std::string, std::string>({
+        {R"("size": 1e-3, "start": 0, "k": 2e11, "base": 0, "rise": 1e-9)", ""},
+        {R"("size": 1e-9, "start": 0, "k": 1e-20, "base": 0, "rise": 1e-25)", ""},
+        {R"("size": 1e4, "start": 0, "k": 1e15, "base": 0, "rise": 1e22)", ""},
+        {R"("size": 1, "start": 0, "k": 1, "base": 300, "rise": 0.01)", ""},
+        {R"("size": 0.01, "start": 5000, "k": 1, "base": 0, "rise": 1)", ""},
+        {R"("size": 1, "start": 0, "k": 1, "rise": 0.1)", R"(, "base": [280, 320])"},
+        {R"("size": 1, "start": 0, "k": 1, "base": 0)",
+         R"(, "rise": {"range": [1e-4, 1e4], "scale": "log"})"},
+        {R"("size": 1, "start": 0, "k": 1, "base": 0, "rise": "1/g")", R"(, "g": [0.1, 100])"},
+    }));
+    CAPTURE(units, parameter);
+    CHECK(error_in_variation(*trained(plate(units, "", parameter))) <
+          (parameter.empty() ? 2 : 5) * error_in_variation(*reference));
+}
+
+TEST_CASE("training: a solution that is zero or constant is learnt exactly") {
+    const std::string base = GENERATE("0", "300");
+    const auto trainer =
+        trained(plate(R"("size": 1, "start": 0, "k": 1, "rise": 0, "base": )" + base), 50);
+    CHECK(trainer->validate().max < 1e-9);
+}
+
+TEST_CASE("training: a seed gives the same bits, with or without an interruption") {
+    const Config config = plate(unit);
+    const auto whole = trained(config, 200);
+    const State saved = trained(config, 97)->state();
+    CHECK(same_weights(*whole, *trained(config, 200, &saved)));
+    CHECK_FALSE(same_weights(*whole, *trained(plate(unit, R"(, "seed": 1)"), 200)));
+}
+
+TEST_CASE("training: strong flow gets more correction steps, and trains") {
+    const auto trainer = trained(read_config({R"({"parameters": {"speed": [20, 60], "turn": [0, 1]},
+        "geometry": {"box": [[0, 1], [0, 1]]}, "space": {"degree": 2, "elements": 12},
+        "pde": {"type": "poisson", "velocity": ["speed", "speed*turn"], "source": 1},
+        "boundary": [{"sides": ["u0", "v0"], "dirichlet": 0}], "model": {"width": 32}, "training": {"steps": 400, "batch": 32}})"}));
+    CHECK(trainer->correction_steps() > 1);
+    CHECK(trainer->validate().mean < 2e-3);
+}
+
+TEST_CASE("training: a loss that is not finite ends the run, with the step and the cause") {
+    CHECK_THROWS_WITH(trained(plate(unit, R"(, "learning_rate": 1e30)")),
+                      ContainsSubstring("at step") && ContainsSubstring("diverged"));
+    // No check before training meets so narrow a gap.
+    const Config gap = plate(
+        R"json("size": 1, "start": 0, "k": 1, "base": 0, "rise": "sqrt(abs(a - 1.6785) - 1e-4)")json");
+    CHECK_THROWS_WITH(trained(gap), ContainsSubstring("at step") &&
+                                        ContainsSubstring("pde.source") &&
+                                        ContainsSubstring("a = 1.678"));
+}
+
+TEST_CASE("schedule: the rate reaches zero when the steps or the time run out") {
+    const Schedule schedule({.steps = 1000, .max_seconds = 10});
+    CHECK(schedule.rate(0, 0) < schedule.rate(30, 0));
+    CHECK(schedule.rate(999, 1) > 0);
+    CHECK(schedule.rate(1000, 1) == 0);
+    CHECK(schedule.rate(100, 10) == 0);
+    CHECK(schedule.progress(100, 5) == 0.5);
+}
+
+} // namespace iganet::test
