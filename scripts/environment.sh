@@ -92,7 +92,8 @@ configure() {
   fi
   cmake --fresh --preset release -S "$root" -B "$folder" -DCMAKE_PREFIX_PATH="$prefix" \
     -DCMAKE_C_COMPILER="$prefix/bin/gcc" -DCMAKE_CXX_COMPILER="$prefix/bin/g++" \
-    -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache" "${cuda[@]}" "$@"
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache" -DIGANET_WERROR="${IGANET_WERROR:-OFF}" \
+    "${cuda[@]}" "$@"
 }
 
 # As many compilers as there are cores, but no more than the memory can hold.
@@ -107,16 +108,17 @@ build_jobs() {
 build_targets() (
   mkdir -p "$build" || exit
   lock "$build/.lock"
-  if [ "$(cat "$build/.configured" 2>/dev/null)" != "$root $prefix" ]; then
+  local setup="$root $prefix ${IGANET_WERROR:-}"
+  if [ "$(cat "$build/.configured" 2>/dev/null)" != "$setup" ]; then
     say "configuring in $build"
     if ! configure "$build" >"$build/configure.log" 2>&1; then
       cat "$build/configure.log" >&2
       exit 1
     fi
-    echo "$root $prefix" >"$build/.configured"
+    echo "$setup" >"$build/.configured"
   fi
   ninja -C "$build" build.ninja >/dev/null || exit
   ninja -C "$build" -j "$(build_jobs)" "$@" |
-    grep --line-buffered -v -e '^ninja: Entering' -e '^ninja: no work' -e 'Re-checking globbed' >&2
+    sed -u -e '/^ninja: Entering/d' -e '/^ninja: no work/d' -e '/Re-checking globbed/d' >&2
   exit "${PIPESTATUS[0]}"
 )
