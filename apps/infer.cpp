@@ -19,7 +19,7 @@ int infer(int argc, char** argv) {
     return command.run(argc, argv, [&] {
         const TrainedModel trained = load_model(checkpoint, command.backend());
         query.cases = gather_cases(trained.discretisation.problem().parameters, cases);
-        answer(trained.discretisation, &trained.model, query, checkpoint.string());
+        answer(trained.discretisation, &trained.model, query, origin_of(checkpoint, cases));
         return 0;
     });
 }

@@ -56,10 +56,15 @@ void keep_freed_memory() {
             known.push_back(option->get_name());
         }
     }
-    throw InputError(argument.starts_with('-')
-                         ? fmt::format("unknown option \"{}\"{}", argument,
-                                       suggestion(split(argument, '=')[0], known))
-                         : fmt::format("unexpected argument \"{}\"; see --help", argument));
+    if (argument.starts_with('-')) {
+        const std::string name(split(argument, '=')[0]);
+        throw InputError(fmt::format("{} has no option \"{}\"{}", app.get_name(), name,
+                                     name == "--set" ? "; the config of a trained model is fixed"
+                                                     : suggestion(name, known)));
+    }
+    throw InputError(
+        fmt::format("unexpected argument \"{}\"; {}", argument,
+                    argument.ends_with(".json") ? "a config follows --config" : "see --help"));
 }
 
 int report(const char* message, int status) {
@@ -133,6 +138,12 @@ int CommandLine::run(int argc, char** argv, const std::function<int()>& work) {
     // A file that outgrows its limit is then an error like a full disk, and not a kill.
     std::signal(SIGXFSZ, SIG_IGN);
     return work();
+}
+
+std::string origin_of(const std::filesystem::path& problem, const CaseRequest& cases) {
+    return cases.table.empty()
+               ? problem.string()
+               : fmt::format("{}, with a row of {}", problem.string(), cases.table.string());
 }
 
 int guarded(int (*program)(int, char**), int argc, char** argv) noexcept {

@@ -36,6 +36,9 @@ private:
     bool quiet_ = false;
 };
 
+/// The files that a faulty case comes from, for its message.
+std::string origin_of(const std::filesystem::path& problem, const CaseRequest& cases);
+
 /// Calls `program`, and turns what it throws into a message and an exit status.
 int guarded(int (*program)(int, char**), int argc, char** argv) noexcept;
 

@@ -20,7 +20,7 @@ int solve(int argc, char** argv) {
         const Problem problem = load_config(file, overrides).problem;
         query.cases = gather_cases(problem.parameters, cases);
         answer(at_place(file.string(), [&] { return Discretisation(problem, backend); }), nullptr,
-               query, file.string());
+               query, origin_of(file, cases));
         return 0;
     });
 }

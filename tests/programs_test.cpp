@@ -117,7 +117,8 @@ TEST_CASE("programs: bad input exits 2 and writes nothing") {
          "rod.json: pde.diffusion: this must be positive"},
         {"iganet-solve --config rod.json --output a.xyz", "unknown format"},
         {"iganet-solve --config rod.json --tolerance 0", "positive"},
-        {"iganet-infer rod.json", "rod.json: this is no HDF5 file"},
+        {"iganet-infer rod.json", "rod.json: this is a config"},
+        {"iganet-train rod.json", "follows --config"},
     }));
     Shell shell;
     CHECK(shell.run(command) == 2);
@@ -141,6 +142,24 @@ TEST_CASE("programs: a missed tolerance or target exits 1, and a target that can
     CHECK(shell.run("iganet-train --config rod.json --resume --set training.steps=null --set "
                     "training.target_error=3e-4") == 0);
     CHECK(shell.summary("runs/rod")["validation_mean_error"] <= 3e-4);
+}
+
+TEST_CASE("programs: a target is judged on the trained model, even if the untrained one meets it") {
+    Shell shell;
+    CHECK(shell.run("iganet-train --config rod.json --set parameters.L=1 --set parameters.q=1 "
+                    "--set training.target_error=1e-4") == 0);
+    CHECK(shell.summary("runs/rod")["validation_mean_error"] <= 1e-4);
+}
+
+TEST_CASE("programs: likely slips get a warning and an answer") {
+    const auto [options, warning] = GENERATE(table<std::string, std::string>({
+        {"--set pde.source=1", "parameters.q varies, but nothing depends on it"},
+        {R"(--set 'boundary=[{"sides": "all", "robin": {"alpha": -1}}]')", "side u0 is negative"},
+        {"--param k=3", "the constant 2"},
+    }));
+    Shell shell;
+    CHECK(shell.run("iganet-solve --config rod.json " + options) == 0);
+    CHECK_THAT(shell.printed, ContainsSubstring(warning));
 }
 
 TEST_CASE("programs: a checkpoint is never lost") {

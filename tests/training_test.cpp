@@ -127,6 +127,28 @@ TEST_CASE("training: strong flow gets more correction steps, and trains") {
     CHECK(trainer->validate().mean < 2e-3);
 }
 
+TEST_CASE("training: a dispersive reactor is right at its corners, and its estimates are honest") {
+    const Config config =
+        read_config({R"({"parameters": {"L": [0.5, 2], "v": [0.001, 0.01], "feed": [1e-6, 1e-5],
+            "D": {"range": [2e-4, 5e-3], "scale": "log"}, "rate": {"range": [1e-4, 2e-2], "scale": "log"}},
+        "geometry": {"box": [[0, "L"]]}, "space": {"elements": 32},
+        "pde": {"type": "poisson", "diffusion": "D", "velocity": "v", "reaction": "rate"},
+        "boundary": [{"sides": ["u0"], "robin": {"alpha": "v", "value": "v*feed"}}],
+        "model": {"width": 48}, "training": {"steps": 800, "batch": 128}})"});
+    const auto trainer = trained(config);
+    const Solver& solver = trainer->solver();
+    const SolvedCases cases(solver, Inspector(solver.discretisation()),
+                            survey_cases(config.problem.parameters, 500));
+    const at::Tensor errors = cases.errors(trainer->model());
+    CHECK(errors.max().item<double>() < 0.05);
+    const at::Tensor ratio =
+        on_host(solver.solve(cases.batch(), cases.predictions(trainer->model()), HUGE_VAL)
+                    .error_estimate) /
+        errors;
+    CHECK(ratio.min().item<double>() > 0.8);
+    CHECK(ratio.max().item<double>() < 1.25);
+}
+
 TEST_CASE("training: a loss that is not finite ends the run, with the step and the cause") {
     CHECK_THROWS_WITH(trained(plate(unit, R"(, "learning_rate": 1e30)")),
                       ContainsSubstring("at step") && ContainsSubstring("diverged"));

@@ -143,13 +143,13 @@ std::optional<double> parse_number(std::string_view text) {
 std::string suggestion(std::string_view name, const std::vector<std::string>& known) {
     const std::string wanted = lower_case(name.substr(0, 100));
     const std::string* nearest = nullptr;
-    std::size_t least = std::min(wanted.size(), 2 + wanted.size() / 4);
+    std::size_t least = std::min(wanted.size(), 2 + wanted.size() / 5);
     for (const std::string& candidate : known) {
         const std::string lower = lower_case(candidate);
         std::size_t distance = edit_distance(wanted, lower);
         if (std::min(wanted.size(), lower.size()) >= 3 &&
             (lower.starts_with(wanted) || wanted.starts_with(lower))) {
-            distance = std::min<std::size_t>(distance, 2);
+            distance = std::min<std::size_t>(distance, 1);
         }
         if (distance < least) {
             least = distance;

@@ -22,6 +22,9 @@ void read_assignment(std::string_view assignment, const std::vector<std::string>
     if (equals == std::string_view::npos) {
         throw InputError("write NAME=VALUE");
     }
+    if (assignment.find('=', equals + 1) != std::string_view::npos) {
+        throw InputError("give each parameter a --param of its own");
+    }
     const std::string name(trim(assignment.substr(0, equals)));
     const auto found = std::ranges::find(names, name);
     if (found == names.end()) {
@@ -51,7 +54,10 @@ void warn_outside_ranges(const Parameters& parameters, const CaseTable& cases) {
                 ++outside;
             }
         }
-        if (outside > 0) {
+        if (outside > 0 && !parameter.varies()) {
+            spdlog::warn("{} = {} is outside its range: the config has it as the constant {}",
+                         parameter.name, example, parameter.low);
+        } else if (outside > 0) {
             spdlog::warn("{} = {} is outside its range [{}, {}]{}", parameter.name, example,
                          parameter.low, parameter.high,
                          outside == 1 ? "" : fmt::format(", as in {} cases in all", outside));

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include "iganet/base/text.h"
 #include "iganet/io/config_sections.h"
@@ -241,6 +242,9 @@ Problem read_problem(const Node& root, const std::string& geometry_file, Constan
     }
     for (const auto& [name, node] : members_of(root, "quantities")) {
         problem.quantities.push_back(read_quantity(name, node, constant_scope, scope, problem));
+    }
+    for (const std::string& name : problem.unused_parameters()) {
+        spdlog::warn("parameters.{} varies, but nothing depends on it", name);
     }
     return problem;
 }

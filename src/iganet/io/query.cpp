@@ -77,6 +77,11 @@ public:
     }
 
     void complain() const {
+        if (worst_ > 0.03 && !std::isfinite(tolerance_)) {
+            spdlog::warn(
+                "the network is off by as much as {:.2g}%; add --tolerance, or train for longer",
+                100 * worst_);
+        }
         for (const Column& column : columns_) {
             if (column.undefined > 0 && column.dataset.starts_with("quantities/")) {
                 spdlog::warn(
@@ -133,6 +138,11 @@ void check_output(const fs::path& path) {
 TrainedModel load_model(const fs::path& path, const std::shared_ptr<const Backend>& backend) {
     std::error_code ignored;
     const fs::path file = fs::is_directory(path, ignored) ? path / "checkpoint.h5" : path;
+    if (lower_case(file.extension().string()) == ".json") {
+        throw InputError(fmt::format("{}: this is a config; give the checkpoint.h5 that "
+                                     "iganet-train made from it, or use iganet-solve",
+                                     file.string()));
+    }
     const Checkpoint checkpoint = load_checkpoint(file);
     return at_place(file.string(), [&] {
         const Config config = read_config(checkpoint.config);

@@ -67,9 +67,9 @@ Header find_header(const std::vector<std::string_view>& lines,
                 static_cast<double>(std::ranges::count_if(cells, [&](const std::string& cell) {
                     return find_name(cell, known).has_value();
                 }));
-            // Between blanks, a title that mentions a name must not pass for a header.
+            // A title that mentions a name between blanks must not pass for a header.
             const double score =
-                separator == ' ' && names < count(cells) ? std::min(names, 0.5) : names;
+                separator == ' ' && names < count(cells) ? std::min(names, 0.0) : names;
             if (!cells.empty() &&
                 (score > best_score || (score == best_score && score >= 1 && line > best.line))) {
                 best = {line, separator, cells};
@@ -117,6 +117,16 @@ Table read_table(std::string_view text, const std::vector<std::string>& known) {
             continue;
         }
         const auto column = find_name(name, known);
+        if (!column && parse_number(name)) {
+            throw InputError(fmt::format(
+                "line {}: the header is missing; put a line of names ({}) above the numbers",
+                header.line + 1, join(known)));
+        }
+        if (!column && name.find_first_of("[(") != std::string::npos) {
+            throw InputError(fmt::format("line {}: unknown column \"{}\"; write the bare name, "
+                                         "with values in the units of the config",
+                                         header.line + 1, name));
+        }
         if (!column) {
             throw InputError(fmt::format("line {}: unknown column \"{}\"{}", header.line + 1, name,
                                          suggestion(name, known)));

@@ -143,7 +143,7 @@ public:
 
 private:
     [[nodiscard]] bool reached_target() const {
-        return trainer_->step() > 0 && validation_.mean <= settings_->target_error.value_or(-1);
+        return validated_step_ > 0 && validation_.mean <= settings_->target_error.value_or(-1);
     }
 
     [[nodiscard]] bool is_time_to_validate() const {

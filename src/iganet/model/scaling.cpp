@@ -22,7 +22,7 @@ at::Tensor least_squares(const at::Tensor& design, const at::Tensor& values) {
     return std::get<0>(at::linalg_lstsq(design, values, 1e-10, "gelsd"));
 }
 
-/// The offset's coefficients: zero, unless the solutions are far nearer to a constant than to zero.
+/// The offset's coefficients: zero, unless it takes away most of every solution.
 at::Tensor fit_offset(const at::Tensor& design, const at::Tensor& solutions) {
     const at::Tensor level = solutions.mean(1, true);
     const at::Tensor size = root_mean_square(solutions) + negligible;
@@ -30,7 +30,7 @@ at::Tensor fit_offset(const at::Tensor& design, const at::Tensor& solutions) {
     const at::Tensor weights = variation.min() / variation;
     const at::Tensor fit = least_squares(design * weights, level * weights);
     const at::Tensor left = root_mean_square(solutions - design.mm(fit)) + negligible;
-    return (left / size).log().mean().item<double>() < std::log(0.3) ? fit : at::zeros_like(fit);
+    return all_of(left < 0.2 * size) ? fit : at::zeros_like(fit);
 }
 
 } // namespace

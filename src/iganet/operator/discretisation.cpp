@@ -45,6 +45,38 @@ private:
     std::optional<std::pair<GridKernel, Selection>> formulas_;
 };
 
+double estimate_bytes(const Problem& problem, const Space& space, const Backend& backend,
+                      at::ScalarType type) {
+    // Arrays over the quadrature points: the Jacobian's coefficients, and what a back end holds
+    // between its steps. Then the vectors of a Krylov method.
+    const double axes = problem.geometry.dimension();
+    double arrays = (axes + 1) * (axes + 2) / 2;
+    if (backend.name() != "simd") {
+        arrays += backend.name() == "gpu" ? 2 * axes + 4 : 4 * (axes + 1) * (axes + 1);
+    }
+    double numbers = 24 * static_cast<double>(space.size());
+    for (const Region& region : problem.interior()) {
+        numbers += arrays * static_cast<double>(size_of(space.quadrature(region)));
+    }
+    return numbers * static_cast<double>(c10::elementSize(type));
+}
+
+std::int64_t cases_that_fit(double bytes, const Backend& backend) {
+    const double memory = backend.memory();
+    if (bytes > 0.9 * memory) {
+        throw InputError(
+            fmt::format("space: one case needs about {} of memory, but there are {}; use "
+                        "fewer elements",
+                        format_bytes(bytes), format_bytes(memory)));
+    }
+    // More than keeps a processor's threads busy would only spill its caches.
+    const bool cpu = backend.device().is_cpu();
+    const int threads = cpu ? at::get_num_threads() : 1;
+    const double wanted = cpu ? threads * std::max(1.0, std::floor(24e6 / bytes)) : 4e9 / bytes;
+    return static_cast<std::int64_t>(
+        std::clamp(std::min(wanted, 0.25 * memory / bytes), 1.0, 32768.0));
+}
+
 } // namespace
 
 Batch Batch::slice(std::int64_t first, std::int64_t most) const {
@@ -65,6 +97,8 @@ struct Discretisation::Shared {
     Space space;
     std::shared_ptr<const Backend> backend;
     at::ScalarType type;
+    double bytes_per_case = estimate_bytes(problem, space, *backend, type);
+    std::int64_t cases_at_once = cases_that_fit(bytes_per_case, *backend);
     std::vector<ControlNet> nets;
     std::vector<std::vector<Selection>> blocks;
 };
@@ -74,7 +108,6 @@ Discretisation::Discretisation(const Problem& problem, std::shared_ptr<const Bac
     const auto shared =
         std::make_shared<Shared>(Shared{problem, Space(problem), std::move(backend), type});
     shared_ = shared;
-    static_cast<void>(cases_at_once());
     for (int patch = 0; patch < count(problem.geometry.patches); ++patch) {
         shared->nets.emplace_back(problem.geometry.patches[patch], *shared->backend, type);
         auto& blocks = shared->blocks.emplace_back();
@@ -84,8 +117,11 @@ Discretisation::Discretisation(const Problem& problem, std::shared_ptr<const Bac
     }
 }
 
-Discretisation Discretisation::in(at::ScalarType type) const {
-    return type == shared_->type ? *this : Discretisation(problem(), shared_->backend, type);
+Discretisation Discretisation::variant(at::ScalarType type,
+                                       const std::vector<int>& quadrature) const {
+    Problem changed = problem();
+    changed.resolution.quadrature = quadrature;
+    return {changed, shared_->backend, type};
 }
 
 const Problem& Discretisation::problem() const { return shared_->problem; }
@@ -140,36 +176,8 @@ const Selection& Discretisation::block(int patch, int field) const {
     return shared_->blocks[patch][field];
 }
 
-double Discretisation::bytes_per_case() const {
-    // Arrays over the quadrature points: the Jacobian's coefficients, and what a back end holds
-    // between its steps. Then the vectors of a Krylov method.
-    const double axes = problem().geometry.dimension();
-    double arrays = (axes + 1) * (axes + 2) / 2;
-    if (backend().name() != "simd") {
-        arrays += backend().name() == "gpu" ? 2 * axes + 4 : 4 * (axes + 1) * (axes + 1);
-    }
-    double numbers = 24 * static_cast<double>(space().size());
-    for (const Region& region : problem().interior()) {
-        numbers += arrays * static_cast<double>(size_of(space().quadrature(region)));
-    }
-    return numbers * static_cast<double>(c10::elementSize(shared_->type));
-}
+double Discretisation::bytes_per_case() const { return shared_->bytes_per_case; }
 
-std::int64_t Discretisation::cases_at_once() const {
-    const double bytes = bytes_per_case();
-    const double memory = backend().memory();
-    if (bytes > 0.9 * memory) {
-        throw InputError(
-            fmt::format("space: one case needs about {} of memory, but there are {}; use "
-                        "fewer elements",
-                        format_bytes(bytes), format_bytes(memory)));
-    }
-    // More than keeps a processor's threads busy would only spill its caches.
-    const bool cpu = backend().device().is_cpu();
-    const int threads = cpu ? at::get_num_threads() : 1;
-    const double wanted = cpu ? threads * std::max(1.0, std::floor(24e6 / bytes)) : 4e9 / bytes;
-    return static_cast<std::int64_t>(
-        std::clamp(std::min(wanted, 0.25 * memory / bytes), 1.0, 32768.0));
-}
+std::int64_t Discretisation::cases_at_once() const { return shared_->cases_at_once; }
 
 } // namespace iganet

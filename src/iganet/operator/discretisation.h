@@ -26,8 +26,9 @@ public:
     Discretisation(const Problem& problem, std::shared_ptr<const Backend> backend,
                    at::ScalarType type = at::kDouble);
 
-    /// The same in another precision.
-    [[nodiscard]] Discretisation in(at::ScalarType type) const;
+    /// The same in another precision, and with other Gauss points an element along each axis.
+    [[nodiscard]] Discretisation variant(at::ScalarType type,
+                                         const std::vector<int>& quadrature) const;
 
     [[nodiscard]] const Problem& problem() const;
     [[nodiscard]] const Space& space() const;

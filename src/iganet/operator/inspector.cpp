@@ -1,7 +1,6 @@
 #include "iganet/operator/inspector.h"
 
 #include <cmath>
-#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -167,6 +166,13 @@ std::string Inspector::blame(const Sums& sums, int expression, const Batch& batc
                        batch.parameters.size(1) == 0 ? "" : ",", for_row(batch, row));
 }
 
+void Inspector::warn_once(const std::string& topic,
+                          const std::function<std::string()>& message) const {
+    if (warned_.insert(topic).second) {
+        spdlog::warn(message());
+    }
+}
+
 void Inspector::check_points(const Batch& batch) const {
     const std::vector<Patch>& patches = discretisation_.problem().geometry.patches;
     for (int index = 0; index < count(patches); ++index) {
@@ -198,14 +204,17 @@ void Inspector::check_folds(const Batch& batch, Report& report) const {
             return blame(sums, upright[row].item<bool>() ? 1 : 0, batch, row);
         };
         if (const auto row = first_row(parts.amin(1) > slack.maximum(tolerated))) {
-            throw InputError(fmt::format("geometry: the patch is folded: its Jacobian changes "
-                                         "sign{}; move the points apart or narrow the ranges",
-                                         place(*row)));
+            throw InputError(fmt::format(
+                "geometry: the patch is folded: its Jacobian changes sign{}; check the order of "
+                "the points (the first direction runs fastest), or narrow the ranges",
+                place(*row)));
         }
-        if (const auto row = first_row(parts.amin(1) > slack);
-            row && !std::exchange(warned_, true)) {
-            spdlog::warn("a sliver of the patch is folded{}; it is too small to matter elsewhere",
-                         place(*row));
+        if (const auto row = first_row(parts.amin(1) > slack)) {
+            warn_once("sliver", [&] {
+                return fmt::format(
+                    "a sliver of the patch is folded{}; it is too small to matter elsewhere",
+                    place(*row));
+            });
         }
         if (const auto row = first_row(upright)) {
             report.upright = to_vector(batch.parameters[*row]);
@@ -221,7 +230,16 @@ void Inspector::check_uniqueness(const Batch& batch, Report& report) const {
     for (const auto& [unknown, terms] : lowest_order_) {
         at::Tensor parts = at::zeros({batch.size(), 2}, at::kDouble);
         for (const Sums& sums : terms) {
-            parts += run(sums, batch);
+            const at::Tensor term = run(sums, batch);
+            parts += term;
+            if (const auto row = first_row(term.select(1, 1) > 0); row && sums.region.side) {
+                warn_once("robin", [&] {
+                    return fmt::format(
+                        "the Robin coefficient of side {} is negative{}, so the side feeds the "
+                        "solution as it grows; for cooling, alpha is positive",
+                        sums.region.side->name(), for_row(batch, *row));
+                });
+            }
         }
         report.may_be_indefinite = report.may_be_indefinite || !all_of(parts.select(1, 1) == 0);
         const bool constrained =

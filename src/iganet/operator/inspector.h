@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "iganet/operator/discretisation.h"
 
 namespace iganet {
@@ -54,6 +56,7 @@ private:
     void add_data_checks();
     void add_lowest_order_sums();
 
+    void warn_once(const std::string& topic, const std::function<std::string()>& message) const;
     void check_points(const Batch& batch) const;
     void check_folds(const Batch& batch, Report& report) const;
     void check_uniqueness(const Batch& batch, Report& report) const;
@@ -64,7 +67,7 @@ private:
     /// For each component of each field, in each region: the positive and negative parts of the
     /// coefficients that multiply it undifferentiated.
     std::vector<std::pair<Symbol, std::vector<Sums>>> lowest_order_;
-    mutable bool warned_ = false;
+    mutable std::set<std::string> warned_;
 };
 
 } // namespace iganet

@@ -37,12 +37,16 @@ std::vector<double> middle_case(const Parameters& parameters) {
 }
 
 CaseTable draw_cases(const Parameters& parameters, const Draws& draws, std::int64_t first,
-                     std::int64_t cases) {
+                     std::int64_t cases, int outer_every) {
     CaseTable table{cases, count(parameters)};
     table.values.reserve(cases * parameters.size());
     for (std::int64_t row = first; row < first + cases; ++row) {
         for (std::size_t i = 0; i < parameters.size(); ++i) {
-            table.values.push_back(parameters[i].at(draws.uniform(row, i)));
+            double share = draws.uniform(row, i);
+            for (int push = 0; push < 2 && outer_every > 0 && row % outer_every == 0; ++push) {
+                share = share * share * (3 - 2 * share);
+            }
+            table.values.push_back(parameters[i].at(share));
         }
     }
     return table;

@@ -35,8 +35,9 @@ using Parameters = std::vector<Parameter>;
 std::vector<double> middle_case(const Parameters& parameters);
 
 /// Cases `first`, `first` + 1, … of an endless sequence, uniform on each parameter's scale.
+/// Uniform cases hardly ever come near a corner, so one in `outer_every` can be pushed outwards.
 CaseTable draw_cases(const Parameters& parameters, const Draws& draws, std::int64_t first,
-                     std::int64_t cases);
+                     std::int64_t cases, int outer_every = 0);
 
 /// At most `most` cases that show how the family can go wrong: its middle, the corners of its
 /// ranges (a random choice of them if they are many), and random cases.

@@ -1,5 +1,6 @@
 #include "iganet/physics/problem.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -39,6 +40,36 @@ std::vector<Region> Problem::interior() const {
         regions.push_back({patch});
     }
     return regions;
+}
+
+std::vector<std::string> Problem::unused_parameters() const {
+    std::vector<Expr> roots = geometry.map;
+    const auto add = [&](const std::vector<Expr>& more) {
+        roots.insert(roots.end(), more.begin(), more.end());
+    };
+    for (const Patch& patch : geometry.patches) {
+        add(patch.points);
+        add(patch.weights);
+    }
+    for (const Datum& datum : data) {
+        add(datum.entries);
+    }
+    for (const Constraint& constraint : constraints) {
+        add({constraint.value});
+    }
+    for (const Quantity& quantity : quantities) {
+        add({quantity.formula});
+        add(quantity.at);
+    }
+    const std::vector<Symbol> used = Program(roots).inputs;
+    std::vector<std::string> names;
+    for (int i = 0; i < count(parameters); ++i) {
+        if (parameters[i].varies() &&
+            std::ranges::count(used, Symbol{Symbol::Kind::parameter, i}) == 0) {
+            names.push_back(parameters[i].name);
+        }
+    }
+    return names;
 }
 
 void Problem::add_flux_condition(const Side& side, int field, const Expr& alpha,

@@ -70,6 +70,9 @@ struct Problem {
     /// The inside of every patch.
     [[nodiscard]] std::vector<Region> interior() const;
 
+    /// Those that vary, but change neither the solution nor a quantity.
+    [[nodiscard]] std::vector<std::string> unused_parameters() const;
+
     /// Sets flux + alpha * field = value on a side; `value` has one entry a component.
     void add_flux_condition(const Side& side, int field, const Expr& alpha,
                             const std::vector<Expr>& value);

@@ -18,7 +18,8 @@ Linearisation linearise_typical(const Operator& op, const Lift& lift, const Case
 
 /// Goes on until the correction is known well enough to be an error estimate and, if that error is
 /// above the tolerance, until it brings the error below.
-StopRule stop_rule(const at::Tensor& coefficients, const at::Tensor& active, double tolerance) {
+StopRule stop_rule(const at::Tensor& coefficients, const at::Tensor& active, double tolerance,
+                   double reduction) {
     return {most_steps, [=, initial = at::Tensor()](int step, const at::Tensor& residual,
                                                     const at::Tensor& x) mutable {
                 const at::Tensor left = length(residual);
@@ -30,7 +31,7 @@ StopRule stop_rule(const at::Tensor& coefficients, const at::Tensor& active, dou
                 // as the square of the steps that a given reduction takes.
                 const at::Tensor bound = left * (1 + step * step / 16.0);
                 const at::Tensor change = length(x);
-                at::Tensor unsure = bound > 0.03 * initial.minimum(change);
+                at::Tensor unsure = bound > reduction * initial.minimum(change);
                 if (std::isfinite(tolerance)) {
                     const at::Tensor allowed = tolerance * length(coefficients - x);
                     unsure |= (change > allowed) & (bound > 0.5 * allowed);
@@ -56,7 +57,7 @@ KrylovResult Solver::krylov(const Batch& batch, const at::Tensor& coefficients,
         return operator_.apply(jacobian, direction);
     };
     const LinearMap preconditioner = preconditioner_.bind(jacobian, definite_);
-    if (definite_ && operator_.is_symmetric()) {
+    if (is_positive()) {
         return conjugate_gradients(a, preconditioner, jacobian.residual, stop);
     }
     const double room =
@@ -74,11 +75,14 @@ Answers Solver::solve(const Batch& batch, const at::Tensor& start, double tolera
     Answers answers{start, at::full({batch.size()}, HUGE_VAL, options),
                     at::zeros({batch.size()}, options.dtype(at::kLong))};
     at::Tensor active = at::ones({batch.size()}, options.dtype(at::kBool));
+    // Without symmetry and definiteness, a few lucky steps can hide much of the error.
+    const double reduction = is_positive() ? 2e-2 : 3e-4;
     // Each round measures the error of the present coefficients, and replaces only those that miss
     // the tolerance. So an estimate always belongs to the coefficients that it comes back with.
     for (int round = 0;; ++round) {
         const KrylovResult step =
-            krylov(batch, answers.coefficients, stop_rule(answers.coefficients, active, tolerance));
+            krylov(batch, answers.coefficients,
+                   stop_rule(answers.coefficients, active, tolerance, reduction));
         at::Tensor better = answers.coefficients - step.x;
         const at::Tensor estimate =
             quotient(norm()(batch, step.x), norm()(batch, better).clamp_min(1e-300));

@@ -38,6 +38,7 @@ public:
                                 double tolerance) const;
 
 private:
+    [[nodiscard]] bool is_positive() const { return definite_ && operator_.is_symmetric(); }
     /// Solves for the negative of the correction.
     [[nodiscard]] KrylovResult krylov(const Batch& batch, const at::Tensor& coefficients,
                                       const StopRule& stop) const;

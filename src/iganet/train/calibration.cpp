@@ -5,7 +5,52 @@ namespace {
 
 constexpr std::int64_t trial_cases = 16;
 
+/// In double precision, whatever that of the solver.
+at::Tensor corrections(const Solver& solver, const SolvedCases& pilot, const at::Tensor& starts,
+                       int steps) {
+    return pilot.in_chunks(starts, [&](const Batch& batch, const at::Tensor& start) {
+        const Discretisation& discretisation = solver.discretisation();
+        return solver
+            .correction(discretisation.batch(batch.parameters), start.to(discretisation.options()),
+                        steps)
+            .to(at::kDouble);
+    });
+}
+
+/// Smooth splines have few functions for each element, and so need few points in it.
+int fewest_points(const KnotVector& axis) {
+    int points = std::max(2, (axis.degree() + 2) / 2);
+    for (const double knot : axis.breakpoints()) {
+        if (knot != axis.low() && knot != axis.high()) {
+            points = std::max(points, axis.multiplicity(knot) + 1);
+        }
+    }
+    return std::max(points, (3 * axis.size() - 1) / (2 * axis.elements()) + 1);
+}
+
 } // namespace
+
+std::vector<std::vector<int>> quadrature_ladder(const Discretisation& discretisation) {
+    const std::vector<int>& own = discretisation.problem().resolution.quadrature;
+    std::vector<std::vector<int>> ladder(3, own);
+    for (int axis = 0; axis < count(own); ++axis) {
+        ladder[0][axis] =
+            std::min(own[axis], fewest_points(discretisation.space().basis(0, 0)[axis]));
+        ladder[1][axis] = std::min(own[axis], ladder[0][axis] + 1);
+    }
+    ladder.erase(std::ranges::unique(ladder).begin(), ladder.end());
+    return ladder;
+}
+
+bool quadrature_suffices(const Solver& cheap, const SolvedCases& pilot, const Model& model) {
+    const at::Tensor solutions = pilot.solutions().slice(0, 0, trial_cases);
+    const at::Tensor sizes = length(solutions);
+    const at::Tensor shift = quotient(length(corrections(cheap, pilot, solutions, 4)), sizes);
+    const at::Tensor error =
+        quotient(length(pilot.predictions(model).slice(0, 0, trial_cases) - solutions), sizes);
+    // Before this is asked again the error falls some ten times, and the two add in squares.
+    return shift.mean().item<double>() <= 0.03 * error.mean().item<double>();
+}
 
 int choose_correction_steps(const Solver& solver, const SolvedCases& pilot, const Model& model) {
     const at::Tensor predictions = pilot.predictions(model).slice(0, 0, trial_cases);
@@ -15,10 +60,7 @@ int choose_correction_steps(const Solver& solver, const SolvedCases& pilot, cons
     const at::Tensor before = length(error) + 1e-8 * length(solutions);
     int steps = 1;
     for (; steps < 64; steps += (steps + 1) / 2) {
-        const at::Tensor correction =
-            pilot.in_chunks(predictions, [&](const Batch& batch, const at::Tensor& start) {
-                return solver.correction(batch, start, steps);
-            });
+        const at::Tensor correction = corrections(solver, pilot, predictions, steps);
         const at::Tensor left = quotient(length(error + correction), before);
         if (left.mean().item<double>() < 0.5 && left.max().item<double>() < 0.9) {
             break;
@@ -33,20 +75,15 @@ bool single_precision_suffices(const Solver& solver, const Solver& single, const
     const at::Tensor variation = model.variation(pilot.batch().parameters, solutions);
     const at::Tensor towards = pilot.predictions(model) - solutions;
     const at::Tensor near = solutions + towards * quotient(1e-3 * variation, length(towards));
+    const at::Tensor rounded = near.to(at::kFloat);
+    const at::Tensor correction = corrections(single, pilot, near, 1);
     const at::Tensor noise =
-        pilot.in_chunks(near, [&](const Batch& batch, const at::Tensor& start) {
-            const at::Tensor rounded = start.to(at::kFloat);
-            const at::Tensor correction =
-                single.correction(single.discretisation().batch(batch.parameters), rounded, 1);
-            // The loss squares both in single precision, and later corrections are far smaller.
-            const at::Tensor in_range =
-                length(rounded).square().isfinite() &
-                ((length(1e-4 * correction).square() > 1e-36) | (length(start) == 0));
-            return length(rounded.to(at::kDouble) + correction - start -
-                          solver.correction(batch, start, 1))
-                .masked_fill_(in_range.logical_not(), HUGE_VAL);
-        });
-    return all_of(noise <= 3e-5 * variation);
+        length(rounded.to(at::kDouble) + correction - near - corrections(solver, pilot, near, 1));
+    // The loss squares both in single precision, and later corrections are far smaller.
+    const at::Tensor in_range =
+        length(rounded).square().isfinite() &
+        ((length(1e-4 * correction).square() > 1e-36) | (length(near) == 0));
+    return all_of(in_range & (noise <= 3e-5 * variation));
 }
 
 double gradient_gain(const SolvedCases& pilot, const Model& model) {

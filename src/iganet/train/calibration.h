@@ -5,6 +5,14 @@
 /// Choices that are measured on a few solved cases, so that a user need not make them.
 namespace iganet {
 
+/// Numbers of Gauss points for each axis, from the fewest that keep the operator regular up to the
+/// problem's own.
+std::vector<std::vector<int>> quadrature_ladder(const Discretisation& discretisation);
+
+/// Whether the solutions of `cheap`, a solver with fewer points, lie so near the pilot's that the
+/// difference will not show in the model's error for a long while.
+bool quadrature_suffices(const Solver& cheap, const SolvedCases& pilot, const Model& model);
+
 /// The fewest Krylov steps that remove most of the model's present error in nearly every case.
 int choose_correction_steps(const Solver& solver, const SolvedCases& pilot, const Model& model);
 

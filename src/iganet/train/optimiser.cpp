@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include <ATen/ops/eye.h>
-#include <ATen/ops/linalg_qr.h>
 
 #include "iganet/base/axes.h"
+#include "iganet/train/orthonormalise.h"
 
 namespace iganet {
 namespace {
@@ -92,7 +92,7 @@ public:
         }
     }
 
-    [[nodiscard]] double default_rate() const override { return 1.2e-2; }
+    [[nodiscard]] double default_rate() const override { return 1.5e-2; }
 
     [[nodiscard]] double bias_correction(std::int64_t step) const override {
         return decay.bias_correction(step);
@@ -116,7 +116,7 @@ public:
         const int interval =
             steps_done <= 10 ? 5 : (steps_done <= 600 ? 10 : (steps_done <= 2000 ? 20 : 40));
         if (steps_done % interval == 0) {
-            std::ranges::for_each(layers_, &Layer::refresh);
+            refresh();
         }
     }
 
@@ -156,25 +156,35 @@ private:
             const at::Tensor turned = sides[0].basis.bmm(x);
             return sides.size() == 1 ? turned : turned.bmm(sides[1].basis.mT());
         }
+    };
 
-        /// One step of orthogonal iteration on each side, the strongest direction first.
-        void refresh() const {
-            const at::Tensor mean = out_of_basis(moments.mean);
-            for (int side = 0; side < count(sides); ++side) {
-                const auto& [covariance, basis] = sides[side];
+    /// One step of orthogonal iteration on each side, the strongest direction first.
+    void refresh() const {
+        std::vector<at::Tensor> images;
+        for (const Layer& layer : layers_) {
+            const auto& [mean, square] = layer.moments;
+            mean.copy_(layer.out_of_basis(mean));
+            for (int side = 0; side < count(layer.sides); ++side) {
+                const auto& [covariance, basis] = layer.sides[side];
                 at::Tensor image = covariance.bmm(basis);
                 const at::Tensor strengths = (basis * image).sum(1, true);
                 const at::Tensor order = strengths.argsort(true, 2, true);
                 // The shift keeps the directions that no gradient has taken yet where they are.
                 image = (image / (strengths.amax(2, true) + 1e-30)).add_(basis, 1e-7);
-                basis.copy_(std::get<0>(at::linalg_qr(image.gather(2, order.expand_as(image)))));
-                const at::Tensor positions = side == 0 ? order.mT() : order;
-                moments.square.copy_(
-                    moments.square.gather(1 + side, positions.expand_as(moments.square)));
+                images.push_back(image.gather(2, order.expand_as(image)));
+                square.copy_(
+                    square.gather(1 + side, (side == 0 ? order.mT() : order).expand_as(square)));
             }
-            moments.mean.copy_(into_basis(mean));
         }
-    };
+        orthonormalise(images);
+        auto image = images.begin();
+        for (const Layer& layer : layers_) {
+            for (const Side& side : layer.sides) {
+                side.basis.copy_(*image++);
+            }
+            layer.moments.mean.copy_(layer.into_basis(layer.moments.mean));
+        }
+    }
 
     std::vector<Layer> layers_;
 };

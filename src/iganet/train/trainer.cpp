@@ -15,6 +15,10 @@ namespace {
 
 /// The most steps between two looks at the clock and the loss.
 constexpr std::int64_t stride = 10;
+/// The most that one case may pull, in units of a typical one.
+constexpr double heaviest_case = 10;
+/// This costs a tenth in the mean error, and cuts that at the corners of the ranges to a quarter.
+constexpr int outer_every = 4;
 
 int power_of_two(double wanted, double least, double most) {
     return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(wanted, least, most))));
@@ -25,10 +29,9 @@ CaseTable draw(const Discretisation& discretisation, const TrainingSettings& set
     return draw_cases(discretisation.problem().parameters, Draws(settings.seed, purpose), 0, cases);
 }
 
-/// The steps 40, 160, 640, …: the error changes its kind as it shrinks, but ever more slowly.
+/// The steps 40, 80, 160, …: the error changes its size and kind, but ever more slowly.
 bool is_time_to_recalibrate(std::int64_t step) {
-    const auto multiple = static_cast<std::uint64_t>(step / 40);
-    return step % 40 == 0 && std::has_single_bit(multiple) && std::countr_zero(multiple) % 2 == 0;
+    return step % 40 == 0 && std::has_single_bit(static_cast<std::uint64_t>(step / 40));
 }
 
 } // namespace
@@ -38,13 +41,13 @@ TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSett
     const auto points = static_cast<double>(size_of(discretisation.space().quadrature({})));
     const bool cpu = discretisation.backend().device().is_cpu();
     // The residuals of a batch should cost about as much as the optimiser's step.
-    batch = settings.batch.value_or(cpu ? power_of_two(1.2e6 / points, 16, 128)
-                                        : power_of_two(6e6 / points, 32, 512));
+    batch = settings.batch.value_or(cpu ? power_of_two(3.6e6 / points, 16, 128)
+                                        : power_of_two(1.2e7 / points, 32, 1024));
     validation_cases =
         settings.validation_cases.value_or(power_of_two((cpu ? 8e6 : 2e8) / points, 32, 256));
     const auto varying =
         std::ranges::count_if(discretisation.problem().parameters, &Parameter::varies);
-    pilot_cases = std::max(32, 8 * static_cast<int>(varying));
+    pilot_cases = std::max(power_of_two(1e6 / points, 32, 128), 8 * static_cast<int>(varying));
 
     const auto coefficients = static_cast<double>(discretisation.space().size());
     const double weights = (model.width + 1.0) * (coefficients + model.depth * model.width);
@@ -84,24 +87,37 @@ Trainer::Trainer(const Discretisation& discretisation, const ModelSettings& mode
     }
     input_ = at::zeros({std::int64_t{size_.batch} * pilot_.table().parameters + 1},
                        discretisation.options());
-    cases_at_once_ = (single_ ? *single_ : solver_).discretisation().cases_at_once();
-    set_correction_steps(settings_.correction_steps.value_or(correction_steps_));
 }
 
-void Trainer::use_single_precision() {
-    single_.emplace(solver_.discretisation().in(at::kFloat), pilot_.table(), may_be_indefinite_);
+void Trainer::build_ladder(at::ScalarType type) {
+    ladder_.clear();
+    for (const std::vector<int>& points : quadrature_ladder(solver_.discretisation())) {
+        ladder_.emplace_back(solver_.discretisation().variant(type, points), pilot_.table(),
+                             may_be_indefinite_);
+    }
 }
 
 void Trainer::calibrate() {
     model_.fit_scaling(pilot_.batch().parameters, pilot_.solutions());
     gain_ = gradient_gain(pilot_, model_);
-    correction_steps_ = choose_correction_steps(solver_, pilot_, model_);
-    if (settings_.precision != "float64") {
-        use_single_precision();
+    build_ladder(settings_.precision == "float64" ? at::kDouble : at::kFloat);
+    if (settings_.precision == "auto" &&
+        !single_precision_suffices(solver_, ladder_.back(), pilot_, model_)) {
+        build_ladder(at::kDouble);
     }
-    if (single_ && settings_.precision == "auto" &&
-        !single_precision_suffices(solver_, *single_, pilot_, model_)) {
-        single_.reset();
+    recalibrate();
+}
+
+void Trainer::recalibrate() {
+    const std::pair before(rung_, correction_steps_);
+    while (rung_ + 1 < count(ladder_) && !quadrature_suffices(loss_solver(), pilot_, model_)) {
+        ++rung_;
+    }
+    correction_steps_ = settings_.correction_steps
+                            ? *settings_.correction_steps
+                            : choose_correction_steps(loss_solver(), pilot_, model_);
+    if (before != std::pair(rung_, correction_steps_)) {
+        step_function_ = nullptr;
     }
 }
 
@@ -123,7 +139,8 @@ State Trainer::state() const {
           {"batch", number(size_.batch)},
           {"gain", number(gain_)},
           {"correction_steps", number(correction_steps_)},
-          {"single_precision", number(single_.has_value())}});
+          {"quadrature_rung", number(rung_)},
+          {"single_precision", number(!ladder_.empty() && residual_type() == at::kFloat)}});
     return result;
 }
 
@@ -138,22 +155,17 @@ void Trainer::resume(const State& saved) {
     loss_ = number("loss");
     size_.batch = settings_.batch.value_or(static_cast<int>(number("batch")));
     gain_ = number("gain");
-    correction_steps_ = static_cast<int>(number("correction_steps"));
-    if (settings_.precision == "auto" ? number("single_precision") != 0
-                                      : settings_.precision != "float64") {
-        use_single_precision();
-    }
-}
-
-void Trainer::set_correction_steps(int steps) {
-    if (!step_function_ || steps != correction_steps_) {
-        correction_steps_ = steps;
-        step_function_ = solver_.discretisation().backend().replayable([this] { take_step(); });
-    }
+    correction_steps_ =
+        settings_.correction_steps.value_or(static_cast<int>(number("correction_steps")));
+    const bool single = settings_.precision == "auto" ? number("single_precision") != 0
+                                                      : settings_.precision != "float64";
+    build_ladder(single ? at::kFloat : at::kDouble);
+    rung_ = std::clamp(static_cast<int>(number("quadrature_rung")), 0, count(ladder_) - 1);
 }
 
 void Trainer::take_step() {
-    const Solver& solver = single_ ? *single_ : solver_;
+    const Solver& solver = loss_solver();
+    const std::int64_t chunk = solver.discretisation().cases_at_once();
     const at::Tensor parameters =
         input_.slice(0, 0, -1).view({size_.batch, pilot_.table().parameters});
     const Batch batch = solver.discretisation().batch(parameters);
@@ -161,10 +173,10 @@ void Trainer::take_step() {
     const at::Tensor coefficients = model_.predict(parameters, solver.lift()(batch), &tape);
     std::vector<at::Tensor> values;
     std::vector<at::Tensor> gradients;
-    for (std::int64_t first = 0; first < size_.batch; first += cases_at_once_) {
+    for (std::int64_t first = 0; first < size_.batch; first += chunk) {
         const LossValues part =
-            loss_function_(solver, batch.slice(first, cases_at_once_),
-                           coefficients.slice(0, first, first + cases_at_once_), correction_steps_);
+            loss_function_(solver, batch.slice(first, chunk),
+                           coefficients.slice(0, first, first + chunk), correction_steps_);
         values.push_back(part.value);
         gradients.push_back(part.gradient);
     }
@@ -172,15 +184,18 @@ void Trainer::take_step() {
         return parts.size() == 1 ? parts[0] : at::cat(parts);
     };
     output_.copy_(joined(values).mean());
-    tape.amplitude = tape.amplitude * (gain_ / size_.batch);
-    model_.backward(tape, joined(gradients));
+    const at::Tensor gradient = joined(gradients);
+    // A case whose solution nearly vanishes has a huge relative error, and must not drown the rest.
+    tape.amplitude =
+        (tape.amplitude * gain_).minimum(heaviest_case / length(gradient)) / size_.batch;
+    model_.backward(tape, gradient);
     optimiser_->step(input_[-1].to(model_.weights().front().value.scalar_type()));
 }
 
 CaseTable Trainer::cases_of(std::int64_t first_step, std::int64_t steps) const {
     return draw_cases(solver_.discretisation().problem().parameters,
                       Draws(settings_.seed, Purpose::training), first_step * size_.batch,
-                      steps * size_.batch);
+                      steps * size_.batch, outer_every);
 }
 
 void Trainer::advance(std::int64_t limit) {
@@ -204,6 +219,9 @@ void Trainer::advance(std::int64_t limit) {
                 1)
             .to(input_.device());
     const at::Tensor outputs = at::empty({steps}, output_.options());
+    if (!step_function_) {
+        step_function_ = solver_.discretisation().backend().replayable([this] { take_step(); });
+    }
     for (std::int64_t i = 0; i < steps; ++i) {
         input_.copy_(inputs[i]);
         step_function_();
@@ -219,8 +237,8 @@ void Trainer::advance(std::int64_t limit) {
         ++step_;
     }
     seconds_per_step_ = watch.seconds() / static_cast<double>(steps);
-    if (!settings_.correction_steps && is_time_to_recalibrate(step_)) {
-        set_correction_steps(choose_correction_steps(solver_, pilot_, model_));
+    if (is_time_to_recalibrate(step_)) {
+        recalibrate();
     }
     seconds_ += watch.seconds();
 }

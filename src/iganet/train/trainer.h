@@ -53,7 +53,7 @@ public:
     [[nodiscard]] int correction_steps() const { return correction_steps_; }
     /// The type that residuals are computed in.
     [[nodiscard]] at::ScalarType residual_type() const {
-        return single_ ? at::kFloat : at::kDouble;
+        return c10::typeMetaToScalarType(loss_solver().discretisation().options().dtype());
     }
     [[nodiscard]] const Model& model() const { return model_; }
     [[nodiscard]] const Solver& solver() const { return solver_; }
@@ -66,8 +66,10 @@ private:
     [[nodiscard]] State tensors() const;
     void calibrate();
     void resume(const State& saved);
-    void use_single_precision();
-    void set_correction_steps(int steps);
+    void build_ladder(at::ScalarType type);
+    /// Picks the rung and the correction steps for the model as it now is.
+    void recalibrate();
+    [[nodiscard]] const Solver& loss_solver() const { return ladder_[rung_]; }
     void take_step();
     [[nodiscard]] CaseTable cases_of(std::int64_t first_step, std::int64_t steps) const;
     [[noreturn]] void explain_failure(std::int64_t step) const;
@@ -78,7 +80,8 @@ private:
     Inspector inspector_;
     bool may_be_indefinite_;
     Solver solver_;
-    std::optional<Solver> single_;
+    /// Solvers for the loss, with ever more Gauss points. Training climbs as its error falls.
+    std::vector<Solver> ladder_;
     SolvedCases pilot_;
     SolvedCases validation_;
     Model model_;
@@ -88,8 +91,9 @@ private:
     /// One step reads its parameters and then its rate from here, and leaves its loss in `output_`.
     at::Tensor input_;
     at::Tensor output_;
-    std::function<void()> step_function_;
-    std::int64_t cases_at_once_ = 1;
+    std::function<void()> step_function_; ///< none after a change to what a step does
+
+    int rung_ = 0;
 
     int correction_steps_ = 1;
     double gain_ = 1;
