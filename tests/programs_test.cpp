@@ -201,6 +201,21 @@ TEST_CASE("programs: a checkpoint that is damaged or from the future is refused"
     CHECK_THAT(shell.printed, ContainsSubstring("format_version is 2"));
 }
 
+TEST_CASE("programs: each benchmark checks its variants and prints its figure") {
+    const auto [arguments, figure] = GENERATE(table<std::string, std::string>({
+        {"spline --samples 100 --size 8", "ns_per_sample"},
+        {"operator --samples 500 --degree 2", "unknowns_per_second"},
+        {"formula --samples 1e4", "ns_per_sample"},
+        {"train --config rod.json --error 1e-2", "seconds"},
+        {"infer --config rod.json --error 1e-2 --samples 8", "cases_per_second"},
+    }));
+    Shell shell;
+    REQUIRE(shell.run("iganet-bench --json " + arguments + " 2>log") == 0);
+    for (const std::string_view line : split(trim(shell.printed), '\n')) {
+        CHECK(parse_json(line).at(figure) > 0);
+    }
+}
+
 TEST_CASE("configs: each shipped config trains to its error") {
     const std::map<std::string, double> bounds = {
         {"poisson", 5e-3}, {"mixed", 1e-3}, {"twisted_fin", 1e-4}};

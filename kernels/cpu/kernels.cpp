@@ -9,6 +9,7 @@
 
 #include "cpu/interpreter-inl.h"
 #include "cpu/products-inl.h"
+#include "cpu/scattered-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace iganet::cpu::HWY_NAMESPACE {
@@ -16,7 +17,7 @@ namespace {
 
 template <class T> Kernels<T> table() {
     return {static_cast<int>(hn::Lanes(hn::ScalableTag<T>())), along_lines<T>, across_slices<T>,
-            run<T>};
+            run<T>, scattered<T>};
 }
 
 Kernels<float> single_table() { return table<float>(); }

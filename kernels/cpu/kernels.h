@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
+#include "iganet/base/axes.h"
 #include "iganet/formula/op.h"
 
 /// The innermost loops of the CPU back end, compiled for every instruction set that Highway knows
@@ -55,6 +57,27 @@ struct Instruction {
     Operand c;
 };
 
+/// As PiecewiseBasis.
+template <class T> struct ScatteredAxis {
+    int degree;
+    std::int64_t stride; ///< between coefficients
+    T low;
+    T buckets_per_unit;
+    T last_bucket;
+    const int* buckets;
+    const int* first;
+    const T* right_ends; ///< the last is NaN
+    const T* middles;
+    const T* reciprocal;
+    const T* polynomials;
+};
+
+template <class T> struct ScatteredSpline {
+    int axis_count;
+    std::array<ScatteredAxis<T>, max_axes> axes;
+    const T* coefficients; ///< followed by three zeros
+};
+
 template <class T> struct Kernels {
     int lanes;
 
@@ -68,6 +91,9 @@ template <class T> struct Kernels {
 
     /// Runs code on `points` points. Each register has room for a multiple of `unroll` vectors.
     void (*run)(std::span<const Instruction> code, T* registers, int points);
+
+    /// Evaluates a spline at `count` points [point, axis].
+    void (*scattered)(const ScatteredSpline<T>&, const T* points, T* values, std::int64_t count);
 };
 
 template <class T> Kernels<T> kernels();

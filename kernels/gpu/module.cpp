@@ -83,7 +83,8 @@ std::string compile(const std::string& source, const std::string& architecture) 
 
 std::string current_architecture() { return current_device_properties().gcnArchName; }
 
-Function::Function(const std::string& binary, const char* name) {
+Function::Function(const std::string& binary, const char* name, int threads, int shared_bytes)
+    : threads_(threads), shared_bytes_(shared_bytes) {
     hipModule_t module = nullptr;
     hipFunction_t function = nullptr;
     check(hipModuleLoadData(&module, binary.data()));
@@ -91,9 +92,9 @@ Function::Function(const std::string& binary, const char* name) {
     handle_ = function;
 }
 
-void Function::launch(unsigned blocks, unsigned threads, void** arguments, void* stream) const {
-    check(hipModuleLaunchKernel(static_cast<hipFunction_t>(handle_), blocks, 1, 1, threads, 1, 1, 0,
-                                static_cast<Stream>(stream), arguments, nullptr));
+void Function::launch(unsigned blocks, void** arguments, void* stream) const {
+    check(hipModuleLaunchKernel(static_cast<hipFunction_t>(handle_), blocks, 1, 1, threads_, 1, 1,
+                                shared_bytes_, static_cast<Stream>(stream), arguments, nullptr));
 }
 
 #else
@@ -103,20 +104,23 @@ std::string current_architecture() {
     return "sm_" + std::to_string(10 * properties.major + properties.minor);
 }
 
-Function::Function(const std::string& binary, const char* name) {
+Function::Function(const std::string& binary, const char* name, int threads, int shared_bytes)
+    : threads_(threads), shared_bytes_(shared_bytes) {
     CUmodule module = nullptr;
     CUfunction function = nullptr;
     check_driver(
         driver_function<decltype(cuModuleLoadData)>("cuModuleLoadData")(&module, binary.data()));
     check_driver(driver_function<decltype(cuModuleGetFunction)>("cuModuleGetFunction")(
         &function, module, name));
+    check_driver(driver_function<decltype(cuFuncSetAttribute)>("cuFuncSetAttribute")(
+        function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes));
     handle_ = function;
 }
 
-void Function::launch(unsigned blocks, unsigned threads, void** arguments, void* stream) const {
+void Function::launch(unsigned blocks, void** arguments, void* stream) const {
     static const auto launch_kernel = driver_function<decltype(cuLaunchKernel)>("cuLaunchKernel");
-    check_driver(launch_kernel(static_cast<CUfunction>(handle_), blocks, 1, 1, threads, 1, 1, 0,
-                               static_cast<Stream>(stream), arguments, nullptr));
+    check_driver(launch_kernel(static_cast<CUfunction>(handle_), blocks, 1, 1, threads_, 1, 1,
+                               shared_bytes_, static_cast<Stream>(stream), arguments, nullptr));
 }
 
 #endif

@@ -16,13 +16,15 @@ std::string compile(const std::string& source, const std::string& architecture);
 /// A compiled kernel on the current device. It stays loaded, since a recording may still hold it.
 class Function {
 public:
-    Function(const std::string& binary, const char* name);
+    Function(const std::string& binary, const char* name, int threads, int shared_bytes);
 
     /// `arguments` points at each of the kernel's arguments.
-    void launch(unsigned blocks, unsigned threads, void** arguments, void* stream) const;
+    void launch(unsigned blocks, void** arguments, void* stream) const;
 
 private:
     void* handle_ = nullptr;
+    unsigned threads_;
+    unsigned shared_bytes_;
 };
 
 } // namespace iganet::gpu

@@ -35,6 +35,15 @@ inline void check(IGANET_GPU(Error_t) status) {
     }
 }
 
+/// For one block.
+inline int most_shared_bytes(const DeviceProperties& properties) {
+#ifdef IGANET_WITH_HIP
+    return static_cast<int>(properties.sharedMemPerBlock);
+#else
+    return static_cast<int>(properties.sharedMemPerBlockOptin);
+#endif
+}
+
 inline DeviceProperties current_device_properties() {
     int device = 0;
     DeviceProperties properties{};

@@ -3,6 +3,7 @@
 #include "iganet/backend/backend.h"
 #include "iganet/backend/contract.h"
 #include "iganet/backend/grid_plan.h"
+#include "iganet/backend/tensor_spline.h"
 #include "iganet/formula/program.h"
 
 namespace iganet {
@@ -179,6 +180,14 @@ public:
 
     [[nodiscard]] GridKernel compile(const GridSpec& spec, at::ScalarType type) const override {
         return AtenKernel(spec, at::device(device()).dtype(type));
+    }
+
+    [[nodiscard]] ScatteredKernel compile_scattered(const TensorBasis& basis, const Orders& orders,
+                                                    at::ScalarType type) const override {
+        return [orders, spline = TensorSpline(basis, at::device(device()).dtype(type))](
+                   const at::Tensor& coefficients, const at::Tensor& points) {
+            return spline.step_by_step(coefficients, points, spline.indices(points), orders);
+        };
     }
 };
 

@@ -25,6 +25,11 @@ struct GridResults {
 /// A compiled GridSpec. It never waits for the device, and it gives the same bits every time.
 using GridKernel = std::function<GridResults(const GridArguments&)>;
 
+/// One derivative of a scalar spline: coefficients [function] and points [point, axis], both
+/// contiguous, to values [point].
+using ScatteredKernel =
+    std::function<at::Tensor(const at::Tensor& coefficients, const at::Tensor& points)>;
+
 /// A device, and a way to run kernels on it.
 class Backend {
 public:
@@ -43,6 +48,9 @@ public:
 
     /// `type` is at::kFloat or at::kDouble.
     [[nodiscard]] virtual GridKernel compile(const GridSpec& spec, at::ScalarType type) const = 0;
+    [[nodiscard]] virtual ScatteredKernel compile_scattered(const TensorBasis& basis,
+                                                            const Orders& orders,
+                                                            at::ScalarType type) const = 0;
 
     /// Something that does what `work` does, perhaps by replaying a recording of it. So `work`
     /// must do the same each time, on tensors that stay in place, and never wait for the device.

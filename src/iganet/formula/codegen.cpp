@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 namespace iganet {
-namespace {
 
 std::string literal(double value, bool single) {
     const double largest =
@@ -20,6 +19,8 @@ std::string literal(double value, bool single) {
     return single ? fmt::format("{:.9e}f", static_cast<float>(value))
                   : fmt::format("{:.17e}", value);
 }
+
+namespace {
 
 std::string right_side(const Program::Instruction& instruction, bool single) {
     const auto [a, b, c] = instruction.operands;

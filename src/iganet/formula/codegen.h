@@ -6,6 +6,9 @@
 
 namespace iganet {
 
+/// A number as C source, in single or double precision.
+std::string literal(double value, bool single);
+
 /// C statements that read `in0`, `in1`, … and define `out0`, `out1`, …, all of type `real`.
 /// Literals and functions have that precision too. No text of the user's reaches the code: names
 /// have become positions and numbers are printed anew.

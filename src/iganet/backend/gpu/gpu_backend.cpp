@@ -6,6 +6,7 @@
 #include "gpu/module.h"
 #include "gpu/runtime.h"
 #include "iganet/backend/gpu/kernel_cache.h"
+#include "iganet/backend/gpu/scattered.h"
 #include "iganet/backend/gpu/staged_kernel.h"
 
 namespace iganet {
@@ -15,16 +16,23 @@ void* current_stream() { return c10::cuda::getCurrentCUDAStream().stream(); }
 
 class DeviceLauncher final : public Launcher {
 public:
-    [[nodiscard]] Launch load(const std::string& source) const override {
+    [[nodiscard]] Limits limits() const override {
+        const gpu::DeviceProperties properties = gpu::current_device_properties();
+        return {properties.multiProcessorCount, gpu::most_shared_bytes(properties)};
+    }
+
+    [[nodiscard]] Launch load(const std::string& source, int threads,
+                              int shared_bytes) const override {
         auto loaded = functions_.find(source);
         if (loaded == functions_.end()) {
             const std::string binary =
                 cached_binary(architecture_ + " " + gpu::compiler_version() + source,
                               [&] { return gpu::compile(source, architecture_); });
-            loaded = functions_.try_emplace(source, binary, "points_kernel").first;
+            loaded = functions_.try_emplace(source, binary, "points_kernel", threads, shared_bytes)
+                         .first;
         }
         return [function = loaded->second](unsigned blocks, void** arguments) {
-            function.launch(blocks, gpu::block_size, arguments, current_stream());
+            function.launch(blocks, arguments, current_stream());
         };
     }
 
@@ -66,6 +74,11 @@ public:
 
     [[nodiscard]] GridKernel compile(const GridSpec& spec, at::ScalarType type) const override {
         return staged_kernel(spec, at::device(device()).dtype(type), launcher_);
+    }
+
+    [[nodiscard]] ScatteredKernel compile_scattered(const TensorBasis& basis, const Orders& orders,
+                                                    at::ScalarType type) const override {
+        return gpu_scattered_kernel(basis, orders, at::device(device()).dtype(type), *launcher_);
     }
 
     [[nodiscard]] std::function<void()> replayable(std::function<void()> work) const override {

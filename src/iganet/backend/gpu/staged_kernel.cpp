@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "iganet/backend/gpu/point_source.h"
+
 namespace iganet {
 namespace {
 
@@ -11,7 +13,8 @@ public:
                  std::shared_ptr<const Launcher> launcher)
         : plan_(spec), layout_(plan_), options_(options), launcher_(std::move(launcher)),
           evaluation_(layout_.evaluation, options), integration_(layout_.integration, options),
-          points_(launcher_->load(point_source(plan_, layout_, sizeof(T) == sizeof(float)))) {}
+          points_(launcher_->load(point_source(plan_, layout_, sizeof(T) == sizeof(float)),
+                                  gpu::block_size, 0)) {}
 
     GridResults operator()(const GridArguments& arguments) const {
         const std::int64_t cases = arguments.parameters.size(0);

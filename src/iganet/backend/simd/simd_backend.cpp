@@ -3,6 +3,7 @@
 #include <ATen/Parallel.h>
 
 #include "iganet/backend/backend.h"
+#include "iganet/backend/simd/scattered.h"
 #include "iganet/backend/simd/tile_kernel.h"
 
 namespace iganet {
@@ -119,6 +120,11 @@ public:
             return ThreadedKernel<float>(spec);
         }
         return ThreadedKernel<double>(spec);
+    }
+
+    [[nodiscard]] ScatteredKernel compile_scattered(const TensorBasis& basis, const Orders& orders,
+                                                    at::ScalarType type) const override {
+        return simd_scattered_kernel(basis, orders, type);
     }
 };
 

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+
+#include "iganet/backend/backend.h"
+#include "iganet/io/json_text.h"
+
+namespace iganet::bench {
+
+/// What is not given, a benchmark sweeps over or chooses.
+struct Options {
+    std::optional<std::int64_t> samples;
+    std::optional<int> degree;
+    std::optional<int> dimensions;
+    int size = 64;
+    std::filesystem::path config;
+    double error = 1e-3;
+    bool json = false;
+};
+
+struct Timing {
+    double seconds = 0; ///< the median
+    double spread = 0;  ///< between the quartiles, over the median
+};
+
+/// Times work on one back end, and prints rows of results.
+class Bench {
+public:
+    Bench(std::shared_ptr<const Backend> backend, Options options);
+
+    [[nodiscard]] const Options& options() const { return options_; }
+    [[nodiscard]] const std::shared_ptr<const Backend>& backend() const { return backend_; }
+    [[nodiscard]] bool on_cpu() const { return backend_->device().is_cpu(); }
+
+    /// Uniform in [0, 1), on the device.
+    [[nodiscard]] at::Tensor random(at::IntArrayRef shape, at::ScalarType type) const;
+    /// Warms up, then repeats `work` and waits for the device.
+    [[nodiscard]] Timing measure(const std::function<void()>& work) const;
+    /// The time of a plain copy that reads and writes this many bytes in all.
+    [[nodiscard]] Timing stream(std::int64_t bytes) const;
+
+    /// The rows of one benchmark have the same keys.
+    void print(Json row, const Timing& timing);
+
+private:
+    std::shared_ptr<const Backend> backend_;
+    Options options_;
+    bool started_ = false;
+};
+
+/// Returns the largest difference over the largest entry, and throws if it is more than rounding.
+double check(const std::string& variant, const at::Tensor& result, const at::Tensor& reference);
+
+const char* name_of(at::ScalarType type);
+
+void spline(Bench& bench);
+void laplace(Bench& bench);
+void formula(Bench& bench);
+void train(Bench& bench);
+void infer(Bench& bench);
+
+} // namespace iganet::bench
