@@ -24,15 +24,27 @@ template <class T, int axes, int fixed_degree> class ScatteredEvaluator {
 public:
     explicit ScatteredEvaluator(const ScatteredSpline<T>& spline) : spline_(spline) {}
 
-    void run(const T* points, T* values, std::int64_t count) const {
-        for (std::int64_t first = 0; first < count; first += block) {
-            run_block(points + first * axes, values + first,
-                      static_cast<int>(std::min<std::int64_t>(block, count - first)));
+    HWY_INLINE void run(const T* HWY_RESTRICT points, T* HWY_RESTRICT values,
+                        std::int64_t count) const {
+        const auto lanes = static_cast<int>(hn::Lanes(Tag()));
+        for (std::int64_t i = 0; i < count; ++i) {
+            Factors factors;
+            const T* corner = spline_.coefficients;
+            HWY_UNROLL(4)
+            for (int axis = 0; axis < axes; ++axis) {
+                corner += spline_.axes[axis].stride *
+                          prepare(axis, points[i * axes + axis], factors[axis].data());
+            }
+            auto total = hn::Zero(Tag());
+            for (int k = 0; k <= degree(0); k += lanes) {
+                total = hn::MulAdd(hn::LoadU(Tag(), &factors[0][k]),
+                                   sum<axes - 1>(factors, corner + k), total);
+            }
+            values[i] = hn::ReduceSum(Tag(), total);
         }
     }
 
 private:
-    static constexpr int block = 64;
     using Tag = hn::CappedTag<T, 4>;
     using Factors =
         std::array<std::array<T, (fixed_degree > 0 ? fixed_degree : limits::degree) / 4 * 4 + 4>,
@@ -42,49 +54,19 @@ private:
         return fixed_degree > 0 ? fixed_degree : spline_.axes[axis].degree;
     }
 
-    /// Each stage is a short loop of its own, so that the processor overlaps many points'
-    /// latencies.
-    void run_block(const T* HWY_RESTRICT points, T* HWY_RESTRICT values, int count) const {
-        std::array<Factors, block> factors;
-        std::array<int, block> elements;
-        std::array<std::int64_t, block> corners{};
-        for (int axis = 0; axis < axes; ++axis) {
-            const ScatteredAxis<T> table = spline_.axes[axis];
-            for (int i = 0; i < count; ++i) {
-                elements[i] = locate(table, points[i * axes + axis]);
-            }
-            for (int i = 0; i < count; ++i) {
-                corners[i] += table.stride * table.first[elements[i]];
-                basis(table, degree(axis), elements[i], points[i * axes + axis],
-                      factors[i][axis].data());
-            }
-        }
-        for (int i = 0; i < count; ++i) {
-            auto total = hn::Zero(Tag());
-            for (int k = 0; k <= degree(0); k += static_cast<int>(hn::Lanes(Tag()))) {
-                total = hn::MulAdd(hn::LoadU(Tag(), &factors[i][0][k]),
-                                   sum<axes - 1>(factors[i], spline_.coefficients + corners[i] + k),
-                                   total);
-            }
-            values[i] = hn::ReduceSum(Tag(), total);
-        }
-    }
-
-    static HWY_INLINE int locate(const ScatteredAxis<T>& table, T t) {
+    /// Writes the functions that live at t, and returns the first of them.
+    HWY_INLINE int prepare(int axis, T t, T* HWY_RESTRICT factors) const {
+        const ScatteredAxis<T>& table = spline_.axes[axis];
+        const T part = (t - table.low) * table.buckets_per_unit;
         // In this order the bounds also catch a NaN.
-        const T part =
-            std::min(std::max(T{0}, (t - table.low) * table.buckets_per_unit), table.last_bucket);
-        int element = table.buckets[static_cast<int>(part)];
-        element += static_cast<int>(t >= table.right_ends[element]);
+        int element =
+            table.buckets[static_cast<int>(std::min(std::max(T{0}, part), table.last_bucket))];
+        element += t >= table.right_ends[element] ? 1 : 0;
         while (HWY_UNLIKELY(t >= table.right_ends[element])) {
             ++element;
         }
-        return element;
-    }
-
-    static HWY_INLINE void basis(const ScatteredAxis<T>& table, int p, int element, T t,
-                                 T* HWY_RESTRICT factors) {
         const auto s = hn::Set(Tag(), (t - table.middles[element]) * table.reciprocal[element]);
+        const int p = degree(axis);
         const int width = p / 4 * 4 + 4;
         const T* polynomial = table.polynomials + element * (p + 1) * width;
         for (int k = 0; k < width; k += static_cast<int>(hn::Lanes(Tag()))) {
@@ -94,6 +76,7 @@ private:
             }
             hn::StoreU(value, Tag(), factors + k);
         }
+        return table.first[element];
     }
 
     template <int axis> HWY_INLINE hn::Vec<Tag> sum(const Factors& factors, const T* corner) const {
