@@ -158,6 +158,8 @@ TEST_CASE("table: a fault is named with its line and column") {
         {"a,widht\n1,2", R"(line 1: unknown column "widht"; did you mean "width"?)"},
         {"a,width\n1,2\n3,wide", R"(line 3, column "width": "wide" is not a number)"},
         {"a,width\n1", "the cell is empty"},
+        {"a,width\n#DIV/0!,2\n3,4", "line 2"},
+        {"a,width\n1,2\na,width\n3,4", "line 3"},
         {"a,width\n1,5,2", "3 cells"},
         {"a,a\n1,2", "two columns"},
         {"a,width\n\"1,234\",2", "decimals or thousands"},

@@ -53,7 +53,7 @@ struct Header {
     Cells cells;
 };
 
-/// The line with the most known names; failing that, the first that is not empty.
+/// The line above the numbers with the most known names; failing that, the first that is not empty.
 Header find_header(const std::vector<std::string_view>& lines,
                    const std::vector<std::string>& known) {
     Header best;
@@ -63,6 +63,13 @@ Header find_header(const std::vector<std::string_view>& lines,
             trim(lines[line]).starts_with('#') ? trim(lines[line]).substr(1) : lines[line];
         for (const char separator : {',', ';', '\t', '|', ' '}) {
             const Cells cells = cells_of(text, separator);
+            if (best_score >= 1 && separator == best.separator &&
+                cells.size() >= best.cells.size() &&
+                std::ranges::all_of(cells, [](const std::string& cell) {
+                    return parse_number(replace_all(cell, ",", ".")).has_value();
+                })) {
+                return best; // The rows have begun, and none of them may be skipped.
+            }
             const auto names =
                 static_cast<double>(std::ranges::count_if(cells, [&](const std::string& cell) {
                     return find_name(cell, known).has_value();
@@ -79,9 +86,6 @@ Header find_header(const std::vector<std::string_view>& lines,
     }
     if (best.line < 0) {
         throw InputError("the file is empty");
-    }
-    if (best.cells.size() == 1) {
-        best.separator = ';'; // With one column, a comma can only be a decimal one.
     }
     return best;
 }
@@ -108,7 +112,10 @@ double read_cell(const std::string& cell, char separator) {
 
 Table read_table(std::string_view text, const std::vector<std::string>& known) {
     const std::vector<std::string_view> lines = split(text, '\n');
-    const Header header = find_header(lines, known);
+    Header header = find_header(lines, known);
+    if (header.cells.size() == 1) {
+        header.separator = ';'; // With one column, a comma can only be a decimal one.
+    }
     Table table;
     std::vector<int> positions;
     for (int i = 0; i < count(header.cells); ++i) {
@@ -140,7 +147,8 @@ Table read_table(std::string_view text, const std::vector<std::string>& known) {
     }
     for (int line = header.line + 1; line < count(lines); ++line) {
         Cells cells = cells_of(lines[line], header.separator);
-        if (cells.empty() || cells.front().starts_with('#')) {
+        // A spreadsheet's "#DIV/0!" is no comment.
+        if (cells.empty() || cells.front() == "#" || cells.front().starts_with("# ")) {
             continue;
         }
         if (cells.size() > header.cells.size()) {
