@@ -127,6 +127,13 @@ TEST_CASE("training: strong flow gets more correction steps, and trains") {
     CHECK(trainer->validate().mean < 2e-3);
 }
 
+TEST_CASE("training: an error at the level of rounding asks for no more correction steps") {
+    const auto trainer = trained(plate(R"("size": 1, "start": 0, "k": 1, "rise": 0, "base": 300)",
+                                       R"(, "precision": "float32")"),
+                                 90);
+    CHECK(trainer->correction_steps() <= 3);
+}
+
 TEST_CASE("training: a dispersive reactor is right at its corners, and its estimates are honest") {
     const Config config =
         read_config({R"({"parameters": {"L": [0.5, 2], "v": [0.001, 0.01], "feed": [1e-6, 1e-5],

@@ -27,6 +27,8 @@ public:
     }
     [[nodiscard]] const Lift& lift() const { return lift_; }
     [[nodiscard]] const Norm& norm() const;
+    /// Whether the Jacobian is symmetric and positive definite.
+    [[nodiscard]] bool is_positive() const { return definite_ && operator_.is_symmetric(); }
 
     /// What a fixed number of steps adds to the coefficients. It never waits for the device.
     [[nodiscard]] at::Tensor correction(const Batch& batch, const at::Tensor& coefficients,
@@ -38,7 +40,6 @@ public:
                                 double tolerance) const;
 
 private:
-    [[nodiscard]] bool is_positive() const { return definite_ && operator_.is_symmetric(); }
     /// Solves for the negative of the correction.
     [[nodiscard]] KrylovResult krylov(const Batch& batch, const at::Tensor& coefficients,
                                       const StopRule& stop) const;

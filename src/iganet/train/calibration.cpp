@@ -58,11 +58,15 @@ int choose_correction_steps(const Solver& solver, const SolvedCases& pilot, cons
     const at::Tensor error = predictions - solutions;
     // An error at the level of the pilot's own counts as removed.
     const at::Tensor before = length(error) + 1e-8 * length(solutions);
+    // No number of steps gets below the solver's rounding and the error of its quadrature.
+    const at::Tensor noise = 2 * length(corrections(solver, pilot, solutions, 4));
+    // Without symmetry, what a correction misses also turns the gradient aside, which costs more.
+    const double allowed = solver.is_positive() ? 0.25 : 0.15;
     int steps = 1;
     for (; steps < 64; steps += (steps + 1) / 2) {
         const at::Tensor correction = corrections(solver, pilot, predictions, steps);
-        const at::Tensor left = quotient(length(error + correction), before);
-        if (left.mean().item<double>() < 0.5 && left.max().item<double>() < 0.9) {
+        const at::Tensor left = quotient((length(error + correction) - noise).clamp_min(0), before);
+        if (left.mean().item<double>() < allowed && left.max().item<double>() < 3 * allowed) {
             break;
         }
     }
