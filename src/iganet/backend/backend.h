@@ -25,8 +25,8 @@ struct GridResults {
 /// A compiled GridSpec. It never waits for the device, and it gives the same bits every time.
 using GridKernel = std::function<GridResults(const GridArguments&)>;
 
-/// One derivative of a scalar spline: coefficients [function] and points [point, axis], both
-/// contiguous, to values [point].
+/// One derivative of scalar splines: coefficients [function] and points [point, axis] to values
+/// [point]; or all three with a first axis of splines, which may lie any stride apart, even 0.
 using ScatteredKernel =
     std::function<at::Tensor(const at::Tensor& coefficients, const at::Tensor& points)>;
 

@@ -1,18 +1,16 @@
 #include <map>
 
-#include <ATen/cuda/CUDAGraph.h>
-#include <c10/cuda/CUDAStream.h>
-
 #include "gpu/module.h"
 #include "gpu/runtime.h"
 #include "iganet/backend/gpu/kernel_cache.h"
 #include "iganet/backend/gpu/scattered.h"
 #include "iganet/backend/gpu/staged_kernel.h"
+#include "iganet/backend/gpu/torch_runtime.h"
 
 namespace iganet {
 namespace {
 
-void* current_stream() { return c10::cuda::getCurrentCUDAStream().stream(); }
+using torch_runtime::current_stream;
 
 class DeviceLauncher final : public Launcher {
 public:
@@ -52,13 +50,7 @@ private:
 class GpuBackend final : public Backend {
 public:
     explicit GpuBackend(at::DeviceIndex index) : Backend({at::kCUDA, index}) {
-        c10::cuda::set_device(index);
-        // The first allocation makes the context that loading a kernel needs.
-        at::zeros({1}, device()).cpu();
-        // The default stream cannot be recorded.
-        if (c10::cuda::getCurrentCUDAStream() == c10::cuda::getDefaultCUDAStream()) {
-            c10::cuda::setCurrentCUDAStream(c10::cuda::getStreamFromPool());
-        }
+        torch_runtime::use_device(index);
         launcher_ = std::make_shared<DeviceLauncher>();
         std::size_t total = 0;
         gpu::check(IGANET_GPU(MemGetInfo)(&free_bytes_, &total));
@@ -82,21 +74,7 @@ public:
     }
 
     [[nodiscard]] std::function<void()> replayable(std::function<void()> work) const override {
-        // The first call runs as it is, since libraries set themselves up in it.
-        return [work = std::move(work), graph = std::make_shared<at::cuda::CUDAGraph>(),
-                calls = 0]() mutable {
-            if (calls == 0) {
-                work();
-            } else {
-                if (calls == 1) {
-                    graph->capture_begin();
-                    work();
-                    graph->capture_end();
-                }
-                graph->replay();
-            }
-            calls = std::min(calls + 1, 2);
-        };
+        return torch_runtime::recorded(std::move(work));
     }
 
 private:
