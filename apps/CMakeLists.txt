@@ -13,3 +13,15 @@ endforeach()
 file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.cpp)
 target_sources(iganet-bench PRIVATE ${benchmarks})
 target_include_directories(iganet-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+
+# One more baseline for the contractions, where it is installed.
+if(IGANET_GPU_PLATFORM STREQUAL cuda)
+  find_path(CUTENSOR_INCLUDE_DIR cutensor.h)
+  find_library(CUTENSOR_LIBRARY NAMES cutensor libcutensor.so.2)
+  if(CUTENSOR_INCLUDE_DIR AND CUTENSOR_LIBRARY)
+    target_include_directories(iganet-bench SYSTEM PRIVATE ${CUTENSOR_INCLUDE_DIR})
+    target_link_libraries(iganet-bench PRIVATE ${CUTENSOR_LIBRARY})
+    set_source_files_properties(bench/cutensor.cpp PROPERTIES
+      COMPILE_DEFINITIONS IGANET_WITH_CUTENSOR SKIP_PRECOMPILE_HEADERS ON)
+  endif()
+endif()

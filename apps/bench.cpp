@@ -11,11 +11,11 @@ namespace iganet {
 namespace {
 
 int benchmark(int argc, char** argv) {
-    const std::map<std::string, void (*)(bench::Bench&)> benchmarks = {{"spline", bench::spline},
-                                                                       {"operator", bench::laplace},
-                                                                       {"formula", bench::formula},
-                                                                       {"train", bench::train},
-                                                                       {"infer", bench::infer}};
+    const std::map<std::string, void (*)(bench::Bench&)> benchmarks = {
+        {"spline", bench::spline},   {"operator", bench::laplace},
+        {"formula", bench::formula}, {"contraction", bench::contraction},
+        {"step", bench::step},       {"train", bench::train},
+        {"infer", bench::infer}};
     CommandLine command(
         "iganet-bench",
         "Measures iganet's kernels on this machine, beside other ways to do the same.");
@@ -26,13 +26,16 @@ int benchmark(int argc, char** argv) {
     app.add_option("name", name, join(keys_of(benchmarks)))->required();
     app.add_option("--samples", samples, "Points, unknowns or cases, such as 1e6")
         ->check(CLI::Range(1.0, 1e10));
-    app.add_option("--degree", options.degree, "spline, operator: the degree")
+    app.add_option("--degree", options.degree, "spline, operator, contraction: the degree")
         ->check(CLI::Range(1, limits::degree));
-    app.add_option("--dimensions", options.dimensions, "spline, operator: the directions")
+    app.add_option("--dimensions", options.dimensions,
+                   "spline, operator, contraction: the directions")
         ->check(CLI::Range(1, max_axes));
-    app.add_option("--size", options.size, "spline: coefficients a direction; by default 64")
+    app.add_option("--size", options.size, "spline, contraction: coefficients a direction")
         ->check(CLI::Range(2, limits::functions_per_axis));
-    app.add_option("--config", options.config, "train, infer: the problem")->type_name("FILE");
+    app.add_option("--config", options.config, "step, train, infer: the problem")
+        ->type_name("FILE");
+    command.add_overrides(options.overrides);
     app.add_option("--error", options.error,
                    "train, infer: the mean error to reach; by default 1e-3")
         ->check(CLI::PositiveNumber);

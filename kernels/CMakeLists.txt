@@ -5,8 +5,20 @@ target_link_libraries(iganet_kernels PUBLIC iganet_core hwy::hwy PRIVATE iganet_
 target_compile_definitions(iganet_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_NEON_BF16|HWY_SVE2)")
 
-if(IGANET_GPU_PLATFORM STREQUAL cuda)
-  target_sources(iganet_kernels PRIVATE gpu/contraction.cu gpu/module.cpp)
-  target_link_libraries(iganet_kernels PUBLIC CUDA::cudart CUDA::nvrtc)
-  set_target_properties(iganet_kernels PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Shared)
+# GPU kernels are compiled when the program runs, so it carries their text.
+file(GLOB kernel_files CONFIGURE_DEPENDS gpu/*.cuh gpu/gather.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
+set(embedded_files "")
+foreach(file IN LISTS kernel_files)
+  file(READ ${file} text)
+  string(REPLACE "#pragma once" "" text "${text}")
+  cmake_path(GET file FILENAME name)
+  string(APPEND embedded_files "{\"${name}\", R\"kernel(${text})kernel\"},\n")
+endforeach()
+configure_file(gpu/sources.cpp.in sources.cpp @ONLY)
+target_sources(iganet_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/sources.cpp)
+
+if(IGANET_GPU_PLATFORM)
+  target_sources(iganet_kernels PRIVATE gpu/module.cpp)
+  target_link_libraries(iganet_kernels PUBLIC iganet_gpu_runtime)
 endif()

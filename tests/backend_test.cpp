@@ -143,10 +143,11 @@ TEST_CASE("backend: aten computes each operation as the standard library does") 
     compare_operations(*make_aten_backend(at::kCPU));
 }
 
-TEST_CASE("backend: the GPU kernels' source, run on the CPU, equals aten") {
-    const auto backend = make_host_gpu_backend();
-    for (unsigned seed = 0; seed < 12; ++seed) {
-        compare_with_aten(*backend, seed);
+TEST_CASE("backend: the GPU kernels' source, run on the CPU in warps of 32 and 64, equals aten") {
+    const int warp = GENERATE(32, 64);
+    const auto backend = make_host_gpu_backend(warp);
+    for (unsigned seed = 0; seed < 8; ++seed) {
+        compare_with_aten(*backend, warp == 32 ? seed : seed + 8);
     }
     compare_operations(*backend);
 }

@@ -146,7 +146,7 @@ TEST_CASE("training: a dispersive reactor is right at its corners, and its estim
     const Solver& solver = trainer->solver();
     const SolvedCases cases(solver, Inspector(solver.discretisation()),
                             survey_cases(config.problem.parameters, 500));
-    const at::Tensor errors = cases.errors(trainer->model());
+    const at::Tensor errors = cases.errors(cases.predictions(trainer->model()));
     CHECK(errors.max().item<double>() < 0.05);
     const at::Tensor ratio =
         on_host(solver.solve(cases.batch(), cases.predictions(trainer->model()), HUGE_VAL)

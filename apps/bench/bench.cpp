@@ -6,13 +6,29 @@
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/resources.h"
 #include "iganet/base/stopwatch.h"
 
 namespace iganet::bench {
 
+Timing Timing::of(std::vector<double> samples) {
+    std::ranges::sort(samples);
+    const std::size_t quarter = samples.size() / 4;
+    const double median = samples[samples.size() / 2];
+    return {median, (samples[samples.size() - 1 - quarter] - samples[quarter]) / median};
+}
+
 Bench::Bench(std::shared_ptr<const Backend> backend, Options options)
     : backend_(std::move(backend)), options_(std::move(options)) {
     at::manual_seed(1);
+}
+
+void Bench::require_memory(double bytes) const {
+    if (bytes > backend_->memory()) {
+        throw InputError(fmt::format(
+            "this needs about {} of memory, but there are {}; lower --samples or --size",
+            format_bytes(bytes), format_bytes(backend_->memory())));
+    }
 }
 
 at::Tensor Bench::random(at::IntArrayRef shape, at::ScalarType type) const {
@@ -34,9 +50,7 @@ Timing Bench::measure(const std::function<void()>& work) const {
     const auto repeats = static_cast<int>(std::clamp(5e-3 / rough, 1.0, 1000.0));
     std::vector<double> samples(rough < 0.02 ? 9 : 5);
     std::ranges::generate(samples, [&] { return time(repeats); });
-    std::ranges::sort(samples);
-    const std::size_t quarter = samples.size() / 4;
-    return {samples[2 * quarter], (samples[3 * quarter] - samples[quarter]) / samples[2 * quarter]};
+    return Timing::of(std::move(samples));
 }
 
 Timing Bench::stream(std::int64_t bytes) const {
@@ -73,16 +87,17 @@ void Bench::print(Json row, const Timing& timing) {
     std::fflush(stdout);
 }
 
-double check(const std::string& variant, const at::Tensor& result, const at::Tensor& reference) {
+double check(const std::string& variant, const at::Tensor& result, const at::Tensor& reference,
+             std::optional<Precision> precision) {
+    constexpr std::array allowed = {1e-10, 1e-3, 1e-2, 1e-1}; // by Precision
     const double error =
         ((result.detach() - reference).abs().max() / reference.abs().max()).item<double>();
-    if (!(error < (result.scalar_type() == at::kFloat ? 1e-3 : 1e-10))) {
+    if (!(error < allowed.at(static_cast<std::size_t>(
+                      precision.value_or(full_precision(result.scalar_type())))))) {
         throw RunError(
             fmt::format("the variant {} differs from the reference by {:.2e}", variant, error));
     }
     return error;
 }
-
-const char* name_of(at::ScalarType type) { return type == at::kFloat ? "float32" : "float64"; }
 
 } // namespace iganet::bench

@@ -12,13 +12,16 @@ struct Options {
     std::optional<std::int64_t> samples;
     std::optional<int> degree;
     std::optional<int> dimensions;
-    int size = 64;
+    std::optional<int> size;
     std::filesystem::path config;
+    std::vector<std::string> overrides;
     double error = 1e-3;
     bool json = false;
 };
 
 struct Timing {
+    static Timing of(std::vector<double> samples);
+
     double seconds = 0; ///< the median
     double spread = 0;  ///< between the quartiles, over the median
 };
@@ -32,6 +35,8 @@ public:
     [[nodiscard]] const std::shared_ptr<const Backend>& backend() const { return backend_; }
     [[nodiscard]] bool on_cpu() const { return backend_->device().is_cpu(); }
 
+    /// Throws an InputError if the device has less.
+    void require_memory(double bytes) const;
     /// Uniform in [0, 1), on the device.
     [[nodiscard]] at::Tensor random(at::IntArrayRef shape, at::ScalarType type) const;
     /// Warms up, then repeats `work` and waits for the device.
@@ -49,13 +54,14 @@ private:
 };
 
 /// Returns the largest difference over the largest entry, and throws if it is more than rounding.
-double check(const std::string& variant, const at::Tensor& result, const at::Tensor& reference);
-
-const char* name_of(at::ScalarType type);
+double check(const std::string& variant, const at::Tensor& result, const at::Tensor& reference,
+             std::optional<Precision> precision = {});
 
 void spline(Bench& bench);
 void laplace(Bench& bench);
 void formula(Bench& bench);
+void contraction(Bench& bench);
+void step(Bench& bench);
 void train(Bench& bench);
 void infer(Bench& bench);
 

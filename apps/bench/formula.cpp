@@ -1,5 +1,8 @@
+#include <fmt/format.h>
+
 #include "bench/bench.h"
 #include "iganet/base/error.h"
+#include "iganet/base/limits.h"
 #include "iganet/formula/scope.h"
 
 namespace iganet::bench {
@@ -10,8 +13,10 @@ void formula(Bench& bench) {
     const std::int64_t lines = std::max<std::int64_t>(
         1, bench.options().samples.value_or(bench.on_cpu() ? 1 << 23 : 1 << 26) / line);
     const std::int64_t samples = lines * line;
-    if (160.0 * static_cast<double>(samples) > bench.backend()->memory() || samples > INT32_MAX) {
-        throw InputError("--samples: so many do not fit in memory");
+    bench.require_memory(160.0 * static_cast<double>(samples));
+    if (samples > limits::points_per_case) {
+        throw InputError(
+            fmt::format("--samples: this benchmark takes at most {}", limits::points_per_case));
     }
     Scope scope;
     for (int i = 0; i < inputs; ++i) {
@@ -38,7 +43,7 @@ void formula(Bench& bench) {
             const double error = check(variant, kernel(arguments).stored, reference);
             const Timing timing = bench.measure([&, run = kernel] { run(arguments); });
             bench.print({{"variant", variant},
-                         {"dtype", name_of(type)},
+                         {"dtype", name_of(full_precision(type))},
                          {"samples", samples},
                          {"ns_per_sample", 1e9 * timing.seconds / static_cast<double>(samples)},
                          {"share_of_roof", roof / timing.seconds},

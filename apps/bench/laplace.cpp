@@ -1,9 +1,11 @@
+#include <ATen/Parallel.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/sparse_csr_tensor.h>
-#include <spdlog/spdlog.h>
 
 #include "bench/bench.h"
+#include "bench/memory_meter.h"
 #include "iganet/base/error.h"
+#include "iganet/base/limits.h"
 #include "iganet/io/config.h"
 #include "iganet/operator/operator.h"
 
@@ -67,46 +69,93 @@ at::Tensor assemble(const Operator& op, const Linearisation& jacobian) {
                                  {size, size}, options.layout(at::kSparseCsr));
 }
 
-void run(Bench& bench, int dimensions, int degree, bool many) {
-    const double row = std::pow(2 * degree + 1, dimensions);
-    // By default, as many unknowns as leave room to assemble their matrix.
-    const double room = std::min(bench.backend()->memory() / 60, bench.on_cpu() ? 2e7 : 1e9) / row;
-    const double unknowns =
-        bench.options().samples ? static_cast<double>(*bench.options().samples) : room;
-    const int side =
-        many ? (dimensions == 2 ? 32 : 12)
-             : std::max(degree + 1, static_cast<int>(std::pow(unknowns, 1.0 / dimensions)));
-    const auto cases =
-        static_cast<std::int64_t>(many ? std::max(1.0, unknowns / std::pow(side, dimensions)) : 1);
-    const Problem problem = ring(dimensions, degree, std::max(1, side - degree));
-    const Operator op(Discretisation(problem, bench.backend()));
-    const Batch batch = op.discretisation().batch(CaseTable{cases});
-    const at::Tensor x = bench.random({cases, op.discretisation().space().size()}, at::kDouble);
-    const Linearisation jacobian = op.linearise(batch, x);
-
-    const auto report = [&](const std::string& variant, std::size_t bytes,
-                            const std::function<at::Tensor()>& work) {
-        // Without a source, the residual is the action too, though another kernel computes it.
-        check(variant, work().view_as(x), jacobian.residual);
-        const Timing timing = bench.measure(work);
-        bench.print({{"variant", variant},
-                     {"dimensions", dimensions},
-                     {"degree", degree},
-                     {"cases", cases},
-                     {"unknowns", x.numel()},
-                     {"unknowns_per_second", static_cast<double>(x.numel()) / timing.seconds},
-                     {"stored_bytes_per_unknown",
-                      static_cast<double>(bytes) / static_cast<double>(x.numel())}},
-                    timing);
-    };
-    report("matrix-free", jacobian.stored[0].nbytes(), [&] { return op.apply(jacobian, x); });
-    if (static_cast<double>(x.numel()) > std::max(1.01 * room, 2e3)) {
-        spdlog::info("the assembled matrix is left out, for its memory and time");
-        return;
+/// The action on `unknowns` in all, in one case or in many small ones.
+class Trial {
+public:
+    Trial(Bench& bench, int dimensions, int degree, double unknowns, bool many)
+        : bench_(&bench), dimensions_(dimensions), degree_(degree),
+          side_(many ? (dimensions == 2 ? 32 : 12)
+                     : static_cast<int>(
+                           std::min<double>(limits::functions_per_axis,
+                                            std::round(std::pow(unknowns, 1.0 / dimensions))))),
+          cases_(static_cast<std::int64_t>(
+              many ? std::max(1.0, unknowns / std::pow(side_, dimensions)) : 1)),
+          discretisation_(ring(dimensions, degree, std::max(1, side_ - degree)), bench.backend()) {
+        bench.require_memory(static_cast<double>(cases_) * discretisation_.bytes_per_case());
+        x_ = bench.random({cases_, discretisation_.space().size()}, at::kDouble);
+        batch_ = discretisation_.batch(CaseTable{cases_});
     }
-    const at::Tensor matrix = assemble(op, jacobian);
-    report("sparse", matrix.values().nbytes() + matrix.col_indices().nbytes(),
-           [&] { return matrix.mv(x.flatten()); });
+
+    void run_matrix_free(int points) const {
+        const Operator op(discretisation_.variant(at::kDouble, std::vector(dimensions_, points)));
+        const Linearisation jacobian = op.linearise(batch_, x_);
+        const at::Tensor& stored = jacobian.stored[0];
+        report("matrix-free", points, stored.defined() ? stored.nbytes() : 0, jacobian,
+               [&] { return op.apply(jacobian, x_); });
+    }
+
+    void run_sparse() const {
+        const Operator op(discretisation_);
+        const Linearisation jacobian = op.linearise(batch_, x_);
+        const at::Tensor matrix = assemble(op, jacobian);
+        report("sparse", degree_ + 1, matrix.values().nbytes() + matrix.col_indices().nbytes(),
+               jacobian, [&] { return matrix.mv(x_.flatten()); });
+    }
+
+private:
+    void report(const std::string& variant, int points, std::size_t kept_bytes,
+                const Linearisation& jacobian, const std::function<at::Tensor()>& work) const {
+        // Without a source, the residual is the action too, though another kernel computes it.
+        check(variant, work().view_as(x_), jacobian.residual);
+        const double work_bytes = [&] {
+            const MemoryMeter meter(x_.device());
+            work();
+            return meter.peak();
+        }();
+        const Timing timing = bench_->measure(work);
+        const auto unknowns = static_cast<double>(x_.numel());
+        bench_->print(
+            {{"variant", variant},
+             {"dimensions", dimensions_},
+             {"degree", degree_},
+             {"gauss_points", points},
+             {"cases", cases_},
+             {"unknowns", x_.numel()},
+             {"unknowns_per_second", unknowns / timing.seconds},
+             {"bytes_per_unknown", (static_cast<double>(kept_bytes) + work_bytes) / unknowns}},
+            timing);
+    }
+
+    Bench* bench_;
+    int dimensions_;
+    int degree_;
+    int side_;
+    std::int64_t cases_;
+    Discretisation discretisation_;
+    at::Tensor x_;
+    Batch batch_;
+};
+
+void run(Bench& bench, int dimensions, int degree, bool many) {
+    // The matrix has as many unknowns as leave room to assemble it.
+    const double row = std::pow(2 * degree + 1, dimensions);
+    const double room = std::min(bench.backend()->memory() / 40, bench.on_cpu() ? 2e7 : 2e9) / row;
+    const double points = std::pow(degree + 1, dimensions);
+    const double unknowns =
+        bench.options().samples ? static_cast<double>(*bench.options().samples)
+        : bench.on_cpu()        ? room
+                         : std::min({1e7, 1.5e9 / points, bench.backend()->memory() / 80 / points});
+    const Trial trial(bench, dimensions, degree, unknowns, many);
+    trial.run_matrix_free(degree + 1);
+    if (degree > 1) {
+        trial.run_matrix_free(degree);
+    }
+    if (const int threads = at::get_num_threads(); bench.on_cpu() && threads > 1) {
+        use_threads(1);
+        trial.run_matrix_free(degree + 1);
+        use_threads(threads);
+    }
+    Trial(bench, dimensions, degree, std::min(unknowns, room), many).run_sparse();
 }
 
 } // namespace

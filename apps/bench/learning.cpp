@@ -1,4 +1,5 @@
 #include "bench/bench.h"
+#include "bench/memory_meter.h"
 #include "iganet/base/error.h"
 #include "iganet/io/config.h"
 #include "iganet/train/trainer.h"
@@ -10,19 +11,56 @@ Config config_of(const Bench& bench) {
     if (bench.options().config.empty()) {
         throw InputError("this benchmark needs a --config");
     }
-    return load_config(bench.options().config, {"training.max_time=null"}, Constants::folded);
+    std::vector<std::string> overrides = bench.options().overrides;
+    overrides.emplace_back("training.max_time=null");
+    return load_config(bench.options().config, overrides, Constants::folded);
 }
 
-std::unique_ptr<Trainer> trained(const Bench& bench, Config config, std::int64_t steps) {
+std::unique_ptr<Trainer> untrained(const Bench& bench, Config config, std::int64_t steps) {
     config.training.steps = steps;
-    auto trainer = at_place(bench.options().config.string(), [&] {
+    return at_place(bench.options().config.string(), [&] {
         return std::make_unique<Trainer>(Discretisation(config.problem, bench.backend()),
                                          config.model, config.training);
     });
-    while (!trainer->finished(false)) {
-        trainer->advance(steps);
+}
+
+void advance_to(Trainer& trainer, std::int64_t step) {
+    while (trainer.step() < step) {
+        trainer.advance(step);
     }
+}
+
+std::unique_ptr<Trainer> trained(const Bench& bench, const Config& config, std::int64_t steps) {
+    auto trainer = untrained(bench, config, steps);
+    advance_to(*trainer, steps);
     return trainer;
+}
+
+/// Times ten steps at a time, since the optimiser has work of its own at every tenth.
+void time_steps(Bench& bench, const std::string& variant, const Config& config) {
+    double bytes = 0;
+    {
+        const MemoryMeter meter(bench.backend()->device());
+        const auto trainer = untrained(bench, config, 1000);
+        meter.forget_peak();
+        advance_to(*trainer, 10);
+        bytes = meter.peak();
+    }
+    const auto trainer = untrained(bench, config, 1000);
+    advance_to(*trainer, 80);
+    std::vector<double> samples(7);
+    for (double& sample : samples) {
+        const double before = trainer->seconds();
+        advance_to(*trainer, trainer->step() + 10);
+        sample = (trainer->seconds() - before) / 10;
+    }
+    const Timing timing = Timing::of(samples);
+    bench.print({{"variant", variant},
+                 {"unknowns", trainer->solver().discretisation().space().unknowns()},
+                 {"batch", trainer->batch()},
+                 {"ms_per_step", 1e3 * timing.seconds},
+                 {"megabytes", bytes / 1e6}},
+                timing);
 }
 
 /// The shortest of ever longer schedules that reaches the error. `seen` hears of each.
@@ -43,6 +81,29 @@ std::unique_ptr<Trainer> trained_to_error(const Bench& bench,
 
 } // namespace
 
+void step(Bench& bench) {
+    // Whatever the run would choose from the size is held fixed.
+    Config config = config_of(bench);
+    const auto first = untrained(bench, config, 1000);
+    config.model = first->model_settings();
+    config.training.batch = static_cast<int>(
+        std::min<std::int64_t>(bench.options().samples.value_or(first->batch()), 100'000));
+    config.training.correction_steps = first->correction_steps();
+    config.training.validation_cases = 1;
+    time_steps(bench, "as given", config);
+
+    Config finer = config;
+    const TensorBasis& basis = first->solver().discretisation().space().basis(0, 0);
+    for (int axis = 0; axis < count(basis); ++axis) {
+        finer.problem.resolution.elements[axis] =
+            static_cast<int>(std::pow(10.0, 1.0 / count(basis)) * (basis[axis].size() - 2) + 2 -
+                             basis[axis].degree());
+    }
+    time_steps(bench, "10x unknowns", finer);
+    config.training.batch = 10 * config.training.batch.value_or(1);
+    time_steps(bench, "10x batch", config);
+}
+
 void train(Bench& bench) {
     trained_to_error(bench, [&](const Trainer& trainer, double error) {
         bench.print({{"steps", trainer.step()},
@@ -59,37 +120,35 @@ void infer(Bench& bench) {
     const auto trainer = trained_to_error(bench, [](const Trainer&, double) {});
     const Solver& solver = trainer->solver();
     const Discretisation& discretisation = solver.discretisation();
-    const std::int64_t cases =
-        std::min(bench.options().samples.value_or(4096), discretisation.cases_at_once());
-    const SolvedCases solved(
-        solver, Inspector(discretisation),
-        draw_cases(discretisation.problem().parameters, Draws(0, Purpose::sample), 0, cases));
-    const Batch& batch = solved.batch();
-    const auto error_of = [&](const at::Tensor& coefficients) {
-        return relative(solver.norm()(batch, coefficients - solved.solutions()),
-                        solver.norm()(batch, solved.solutions()))
-            .mean()
-            .item<double>();
+    const auto draw = [&](std::int64_t cases) {
+        return draw_cases(discretisation.problem().parameters, Draws(0, Purpose::sample), 0, cases);
     };
-    const auto predict = [&] {
-        return trainer->model().predict(batch.parameters,
-                                        solver.lift()(discretisation.batch(batch.parameters)));
+    // Each variant takes as many cases at once as suit it; errors are of the first few.
+    const std::int64_t most = bench.options().samples.value_or(std::clamp<std::int64_t>(
+        (bench.on_cpu() ? 500'000 : 100'000'000) / discretisation.space().size(), 1, 65536));
+    bench.require_memory(32.0 * static_cast<double>(most * discretisation.space().size()));
+    const std::int64_t fewer = std::min(most, discretisation.cases_at_once());
+    const std::int64_t checked = std::min<std::int64_t>(fewer, 256);
+    const at::Tensor all = to_tensor(draw(most), discretisation.backend().device());
+    const SolvedCases solved(solver, Inspector(discretisation), draw(checked));
+    const auto error_of = [&](const at::Tensor& coefficients) {
+        return solved.errors(coefficients.slice(0, 0, checked)).mean().item<double>();
+    };
+    const auto predict = [&](const Batch& batch) {
+        return trainer->model().predict(batch.parameters, solver.lift()(batch));
     };
     // The solver at its best: told the fewest steps that match the network, and checking nothing.
-    const auto iterate = [&](int steps) {
-        const Batch fresh = discretisation.batch(batch.parameters);
-        const at::Tensor start = solver.lift()(fresh);
-        return start + solver.correction(fresh, start, steps);
-    };
     int steps = 1;
-    while (steps < 1000 && error_of(iterate(steps)) > error_of(predict())) {
+    const auto iterate = [&](const Batch& batch) {
+        const at::Tensor start = solver.lift()(batch);
+        return start + solver.correction(batch, start, steps);
+    };
+    while (steps < 1000 && error_of(iterate(solved.batch())) > error_of(predict(solved.batch()))) {
         ++steps;
     }
-    const std::vector<std::pair<std::string, std::function<at::Tensor()>>> variants = {
-        {"network", predict},
-        {"network+estimate", [&] { return solver.solve(batch, predict(), HUGE_VAL).coefficients; }},
-        {"solver", [&] { return iterate(steps); }}};
-    for (const auto& [variant, work] : variants) {
+    const auto report = [&](const std::string& variant, std::int64_t cases,
+                            const std::function<at::Tensor(const Batch&)>& answer) {
+        const auto work = [&] { return answer(discretisation.batch(all.slice(0, 0, cases))); };
         const Timing timing = bench.measure(work);
         const double seconds = timing.seconds / static_cast<double>(cases);
         bench.print({{"variant", variant},
@@ -98,7 +157,12 @@ void infer(Bench& bench) {
                      {"cases_per_second", 1 / seconds},
                      {"mean_error", error_of(work())}},
                     timing);
-    }
+    };
+    report("network", most, predict);
+    report("network+estimate", fewer, [&](const Batch& batch) {
+        return solver.solve(batch, predict(batch), HUGE_VAL).coefficients;
+    });
+    report("solver", fewer, iterate);
 }
 
 } // namespace iganet::bench

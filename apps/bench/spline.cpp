@@ -13,8 +13,9 @@ namespace {
 
 TensorBasis make_basis(const Options& options, bool uniform) {
     const int degree = options.degree.value_or(3);
-    const int elements = options.size - degree;
-    if (elements < 1 || std::pow(options.size, options.dimensions.value_or(2)) > 1e9) {
+    const int size = options.size.value_or(64);
+    const int elements = size - degree;
+    if (elements < 1 || std::pow(size, options.dimensions.value_or(2)) > 1e9) {
         throw InputError("--size must be above the degree, and give at most 1e9 coefficients");
     }
     TensorBasis basis;
@@ -79,7 +80,7 @@ private:
         bench_->print(
             {{"variant", variant},
              {"knots", uniform_ ? "uniform" : "nonuniform"},
-             {"dtype", name_of(points_.scalar_type())},
+             {"dtype", name_of(full_precision(points_.scalar_type()))},
              {"samples", points_.size(0)},
              {"ns_per_sample", 1e9 * timing.seconds / static_cast<double>(points_.size(0))},
              {"share_of_roof", roof ? Json(*roof / timing.seconds) : Json()}},

@@ -24,10 +24,28 @@ std::string binary_of(RtcProgram program) {
     return fetch(program, hiprtcGetCodeSize, hiprtcGetCode);
 }
 
+void describe(Device& device, int /*index*/, const DeviceProperties& properties) {
+    device.architecture = properties.gcnArchName;
+    device.shared_bytes = static_cast<int>(properties.sharedMemPerBlock);
+    const auto is = [&](const char* family) { return device.architecture.starts_with(family); };
+    const bool instinct = is("gfx908") || is("gfx90a") || is("gfx94") || is("gfx95");
+    device.double_slowdown = instinct ? 2 : 32;
+    device.has_tf32 = is("gfx94") || is("gfx95");
+    device.has_bf16 = instinct || is("gfx11") || is("gfx12");
+}
+
 #else
 
 std::string binary_of(RtcProgram program) {
     return fetch(program, nvrtcGetCUBINSize, nvrtcGetCUBIN);
+}
+
+void describe(Device& device, int index, const DeviceProperties& properties) {
+    device.architecture = "sm_" + std::to_string(10 * properties.major + properties.minor);
+    device.shared_bytes = static_cast<int>(properties.sharedMemPerBlockOptin);
+    check(cudaDeviceGetAttribute(&device.double_slowdown,
+                                 cudaDevAttrSingleToDoublePrecisionPerfRatio, index));
+    device.has_tf32 = device.has_bf16 = properties.major >= 8;
 }
 
 /// The driver is looked up, not linked, so that a CUDA build also starts where there is none.
@@ -51,6 +69,23 @@ void check_driver(CUresult status) {
 #endif
 
 } // namespace
+
+Device current_device() {
+    int index = 0;
+    DeviceProperties properties{};
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(IGANET_GPU(GetDevice)(&index));
+    check(IGANET_GPU(GetDeviceProperties)(&properties, index));
+    check(IGANET_GPU(MemGetInfo)(&free, &total));
+    Device device;
+    device.name = properties.name;
+    device.free_bytes = static_cast<double>(free);
+    device.processors = properties.multiProcessorCount;
+    device.warp = properties.warpSize;
+    describe(device, index, properties);
+    return device;
+}
 
 std::string compiler_version() {
     int major = 0;
@@ -81,8 +116,6 @@ std::string compile(const std::string& source, const std::string& architecture) 
 
 #ifdef IGANET_WITH_HIP
 
-std::string current_architecture() { return current_device_properties().gcnArchName; }
-
 Function::Function(const std::string& binary, const char* name, int threads, int shared_bytes)
     : threads_(threads), shared_bytes_(shared_bytes) {
     hipModule_t module = nullptr;
@@ -98,11 +131,6 @@ void Function::launch(unsigned blocks, void** arguments, void* stream) const {
 }
 
 #else
-
-std::string current_architecture() {
-    const DeviceProperties properties = current_device_properties();
-    return "sm_" + std::to_string(10 * properties.major + properties.minor);
-}
 
 Function::Function(const std::string& binary, const char* name, int threads, int shared_bytes)
     : threads_(threads), shared_bytes_(shared_bytes) {

@@ -4,8 +4,19 @@
 
 namespace iganet::gpu {
 
-/// The device that generated code is compiled for, such as "sm_90" or "gfx90a".
-std::string current_architecture();
+struct Device {
+    std::string name;
+    std::string architecture; ///< that code is compiled for, such as "sm_90" or "gfx90a"
+    double free_bytes = 0;
+    int processors = 0;
+    int shared_bytes = 0; ///< for one block
+    int warp = 0;
+    int double_slowdown = 2; ///< of float64 against float32
+    bool has_tf32 = false;   ///< in matrix units
+    bool has_bf16 = false;
+};
+
+Device current_device();
 
 /// Names the run-time compiler, since another version makes other code.
 std::string compiler_version();

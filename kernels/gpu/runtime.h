@@ -35,21 +35,4 @@ inline void check(IGANET_GPU(Error_t) status) {
     }
 }
 
-/// For one block.
-inline int most_shared_bytes(const DeviceProperties& properties) {
-#ifdef IGANET_WITH_HIP
-    return static_cast<int>(properties.sharedMemPerBlock);
-#else
-    return static_cast<int>(properties.sharedMemPerBlockOptin);
-#endif
-}
-
-inline DeviceProperties current_device_properties() {
-    int device = 0;
-    DeviceProperties properties{};
-    check(IGANET_GPU(GetDevice)(&device));
-    check(IGANET_GPU(GetDeviceProperties)(&properties, device));
-    return properties;
-}
-
 } // namespace iganet::gpu

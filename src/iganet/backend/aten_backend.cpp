@@ -1,7 +1,7 @@
 #include <stdexcept>
 
 #include "iganet/backend/backend.h"
-#include "iganet/backend/contract.h"
+#include "iganet/backend/contraction.h"
 #include "iganet/backend/grid_plan.h"
 #include "iganet/backend/tensor_spline.h"
 #include "iganet/formula/program.h"

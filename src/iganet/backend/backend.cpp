@@ -60,6 +60,19 @@ std::string Backend::hardware() const {
 
 double Backend::memory() const { return usable_memory(); }
 
+std::vector<Precision> Backend::precisions() const {
+    if (device_.is_cuda()) {
+        if constexpr (!gpu_platform.empty()) {
+            return make_gpu_backend(device_.index())->precisions();
+        }
+    }
+    std::vector<Precision> result = {Precision::float64, Precision::float32};
+    if (device_.is_xpu() || processor_multiplies_bf16()) {
+        result.push_back(Precision::bf16);
+    }
+    return result;
+}
+
 std::shared_ptr<Backend> open_backend(const std::string& device, const std::string& kind) {
     const at::Device found =
         at_place("--device " + device, [&] { return find_device(lower_case(device)); });

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "iganet/backend/contraction.h"
 #include "iganet/backend/grid_spec.h"
-#include "iganet/backend/tensor.h"
 
 namespace iganet {
 
@@ -45,12 +45,22 @@ public:
     [[nodiscard]] virtual std::string hardware() const;
     /// The bytes that work on this device may take.
     [[nodiscard]] virtual double memory() const;
+    /// The reduced ones only where the hardware multiplies in them.
+    [[nodiscard]] virtual std::vector<Precision> precisions() const;
+    /// How many operations of an expression a grid kernel does in the time that it takes to read
+    /// one stored number. It decides between storing and recomputing.
+    [[nodiscard]] virtual double operations_per_number(at::ScalarType /*type*/) const { return 0; }
 
     /// `type` is at::kFloat or at::kDouble.
     [[nodiscard]] virtual GridKernel compile(const GridSpec& spec, at::ScalarType type) const = 0;
     [[nodiscard]] virtual ScatteredKernel compile_scattered(const TensorBasis& basis,
                                                             const Orders& orders,
                                                             at::ScalarType type) const = 0;
+
+    [[nodiscard]] virtual ContractionKernel compile_contraction(const ContractionSpec& spec,
+                                                                Precision precision) const {
+        return library_contraction(spec, device_, precision);
+    }
 
     /// Something that does what `work` does, perhaps by replaying a recording of it. So `work`
     /// must do the same each time, on tensors that stay in place, and never wait for the device.

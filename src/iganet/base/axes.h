@@ -29,6 +29,9 @@ template <class Container> constexpr int count(const Container& container) {
     return static_cast<int>(container.size());
 }
 
+/// How many parts of a given size cover a whole.
+template <class T> constexpr T parts_of(T whole, T part) { return (whole + part - 1) / part; }
+
 /// The position along each axis of entry `flat` of a grid stored with its first axis fastest.
 inline std::array<int, max_axes> unflatten(std::int64_t flat, std::span<const int> shape) {
     std::array<int, max_axes> index{};

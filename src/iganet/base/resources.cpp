@@ -40,6 +40,16 @@ std::vector<std::string> control_group_values(const std::string& name) {
     }
 }
 
+std::optional<std::string> processor_entry(std::initializer_list<std::string_view> keys) {
+    std::ifstream info("/proc/cpuinfo");
+    for (std::string line; std::getline(info, line);) {
+        if (std::ranges::any_of(keys, [&](auto key) { return line.starts_with(key); })) {
+            return std::string(trim(split(line, ':').back()));
+        }
+    }
+    return std::nullopt;
+}
+
 } // namespace
 
 int usable_cores() {
@@ -75,14 +85,11 @@ double usable_memory() {
     return bytes;
 }
 
-std::string processor_name() {
-    std::ifstream info("/proc/cpuinfo");
-    for (std::string line; std::getline(info, line);) {
-        if (line.starts_with("model name")) {
-            return std::string(trim(split(line, ':').back()));
-        }
-    }
-    return "CPU";
+std::string processor_name() { return processor_entry({"model name"}).value_or("CPU"); }
+
+bool processor_multiplies_bf16() {
+    // amx_bf16 or avx512_bf16 on x86, and bf16 on Arm.
+    return processor_entry({"flags", "Features"}).value_or("").find("bf16") != std::string::npos;
 }
 
 std::string format_bytes(double bytes) {

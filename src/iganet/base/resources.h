@@ -12,6 +12,7 @@ int usable_cores();
 double usable_memory();
 
 std::string processor_name();
+bool processor_multiplies_bf16();
 
 /// "1.5 GB".
 std::string format_bytes(double bytes);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "iganet/formula/value.h"
@@ -28,12 +29,17 @@ public:
 
     /// Rewrites coordinates, normals and fields in terms of splines and their derivatives.
     [[nodiscard]] Expr pull_back(const Expr& physical) const;
+    /// `factor` times a physical derivative of a field, as a combination of parametric ones.
+    [[nodiscard]] std::map<Symbol, Expr> parametric_parts(const Symbol& field,
+                                                          const Expr& factor = 1) const;
 
 private:
     [[nodiscard]] Expr pull_back_field(Symbol field) const;
 
     std::vector<Expr> position_;
-    Value adjugate_;
+    Value cofactors_; ///< in proportion to both the adjugate and the inverse
+    Expr to_adjugate_;
+    Expr to_inverse_;
     Value inverse_;
     Expr determinant_;
     Expr measure_;

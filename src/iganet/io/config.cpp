@@ -68,10 +68,6 @@ Config read_json(Json json, std::string geometry_file, Constants constants) {
         config.training = read_training_section(*training);
     }
     config.problem = read_problem(root, geometry_file, constants);
-    json["model"] = {{"type", config.model.type},
-                     {"width", config.model.width},
-                     {"depth", config.model.depth},
-                     {"activation", config.model.activation}};
     config.text = {json.dump(2), std::move(geometry_file)};
     return config;
 }
@@ -106,6 +102,24 @@ Config load_config(const std::filesystem::path& file, const std::vector<std::str
 
 Config read_config(const ConfigText& text, Constants constants) {
     return read_json(parse_json(text.json), text.geometry_file, constants);
+}
+
+ConfigText with_model(const ConfigText& text, const ModelSettings& model) {
+    Json json = parse_json(text.json);
+    json["model"] = {{"type", model.type},
+                     {"width", model.width},
+                     {"depth", model.depth},
+                     {"activation", model.activation}};
+    return {json.dump(2), text.geometry_file};
+}
+
+ModelSettings model_of(const ConfigText& text) {
+    const Json json = parse_json(text.json);
+    const ModelSettings model = read_model_section(Node(json).at("model"));
+    if (model.width == 0 || model.depth == 0) {
+        throw InputError("model: the width or the depth is missing");
+    }
+    return model;
 }
 
 std::optional<std::string> first_difference(const ConfigText& a, const ConfigText& b) {

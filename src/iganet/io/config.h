@@ -16,7 +16,7 @@ struct ConfigText {
 };
 
 struct Config {
-    /// With the model's defaults written out, so that it means the same to a later release.
+
     ConfigText text;
     Problem problem;
     ModelSettings model;
@@ -34,6 +34,11 @@ Config load_config(const std::filesystem::path& file,
                    Constants constants = Constants::adjustable);
 
 Config read_config(const ConfigText& text, Constants constants = Constants::adjustable);
+
+/// With every setting of the model written out, so that it means the same to any later run.
+ConfigText with_model(const ConfigText& text, const ModelSettings& model);
+/// Of a text that with_model() has made.
+ModelSettings model_of(const ConfigText& text);
 
 /// The first key that makes two configs describe different problems or models, if any.
 std::optional<std::string> first_difference(const ConfigText& a, const ConfigText& b);

@@ -36,6 +36,13 @@ ModelSettings read_model_section(const Node& node) {
 
 TrainingSettings read_training_section(const Node& node) {
     TrainingSettings training;
+    const auto read_precision = [&](const Node& n) {
+        std::vector<std::string> names = keys_of(precisions_by_name());
+        names.emplace_back("auto");
+        if (const std::string name = n.choice(names); name != "auto") {
+            training.precision = precisions_by_name().at(name);
+        }
+    };
     const auto read_interval = [&](const Node& n) {
         if (parse_number(n.text())) {
             training.checkpoint_steps = n.whole_number(1, largest_count);
@@ -54,8 +61,7 @@ TrainingSettings read_training_section(const Node& node) {
             {"loss", [&](const Node& n) { training.loss = n.choice(keys_of(loss_types())); }},
             {"optimizer",
              [&](const Node& n) { training.optimizer = n.choice(keys_of(optimiser_types())); }},
-            {"precision",
-             [&](const Node& n) { training.precision = n.choice({"auto", "float32", "float64"}); }},
+            {"precision", read_precision},
             {"learning_rate", [&](const Node& n) { training.learning_rate = n.positive_number(); }},
             {"correction_steps",
              [&](const Node& n) { training.correction_steps = count_up_to(n, 1000); }},

@@ -147,8 +147,8 @@ TrainedModel load_model(const fs::path& path, const std::shared_ptr<const Backen
     return at_place(file.string(), [&] {
         const Config config = read_config(checkpoint.config);
         const Discretisation discretisation(config.problem, backend);
-        Model model(discretisation, config.model,
-                    config.training.precision == "float64" ? at::kDouble : at::kFloat, 0);
+        Model model(discretisation, model_of(checkpoint.config),
+                    config.training.network_precision(), 0);
         restore(model.state(), checkpoint.state);
         return TrainedModel{discretisation, std::move(model)};
     });

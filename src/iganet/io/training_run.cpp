@@ -37,6 +37,16 @@ std::string describe_device(const Backend& backend) {
                        backend.name());
 }
 
+/// What the config leaves open stays as it was in the earlier run.
+ModelSettings resumed_model(const RunRequest& request, const Checkpoint& earlier) {
+    const ModelSettings before = at_place((request.folder / "checkpoint.h5").string(),
+                                          [&] { return model_of(earlier.config); });
+    ModelSettings model = request.config.model;
+    model.width = model.width > 0 ? model.width : before.width;
+    model.depth = model.depth > 0 ? model.depth : before.depth;
+    return model;
+}
+
 /// The checkpoint to go on from, if there is one. Refuses to lose or to mix up a run.
 std::optional<Checkpoint> earlier_run(const RunRequest& request) {
     const fs::path path = request.folder / "checkpoint.h5";
@@ -50,7 +60,8 @@ std::optional<Checkpoint> earlier_run(const RunRequest& request) {
                         path.string()));
     }
     Checkpoint checkpoint = load_checkpoint(path);
-    if (const auto key = first_difference(checkpoint.config, request.config.text)) {
+    const ConfigText wanted = with_model(request.config.text, resumed_model(request, checkpoint));
+    if (const auto key = first_difference(checkpoint.config, wanted)) {
         throw InputError(
             fmt::format("{}: {} differs from the run in {}; undo that, or choose another --output",
                         request.origin, *key, request.folder.string()));
@@ -83,20 +94,20 @@ std::optional<double> mean_true_error(const Trainer& trainer) {
 void write_summary(const Trainer& trainer, const RunOutcome& outcome, const fs::path& path) {
     const Discretisation& discretisation = trainer.solver().discretisation();
     const Backend& backend = discretisation.backend();
-    Json summary = {
-        {"steps", outcome.steps},
-        {"train_seconds", outcome.seconds},
-        {"device", backend.device().str()},
-        {"ranks", 1},
-        {"validation_mean_error", outcome.mean_error},
-        {"validation_max_error", outcome.max_error},
-        {"validation_cases", outcome.validation_cases},
-        {"hardware", backend.hardware()},
-        {"backend", backend.name()},
-        {"unknowns", discretisation.space().unknowns()},
-        {"batch", trainer.batch()},
-        {"correction_steps", trainer.correction_steps()},
-        {"residual_precision", trainer.residual_type() == at::kFloat ? "float32" : "float64"}};
+    Json summary = {{"steps", outcome.steps},
+                    {"train_seconds", outcome.seconds},
+                    {"device", backend.device().str()},
+                    {"ranks", 1},
+                    {"validation_mean_error", outcome.mean_error},
+                    {"validation_max_error", outcome.max_error},
+                    {"validation_cases", outcome.validation_cases},
+                    {"hardware", backend.hardware()},
+                    {"backend", backend.name()},
+                    {"unknowns", discretisation.space().unknowns()},
+                    {"batch", trainer.batch()},
+                    {"correction_steps", trainer.correction_steps()},
+                    {"network_precision", name_of(trainer.network_precision())},
+                    {"residual_precision", name_of(full_precision(trainer.residual_type()))}};
     if (outcome.mean_true_error) {
         summary["validation_mean_true_error"] = *outcome.mean_true_error;
     }
@@ -169,7 +180,8 @@ private:
             validate();
         }
         save_checkpoint(request_->folder / "checkpoint.h5",
-                        {request_->config.text, trainer_->step(), trainer_->state()});
+                        {with_model(request_->config.text, trainer_->model_settings()),
+                         trainer_->step(), trainer_->state()});
         saved_step_ = trainer_->step();
         saved_seconds_ = trainer_->seconds();
     }
@@ -193,29 +205,33 @@ std::string check_run(const RunRequest& request, const std::shared_ptr<const Bac
         const Discretisation discretisation(request.config.problem, backend);
         const TrainingSize size(discretisation, request.config.model, request.config.training);
         Inspector(discretisation).inspect_family();
-        return fmt::format(
-            "{}\n{}\nmemory    about {} of {} for training, with a batch of {}\n{} is valid",
-            describe_problem(discretisation), describe_device(*backend), format_bytes(size.bytes),
-            format_bytes(backend->memory()), size.batch, request.origin);
+        return fmt::format("{}\n{}\nmemory    about {} of {} for training, with a {} x {} {} and a "
+                           "batch of {}\n{} is valid",
+                           describe_problem(discretisation), describe_device(*backend),
+                           format_bytes(size.bytes), format_bytes(backend->memory()),
+                           size.model.depth, size.model.width, size.model.type, size.batch,
+                           request.origin);
     });
 }
 
 RunOutcome run_training(const RunRequest& request, const std::shared_ptr<const Backend>& backend) {
     const Config& config = request.config;
     const std::optional<Checkpoint> earlier = earlier_run(request);
+    const ModelSettings model = earlier ? resumed_model(request, *earlier) : config.model;
     const auto trainer = at_place(request.origin, [&] {
         const Discretisation discretisation(config.problem, backend);
         spdlog::info(describe_problem(discretisation));
         spdlog::info(describe_device(*backend));
-        return std::make_unique<Trainer>(discretisation, config.model, config.training,
+        return std::make_unique<Trainer>(discretisation, model, config.training,
                                          earlier ? &earlier->state : nullptr);
     });
     for (const char* name : {"checkpoint.h5", "solution.h5", "metrics.csv", "summary.json"}) {
         require_writable(request.folder / name);
     }
-    spdlog::info("training  {} x {} {}, batch {}, residuals in {}{}", config.model.depth,
-                 config.model.width, config.model.type, trainer->batch(),
-                 trainer->residual_type() == at::kFloat ? "float32" : "float64",
+    spdlog::info("training  {} x {} {} in {}, batch {}, residuals in {}{}",
+                 trainer->model_settings().depth, trainer->model_settings().width, model.type,
+                 name_of(trainer->network_precision()), trainer->batch(),
+                 name_of(full_precision(trainer->residual_type())),
                  earlier ? fmt::format(", from step {}", trainer->step()) : "");
 
     RunOutcome outcome = Run(request, *trainer).train();

@@ -5,12 +5,14 @@
 namespace iganet {
 
 Model::Model(const Discretisation& discretisation, const ModelSettings& settings,
-             at::ScalarType type, std::uint64_t seed)
+             Precision precision, std::uint64_t seed)
     : free_(free_coefficients(discretisation)),
       inputs_(discretisation.problem().parameters, discretisation.backend().device()),
-      outputs_(inputs_.size(), free_.size(), discretisation.backend().device()), type_(type),
+      outputs_(inputs_.size(), free_.size(), discretisation.backend().device()),
+      type_(storage_type(precision)),
       network_(network_types().at(settings.type)(
-          settings, {inputs_.size(), free_.size(), discretisation.options().dtype(type)},
+          settings,
+          {inputs_.size(), free_.size(), discretisation.options().dtype(type_), precision},
           Draws(seed, Purpose::weights))) {}
 
 void Model::fit_scaling(const at::Tensor& parameters, const at::Tensor& solutions) {
@@ -19,13 +21,13 @@ void Model::fit_scaling(const at::Tensor& parameters, const at::Tensor& solution
 
 at::Tensor Model::predict(const at::Tensor& parameters, at::Tensor lifted, Tape* tape) const {
     const at::Tensor features = inputs_(parameters);
-    const auto [base, amplitude] = outputs_(features, lifted.scalar_type());
     const at::Tensor outputs =
         network_->forward(features.to(type_), tape != nullptr ? &tape->network : nullptr);
+    const OutputScaling::Scaled scaled = outputs_(features, outputs, lifted.scalar_type());
     if (tape != nullptr) {
-        tape->amplitude = amplitude;
+        tape->amplitude = scaled.amplitude;
     }
-    free_.put(lifted, base.addcmul_(amplitude, outputs.to(lifted.scalar_type())));
+    free_.put(lifted, scaled.coefficients);
     return lifted;
 }
 

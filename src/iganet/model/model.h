@@ -16,8 +16,8 @@ public:
         at::Tensor amplitude;
     };
 
-    /// `type` is that of the network's weights.
-    Model(const Discretisation& discretisation, const ModelSettings& settings, at::ScalarType type,
+    /// `precision` is that of the network's weights and, in training, of its products.
+    Model(const Discretisation& discretisation, const ModelSettings& settings, Precision precision,
           std::uint64_t seed);
 
     /// Sets the output scaling from a few solved cases.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "iganet/backend/precision.h"
 #include "iganet/base/random.h"
 #include "iganet/model/settings.h"
 #include "iganet/model/state.h"
@@ -33,6 +34,8 @@ struct NetworkShape {
     std::int64_t inputs = 0;
     std::int64_t outputs = 0;
     at::TensorOptions options;
+    /// Of the products in training, if it is reduced. Predictions without a tape are exact.
+    Precision products = Precision::float64;
 };
 
 using NetworkFactory = std::unique_ptr<Network> (*)(const ModelSettings&, const NetworkShape&,

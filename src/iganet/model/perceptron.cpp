@@ -2,9 +2,10 @@
 
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/gelu_backward.h>
-#include <ATen/ops/mm.h>
+
 #include <ATen/ops/silu.h>
 #include <ATen/ops/silu_backward.h>
+#include <ATen/ops/sum.h>
 
 #include "iganet/base/text.h"
 #include "iganet/model/network.h"
@@ -39,7 +40,7 @@ const std::map<std::string, Activation>& activations() {
 class Perceptron final : public Network {
 public:
     Perceptron(const ModelSettings& settings, const NetworkShape& shape, const Draws& draws)
-        : activation_(activations().at(settings.activation)) {
+        : activation_(activations().at(settings.activation)), products_(shape.products) {
         const auto add = [&](const char* name, std::int64_t matrices, std::int64_t inputs,
                              std::int64_t outputs, double size) {
             std::vector<double> values(matrices * (inputs + 1) * outputs);
@@ -63,14 +64,15 @@ public:
 
     [[nodiscard]] at::Tensor forward(const at::Tensor& inputs,
                                      std::vector<at::Tensor>* tape) const override {
-        const at::Tensor ones = at::ones({inputs.size(0), 1}, inputs.options());
         at::Tensor x = inputs;
         for (std::size_t i = 0; i < layers_.size(); ++i) {
-            const at::Tensor extended = at::cat({i == 0 ? x : activation_.value(x), ones}, 1);
+            const at::Tensor active = i == 0 ? x : activation_.value(x);
             if (tape != nullptr) {
-                tape->insert(tape->end(), {x, extended});
+                tape->insert(tape->end(), {x, active});
             }
-            x = extended.mm(layers_[i].value);
+            const at::Tensor& value = layers_[i].value;
+            x = multiply_add(active, value.slice(0, 0, -1), value[-1],
+                             tape != nullptr ? products_of(i) : Precision::float64);
         }
         return x;
     }
@@ -78,10 +80,13 @@ public:
     void backward(const std::vector<at::Tensor>& tape, const at::Tensor& gradient) override {
         at::Tensor upstream = gradient;
         for (std::size_t i = layers_.size(); i-- > 0;) {
-            at::mm_out(layers_[i].gradient, tape[2 * i + 1].t(), upstream);
+            const auto& [name, value, own] = layers_[i];
+            at::Tensor bias = own[-1];
+            at::sum_out(bias, upstream, 0);
+            multiply_into(own.slice(0, 0, -1), tape[2 * i + 1].t(), upstream, products_of(i));
             if (i > 0) {
-                upstream = activation_.pull(upstream.mm(layers_[i].value.slice(0, 0, -1).t()),
-                                            tape[2 * i]);
+                upstream = activation_.pull(
+                    multiply(upstream, value.slice(0, 0, -1).t(), products_), tape[2 * i]);
             }
         }
     }
@@ -89,7 +94,13 @@ public:
     [[nodiscard]] std::vector<Weights> weights() const override { return weights_; }
 
 private:
+    /// Rounded inputs would make cases alike, and the first layer is too thin to gain from it.
+    [[nodiscard]] Precision products_of(std::size_t layer) const {
+        return layer == 0 ? Precision::float64 : products_;
+    }
+
     Activation activation_;
+    Precision products_;
     std::vector<Weights> weights_;
     std::vector<Weights> layers_; ///< views of single matrices
 };

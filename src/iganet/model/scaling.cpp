@@ -120,11 +120,13 @@ at::Tensor OutputScaling::offset(const at::Tensor& features) const {
     return trends(features).narrow(1, 0, 1);
 }
 
-OutputScaling::Frame OutputScaling::operator()(const at::Tensor& features,
-                                               at::ScalarType type) const {
+OutputScaling::Scaled OutputScaling::operator()(const at::Tensor& features,
+                                                const at::Tensor& outputs,
+                                                at::ScalarType type) const {
     const at::Tensor both = trends(features).to(type);
     const at::Tensor amplitude = both.narrow(1, 1, 1).exp();
-    return {both.narrow(1, 0, 1).addcmul(amplitude, shape_.to(type)), amplitude};
+    outputs.add_(shape_.to(outputs.scalar_type()));
+    return {both.narrow(1, 0, 1).addcmul(amplitude, outputs), amplitude};
 }
 
 } // namespace iganet

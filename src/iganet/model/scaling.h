@@ -27,8 +27,8 @@ private:
 /// the logarithm of the amplitude are linear in the features.
 class OutputScaling {
 public:
-    struct Frame {
-        at::Tensor base;      ///< [case, output]: what zero outputs stand for
+    struct Scaled {
+        at::Tensor coefficients;
         at::Tensor amplitude; ///< [case, 1]
     };
 
@@ -37,7 +37,9 @@ public:
     /// From a few solutions [case, output].
     void fit(const at::Tensor& features, const at::Tensor& solutions);
 
-    [[nodiscard]] Frame operator()(const at::Tensor& features, at::ScalarType type) const;
+    /// It overwrites `outputs`.
+    [[nodiscard]] Scaled operator()(const at::Tensor& features, const at::Tensor& outputs,
+                                    at::ScalarType type) const;
     /// [case, 1].
     [[nodiscard]] at::Tensor offset(const at::Tensor& features) const;
 

@@ -6,8 +6,9 @@ namespace iganet {
 
 struct ModelSettings {
     std::string type = "perceptron";
-    int width = 128;
-    int depth = 4; ///< hidden layers
+    /// For both, 0 leaves the choice to the run.
+    int width = 0;
+    int depth = 0; ///< hidden layers
     std::string activation = "silu";
 };
 

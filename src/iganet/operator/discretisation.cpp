@@ -45,18 +45,30 @@ private:
     std::optional<std::pair<GridKernel, Selection>> formulas_;
 };
 
-double estimate_bytes(const Problem& problem, const Space& space, const Backend& backend,
-                      at::ScalarType type) {
-    // Arrays over the quadrature points: the Jacobian's coefficients, and what a back end holds
-    // between its steps. Then the vectors of a Krylov method.
-    const double axes = problem.geometry.dimension();
-    double arrays = (axes + 1) * (axes + 2) / 2;
-    if (backend.name() != "simd") {
-        arrays += backend.name() == "gpu" ? 2 * axes + 4 : 4 * (axes + 1) * (axes + 1);
+using Forms = std::vector<std::pair<Region, PulledForm>>;
+
+Chart chart_of(const Geometry& geometry, const Region& region) {
+    return region.side ? Chart(geometry, *region.side) : Chart(geometry, region.patch);
+}
+
+Forms pull_forms(const Problem& problem, const Backend& backend, at::ScalarType type) {
+    Forms forms;
+    for (const auto& [region, form] : problem.forms) {
+        forms.emplace_back(region, PulledForm(chart_of(problem.geometry, region), form,
+                                              backend.operations_per_number(type)));
     }
-    double numbers = 24 * static_cast<double>(space.size());
-    for (const Region& region : problem.interior()) {
-        numbers += arrays * static_cast<double>(size_of(space.quadrature(region)));
+    return forms;
+}
+
+double estimate_bytes(const Forms& forms, const Space& space, const Backend& backend,
+                      at::ScalarType type) {
+    // The vectors of a Krylov method, and then the arrays over the quadrature points: what is
+    // stored, one for a quantity, and those of the reference back end's steps.
+    double numbers = 32 * static_cast<double>(space.size());
+    for (const auto& [region, form] : forms) {
+        const Grid grid = space.quadrature(region);
+        const int steps = backend.name() == "aten" ? 4 * (count(grid) + 1) * (count(grid) + 1) : 0;
+        numbers += (count(form.stored) + 1 + steps) * static_cast<double>(size_of(grid));
     }
     return numbers * static_cast<double>(c10::elementSize(type));
 }
@@ -97,7 +109,8 @@ struct Discretisation::Shared {
     Space space;
     std::shared_ptr<const Backend> backend;
     at::ScalarType type;
-    double bytes_per_case = estimate_bytes(problem, space, *backend, type);
+    Forms forms = pull_forms(problem, *backend, type);
+    double bytes_per_case = estimate_bytes(forms, space, *backend, type);
     std::int64_t cases_at_once = cases_that_fit(bytes_per_case, *backend);
     std::vector<ControlNet> nets;
     std::vector<std::vector<Selection>> blocks;
@@ -130,14 +143,17 @@ const Space& Discretisation::space() const { return shared_->space; }
 
 const Backend& Discretisation::backend() const { return *shared_->backend; }
 
+at::ScalarType Discretisation::type() const { return shared_->type; }
+
 at::TensorOptions Discretisation::options() const {
     return at::device(backend().device()).dtype(shared_->type);
 }
 
 Chart Discretisation::chart(const Region& region) const {
-    return region.side ? Chart(problem().geometry, *region.side)
-                       : Chart(problem().geometry, region.patch);
+    return chart_of(problem().geometry, region);
 }
+
+const Forms& Discretisation::forms() const { return shared_->forms; }
 
 Batch Discretisation::batch(const at::Tensor& parameters) const {
     Batch result{parameters.to(options()).contiguous()};

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "iganet/backend/backend.h"
-#include "iganet/geometry/chart.h"
+#include "iganet/operator/pulled_form.h"
 #include "iganet/operator/selection.h"
 #include "iganet/space/space.h"
 
@@ -33,8 +32,11 @@ public:
     [[nodiscard]] const Problem& problem() const;
     [[nodiscard]] const Space& space() const;
     [[nodiscard]] const Backend& backend() const;
+    [[nodiscard]] at::ScalarType type() const;
     [[nodiscard]] at::TensorOptions options() const;
     [[nodiscard]] Chart chart(const Region& region) const;
+    /// Those of the problem, as this device and precision compute them fastest.
+    [[nodiscard]] const std::vector<std::pair<Region, PulledForm>>& forms() const;
 
     [[nodiscard]] Batch batch(const at::Tensor& parameters) const;
     [[nodiscard]] Batch batch(const CaseTable& cases) const;

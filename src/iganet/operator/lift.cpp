@@ -1,6 +1,6 @@
 #include "iganet/operator/lift.h"
 
-#include "iganet/backend/contract.h"
+#include "iganet/backend/contraction.h"
 #include "iganet/spline/band_matrix.h"
 
 namespace iganet {

@@ -1,106 +1,93 @@
 #include "iganet/operator/operator.h"
 
-#include <map>
-
-#include "iganet/formula/calculus.h"
+#include <cmath>
 
 namespace iganet {
 namespace {
 
-/// A physical derivative of a field as a combination of parametric ones.
-std::map<Symbol, Expr> parametric_parts(const Chart& chart, const Symbol& field) {
-    const Expr pulled = chart.pull_back(Expr(field));
-    std::map<Symbol, Expr> parts;
-    for (const Expr& node : postorder({pulled})) {
-        if (node.op() == Op::symbol && node.symbol().kind == Symbol::Kind::spline &&
-            node.symbol().index != geometry_slot) {
-            parts.emplace(node.symbol(), partial_derivative(pulled, node.symbol()));
-        }
+/// Enough to show how a coefficient varies along each axis.
+constexpr double most_samples = 2e6;
+
+std::vector<Integral> tested(const Space& space, int patch, const std::vector<Term>& terms) {
+    std::vector<Integral> fields;
+    for (int field = 0; field < count(space.fields()); ++field) {
+        fields.push_back({space.basis(patch, field), space.fields()[field].components});
     }
-    return parts;
+    for (const auto& [test, coefficient] : terms) {
+        fields[test.index - field_slot(0)].terms.push_back(
+            {test.component, test.orders, coefficient});
+    }
+    return fields;
 }
 
-using SymbolPair = std::pair<Symbol, Symbol>;
-
-/// The coefficient of each pair of parametric derivatives of a test and a trial function.
-std::map<SymbolPair, Expr> pull_back(const Chart& chart, const std::vector<Coupling>& couplings) {
-    // Couplings with one coefficient, as on the diagonal of a Laplacian, multiply by it once.
-    std::map<Expr::Id, std::pair<Expr, std::map<SymbolPair, Expr>>> groups;
-    for (const auto& [test, trial, coefficient] : couplings) {
-        auto& [factor, metric] = groups[coefficient.id()];
-        factor = chart.measure() * chart.pull_back(coefficient);
-        for (const auto& [row, left] : parametric_parts(chart, test)) {
-            for (const auto& [column, right] : parametric_parts(chart, trial)) {
-                metric[{row, column}] = metric[{row, column}] + left * right;
-            }
+/// Every so many points of a grid, so that not too many are left.
+Grid thinned(const Grid& grid) {
+    const auto most = static_cast<int>(std::pow(most_samples, 1.0 / count(grid)));
+    Grid result;
+    for (const Rule& rule : grid) {
+        const int size = count(rule.points);
+        const int kept = std::min(size, most);
+        std::vector<double> points(kept);
+        for (int i = 0; i < kept; ++i) {
+            points[i] = rule.points[(2 * std::int64_t{i} + 1) * size / (2 * kept)];
         }
-    }
-    std::map<SymbolPair, Expr> result;
-    for (const auto& [id, group] : groups) {
-        for (const auto& [pair, metric] : group.second) {
-            result[pair] = result[pair] + group.first * metric;
-        }
-    }
-    // The order of a sum must not hide that two coefficients are one.
-    if (is_symmetric(couplings)) {
-        for (auto& [pair, coefficient] : result) {
-            coefficient = result.at(std::minmax(pair.first, pair.second));
-        }
+        result.push_back(Rule::at(points));
     }
     return result;
-}
-
-void add_term(std::vector<Integral>& fields, const Symbol& test, const Expr& coefficient) {
-    fields[test.index - field_slot(0)].terms.push_back({test.component, test.orders, coefficient});
 }
 
 } // namespace
 
 Operator::Operator(Discretisation discretisation) : discretisation_(std::move(discretisation)) {
-    for (const auto& [region, form] : discretisation_.problem().forms) {
+    for (const auto& [region, form] : discretisation_.forms()) {
+        symmetric_ = symmetric_ && form.symmetric;
         kernels_.push_back(compile(region, form));
     }
 }
 
-Operator::Kernels Operator::compile(const Region& region, const Form& form) {
+Operator::Kernels Operator::compile(const Region& region, const PulledForm& form) {
     const Space& space = discretisation_.space();
-    const Chart chart = discretisation_.chart(region);
-    std::vector<Integral> residual;
-    residual.reserve(space.fields().size() + 1);
-    for (int field = 0; field < count(space.fields()); ++field) {
-        residual.push_back({space.basis(region.patch, field), space.fields()[field].components});
-    }
-    std::vector<Integral> action = residual;
-    for (const auto& [test, coefficient] : form) {
-        const Expr density = chart.measure() * chart.pull_back(coefficient);
-        for (const auto& [spline, factor] : parametric_parts(chart, test)) {
-            add_term(residual, spline, factor * density);
-        }
-    }
-
-    const std::vector<Coupling> couplings = iganet::linearise(form);
-    symmetric_ = symmetric_ && iganet::is_symmetric(couplings);
-    std::vector<Expr> stored;
+    const Grid grid = space.quadrature(region);
+    std::vector<Integral> residual = tested(space, region.patch, form.residual);
     std::vector<Expr> diagonal;
-    for (const auto& [pair, coefficient] : pull_back(chart, couplings)) {
-        const auto array = static_cast<int>(std::ranges::find(stored, coefficient.id(), &Expr::id) -
-                                            stored.begin());
-        if (array == count(stored)) {
-            stored.push_back(coefficient);
-        }
-        add_term(action, pair.first, Expr(Symbol{Symbol::Kind::stored, array}) * Expr(pair.second));
-        if (pair.first == pair.second) {
-            diagonal.push_back(coefficient);
-            diagonals_.push_back({region, pair.first, count(kernels_), array});
-        }
+    for (const auto& [spline, coefficient] : form.diagonal) {
+        diagonal.push_back(coefficient);
+        diagonals_.push_back({region, spline});
     }
+    Kernels kernels{.patch = region.patch, .diagonals = count(diagonal)};
     if (!diagonal.empty()) {
         residual.push_back(Integral::of(diagonal, space.basis(region.patch, 0)));
     }
-    const Grid grid = space.quadrature(region);
-    return {region.patch, discretisation_.compile(region.patch, grid, stored, residual),
-            stored.empty() ? GridKernel()
-                           : discretisation_.compile(region.patch, grid, {}, action)};
+    kernels.linearise = discretisation_.compile(region.patch, grid, form.stored, residual);
+    if (!form.action.empty()) {
+        kernels.apply = discretisation_.compile(region.patch, grid, {},
+                                                tested(space, region.patch, form.action));
+    }
+    if (!diagonal.empty() && !region.side) {
+        const Grid samples = thinned(grid);
+        kernels.sample_shape = shape_of(samples);
+        kernels.sample = discretisation_.compile(region.patch, samples, diagonal);
+    }
+    return kernels;
+}
+
+std::vector<at::Tensor> Operator::sample_diagonals(const Batch& batch,
+                                                   const at::Tensor& coefficients) const {
+    std::vector<at::Tensor> samples;
+    for (const Kernels& kernels : kernels_) {
+        if (!kernels.sample) {
+            samples.resize(samples.size() + kernels.diagonals);
+            continue;
+        }
+        const std::vector<std::int64_t> shape(kernels.sample_shape.rbegin(),
+                                              kernels.sample_shape.rend());
+        const at::Tensor values =
+            kernels.sample(discretisation_.arguments(kernels.patch, batch, coefficients)).stored;
+        for (const at::Tensor& one : values.unflatten(2, shape).unbind(1)) {
+            samples.push_back(one);
+        }
+    }
+    return samples;
 }
 
 void Operator::add_fields(at::Tensor& sum, int patch, const GridResults& results) const {

@@ -8,7 +8,7 @@ namespace iganet {
 struct Linearisation {
     Batch batch;
     at::Tensor residual; ///< [case, coefficient]; it holds the constrained rows too
-    /// [form]: the Jacobian's coefficients at the quadrature points, [case, array, point].
+    /// [form]: PulledForm::stored at the quadrature points, [case, array, point].
     std::vector<at::Tensor> stored;
     /// [case, Operator::diagonals()]: their integrals over the parametric domain.
     at::Tensor means;
@@ -21,8 +21,6 @@ public:
     struct Diagonal {
         Region region;
         Symbol spline;
-        int form = 0;
-        int array = 0;
     };
 
     explicit Operator(Discretisation discretisation);
@@ -34,15 +32,22 @@ public:
     [[nodiscard]] Linearisation linearise(const Batch& batch, const at::Tensor& coefficients) const;
     [[nodiscard]] at::Tensor apply(const Linearisation& jacobian,
                                    const at::Tensor& direction) const;
+    /// [diagonals()]: each at an even choice of the quadrature points, as [case, last axis, ...,
+    /// first axis]; undefined for that of a side.
+    [[nodiscard]] std::vector<at::Tensor> sample_diagonals(const Batch& batch,
+                                                           const at::Tensor& coefficients) const;
 
 private:
     struct Kernels {
         int patch = 0;
+        int diagonals = 0;
         GridKernel linearise;
         GridKernel apply; ///< none for a form without the fields in it
+        GridKernel sample;
+        std::vector<int> sample_shape;
     };
 
-    Kernels compile(const Region& region, const Form& form);
+    Kernels compile(const Region& region, const PulledForm& form);
     void add_fields(at::Tensor& sum, int patch, const GridResults& results) const;
 
     Discretisation discretisation_;

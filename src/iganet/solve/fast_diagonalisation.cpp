@@ -4,7 +4,6 @@
 #include <ATen/ops/linalg_eigh.h>
 #include <ATen/ops/linalg_solve_triangular.h>
 
-#include "iganet/backend/contract.h"
 #include "iganet/spline/band_matrix.h"
 
 namespace iganet {
@@ -21,24 +20,34 @@ struct Piece {
     Tensors logarithms; ///< [axis]: its mean logarithm at each point, less the overall mean
 };
 
-Tensors mean_logarithms(const at::Tensor& values, const std::vector<int>& shape) {
-    const at::Tensor logarithm = values.log();
+/// `samples` as from Operator::sample_diagonals(); the results are for all of `points`.
+Tensors mean_logarithms(const at::Tensor& samples, const std::vector<int>& points) {
+    const at::Tensor logarithm = samples.log();
     Tensors result;
-    for (int axis = 0; axis < count(shape); ++axis) {
-        const at::Tensor line =
-            on_host(logarithm.reshape({-1, shape[axis], product(std::span(shape).first(axis))})
-                        .mean(at::IntArrayRef{0, 2}));
+    for (int axis = 0; axis < count(points); ++axis) {
+        const at::Tensor line = on_host(logarithm.movedim(-1 - axis, 0).flatten(1).mean(1));
+        std::vector<std::int64_t> nearest(points[axis]);
+        for (std::int64_t i = 0; i < points[axis]; ++i) {
+            nearest[i] = (2 * i + 1) * line.size(0) / (2 * std::int64_t{points[axis]});
+        }
         // A coefficient that is not positive throughout has no profile to follow.
-        result.push_back(all_of(line.abs() < HUGE_VAL) ? line - line.mean() : at::zeros_like(line));
+        result.push_back((all_of(line.abs() < HUGE_VAL) ? line - line.mean() : at::zeros_like(line))
+                             .take(to_indices(nearest, at::kCPU)));
     }
     return result;
 }
 
-std::vector<Piece> pieces_of(const Operator& op, const Linearisation& reference, int patch,
+/// How the diagonals of some cases are.
+struct Reference {
+    at::Tensor means;
+    Tensors samples;
+};
+
+std::vector<Piece> pieces_of(const Operator& op, const Reference& reference, int patch,
                              const Symbol& component) {
     std::vector<Piece> pieces;
     for (int index = 0; index < count(op.diagonals()); ++index) {
-        const auto& [region, spline, form, array] = op.diagonals()[index];
+        const auto& [region, spline] = op.diagonals()[index];
         if (region.patch != patch || spline.index != component.index ||
             spline.component != component.component) {
             continue;
@@ -51,9 +60,8 @@ std::vector<Piece> pieces_of(const Operator& op, const Linearisation& reference,
                 static_cast<int>(std::ranges::max_element(spline.orders) - spline.orders.begin());
         }
         if (!region.side) {
-            piece.logarithms =
-                mean_logarithms(reference.stored[form].select(1, array),
-                                shape_of(op.discretisation().space().quadrature(region)));
+            piece.logarithms = mean_logarithms(
+                reference.samples[index], shape_of(op.discretisation().space().quadrature(region)));
         }
         pieces.push_back(std::move(piece));
     }
@@ -159,18 +167,12 @@ at::Tensor spectra_of(const std::vector<AxisProblem>& axes, const std::vector<Pi
     return spectra;
 }
 
-at::Tensor transform(const Tensors& modes, at::Tensor x, bool to_modes) {
-    std::int64_t inner = 1;
-    for (const at::Tensor& matrix : modes) {
-        x = contract(to_modes ? matrix.t() : matrix, x, inner);
-        inner *= matrix.size(to_modes ? 1 : 0);
-    }
-    return x;
-}
-
 } // namespace
 
-FastDiagonalisation::FastDiagonalisation(const Operator& op, const Linearisation& reference) {
+FastDiagonalisation::FastDiagonalisation(const Operator& op, const Batch& typical,
+                                         const at::Tensor& coefficients, Precision precision) {
+    const Reference reference{on_host(op.linearise(typical, coefficients).means),
+                              op.sample_diagonals(typical, coefficients)};
     const Space& space = op.discretisation().space();
     const at::TensorOptions options = op.discretisation().options();
     const auto add_block = [&](const Region& region, int field, int component) {
@@ -179,16 +181,18 @@ FastDiagonalisation::FastDiagonalisation(const Operator& op, const Linearisation
         const std::vector<Piece> pieces = pieces_of(
             op, reference, region.patch, {Symbol::Kind::spline, field_slot(field), component});
         std::vector<AxisProblem> axes;
-        Tensors modes;
+        ContractionSpec modes;
         for (int axis = 0; axis < count(basis); ++axis) {
             axes.emplace_back(basis[axis], grid[axis],
                               space.free_ranges(region.patch, field, component)[axis], axis,
                               pieces);
-            modes.push_back(axes.back().modes().to(options));
+            modes.after.push_back(axes.back().modes());
+            modes.before.push_back(modes.after.back().t());
         }
         const std::vector<std::int64_t> all = space.patch_to_global(region.patch, field);
         const auto first = all.begin() + component * size_of(basis);
-        blocks_.push_back({Selection({first, first + size_of(basis)}, options.device()), modes,
+        blocks_.push_back({Selection({first, first + size_of(basis)}, options.device()),
+                           op.discretisation().backend().compile_contraction(modes, precision),
                            spectra_of(axes, pieces, count(op.diagonals())).to(options)});
     };
     for (const Region& region : op.discretisation().problem().interior()) {
@@ -215,10 +219,8 @@ LinearMap FastDiagonalisation::bind(const Linearisation& jacobian, bool definite
         at::Tensor result;
         for (std::size_t i = 0; i < blocks_.size(); ++i) {
             const Block& block = blocks_[i];
-            const at::Tensor spectral =
-                transform(block.modes, block.positions.take(residual), true);
             block.positions.add(result, residual.size(1),
-                                transform(block.modes, spectral.div_(eigenvalues[i]), false));
+                                block.solve(block.positions.take(residual), eigenvalues[i]));
         }
         return result;
     };

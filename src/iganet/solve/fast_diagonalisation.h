@@ -10,8 +10,9 @@ namespace iganet {
 /// come from how some reference cases vary along it; the eigenvalues follow each case's own means.
 class FastDiagonalisation {
 public:
-    /// `reference` is a linearisation of `op`, or of its twin in another precision.
-    FastDiagonalisation(const Operator& op, const Linearisation& reference);
+    /// The reference is the Jacobian at `coefficients`. `precision` has the type of `op`.
+    FastDiagonalisation(const Operator& op, const Batch& typical, const at::Tensor& coefficients,
+                        Precision precision);
 
     /// It is zero on constrained coefficients. Unless `definite`, eigenvalues keep away from zero.
     [[nodiscard]] LinearMap bind(const Linearisation& jacobian, bool definite) const;
@@ -19,8 +20,8 @@ public:
 private:
     struct Block {
         Selection positions;
-        std::vector<at::Tensor> modes; ///< [axis]: [function, mode]
-        at::Tensor spectra;            ///< [Operator::diagonals(), mode]: means to eigenvalues
+        ContractionKernel solve; ///< to the modes, a division, and back
+        at::Tensor spectra;      ///< [Operator::diagonals(), mode]: means to eigenvalues
     };
 
     std::vector<Block> blocks_;

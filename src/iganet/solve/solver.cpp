@@ -8,12 +8,10 @@ namespace {
 constexpr int most_steps = 3000;
 constexpr int most_rounds = 12;
 
-Linearisation linearise_typical(const Operator& op, const Lift& lift, const CaseTable& typical) {
-    const Discretisation& discretisation = op.discretisation();
+Batch first_few(const Discretisation& discretisation, const CaseTable& typical) {
     const auto cases =
         static_cast<std::int64_t>(std::clamp(2e8 / discretisation.bytes_per_case(), 1.0, 8.0));
-    const Batch batch = discretisation.batch(to_tensor(typical, at::kCPU).slice(0, 0, cases));
-    return op.linearise(batch, lift(batch));
+    return discretisation.batch(to_tensor(typical, at::kCPU).slice(0, 0, cases));
 }
 
 /// Goes on until the correction is known well enough to be an error estimate and, if that error is
@@ -43,10 +41,18 @@ StopRule stop_rule(const at::Tensor& coefficients, const at::Tensor& active, dou
 } // namespace
 
 Solver::Solver(const Discretisation& discretisation, const CaseTable& typical,
-               bool may_be_indefinite)
+               bool may_be_indefinite, Precision products)
     : operator_(discretisation), lift_(discretisation),
-      preconditioner_(operator_, linearise_typical(operator_, lift_, typical)),
-      definite_(!may_be_indefinite) {}
+      typical_(first_few(discretisation, typical)), definite_(!may_be_indefinite),
+      products_(is_reduced(products) && discretisation.type() == at::kFloat
+                    ? products
+                    : full_precision(discretisation.type())) {}
+
+const FastDiagonalisation& Solver::preconditioner() const {
+    return preconditioner_
+               ? *preconditioner_
+               : preconditioner_.emplace(operator_, typical_, lift_(typical_), products_);
+}
 
 const Norm& Solver::norm() const { return norm_ ? *norm_ : norm_.emplace(discretisation()); }
 
@@ -56,13 +62,13 @@ KrylovResult Solver::krylov(const Batch& batch, const at::Tensor& coefficients,
     const LinearMap a = [&](const at::Tensor& direction) {
         return operator_.apply(jacobian, direction);
     };
-    const LinearMap preconditioner = preconditioner_.bind(jacobian, definite_);
+    const LinearMap inverse = preconditioner().bind(jacobian, definite_);
     if (is_positive()) {
-        return conjugate_gradients(a, preconditioner, jacobian.residual, stop);
+        return conjugate_gradients(a, inverse, jacobian.residual, stop);
     }
     const double room =
         discretisation().backend().memory() / 16 / static_cast<double>(2 * coefficients.nbytes());
-    return conjugate_residuals(a, preconditioner, jacobian.residual, stop,
+    return conjugate_residuals(a, inverse, jacobian.residual, stop,
                                static_cast<int>(std::clamp(room, 8.0, 250.0)));
 }
 

@@ -19,8 +19,10 @@ struct Answers {
 class Solver {
 public:
     /// The preconditioner is fitted to the first few `typical` cases.
-    /// `may_be_indefinite` comes from an Inspector.
-    Solver(const Discretisation& discretisation, const CaseTable& typical, bool may_be_indefinite);
+    /// `may_be_indefinite` comes from an Inspector. If `products` is reduced, a preconditioner in
+    /// float32 multiplies in it.
+    Solver(const Discretisation& discretisation, const CaseTable& typical, bool may_be_indefinite,
+           Precision products = Precision::float64);
 
     [[nodiscard]] const Discretisation& discretisation() const {
         return operator_.discretisation();
@@ -44,11 +46,16 @@ private:
     [[nodiscard]] KrylovResult krylov(const Batch& batch, const at::Tensor& coefficients,
                                       const StopRule& stop) const;
 
+    [[nodiscard]] const FastDiagonalisation& preconditioner() const;
+
     Operator operator_;
     Lift lift_;
-    FastDiagonalisation preconditioner_;
+    Batch typical_;
     bool definite_;
-    mutable std::optional<Norm> norm_; ///< made when first needed; training needs none
+    Precision products_;
+    // Both are made when first needed: training needs no norm, and not every solver that it has.
+    mutable std::optional<FastDiagonalisation> preconditioner_;
+    mutable std::optional<Norm> norm_;
 };
 
 } // namespace iganet

@@ -42,24 +42,28 @@ std::vector<std::vector<int>> quadrature_ladder(const Discretisation& discretisa
     return ladder;
 }
 
-bool quadrature_suffices(const Solver& cheap, const SolvedCases& pilot, const Model& model) {
+at::Tensor correction_floor(const Solver& solver, const SolvedCases& pilot) {
+    return length(corrections(solver, pilot, pilot.solutions().slice(0, 0, trial_cases), 4));
+}
+
+bool quadrature_suffices(const at::Tensor& floor, const SolvedCases& pilot, const Model& model) {
     const at::Tensor solutions = pilot.solutions().slice(0, 0, trial_cases);
     const at::Tensor sizes = length(solutions);
-    const at::Tensor shift = quotient(length(corrections(cheap, pilot, solutions, 4)), sizes);
+    const at::Tensor shift = quotient(floor, sizes);
     const at::Tensor error =
         quotient(length(pilot.predictions(model).slice(0, 0, trial_cases) - solutions), sizes);
     // Before this is asked again the error falls some ten times, and the two add in squares.
     return shift.mean().item<double>() <= 0.03 * error.mean().item<double>();
 }
 
-int choose_correction_steps(const Solver& solver, const SolvedCases& pilot, const Model& model) {
+int choose_correction_steps(const Solver& solver, const at::Tensor& floor, const SolvedCases& pilot,
+                            const Model& model) {
     const at::Tensor predictions = pilot.predictions(model).slice(0, 0, trial_cases);
     const at::Tensor solutions = pilot.solutions().slice(0, 0, trial_cases);
     const at::Tensor error = predictions - solutions;
     // An error at the level of the pilot's own counts as removed.
     const at::Tensor before = length(error) + 1e-8 * length(solutions);
-    // No number of steps gets below the solver's rounding and the error of its quadrature.
-    const at::Tensor noise = 2 * length(corrections(solver, pilot, solutions, 4));
+    const at::Tensor noise = 2 * floor;
     // Without symmetry, what a correction misses also turns the gradient aside, which costs more.
     const double allowed = solver.is_positive() ? 0.25 : 0.15;
     int steps = 1;

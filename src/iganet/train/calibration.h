@@ -9,12 +9,16 @@ namespace iganet {
 /// problem's own.
 std::vector<std::vector<int>> quadrature_ladder(const Discretisation& discretisation);
 
-/// Whether the solutions of `cheap`, a solver with fewer points, lie so near the pilot's that the
-/// difference will not show in the model's error for a long while.
-bool quadrature_suffices(const Solver& cheap, const SolvedCases& pilot, const Model& model);
+/// [case, 1]: how far a solver moves some of the pilot's solutions, by its rounding and its
+/// quadrature. No number of its steps gets nearer than that.
+at::Tensor correction_floor(const Solver& solver, const SolvedCases& pilot);
+
+/// Whether a solver's floor will not show in the model's error for a long while.
+bool quadrature_suffices(const at::Tensor& floor, const SolvedCases& pilot, const Model& model);
 
 /// The fewest Krylov steps that remove most of the model's present error in nearly every case.
-int choose_correction_steps(const Solver& solver, const SolvedCases& pilot, const Model& model);
+int choose_correction_steps(const Solver& solver, const at::Tensor& floor, const SolvedCases& pilot,
+                            const Model& model);
 
 /// Whether `single`, the solver in single precision, still corrects a small error as `solver` does.
 /// Large offsets and extreme units defeat it.

@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "iganet/backend/precision.h"
+
 namespace iganet {
 
 /// What is not given is chosen from the problem and the device.
@@ -15,13 +17,17 @@ struct TrainingSettings {
     std::uint64_t seed = 0;
     std::string loss = "correction";
     std::string optimizer = "soap";
-    std::string precision = "auto";
+    std::optional<Precision> precision;
     std::optional<double> learning_rate;
     std::optional<int> correction_steps;
     std::optional<int> validation_cases;
     /// If this is given, it replaces checkpoint_seconds.
     std::optional<std::int64_t> checkpoint_steps;
     double checkpoint_seconds = 60;
+
+    [[nodiscard]] Precision network_precision() const {
+        return precision.value_or(Precision::float32);
+    }
 };
 
 } // namespace iganet

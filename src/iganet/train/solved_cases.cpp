@@ -31,9 +31,9 @@ at::Tensor SolvedCases::predictions(const Model& model) const {
     return model.predict(batch_.parameters, lifted_.clone());
 }
 
-at::Tensor SolvedCases::errors(const Model& model) const {
+at::Tensor SolvedCases::errors(const at::Tensor& coefficients) const {
     return on_host(
-        relative(in_chunks(predictions(model) - solutions_, std::cref(solver_->norm())), norms_));
+        relative(in_chunks(coefficients - solutions_, std::cref(solver_->norm())), norms_));
 }
 
 at::Tensor SolvedCases::in_chunks(

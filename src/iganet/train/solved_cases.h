@@ -18,7 +18,7 @@ public:
 
     [[nodiscard]] at::Tensor predictions(const Model& model) const;
     /// [case]: relative L2 errors, on the host.
-    [[nodiscard]] at::Tensor errors(const Model& model) const;
+    [[nodiscard]] at::Tensor errors(const at::Tensor& coefficients) const;
 
     /// Joins what `work` gives for each chunk of cases, from its batch and its rows of `rows`.
     [[nodiscard]] at::Tensor

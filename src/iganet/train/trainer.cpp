@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
-#include "iganet/base/resources.h"
 #include "iganet/base/stopwatch.h"
 #include "iganet/train/calibration.h"
 
@@ -20,10 +19,6 @@ constexpr double heaviest_case = 10;
 /// This costs a tenth in the mean error, and cuts that at the corners of the ranges to a quarter.
 constexpr int outer_every = 4;
 
-int power_of_two(double wanted, double least, double most) {
-    return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(wanted, least, most))));
-}
-
 CaseTable draw(const Discretisation& discretisation, const TrainingSettings& settings,
                Purpose purpose, std::int64_t cases) {
     return draw_cases(discretisation.problem().parameters, Draws(settings.seed, purpose), 0, cases);
@@ -36,47 +31,18 @@ bool is_time_to_recalibrate(std::int64_t step) {
 
 } // namespace
 
-TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSettings& model,
-                           const TrainingSettings& settings) {
-    const auto points = static_cast<double>(size_of(discretisation.space().quadrature({})));
-    const bool cpu = discretisation.backend().device().is_cpu();
-    // The residuals of a batch should cost about as much as the optimiser's step.
-    batch = settings.batch.value_or(cpu ? power_of_two(3.6e6 / points, 16, 128)
-                                        : power_of_two(1.2e7 / points, 32, 1024));
-    validation_cases =
-        settings.validation_cases.value_or(power_of_two((cpu ? 8e6 : 2e8) / points, 32, 256));
-    const auto varying =
-        std::ranges::count_if(discretisation.problem().parameters, &Parameter::varies);
-    pilot_cases = std::max(power_of_two(1e6 / points, 32, 128), 8 * static_cast<int>(varying));
-
-    const auto coefficients = static_cast<double>(discretisation.space().size());
-    const double weights = (model.width + 1.0) * (coefficients + model.depth * model.width);
-    const double real = settings.precision == "float64" ? 8 : 4;
-    bytes = 8 * real * weights + 4 * real * batch * (model.depth * model.width + 4 * coefficients) +
-            48 * coefficients * (pilot_cases + validation_cases) +
-            discretisation.bytes_per_case() *
-                static_cast<double>(std::min<std::int64_t>(discretisation.cases_at_once(),
-                                                           std::max(batch, validation_cases)));
-    if (const double memory = discretisation.backend().memory(); bytes > memory) {
-        throw InputError(
-            fmt::format("training needs about {} of memory, but there are {}; use fewer "
-                        "elements, or a smaller model.width or training.batch",
-                        format_bytes(bytes), format_bytes(memory)));
-    }
-}
-
 Trainer::Trainer(const Discretisation& discretisation, const ModelSettings& model,
                  const TrainingSettings& settings, const State* saved)
     : settings_(settings), size_(discretisation, model, settings), schedule_(settings),
       inspector_(discretisation), may_be_indefinite_(inspector_.inspect_family().may_be_indefinite),
       solver_(discretisation, draw(discretisation, settings, Purpose::pilot, 8),
               may_be_indefinite_),
+      ladder_(make_ladder(storage_type(settings.network_precision()))),
       pilot_(solver_, inspector_,
              draw(discretisation, settings, Purpose::pilot, size_.pilot_cases)),
       validation_(solver_, inspector_,
                   draw(discretisation, settings, Purpose::validation, size_.validation_cases)),
-      model_(discretisation, model, settings.precision == "float64" ? at::kDouble : at::kFloat,
-             settings.seed),
+      model_(discretisation, size_.model, settings.network_precision(), settings.seed),
       optimiser_(optimiser_types().at(settings.optimizer)(model_.weights())),
       loss_function_(loss_types().at(settings.loss)),
       output_(at::zeros({}, discretisation.options())) {
@@ -89,33 +55,41 @@ Trainer::Trainer(const Discretisation& discretisation, const ModelSettings& mode
                        discretisation.options());
 }
 
-void Trainer::build_ladder(at::ScalarType type) {
-    ladder_.clear();
-    for (const std::vector<int>& points : quadrature_ladder(solver_.discretisation())) {
-        ladder_.emplace_back(solver_.discretisation().variant(type, points), pilot_.table(),
-                             may_be_indefinite_);
+std::vector<Solver> Trainer::make_ladder(at::ScalarType type) const {
+    const Discretisation& discretisation = solver_.discretisation();
+    std::vector<Solver> ladder;
+    for (const std::vector<int>& points : quadrature_ladder(discretisation)) {
+        ladder.emplace_back(discretisation.variant(type, points),
+                            draw(discretisation, settings_, Purpose::pilot, 8), may_be_indefinite_,
+                            settings_.network_precision());
     }
+    return ladder;
+}
+
+bool Trainer::may_raise_precision() const {
+    return !settings_.precision || is_reduced(*settings_.precision);
 }
 
 void Trainer::calibrate() {
     model_.fit_scaling(pilot_.batch().parameters, pilot_.solutions());
     gain_ = gradient_gain(pilot_, model_);
-    build_ladder(settings_.precision == "float64" ? at::kDouble : at::kFloat);
-    if (settings_.precision == "auto" &&
+    if (may_raise_precision() &&
         !single_precision_suffices(solver_, ladder_.back(), pilot_, model_)) {
-        build_ladder(at::kDouble);
+        ladder_ = make_ladder(at::kDouble);
     }
     recalibrate();
 }
 
 void Trainer::recalibrate() {
     const std::pair before(rung_, correction_steps_);
-    while (rung_ + 1 < count(ladder_) && !quadrature_suffices(loss_solver(), pilot_, model_)) {
+    at::Tensor floor = correction_floor(loss_solver(), pilot_);
+    while (rung_ + 1 < count(ladder_) && !quadrature_suffices(floor, pilot_, model_)) {
         ++rung_;
+        floor = correction_floor(loss_solver(), pilot_);
     }
     correction_steps_ = settings_.correction_steps
                             ? *settings_.correction_steps
-                            : choose_correction_steps(loss_solver(), pilot_, model_);
+                            : choose_correction_steps(loss_solver(), floor, pilot_, model_);
     if (before != std::pair(rung_, correction_steps_)) {
         step_function_ = nullptr;
     }
@@ -140,7 +114,7 @@ State Trainer::state() const {
           {"gain", number(gain_)},
           {"correction_steps", number(correction_steps_)},
           {"quadrature_rung", number(rung_)},
-          {"single_precision", number(!ladder_.empty() && residual_type() == at::kFloat)}});
+          {"single_precision", number(residual_type() == at::kFloat)}});
     return result;
 }
 
@@ -157,9 +131,9 @@ void Trainer::resume(const State& saved) {
     gain_ = number("gain");
     correction_steps_ =
         settings_.correction_steps.value_or(static_cast<int>(number("correction_steps")));
-    const bool single = settings_.precision == "auto" ? number("single_precision") != 0
-                                                      : settings_.precision != "float64";
-    build_ladder(single ? at::kFloat : at::kDouble);
+    if (may_raise_precision() && number("single_precision") == 0) {
+        ladder_ = make_ladder(at::kDouble);
+    }
     rung_ = std::clamp(static_cast<int>(number("quadrature_rung")), 0, count(ladder_) - 1);
 }
 
@@ -256,7 +230,7 @@ void Trainer::explain_failure(std::int64_t step) const {
 
 Validation Trainer::validate() {
     const Stopwatch watch;
-    const at::Tensor errors = validation_.errors(model_);
+    const at::Tensor errors = validation_.errors(validation_.predictions(model_));
     const Validation result{errors.mean().item<double>(), errors.max().item<double>()};
     if (!std::isfinite(result.max)) {
         explain_failure(std::max<std::int64_t>(step_ - 1, 0));

@@ -3,20 +3,10 @@
 #include "iganet/train/loss.h"
 #include "iganet/train/optimiser.h"
 #include "iganet/train/schedule.h"
+#include "iganet/train/sizing.h"
 #include "iganet/train/solved_cases.h"
 
 namespace iganet {
-
-/// What a run would take, known before anything is solved.
-struct TrainingSize {
-    TrainingSize(const Discretisation& discretisation, const ModelSettings& model,
-                 const TrainingSettings& settings);
-
-    int batch;
-    int pilot_cases;
-    int validation_cases;
-    double bytes;
-};
 
 struct Validation {
     double mean = 0;
@@ -51,10 +41,12 @@ public:
     [[nodiscard]] double loss() const { return loss_; }
     [[nodiscard]] int batch() const { return size_.batch; }
     [[nodiscard]] int correction_steps() const { return correction_steps_; }
+    [[nodiscard]] Precision network_precision() const { return settings_.network_precision(); }
     /// The type that residuals are computed in.
     [[nodiscard]] at::ScalarType residual_type() const {
-        return c10::typeMetaToScalarType(loss_solver().discretisation().options().dtype());
+        return loss_solver().discretisation().type();
     }
+    [[nodiscard]] const ModelSettings& model_settings() const { return size_.model; }
     [[nodiscard]] const Model& model() const { return model_; }
     [[nodiscard]] const Solver& solver() const { return solver_; }
     [[nodiscard]] const SolvedCases& validation_cases() const { return validation_; }
@@ -66,7 +58,9 @@ private:
     [[nodiscard]] State tensors() const;
     void calibrate();
     void resume(const State& saved);
-    void build_ladder(at::ScalarType type);
+    [[nodiscard]] std::vector<Solver> make_ladder(at::ScalarType type) const;
+    /// Whether residuals go to float64 where float32 does not suffice.
+    [[nodiscard]] bool may_raise_precision() const;
     /// Picks the rung and the correction steps for the model as it now is.
     void recalibrate();
     [[nodiscard]] const Solver& loss_solver() const { return ladder_[rung_]; }

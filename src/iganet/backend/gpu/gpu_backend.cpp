@@ -1,76 +1,84 @@
+#include <future>
 #include <map>
 
 #include "gpu/module.h"
-#include "gpu/runtime.h"
+#include "iganet/backend/gpu/generated_backend.h"
 #include "iganet/backend/gpu/kernel_cache.h"
-#include "iganet/backend/gpu/scattered.h"
-#include "iganet/backend/gpu/staged_kernel.h"
 #include "iganet/backend/gpu/torch_runtime.h"
 
 namespace iganet {
 namespace {
 
-using torch_runtime::current_stream;
+/// A kernel that compiles in the background, and is waited for by its first launch.
+class PendingKernel {
+public:
+    PendingKernel(const std::string& source, const std::string& architecture, int threads,
+                  int shared_bytes)
+        : binary_(std::async(std::launch::async,
+                             [=] {
+                                 return cached_binary(
+                                     architecture + " " + gpu::compiler_version() + source,
+                                     [&] { return gpu::compile(source, architecture); });
+                             })),
+          threads_(threads), shared_bytes_(shared_bytes) {}
+
+    void launch(unsigned blocks, void** arguments) {
+        if (!function_) {
+            function_.emplace(binary_.get(), "kernel", threads_, shared_bytes_);
+        }
+        function_->launch(blocks, arguments, torch_runtime::current_stream());
+    }
+
+private:
+    std::shared_future<std::string> binary_;
+    int threads_;
+    int shared_bytes_;
+    std::optional<gpu::Function> function_;
+};
 
 class DeviceLauncher final : public Launcher {
 public:
+    explicit DeviceLauncher(gpu::Device device) : device_(std::move(device)) {}
+
     [[nodiscard]] Limits limits() const override {
-        const gpu::DeviceProperties properties = gpu::current_device_properties();
-        return {properties.multiProcessorCount, gpu::most_shared_bytes(properties)};
+        return {device_.processors, device_.shared_bytes, device_.warp, device_.double_slowdown,
+                device_.has_tf32 && device_.architecture.starts_with("sm_")};
     }
 
     [[nodiscard]] Launch load(const std::string& source, int threads,
                               int shared_bytes) const override {
-        auto loaded = functions_.find(source);
-        if (loaded == functions_.end()) {
-            const std::string binary =
-                cached_binary(architecture_ + " " + gpu::compiler_version() + source,
-                              [&] { return gpu::compile(source, architecture_); });
-            loaded = functions_.try_emplace(source, binary, "points_kernel", threads, shared_bytes)
-                         .first;
+        auto& kernel = kernels_[source];
+        if (!kernel) {
+            kernel = std::make_shared<PendingKernel>(source, device_.architecture, threads,
+                                                     shared_bytes);
         }
-        return [function = loaded->second](unsigned blocks, void** arguments) {
-            function.launch(blocks, arguments, current_stream());
-        };
-    }
-
-    void contract(const gpu::Contractions<float>& batch, int cases) const override {
-        gpu::contract(batch, cases, current_stream());
-    }
-
-    void contract(const gpu::Contractions<double>& batch, int cases) const override {
-        gpu::contract(batch, cases, current_stream());
+        return [kernel](unsigned blocks, void** arguments) { kernel->launch(blocks, arguments); };
     }
 
 private:
-    std::string architecture_ = gpu::current_architecture();
-    mutable std::map<std::string, gpu::Function> functions_;
+    gpu::Device device_;
+    mutable std::map<std::string, std::shared_ptr<PendingKernel>> kernels_;
 };
 
-class GpuBackend final : public Backend {
+class GpuBackend final : public GeneratedBackend {
 public:
-    explicit GpuBackend(at::DeviceIndex index) : Backend({at::kCUDA, index}) {
-        torch_runtime::use_device(index);
-        launcher_ = std::make_shared<DeviceLauncher>();
-        std::size_t total = 0;
-        gpu::check(IGANET_GPU(MemGetInfo)(&free_bytes_, &total));
-    }
+    GpuBackend(at::DeviceIndex index, const gpu::Device& card)
+        : GeneratedBackend({at::kCUDA, index}, std::make_shared<DeviceLauncher>(card)),
+          card_(card) {}
 
-    [[nodiscard]] std::string name() const override { return "gpu"; }
+    [[nodiscard]] std::string hardware() const override { return card_.name; }
 
-    [[nodiscard]] std::string hardware() const override {
-        return gpu::current_device_properties().name;
-    }
+    [[nodiscard]] double memory() const override { return card_.free_bytes; }
 
-    [[nodiscard]] double memory() const override { return static_cast<double>(free_bytes_); }
-
-    [[nodiscard]] GridKernel compile(const GridSpec& spec, at::ScalarType type) const override {
-        return staged_kernel(spec, at::device(device()).dtype(type), launcher_);
-    }
-
-    [[nodiscard]] ScatteredKernel compile_scattered(const TensorBasis& basis, const Orders& orders,
-                                                    at::ScalarType type) const override {
-        return gpu_scattered_kernel(basis, orders, at::device(device()).dtype(type), *launcher_);
+    [[nodiscard]] std::vector<Precision> precisions() const override {
+        std::vector<Precision> result = {Precision::float64, Precision::float32};
+        if (card_.has_tf32) {
+            result.push_back(Precision::tf32);
+        }
+        if (card_.has_bf16) {
+            result.push_back(Precision::bf16);
+        }
+        return result;
     }
 
     [[nodiscard]] std::function<void()> replayable(std::function<void()> work) const override {
@@ -78,14 +86,14 @@ public:
     }
 
 private:
-    std::shared_ptr<const Launcher> launcher_;
-    std::size_t free_bytes_ = 0;
+    gpu::Device card_;
 };
 
 } // namespace
 
 std::shared_ptr<Backend> make_gpu_backend(int index) {
-    return std::make_shared<GpuBackend>(static_cast<at::DeviceIndex>(index));
+    torch_runtime::use_device(index);
+    return std::make_shared<GpuBackend>(static_cast<at::DeviceIndex>(index), gpu::current_device());
 }
 
 } // namespace iganet

@@ -1,198 +1,203 @@
 #include "iganet/backend/gpu/scattered.h"
 
+#include <bit>
 #include <cmath>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "gpu/sources.h"
 #include "iganet/formula/codegen.h"
 #include "iganet/spline/piecewise.h"
 
 namespace iganet {
 namespace {
 
-constexpr int threads = 512;
-constexpr int group = PiecewiseBasis::group;
+constexpr int pack_bytes = 16;
+/// The packs that shared memory serves at once.
+constexpr int banks = 8;
 
-// Random points make shared memory's banks collide, so what counts is the number of loads. Each
-// coefficient is therefore kept with its next three, and tables are read four numbers at a time.
-constexpr std::string_view frame = R"(
-typedef {real} real;
-struct alignas(16) Four {{ real v[4]; }};
-constexpr bool staged = {staged};
-extern __shared__ __attribute__((aligned(16))) unsigned char shared_memory[];
+/// The tables of kernels/gpu/scattered.cuh, and the code that describes them.
+struct Tables {
+    explicit Tables(bool single_precision) : single(single_precision), pack(single ? 4 : 2) {}
 
-template <int degree> __device__ inline void horner(const Four* table, int stride, real s, real* values) {{
-#pragma unroll
-    for (int g = 0; g <= degree / 4; ++g) {{
-        Four sum = table[(degree * (degree / 4 + 1) + g) * stride];
-#pragma unroll
-        for (int power = degree - 1; power >= 0; --power) {{
-            const Four next = table[(power * (degree / 4 + 1) + g) * stride];
-#pragma unroll
-            for (int k = 0; k < 4; ++k) sum.v[k] = sum.v[k] * s + next.v[k];
-        }}
-#pragma unroll
-        for (int k = 0; k < 4; ++k) values[4 * g + k] = sum.v[k];
-    }}
-}}
+    [[nodiscard]] int packs() const { return count(numbers) / pack; }
 
-__device__ inline int clamped(real x, int last) {{ return x > real(0) ? (x < real(last) ? int(x) : last) : 0; }}
-
-extern "C" __global__ void __launch_bounds__({threads}) points_kernel(
-        long long count, const real* __restrict__ points, const real* __restrict__ coefficients,
-        const Four* __restrict__ given, const int* __restrict__ buckets, real* __restrict__ values) {{
-    Four* shared = reinterpret_cast<Four*>(shared_memory);
-    const Four* tables = staged ? shared : given;
-    const Four* quads = shared + {table_size};
-    if (staged) {{
-        for (int i = threadIdx.x; i < {table_size}; i += {threads}) shared[i] = given[i];
-        for (int i = threadIdx.x; i < 4 * {staged_functions}; i += {threads}) {{
-            const int from = i / 4 + i % 4;
-            shared[{table_size} + i / 4].v[i % 4] = from < {staged_functions} ? coefficients[from] : real(0);
-        }}
-        __syncthreads();
-    }}
-    const long long step = gridDim.x * {threads}LL;
-    long long i = blockIdx.x * {threads}LL + threadIdx.x;
-    struct {{ real t[{axes}]; }} now, next = {{}};
-    if (i < count) for (int a = 0; a < {axes}; ++a) next.t[a] = points[i * {axes} + a];
-    for (; i < count; i += step) {{
-        now = next;
-        if (i + step < count) for (int a = 0; a < {axes}; ++a) next.t[a] = points[(i + step) * {axes} + a];
-        int corner = 0;
-{locate}
-        real total = 0;
-{loops}
-        {{
-            real line = 0;
-#pragma unroll
-            for (int g = 0; g <= {degree} / 4; ++g) {{
-                const int at = corner + {offset} + 4 * g;
-                Four c = {{}};
-                if (staged) c = quads[at];
-#pragma unroll
-                for (int k = 0; k < 4; ++k)
-                    if (4 * g + k <= {degree}) line += b0[4 * g + k] * (staged ? c.v[k] : coefficients[at + k]);
-            }}
-            total += line * {weight};
-        }}
-        values[i] = total;
-    }}
-}}
-)";
-
-// Only the elements near the ends differ, so all others read one address and do not collide.
-constexpr std::string_view locate_uniform = R"(
-        real b{axis}[{width}];
-        {{
-            const real x = (now.t[{axis}] - {low}) * {scale};
-            const int e = clamped(x, {last});
-            const int shape = e < {degree} ? e : (e + {degree} > {last} ? e - {skipped} : {degree});
-            horner<{degree}>(tables + {polynomials} + shape, {shapes}, x - real(e) - real(0.5f), b{axis});
-            corner += e * {stride};
-        }})";
-
-constexpr std::string_view locate_general = R"(
-        real b{axis}[{width}];
-        {{
-            const real t = now.t[{axis}];
-            int e = buckets[{buckets} + clamped((t - {low}) * {scale}, {last})];
-            Four span = tables[{spans} + e];
-            while (t >= span.v[0]) span = tables[{spans} + ++e];
-            horner<{degree}>(tables + {polynomials} + e, {shapes}, (t - span.v[1]) * span.v[2], b{axis});
-            corner += int(span.v[3]) * {stride};
-        }})";
-
-/// The tables of all axes, and the code that reads them.
-struct Axes {
-    std::vector<double> tables; ///< in fours
-    std::vector<int> buckets = {0};
-    std::string locate;
-    std::string loops;
-    std::string offset = "0";
-    std::string weight = "real(1)";
-
-    [[nodiscard]] int fours() const { return count(tables) / group; }
-
-    void add(int axis, const PiecewiseBasis& pieces, std::int64_t stride, bool single) {
-        const int spans = fours();
-        const int skipped =
-            pieces.uniform ? std::max(0, pieces.elements() - 2 * pieces.degree - 1) : 0;
-        for (int e = 0; !pieces.uniform && e < pieces.elements(); ++e) {
-            // No point compares as past the last element.
-            tables.insert(tables.end(),
-                          {e + 1 == pieces.elements() ? NAN : pieces.ends[e + 1],
-                           (pieces.ends[e] + pieces.ends[e + 1]) / 2, pieces.reciprocal[e],
-                           static_cast<double>(pieces.first[e])});
-        }
-        const int polynomials = fours();
-        const int size = (pieces.degree + 1) * pieces.width;
-        for (int entry = 0; entry < size; entry += group) {
-            for (int shape = 0; shape < pieces.elements() - skipped; ++shape) {
-                const auto from = pieces.polynomials.begin() +
-                                  (shape <= pieces.degree ? shape : shape + skipped) * size + entry;
-                tables.insert(tables.end(), from, from + group);
+    /// Keeps records of equal length as [pack, record], and returns the first pack.
+    int add_records(const std::vector<std::vector<double>>& records) {
+        const int first = packs();
+        for (int start = 0; start < std::max(1, count(records.front())); start += pack) {
+            for (const std::vector<double>& record : records) {
+                for (int i = start; i < start + pack; ++i) {
+                    numbers.push_back(i < count(record) ? record[i] : 0);
+                }
             }
         }
-        const int parts = pieces.uniform ? pieces.elements() : count(pieces.buckets);
-        locate += fmt::format(
-            fmt::runtime(pieces.uniform ? locate_uniform : locate_general), fmt::arg("axis", axis),
-            fmt::arg("width", pieces.width), fmt::arg("degree", pieces.degree),
-            fmt::arg("low", literal(pieces.ends.front(), single)),
-            fmt::arg("scale", literal(parts / (pieces.ends.back() - pieces.ends.front()), single)),
-            fmt::arg("last", parts - 1), fmt::arg("skipped", skipped),
-            fmt::arg("shapes", pieces.elements() - skipped), fmt::arg("polynomials", polynomials),
-            fmt::arg("spans", spans), fmt::arg("buckets", buckets.size()),
-            fmt::arg("stride", stride));
-        buckets.insert(buckets.end(), pieces.buckets.begin(), pieces.buckets.end());
-        if (axis > 0) {
-            loops.insert(0, fmt::format("#pragma unroll\nfor (int k{0} = 0; k{0} <= {1}; ++k{0})\n",
-                                        axis, pieces.degree));
-            offset += fmt::format(" + k{} * {}", axis, stride);
-            weight += fmt::format(" * b{0}[k{0}]", axis);
+        return first;
+    }
+
+    void add_axis(int axis, const PiecewiseBasis& pieces, int order) {
+        const int degree = pieces.degree;
+        const int elements = pieces.elements();
+        const int skipped = pieces.uniform ? std::max(0, elements - 2 * degree - 1) : 0;
+        std::vector<std::vector<double>> spans;
+        std::vector<std::vector<double>> shapes;
+        for (int e = 0; e < elements; ++e) {
+            // No point compares as past the last element.
+            spans.push_back({e + 1 == elements ? NAN : pieces.ends[e + 1],
+                             (pieces.ends[e] + pieces.ends[e + 1]) / 2, pieces.reciprocal[e],
+                             static_cast<double>(pieces.first[e])});
+            if (e <= degree || e > degree + skipped) {
+                auto& shape = shapes.emplace_back();
+                for (int i = 0; i < degree * (degree + 1); ++i) {
+                    const int power = i % (degree + 1);
+                    shape.push_back(pieces.polynomials[(e * (degree + 1) + power) * pieces.width +
+                                                       i / (degree + 1)]);
+                }
+            }
+        }
+        std::vector<std::string> interior;
+        for (const double value : shapes[std::min(degree, count(shapes) - 1)]) {
+            interior.push_back(literal(value, single));
+        }
+        const int parts = pieces.uniform ? elements : count(pieces.buckets);
+        const int first_span = pieces.uniform ? 0 : add_records(spans);
+        code += fmt::format(
+            "template <> struct Axis<{}> {{\n"
+            "static constexpr bool uniform = {};\n"
+            "static constexpr int degree = {}, parts = {}, shapes = {}, spans = {}, polynomials = "
+            "{}, buckets = {};\nstatic constexpr real low = {}, scale = {}, sum = {};\n"
+            "__device__ constexpr real operator[](int i) const {{\n"
+            "constexpr real interior[] = {{{}}};\nreturn interior[i];\n}}\n}};\n",
+            axis, pieces.uniform, degree, parts, shapes.size(), first_span, add_records(shapes),
+            buckets.size(), literal(pieces.ends.front(), single),
+            literal(parts / (pieces.ends.back() - pieces.ends.front()), single), order == 0 ? 1 : 0,
+            interior.empty() ? "0" : fmt::format("{}", fmt::join(interior, ", ")));
+        if (!pieces.uniform) {
+            buckets.insert(buckets.end(), pieces.buckets.begin(), pieces.buckets.end());
         }
     }
+
+    bool single;
+    int pack;
+    std::vector<double> numbers;
+    std::vector<int> buckets = {0};
+    std::string code = "template <int axis> struct Axis;\n";
+};
+
+/// What a block keeps in shared memory; 0 copies for nothing.
+struct Staging {
+    int ring = 1;
+    int line_copies = 0;
+    int table_copies = 0;
+    std::int64_t bytes = 0;
+};
+
+class GpuScattered {
+public:
+    GpuScattered(TensorBasis basis, const Orders& orders, const at::TensorOptions& options,
+                 std::shared_ptr<const Launcher> launcher)
+        : axes_(count(basis)), launcher_(std::move(launcher)), limits_(launcher_->limits()),
+          tables_(options.dtype() == at::kFloat) {
+        basis.resize(max_axes, KnotVector::uniform(0, 1));
+        shape_ = shape_of(basis);
+        int live = 1;
+        for (int axis = 0; axis < max_axes; ++axis) {
+            tables_.add_axis(axis, PiecewiseBasis(basis[axis], orders[axis]), orders[axis]);
+            live *= basis[axis].degree() + 1;
+        }
+        // The largest blocks leave a thread too few registers for more.
+        threads_ = live * options.dtype().itemsize() <= 128 ? 1024 : 256;
+        narrow_buckets_ = std::ranges::max(tables_.buckets) < 256;
+        numbers_ = to_tensor(tables_.numbers, {-1}, options);
+        buckets_ =
+            to_tensor(tables_.buckets, {-1}, options.dtype(narrow_buckets_ ? at::kByte : at::kInt));
+        staging_ = best_staging(basis[1].degree() + 1);
+    }
+
+    at::Tensor operator()(const at::Tensor& coefficients, const at::Tensor& given) {
+        const bool batched = coefficients.dim() == 2;
+        // A point is read with one instruction, so it must be aligned as a whole.
+        const bool aligned =
+            given.storage_offset() % axes_ == 0 && (!batched || given.stride(0) % axes_ == 0);
+        const at::Tensor points = aligned ? given : given.clone(at::MemoryFormat::Contiguous);
+        const std::int64_t splines = batched ? coefficients.size(0) : 1;
+        const std::int64_t size = points.size(-2);
+        const at::Tensor values = at::empty({splines, size}, points.options());
+        if (values.numel() > 0) {
+            // A block pays for filling its shared memory only with enough points of its own.
+            const std::int64_t room = std::max<std::int64_t>(1, limits_.processors / splines);
+            const bool staged = staging_.bytes > 0 && size / room >= staging_.bytes / 32;
+            const Staging staging = staged ? staging_ : Staging();
+            Launcher::Launch& launch = launches_[staged ? 1 : 0];
+            if (!launch) {
+                launch =
+                    launcher_->load(source(staging), threads_, static_cast<int>(staging.bytes));
+            }
+            const std::int64_t resident =
+                std::min<std::int64_t>(1024 / threads_, limits_.shared_bytes / (staging.bytes + 1));
+            const auto blocks = static_cast<int>(std::clamp<std::int64_t>(
+                size / (4 * threads_), 1, room * std::max<std::int64_t>(1, resident)));
+            call(launch, blocks * splines, size, blocks, points.data_ptr(),
+                 batched ? points.stride(0) / axes_ : 0, coefficients.data_ptr(),
+                 batched ? coefficients.stride(0) : 0, numbers_.data_ptr(), buckets_.data_ptr(),
+                 values.data_ptr());
+        }
+        return batched ? values : values[0];
+    }
+
+private:
+    /// As many copies as fit, those of the coefficients first.
+    [[nodiscard]] Staging best_staging(int live_lines) const {
+        const int ring =
+            std::has_single_bit(static_cast<unsigned>(live_lines)) && live_lines <= banks
+                ? live_lines
+                : 1;
+        const std::int64_t line_packs =
+            product(shape_) / shape_[1] * parts_of(shape_[1], ring) * ring;
+        for (int lines = banks / ring; lines >= 0; lines = lines == 0 ? -1 : lines / 2) {
+            for (int copies = banks; copies > 0; copies /= 2) {
+                const std::int64_t bytes =
+                    (lines * line_packs + std::int64_t{copies} * tables_.packs()) * pack_bytes +
+                    static_cast<std::int64_t>(buckets_.nbytes());
+                if (bytes <= limits_.shared_bytes) {
+                    return {lines > 0 ? ring : 1, lines, copies, bytes};
+                }
+            }
+        }
+        return {};
+    }
+
+    [[nodiscard]] std::string source(const Staging& staging) const {
+        return fmt::format("{}constexpr int axes = {}, ring = {}, line_copies = {}, table_copies = "
+                           "{}, table_packs = {}, bucket_count = {};\ntypedef {} Bucket;\n{}{}{}",
+                           kernel_head(tables_.single, threads_), axes_, staging.ring,
+                           staging.line_copies, staging.table_copies, tables_.packs(),
+                           tables_.buckets.size(), narrow_buckets_ ? "unsigned char" : "int",
+                           constant_list("size", shape_), tables_.code,
+                           gpu::source_file("scattered.cuh"));
+    }
+
+    int axes_;
+    std::shared_ptr<const Launcher> launcher_;
+    Launcher::Limits limits_;
+    Tables tables_;
+    std::vector<int> shape_;
+    int threads_;
+    bool narrow_buckets_;
+    at::Tensor numbers_;
+    at::Tensor buckets_;
+    Staging staging_;
+    std::array<Launcher::Launch, 2>
+        launches_; ///< plain and staged, each compiled when first needed
 };
 
 } // namespace
 
 ScatteredKernel gpu_scattered_kernel(const TensorBasis& basis, const Orders& orders,
-                                     const at::TensorOptions& options, const Launcher& launcher) {
-    const bool single = options.dtype() == at::kFloat;
-    Axes axes;
-    for (int axis = 0; axis < count(basis); ++axis) {
-        const std::vector<int> shape = shape_of(basis);
-        axes.add(axis, PiecewiseBasis(basis[axis], orders[axis]),
-                 product(std::span(shape).first(axis)), single);
-    }
-    const Launcher::Limits limits = launcher.limits();
-    const std::int64_t bytes = (axes.fours() + size_of(basis)) * group * (single ? 4 : 8);
-    const bool staged = bytes <= limits.shared_bytes;
-    const Launcher::Launch launch = launcher.load(
-        fmt::format(frame, fmt::arg("real", single ? "float" : "double"),
-                    fmt::arg("staged", staged), fmt::arg("threads", threads),
-                    fmt::arg("table_size", axes.fours()),
-                    fmt::arg("staged_functions", staged ? size_of(basis) : 0),
-                    fmt::arg("axes", basis.size()), fmt::arg("degree", basis[0].degree()),
-                    fmt::arg("locate", axes.locate), fmt::arg("loops", axes.loops),
-                    fmt::arg("offset", axes.offset), fmt::arg("weight", axes.weight)),
-        threads, staged ? static_cast<int>(bytes) : 0);
-    // As many blocks as are resident at once, since each starts by filling its shared memory.
-    const std::int64_t resident =
-        limits.processors * (staged ? std::min<std::int64_t>(4, limits.shared_bytes / bytes) : 4);
-    return [=, tables = to_tensor(axes.tables, {-1}, options),
-            buckets = to_tensor(axes.buckets, {-1}, options.dtype(at::kInt))](
-               const at::Tensor& coefficients, const at::Tensor& points) {
-        std::int64_t size = points.size(0);
-        at::Tensor values = at::empty({size}, options);
-        auto data = std::to_array({points.data_ptr(), coefficients.data_ptr(), tables.data_ptr(),
-                                   buckets.data_ptr(), values.data_ptr()});
-        auto arguments =
-            std::to_array<void*>({&size, data.data(), &data[1], &data[2], &data[3], &data[4]});
-        launch(static_cast<unsigned>(std::clamp<std::int64_t>(size / threads, 1, resident)),
-               arguments.data());
-        return values;
-    };
+                                     const at::TensorOptions& options,
+                                     std::shared_ptr<const Launcher> launcher) {
+    return GpuScattered(basis, orders, options, std::move(launcher));
 }
 
 } // namespace iganet

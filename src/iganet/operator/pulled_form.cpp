@@ -1,0 +1,108 @@
+#include "iganet/operator/pulled_form.h"
+
+#include <algorithm>
+#include <map>
+
+namespace iganet {
+namespace {
+
+using SymbolPair = std::pair<Symbol, Symbol>;
+
+/// The coefficient of each pair of parametric derivatives of a test and a trial function.
+std::map<SymbolPair, Expr> pull_back(const Chart& chart, const std::vector<Coupling>& couplings) {
+    // Couplings with one coefficient, as on the diagonal of a Laplacian, multiply by it once.
+    std::map<Expr::Id, std::pair<Expr, std::map<SymbolPair, Expr>>> groups;
+    for (const auto& [test, trial, coefficient] : couplings) {
+        auto& [factor, metric] = groups[coefficient.id()];
+        factor = chart.measure() * chart.pull_back(coefficient);
+        for (const auto& [row, left] : chart.parametric_parts(test)) {
+            for (const auto& [column, right] : chart.parametric_parts(trial)) {
+                metric[{row, column}] = metric[{row, column}] + left * right;
+            }
+        }
+    }
+    std::map<SymbolPair, Expr> result;
+    for (const auto& [id, group] : groups) {
+        for (const auto& [pair, metric] : group.second) {
+            result[pair] = result[pair] + group.first * metric;
+        }
+    }
+    // The order of a sum must not hide that two coefficients are one.
+    if (is_symmetric(couplings)) {
+        for (auto& [pair, coefficient] : result) {
+            coefficient = result.at(std::minmax(pair.first, pair.second));
+        }
+    }
+    return result;
+}
+
+std::vector<Term> pull_back(const Chart& chart, const Form& form) {
+    std::vector<Term> terms;
+    for (const auto& [test, coefficient] : form) {
+        const Expr density = chart.measure() * chart.pull_back(coefficient);
+        for (const auto& [spline, part] : chart.parametric_parts(test, density)) {
+            terms.push_back({spline, part});
+        }
+    }
+    return terms;
+}
+
+/// The action as a form of its own, which takes fewer operations than its coefficients do.
+Form action_of(const std::vector<Coupling>& couplings) {
+    std::map<Symbol, Expr> sums;
+    for (const auto& [test, trial, coefficient] : couplings) {
+        sums[test] = sums[test] + coefficient * Expr(trial);
+    }
+    Form form;
+    for (const auto& [test, sum] : sums) {
+        form.push_back({test, sum});
+    }
+    return form;
+}
+
+/// Roughly, in multiplications and additions.
+double cost_of(const std::vector<Expr>& roots) {
+    double cost = 0;
+    for (const Expr& node : postorder(roots)) {
+        switch (node.op()) {
+        case Op::constant: break;
+        case Op::symbol: cost += node.symbol().kind == Symbol::Kind::spline ? 6 : 0; break;
+        case Op::divide:
+        case Op::sqrt: cost += 12; break;
+        case Op::abs:
+        case Op::min:
+        case Op::max: cost += 1; break;
+        default: cost += function_name(node.op()).empty() ? 1 : 40;
+        }
+    }
+    return cost;
+}
+
+} // namespace
+
+PulledForm::PulledForm(const Chart& chart, const Form& form, double operations_per_number)
+    : residual(pull_back(chart, form)) {
+    const std::vector<Coupling> couplings = linearise(form);
+    symmetric = is_symmetric(couplings);
+    for (const auto& [pair, coefficient] : pull_back(chart, couplings)) {
+        const auto array = static_cast<int>(std::ranges::find(stored, coefficient.id(), &Expr::id) -
+                                            stored.begin());
+        if (array == count(stored)) {
+            stored.push_back(coefficient);
+        }
+        action.push_back(
+            {pair.first, Expr(Symbol{Symbol::Kind::stored, array}) * Expr(pair.second)});
+        if (pair.first == pair.second) {
+            diagonal.push_back({pair.first, coefficient});
+        }
+    }
+    const bool linear = std::ranges::none_of(couplings, [](const Coupling& coupling) {
+        return depends_on({coupling.coefficient}, Symbol::Kind::field);
+    });
+    if (linear && cost_of(stored) < operations_per_number * count(stored)) {
+        stored.clear();
+        action = pull_back(chart, action_of(couplings));
+    }
+}
+
+} // namespace iganet

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "iganet/backend/backend.h"
+#include "iganet/geometry/chart.h"
+#include "iganet/physics/weak_form.h"
+
+namespace iganet {
+
+/// A form and its Jacobian on the parametric domain: every symbol of a test or trial function is a
+/// parametric derivative of a spline.
+struct PulledForm {
+    /// `operations_per_number` as in Backend.
+    PulledForm(const Chart& chart, const Form& form, double operations_per_number);
+
+    std::vector<Term> residual;
+    /// Linear in the fields' splines, which here stand for the direction.
+    std::vector<Term> action;
+    /// What the action reads at each point, to be computed with the residual. It is empty where
+    /// recomputing is faster.
+    std::vector<Expr> stored;
+    /// The coefficients of the Jacobian that couple a derivative with itself.
+    std::vector<Term> diagonal;
+    bool symmetric = true;
+};
+
+} // namespace iganet

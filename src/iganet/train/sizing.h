@@ -1,0 +1,22 @@
+#pragma once
+
+#include "iganet/model/settings.h"
+#include "iganet/operator/discretisation.h"
+#include "iganet/train/settings.h"
+
+namespace iganet {
+
+/// What a run would take, known before anything is solved. Throws an InputError if the device
+/// lacks the memory or the precision.
+struct TrainingSize {
+    TrainingSize(const Discretisation& discretisation, const ModelSettings& given,
+                 const TrainingSettings& settings);
+
+    ModelSettings model; ///< with its width and depth
+    int batch;
+    int pilot_cases;
+    int validation_cases;
+    double bytes;
+};
+
+} // namespace iganet
