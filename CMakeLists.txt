@@ -15,12 +15,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/dependencies.cmake)
-
-add_library(iganet_warnings INTERFACE)
-# Designated initialisers leave out the members that keep their defaults.
-target_compile_options(iganet_warnings INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
-  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${IGANET_WERROR}>>:-Werror>")
+include(cmake/warnings.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(src)

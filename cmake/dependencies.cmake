@@ -1,16 +1,11 @@
-# Finds the libraries, and sets IGANET_GPU_PLATFORM to "cuda", "hip" or "" to match LibTorch.
+# Finds the libraries.
 
 # LibTorch's CUDA builds pick their architectures from this list, and guess without it.
 if(DEFINED ENV{TORCH_CUDA_ARCH_LIST} AND NOT DEFINED TORCH_CUDA_ARCH_LIST)
   set(TORCH_CUDA_ARCH_LIST "$ENV{TORCH_CUDA_ARCH_LIST}" CACHE STRING "CUDA architectures, such as 9.0")
 endif()
 find_package(Torch 2.10 REQUIRED)
-
-set(IGANET_GPU_PLATFORM "")
-if(TARGET torch_cuda)
-  set(IGANET_GPU_PLATFORM cuda)
-  find_package(CUDAToolkit 12.5 REQUIRED)
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/gpu_runtime.cmake)
 
 # HDF5's own package file asks for the libraries of the machine that built it.
 set(HDF5_NO_FIND_PACKAGE_CONFIG_FILE ON)

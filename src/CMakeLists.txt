@@ -13,7 +13,7 @@ target_link_libraries(iganet_core PUBLIC fmt::fmt PRIVATE pugixml::pugixml igane
 
 layer_sources(tensor_sources backend operator solve model train io)
 if(NOT IGANET_GPU_PLATFORM)
-  list(FILTER tensor_sources EXCLUDE REGEX "/(gpu_backend|torch_runtime).cpp$")
+  list(REMOVE_ITEM tensor_sources ${IGANET_GPU_ONLY_SOURCES})
 endif()
 add_library(iganet STATIC ${tensor_sources})
 add_library(iganet::iganet ALIAS iganet)

@@ -1,7 +1,15 @@
 #include "iganet/backend/gpu/torch_runtime.h"
 
+// A ROCm build of LibTorch has translated its CUDA headers. Up to 2.10 that renamed most of what
+// they declare, and from 2.11 it does not, so this file keeps to the names that both ways give.
+#ifdef IGANET_WITH_HIP
+#include <ATen/hip/HIPGraph.h>
+#include <c10/hip/HIPStream.h>
+#else
 #include <ATen/cuda/CUDAGraph.h>
 #include <c10/cuda/CUDAStream.h>
+#endif
+#include <c10/core/impl/VirtualGuardImpl.h>
 
 #include "iganet/backend/tensor.h"
 
@@ -9,16 +17,23 @@ namespace iganet::torch_runtime {
 
 void use_device(int index) {
     const at::Device device(at::kCUDA, static_cast<at::DeviceIndex>(index));
-    c10::cuda::set_device(device.index());
+    const c10::impl::VirtualGuardImpl runtime(device.type());
+    runtime.setDevice(device);
     // The first allocation makes the context that loading a kernel needs.
     at::zeros({1}, device).cpu();
     // The default stream cannot be recorded.
-    if (c10::cuda::getCurrentCUDAStream() == c10::cuda::getDefaultCUDAStream()) {
-        c10::cuda::setCurrentCUDAStream(c10::cuda::getStreamFromPool());
+    if (runtime.getStream(device) == runtime.getDefaultStream(device)) {
+        runtime.exchangeStream(runtime.getStreamFromGlobalPool(device));
     }
 }
 
-void* current_stream() { return c10::cuda::getCurrentCUDAStream().stream(); }
+void* current_stream() {
+#ifdef IGANET_WITH_HIP
+    return c10::hip::getCurrentHIPStream().stream();
+#else
+    return c10::cuda::getCurrentCUDAStream().stream();
+#endif
+}
 
 std::function<void()> recorded(std::function<void()> work) {
     // The first call runs as it is, since libraries set themselves up in it.
