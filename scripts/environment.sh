@@ -8,6 +8,13 @@ build=$root/build
 
 say() { printf 'iganet: %s\n' "$*" >&2; }
 
+# logged FILE COMMAND... keeps a command's output in a file, and shows it only if the command fails.
+logged() {
+  "${@:2}" >"$1" 2>&1 && return
+  cat "$1" >&2
+  return 1
+}
+
 find_conda() {
   local candidate
   for candidate in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}"; do
@@ -76,6 +83,12 @@ project_environment() {
   fi
 }
 
+tools_environment() {
+  local packages
+  mapfile -t packages < <(packages_of "$root/.ci/tools.yml")
+  make_environment tools "${packages[@]}"
+}
+
 enter_environment() {
   prefix=$(project_environment) || return
   export PATH=$prefix/bin:$PATH
@@ -111,10 +124,7 @@ build_targets() (
   local setup="$root $prefix ${IGANET_WERROR:-}"
   if [ "$(cat "$build/.configured" 2>/dev/null)" != "$setup" ]; then
     say "configuring in $build"
-    if ! configure "$build" >"$build/configure.log" 2>&1; then
-      cat "$build/configure.log" >&2
-      exit 1
-    fi
+    logged "$build/configure.log" configure "$build" || exit
     echo "$setup" >"$build/.configured"
   fi
   ninja -C "$build" build.ninja >/dev/null || exit
@@ -122,3 +132,11 @@ build_targets() (
     sed -u -e '/^ninja: Entering/d' -e '/^ninja: no work/d' -e '/Re-checking globbed/d' >&2
   exit "${PIPESTATUS[0]}"
 )
+
+# tidy FOLDER [FILE...] runs clang-tidy on what is configured in FOLDER, in the environment at $prefix.
+tidy() {
+  local programs
+  programs=$(tools_environment)/bin || return
+  "$programs/python" "$root/scripts/tidy.py" --tools "$programs" --headers "$prefix/include" \
+    --jobs "$(build_jobs)" "$@" >&2
+}
