@@ -106,7 +106,7 @@ configure() {
   cmake --fresh --preset release -S "$root" -B "$folder" -DCMAKE_PREFIX_PATH="$prefix" \
     -DCMAKE_C_COMPILER="$prefix/bin/gcc" -DCMAKE_CXX_COMPILER="$prefix/bin/g++" \
     -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache" -DIGANET_WERROR="${IGANET_WERROR:-OFF}" \
-    "${cuda[@]}" "$@"
+    -DIGANET_UNITY="${IGANET_UNITY:-OFF}" "${cuda[@]}" "$@"
 }
 
 # As many compilers as there are cores, but no more than the memory can hold.
@@ -121,7 +121,7 @@ build_jobs() {
 build_targets() (
   mkdir -p "$build" || exit
   lock "$build/.lock"
-  local setup="$root $prefix ${IGANET_WERROR:-}"
+  local setup="$root $prefix ${IGANET_WERROR:-} ${IGANET_UNITY:-}"
   if [ "$(cat "$build/.configured" 2>/dev/null)" != "$setup" ]; then
     say "configuring in $build"
     logged "$build/configure.log" configure "$build" || exit

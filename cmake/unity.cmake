@@ -1,0 +1,27 @@
+# Compiles the files of each folder as one. A precompiled header does not spare g++ from
+# instantiating LibTorch's templates again in every file, which is most of what a small one costs.
+# The price is that files of one folder cannot give the same private name to different things.
+
+# The native back ends stay apart, so that their loops are optimised as in an ordinary build.
+# The test defines a name that another one has too.
+set(kept_apart "/backend/(simd|gpu)/|/tests/training_test.cpp$")
+
+foreach(target IN ITEMS iganet_core iganet iganet-bench iganet-tests)
+  if(NOT TARGET ${target})
+    continue()
+  endif()
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
+  # g++ would take each included source for a header, where private types are a mistake.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(base ${target} SOURCE_DIR)
+  list(FILTER sources EXCLUDE REGEX "${kept_apart}")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${base})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endforeach()
