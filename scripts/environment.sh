@@ -93,6 +93,9 @@ enter_environment() {
   prefix=$(project_environment) || return
   export PATH=$prefix/bin:$PATH
   export CCACHE_BASEDIR=$root CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+  # A precompiled header knows a #pragma once file by its checksum, so an edited comment must
+  # count as a change. Else the file is read twice.
+  export CCACHE_COMMENTS=1
 }
 
 # configure FOLDER [CMAKE OPTION...], in the environment at $prefix.
