@@ -4,6 +4,7 @@ project(iganet VERSION 0.1.0 LANGUAGES C CXX)
 
 option(IGANET_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(IGANET_WERROR "Treat compiler warnings as errors" OFF)
+option(IGANET_UNITY "Compile each folder as one file: faster from nothing, slower after an edit" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -15,12 +16,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/dependencies.cmake)
-
-add_library(iganet_warnings INTERFACE)
-# Designated initialisers leave out the members that keep their defaults.
-target_compile_options(iganet_warnings INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
-  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${IGANET_WERROR}>>:-Werror>")
+include(cmake/warnings.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(src)
@@ -28,4 +24,7 @@ add_subdirectory(apps)
 if(IGANET_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(IGANET_UNITY)
+  include(cmake/unity.cmake)
 endif()

@@ -8,6 +8,13 @@ build=$root/build
 
 say() { printf 'iganet: %s\n' "$*" >&2; }
 
+# logged FILE COMMAND... keeps a command's output in a file, and shows it only if the command fails.
+logged() {
+  "${@:2}" >"$1" 2>&1 && return
+  cat "$1" >&2
+  return 1
+}
+
 find_conda() {
   local candidate
   for candidate in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}"; do
@@ -76,10 +83,19 @@ project_environment() {
   fi
 }
 
+tools_environment() {
+  local packages
+  mapfile -t packages < <(packages_of "$root/.ci/tools.yml")
+  make_environment tools "${packages[@]}"
+}
+
 enter_environment() {
   prefix=$(project_environment) || return
   export PATH=$prefix/bin:$PATH
   export CCACHE_BASEDIR=$root CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+  # A precompiled header knows a #pragma once file by its checksum, so an edited comment must
+  # count as a change. Else the file is read twice.
+  export CCACHE_COMMENTS=1
 }
 
 # configure FOLDER [CMAKE OPTION...], in the environment at $prefix.
@@ -93,7 +109,7 @@ configure() {
   cmake --fresh --preset release -S "$root" -B "$folder" -DCMAKE_PREFIX_PATH="$prefix" \
     -DCMAKE_C_COMPILER="$prefix/bin/gcc" -DCMAKE_CXX_COMPILER="$prefix/bin/g++" \
     -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache" -DIGANET_WERROR="${IGANET_WERROR:-OFF}" \
-    "${cuda[@]}" "$@"
+    -DIGANET_UNITY="${IGANET_UNITY:-OFF}" "${cuda[@]}" "$@"
 }
 
 # As many compilers as there are cores, but no more than the memory can hold.
@@ -108,13 +124,10 @@ build_jobs() {
 build_targets() (
   mkdir -p "$build" || exit
   lock "$build/.lock"
-  local setup="$root $prefix ${IGANET_WERROR:-}"
+  local setup="$root $prefix ${IGANET_WERROR:-} ${IGANET_UNITY:-}"
   if [ "$(cat "$build/.configured" 2>/dev/null)" != "$setup" ]; then
     say "configuring in $build"
-    if ! configure "$build" >"$build/configure.log" 2>&1; then
-      cat "$build/configure.log" >&2
-      exit 1
-    fi
+    logged "$build/configure.log" configure "$build" || exit
     echo "$setup" >"$build/.configured"
   fi
   ninja -C "$build" build.ninja >/dev/null || exit
@@ -122,3 +135,11 @@ build_targets() (
     sed -u -e '/^ninja: Entering/d' -e '/^ninja: no work/d' -e '/Re-checking globbed/d' >&2
   exit "${PIPESTATUS[0]}"
 )
+
+# tidy FOLDER [FILE...] runs clang-tidy on what is configured in FOLDER, in the environment at $prefix.
+tidy() {
+  local programs
+  programs=$(tools_environment)/bin || return
+  "$programs/python" "$root/scripts/tidy.py" --tools "$programs" --headers "$prefix/include" \
+    --jobs "$(build_jobs)" "$@" >&2
+}
