@@ -57,25 +57,33 @@ struct Instruction {
     Operand c;
 };
 
+template <class T> struct ScatteredElement {
+    T right_end; ///< NaN for the last, so that no point compares as past it
+    T middle;
+    T reciprocal;        ///< of its length
+    std::int64_t offset; ///< of its first function among the coefficients
+};
+
+/// How far the element of a point can be from the one that its bucket names.
+enum class ElementSearch : std::uint8_t { bucket_is_element, one_step, many_steps };
+
 /// As PiecewiseBasis.
 template <class T> struct ScatteredAxis {
     int degree;
     std::int64_t stride; ///< between coefficients
+    ElementSearch search;
     T low;
     T buckets_per_unit;
     T last_bucket;
     const int* buckets;
-    const int* first;
-    const T* right_ends; ///< the last is NaN
-    const T* middles;
-    const T* reciprocal;
+    const ScatteredElement<T>* elements;
     const T* polynomials;
 };
 
 template <class T> struct ScatteredSpline {
     int axis_count;
     std::array<ScatteredAxis<T>, max_axes> axes;
-    const T* coefficients; ///< followed by three zeros
+    const T* coefficients;
 };
 
 template <class T> struct Kernels {

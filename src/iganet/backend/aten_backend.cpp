@@ -1,5 +1,7 @@
 #include <stdexcept>
 
+#include <ATen/ops/arange.h>
+
 #include "iganet/backend/backend.h"
 #include "iganet/backend/contraction.h"
 #include "iganet/backend/grid_plan.h"
@@ -186,7 +188,16 @@ public:
                                                     at::ScalarType type) const override {
         return [orders, spline = TensorSpline(basis, at::device(device()).dtype(type))](
                    const at::Tensor& coefficients, const at::Tensor& points) {
-            return spline.step_by_step(coefficients, points, spline.indices(points), orders);
+            const at::Tensor all = points.flatten(0, -2);
+            TensorSpline::Indices indices = spline.indices(all);
+            if (coefficients.dim() == 2) {
+                // Each spline's functions come after those of the splines before it.
+                const at::Tensor starts =
+                    at::arange(points.size(0), indices.functions.options()) * coefficients.size(1);
+                indices.functions += starts.repeat_interleave(points.size(1)).unsqueeze(1);
+            }
+            return spline.step_by_step(coefficients, all, indices, orders)
+                .view(points.sizes().slice(0, points.dim() - 1));
         };
     }
 };
