@@ -110,6 +110,10 @@ void CommandLine::add_query_options(CaseRequest& cases, Query& query,
         });
     app_.add_option("--grid", query.grid, "Also write the solution at this many points a direction")
         ->check(CLI::Range(2, 100'000'000));
+    app_.add_option("--points", query.points,
+                    "Also give the solution at these physical points: a header of x, y and z, and "
+                    "a point in each row")
+        ->type_name("TABLE.csv");
     app_.add_option("--output", query.outputs, "A results file; without one, a table is printed")
         ->type_name("FILE.h5")
         ->allow_extra_args(false);

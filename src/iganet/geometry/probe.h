@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "iganet/formula/program.h"
 #include "iganet/geometry/chart.h"
 
@@ -16,8 +14,6 @@ public:
 
         TensorBasis basis;
         Program points;
-        Program position;
-        Program inverse_jacobian;
     };
 
     /// `family` must outlive the probe.
@@ -29,18 +25,13 @@ public:
 
     /// `program` holds expressions that a Chart has pulled back.
     [[nodiscard]] std::vector<double> evaluate(const Program& program, const Point& at) const;
-    [[nodiscard]] std::vector<double> position(const Point& at) const;
-    /// The parametric point that maps to `target`; none if it lies outside the patch.
-    [[nodiscard]] std::optional<Point> locate(const std::vector<double>& target) const;
     /// The nearest point of the parametric domain.
     [[nodiscard]] Point clamped(Point at) const;
+    [[nodiscard]] const std::vector<double>& parameters() const { return parameters_; }
     /// [component, function], as Patch::homogeneous_points().
     [[nodiscard]] const std::vector<double>& homogeneous_points() const { return points_; }
 
 private:
-    [[nodiscard]] double distance(const Point& at, const std::vector<double>& target) const;
-    [[nodiscard]] Point approach(Point at, const std::vector<double>& target) const;
-
     const Family* family_;
     std::vector<double> parameters_;
     std::vector<double> points_;

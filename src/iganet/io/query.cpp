@@ -6,8 +6,10 @@
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
 #include "iganet/base/text.h"
+#include "iganet/io/points.h"
 #include "iganet/io/progress.h"
 #include "iganet/io/results.h"
+#include "iganet/io/table.h"
 #include "iganet/operator/inspector.h"
 
 namespace iganet {
@@ -37,7 +39,7 @@ public:
             const std::vector<double> values = to_vector(rows.at(column.dataset));
             for (std::int64_t row = 0; row < batch.size(); ++row) {
                 column.undefined += std::isfinite(values[row]) ? 0 : 1;
-                if (cases_ + row < shown) {
+                if (cases_ + row < printed_rows) {
                     column.cells.push_back(
                         column.digits == 0 ? fmt::format("{:.2e}", values[row])
                                            : fmt::format("{:.{}g}", values[row], column.digits));
@@ -57,19 +59,13 @@ public:
     }
 
     [[nodiscard]] std::string table() const {
-        std::vector<std::string> lines(std::min(cases_, shown) + 1);
+        std::vector<std::vector<std::string>> cells(columns_.front().cells.size());
         for (const Column& column : columns_) {
-            const std::size_t width = std::ranges::max(column.cells, {}, &std::string::size).size();
-            for (std::size_t row = 0; row < lines.size(); ++row) {
-                lines[row] += fmt::format("{}{:>{}}", lines[row].empty() ? "" : "  ",
-                                          column.cells[row], width);
+            for (std::size_t row = 0; row < cells.size(); ++row) {
+                cells[row].push_back(column.cells[row]);
             }
         }
-        if (cases_ > shown) {
-            lines.push_back(
-                fmt::format("and {} more; --output FILE.h5 keeps them all", cases_ - shown));
-        }
-        return join(lines, "\n");
+        return format_table(cells, cases_);
     }
 
     [[nodiscard]] std::string summary() const {
@@ -101,8 +97,6 @@ public:
     }
 
 private:
-    static constexpr std::int64_t shown = 20;
-
     struct Column {
         std::string dataset;
         int digits; ///< 0 for an error
@@ -160,8 +154,14 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
     if (query.grid > 0 && query.outputs.empty()) {
         spdlog::warn("--grid has no effect without --output");
     }
+    at::Tensor points;
+    std::optional<PointDigest> point_digest;
+    if (!query.points.empty()) {
+        points = read_points(query.points, discretisation.problem().geometry.dimension());
+        point_digest.emplace(discretisation.problem(), points);
+    }
     const Reporter reporter(discretisation, !query.outputs.empty(),
-                            query.outputs.empty() ? 0 : query.grid);
+                            query.outputs.empty() ? 0 : query.grid, points);
     const auto report =
         at_place(origin, [&] { return Inspector(discretisation).inspect(query.cases); });
     const Solver solver(discretisation, query.cases, report.may_be_indefinite);
@@ -179,6 +179,9 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
             const State rows = reporter.rows(batch, solver.solve(batch, start, query.tolerance));
             append(rows);
             digest.add(batch, rows);
+            if (point_digest) {
+                point_digest->add(rows);
+            }
             done += batch.size();
             if (done < query.cases.cases) {
                 progress.show(static_cast<double>(done) / static_cast<double>(query.cases.cases),
@@ -189,6 +192,9 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
     if (query.outputs.empty()) {
         produce([](const State&) {});
         fmt::print("{}\n", digest.table());
+        if (point_digest) {
+            fmt::print("\n{}\n", point_digest->table());
+        }
     }
     for (const fs::path& output : query.outputs) {
         if (&output == query.outputs.data()) {
@@ -198,6 +204,9 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
                          [&](const fs::path& part) { fs::copy_file(query.outputs.front(), part); });
         }
         spdlog::info("wrote {}: {}", output.string(), digest.summary());
+    }
+    if (point_digest) {
+        point_digest->warn_of_points_outside();
     }
     digest.complain();
 }

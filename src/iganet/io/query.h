@@ -22,6 +22,7 @@ struct Query {
     CaseTable cases;
     double tolerance = HUGE_VAL;
     int grid = 0;
+    std::filesystem::path points; ///< a table of physical points, or empty
     std::vector<std::filesystem::path> outputs;
 };
 

@@ -31,7 +31,7 @@ at::Tensor by_function(const at::Tensor& coefficients, std::int64_t functions) {
 
 } // namespace
 
-Reporter::Reporter(Discretisation discretisation, bool splines, int grid)
+Reporter::Reporter(Discretisation discretisation, bool splines, int grid, const at::Tensor& points)
     : discretisation_(std::move(discretisation)), splines_(splines),
       true_error_(compile_true_error(discretisation_)) {
     const Problem& problem = discretisation_.problem();
@@ -40,6 +40,9 @@ Reporter::Reporter(Discretisation discretisation, bool splines, int grid)
     }
     if (grid > 0) {
         sampler_.emplace(discretisation_, grid);
+    }
+    if (points.defined()) {
+        point_sampler_.emplace(discretisation_, points);
     }
     for (const Region& region : problem.interior()) {
         if (splines && !problem.geometry.map.empty()) {
@@ -51,8 +54,14 @@ Reporter::Reporter(Discretisation discretisation, bool splines, int grid)
 }
 
 std::int64_t Reporter::cases_at_once() const {
-    const std::int64_t cases = discretisation_.cases_at_once();
-    return sampler_ ? std::min(cases, sampler_->cases_at_once()) : cases;
+    std::int64_t cases = discretisation_.cases_at_once();
+    if (sampler_) {
+        cases = std::min(cases, sampler_->cases_at_once());
+    }
+    if (point_sampler_) {
+        cases = std::min(cases, point_sampler_->cases_at_once());
+    }
+    return cases;
 }
 
 void Reporter::add_geometry(State& rows, int patch, const Batch& batch) const {
@@ -101,6 +110,13 @@ State Reporter::rows(const Batch& batch, const Answers& answers) const {
             rows["grid/" + problem.fields[field].name] = samples[field + 1];
         }
     }
+    if (point_sampler_) {
+        const PointSampler::Samples samples = (*point_sampler_)(batch, answers.coefficients);
+        rows["points/inside"] = samples.inside.to(at::kByte);
+        for (int field = 0; field < count(problem.fields); ++field) {
+            rows["points/" + problem.fields[field].name] = samples.fields[field];
+        }
+    }
     return rows;
 }
 
@@ -121,6 +137,9 @@ void Reporter::write(const std::filesystem::path& path, std::int64_t cases,
                 write_basis(file, field_group(problem.fields[field], patch),
                             space.basis(patch, field));
             }
+        }
+        if (point_sampler_) {
+            write_tensor(file, "points/x", point_sampler_->points());
         }
         std::int64_t written = 0;
         produce([&](const State& chunk) {

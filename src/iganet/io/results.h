@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "iganet/model/state.h"
+#include "iganet/operator/point_sampler.h"
 #include "iganet/operator/quantities.h"
 #include "iganet/operator/sampler.h"
 #include "iganet/solve/solver.h"
@@ -15,7 +16,8 @@ inline constexpr int results_format_version = 1;
 class Reporter {
 public:
     /// Without `splines` it reports only numbers. `grid` is 0 or the points along each axis.
-    Reporter(Discretisation discretisation, bool splines, int grid);
+    /// `points` is undefined or [point, coordinate] in physical space.
+    Reporter(Discretisation discretisation, bool splines, int grid, const at::Tensor& points = {});
 
     [[nodiscard]] std::int64_t cases_at_once() const;
     /// By the name of the dataset; each has a row for each case.
@@ -34,6 +36,7 @@ private:
     std::vector<Functional> quantities_;
     Functional true_error_;
     std::optional<Sampler> sampler_;
+    std::optional<PointSampler> point_sampler_;
     /// [patch]: a mapped geometry at the Greville points of the first field.
     std::vector<GridKernel> mapped_;
 };

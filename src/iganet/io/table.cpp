@@ -172,4 +172,22 @@ Table read_table(std::string_view text, const std::vector<std::string>& known) {
     return table;
 }
 
+std::string format_table(const std::vector<Cells>& cells, std::int64_t rows) {
+    std::vector<std::string> lines(cells.size());
+    for (std::size_t column = 0; column < cells.front().size(); ++column) {
+        std::size_t width = 0;
+        for (const Cells& row : cells) {
+            width = std::max(width, row[column].size());
+        }
+        for (std::size_t row = 0; row < cells.size(); ++row) {
+            lines[row] +=
+                fmt::format("{}{:>{}}", column == 0 ? "" : "  ", cells[row][column], width);
+        }
+    }
+    if (const std::int64_t more = rows - (count(cells) - 1); more > 0) {
+        lines.push_back(fmt::format("and {} more; --output FILE.h5 keeps them all", more));
+    }
+    return join(lines, "\n");
+}
+
 } // namespace iganet

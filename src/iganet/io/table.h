@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,5 +17,12 @@ struct Table {
 /// commas, empty rows, lines above the header, and an unnamed index column. Every named column
 /// must be among `known`. Errors name the line and the column.
 Table read_table(std::string_view text, const std::vector<std::string>& known);
+
+/// The most rows of results that a program prints.
+inline constexpr std::int64_t printed_rows = 20;
+
+/// Aligns `cells` [row][column]: a header and the first of `rows` rows. A last line counts the
+/// rest.
+std::string format_table(const std::vector<std::vector<std::string>>& cells, std::int64_t rows);
 
 } // namespace iganet

@@ -4,7 +4,7 @@
 
 #include <ATen/Parallel.h>
 
-#include "iganet/geometry/probe.h"
+#include "iganet/operator/locator.h"
 
 namespace iganet {
 namespace {
@@ -114,13 +114,16 @@ Functional compile_value(const Discretisation& discretisation, const Quantity& q
     const Region& region = quantity.regions.front();
     return [=, program = Program({discretisation.chart(region).pull_back(quantity.formula)}),
             target = Program(quantity.at),
-            family = Probe::Family(discretisation.problem().geometry, region.patch)](
+            family = Locator::Family(discretisation.problem().geometry, region.patch,
+                                     discretisation.space().basis(region.patch, 0))](
                const Batch& batch, const at::Tensor& coefficients) {
-        return probe_cases(discretisation, region.patch, family, batch, coefficients,
-                           [&](std::int64_t, const Probe& probe) {
-                               const auto found = probe.locate(probe.evaluate(target, {}));
-                               return found ? probe.evaluate(program, *found)[0] : NAN;
-                           });
+        return probe_cases(
+            discretisation, region.patch, family.probes, batch, coefficients,
+            [&](std::int64_t, const Probe& probe) {
+                const auto found =
+                    Locator(family, probe.parameters()).locate(probe.evaluate(target, {}));
+                return found ? probe.evaluate(program, found->at)[0] : NAN;
+            });
     };
 }
 

@@ -1,0 +1,105 @@
+#include "iganet/io/points.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/files.h"
+#include "iganet/base/text.h"
+#include "iganet/io/table.h"
+
+namespace iganet {
+namespace {
+
+std::vector<std::string> coordinate_names(int dimension) {
+    std::vector<std::string> names = {"x", "y", "z"};
+    names.resize(dimension);
+    return names;
+}
+
+std::vector<double> coordinates_in(const Table& table, int dimension) {
+    const std::vector<std::string> names = coordinate_names(3);
+    std::vector<double> coordinates(table.rows.size() * dimension);
+    for (int i = 0; i < count(names); ++i) {
+        const auto column = std::ranges::find(table.columns, i) - table.columns.begin();
+        const bool given = column < count(table.columns);
+        if (i < dimension && !given) {
+            throw InputError(fmt::format("there is no column \"{}\"; a point of this domain has {}",
+                                         names[i], join(coordinate_names(dimension))));
+        }
+        for (std::size_t row = 0; given && row < table.rows.size(); ++row) {
+            if (i < dimension) {
+                coordinates[row * dimension + i] = table.rows[row][column];
+            } else if (table.rows[row][column] != table.rows[0][column]) {
+                // Programs that export a plane often add a constant z, which says nothing.
+                throw InputError(
+                    fmt::format("the column \"{}\" varies, but a point of this domain has only {}",
+                                names[i], join(coordinate_names(dimension))));
+            }
+        }
+    }
+    return coordinates;
+}
+
+} // namespace
+
+at::Tensor read_points(const std::filesystem::path& path, int dimension) {
+    const std::string text = read_text(path);
+    return at_place(path.string(), [&] {
+        return to_tensor(coordinates_in(read_table(text, coordinate_names(3)), dimension),
+                         {-1, dimension}, at::kDouble);
+    });
+}
+
+PointDigest::PointDigest(const Problem& problem, at::Tensor points)
+    : problem_(&problem), points_(std::move(points)),
+      ever_outside_(at::zeros({points_.size(0)}, at::kBool)) {
+    auto& header = shown_.emplace_back(coordinate_names(problem.geometry.dimension()));
+    header.insert(header.begin(), "case");
+    for (const Field& field : problem.fields) {
+        for (int i = 0; i < field.components; ++i) {
+            header.push_back(field.components == 1 ? field.name
+                                                   : fmt::format("{}[{}]", field.name, i));
+        }
+    }
+}
+
+void PointDigest::add(const State& rows) {
+    const at::Tensor outside = rows.at("points/inside").cpu() == 0;
+    for (std::int64_t i = 0; i < outside.numel() && count(shown_) <= printed_rows; ++i) {
+        const std::int64_t row = i / points_.size(0);
+        const std::int64_t point = i % points_.size(0);
+        auto& cells = shown_.emplace_back(1, std::to_string(cases_ + row + 1));
+        std::vector<at::Tensor> numbers = {points_[point]};
+        for (const Field& field : problem_->fields) {
+            numbers.push_back(on_host(rows.at("points/" + field.name)[row][point]));
+        }
+        for (const double number : to_vector(at::cat(numbers))) {
+            cells.push_back(fmt::format("{:.7g}", number));
+        }
+    }
+    const auto cases_affected = outside.any(1).sum().item<std::int64_t>();
+    if (cases_affected > 0 && first_outside_.empty()) {
+        const auto first = outside.to(at::kByte).argmax().item<std::int64_t>();
+        const std::int64_t point = first % points_.size(0);
+        first_outside_ = fmt::format("point {} at ({}) in case {}", point + 1,
+                                     fmt::join(to_vector(points_[point]), ", "),
+                                     cases_ + first / points_.size(0) + 1);
+    }
+    cases_with_points_outside_ += cases_affected;
+    ever_outside_.logical_or_(outside.any(0));
+    cases_ += outside.size(0);
+}
+
+std::string PointDigest::table() const { return format_table(shown_, cases_ * points_.size(0)); }
+
+void PointDigest::warn_of_points_outside() const {
+    if (cases_with_points_outside_ > 0) {
+        spdlog::warn("outside the domain, so without values: {} of {}, in {} of {}; first {}",
+                     ever_outside_.sum().item<std::int64_t>(), counted(points_.size(0), "point"),
+                     cases_with_points_outside_, counted(cases_, "case"), first_outside_);
+    }
+}
+
+} // namespace iganet
