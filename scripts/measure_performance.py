@@ -125,12 +125,10 @@ TABLES = {
     "operator": Table(
         "operator",
         {},
-        ["dimensions", "degree", "cases"],
+        ["dimensions", "degree", "cases", "variant", "gauss_points"],
         [
-            Column("unknowns a second", Value("unknowns_per_second", variant="matrix-free")),
-            Column("CSR", Value("unknowns_per_second", variant="sparse")),
-            Column("bytes an unknown", Value("stored_bytes_per_unknown", variant="matrix-free")),
-            Column("CSR", Value("stored_bytes_per_unknown", variant="sparse")),
+            Column("unknowns a second", Value("unknowns_per_second")),
+            Column("bytes an unknown", Value("bytes_per_unknown")),
         ],
     ),
     "train": Table(
@@ -265,7 +263,7 @@ def markdown(table: Table, rows: Sequence[Row]) -> str:
         lines.append(labels + [cell(column, rows, line) for column in table.columns])
     if not lines:
         return ""
-    header = [*table.by, *(column.title for column in table.columns)]
+    header = [key.replace("_", " ") for key in table.by] + [c.title for c in table.columns]
     return "".join(f"| {' | '.join(line)} |\n" for line in [header, ["---"] * len(header), *lines])
 
 
