@@ -9,7 +9,7 @@ namespace iganet::test {
 namespace {
 
 /// A quarter ring between two radii. With `inner` at 0, a side collapses to the origin.
-std::string ring(const std::string& inner, const std::string& outer) {
+std::string quarter_ring(const std::string& inner, const std::string& outer) {
     return fmt::format(R"json({{"degree": [1, 2], "knots": [[2, 2, 5, 5], [0, 0, 0, 1, 1, 1]],
         "points": [[{0}, 0], [{1}, 0], [{0}, {0}], [{1}, {1}], [0, {0}], [0, {1}]],
         "weights": [1, 1, "sqrt(0.5)", "sqrt(0.5)", 1, 1]}})json",
@@ -73,7 +73,8 @@ State solve_at_points(const std::string& config, const CaseTable& cases, const s
 
 TEST_CASE("points: every point of a patch is found, on its sides and near its corners too") {
     const std::string geometry = GENERATE(
-        ring("1", "2"), ring("2", "1"), ring("0", "1"), ring("1", "1.0001"),
+        quarter_ring("1", "2"), quarter_ring("2", "1"), quarter_ring("0", "1"),
+        quarter_ring("1", "1.0001"),
         std::string(R"json({"box": [[0, 2]], "map": ["x^3 + 300"]})json"),
         std::string(R"json({"box": [[0, 1], [0, 1]], "map": ["sqrt(x)", "y + x"]})json"),
         std::string(R"json({"box": [[0, 1], [0, 1]], "map": ["x + 50*y", "y"]})json"),
@@ -106,7 +107,7 @@ TEST_CASE("points: every point of a patch is found, on its sides and near its co
 }
 
 TEST_CASE("points: one just outside takes the nearest point, and one further out has none") {
-    const Shape annulus(ring("1", "2"));
+    const Shape annulus(quarter_ring("1", "2"));
     for (int i = 0; i <= 50; ++i) {
         CAPTURE(i);
         const auto at_radius = [angle = std::numbers::pi * i / 100](double radius) {
@@ -126,7 +127,7 @@ TEST_CASE("points: one just outside takes the nearest point, and one further out
 TEST_CASE("points: each case has its own domain, and the closed form in it") {
     // The radii are those of the NURBS patch or, with the same result, those of a map.
     const std::string geometry =
-        GENERATE(ring("\"r\"", "2"), std::string(R"json({"box": [[0, 1], [0, "pi/2"]],
+        GENERATE(quarter_ring("\"r\"", "2"), std::string(R"json({"box": [[0, 1], [0, "pi/2"]],
             "map": ["(r + (2-r)*x) * cos(y)", "(r + (2-r)*x) * sin(y)"]})json"));
     const std::vector<double> radii = {0.5, 1, 1.5};
     Random random(2);

@@ -30,8 +30,8 @@ double length(const Point& a) { return std::sqrt(dot(a, a)); }
 
 double distance(const Point& a, const Point& b) { return length(moved(a, -1, b)); }
 
-/// The map near a parametric point.
-struct Linearisation {
+/// The map near a parametric point, to first order.
+struct LocalMap {
     Point miss{}; ///< from the point's image to the target
     std::array<Point, max_axes> tangents{};
 
@@ -50,21 +50,21 @@ struct Linearisation {
 };
 
 /// The step that leaves the least miss, by Gram-Schmidt. It does not move along an axis whose
-/// tangent is zero or repeats the others, as on a collapsed side.
-Point least_squares_step(Linearisation map) {
+/// tangent, up to rounding, is zero or repeats the others, as on a collapsed side.
+Point least_squares_step(LocalMap map) {
+    const double noise = 1e-12 * length(std::ranges::max(map.tangents, {}, length));
     std::array<Point, max_axes> overlaps{};
     Point step{};
     for (int axis = 0; axis < max_axes; ++axis) {
         Point& tangent = map.tangents[axis];
-        const double square = dot(tangent, tangent);
-        for (int earlier = 0; earlier < axis && square > 0; ++earlier) {
+        for (int earlier = 0; earlier < axis; ++earlier) {
             const Point& other = map.tangents[earlier];
-            if (const double other_square = dot(other, other); other_square > 0) {
-                overlaps[earlier][axis] = dot(other, tangent) / other_square;
+            if (const double square = dot(other, other); square > 0) {
+                overlaps[earlier][axis] = dot(other, tangent) / square;
                 tangent = moved(tangent, -overlaps[earlier][axis], other);
             }
         }
-        if (dot(tangent, tangent) > 1e-24 * square) {
+        if (length(tangent) > noise) {
             step[axis] = dot(tangent, map.miss) / dot(tangent, tangent);
             map.miss = moved(map.miss, -step[axis], tangent);
         } else {
@@ -79,7 +79,7 @@ Point least_squares_step(Linearisation map) {
 
 /// Newton's step within the domain: an axis that would leave it stops at the side, and the others
 /// make up for that as far as they can. Merely clamping would stall at a slanted side.
-Point bounded_step(const Linearisation& map, const Point& at, const Probe& probe) {
+Point bounded_step(const LocalMap& map, const Point& at, const Probe& probe) {
     const Point step = least_squares_step(map);
     const Point wanted = moved(at, 1, step);
     const Point allowed = probe.clamped(wanted);
@@ -96,7 +96,7 @@ Point bounded_step(const Linearisation& map, const Point& at, const Probe& probe
         return step;
     }
     const double to_side = allowed[blocked] - at[blocked];
-    Linearisation rest = map;
+    LocalMap rest = map;
     rest.miss = moved(map.miss, -to_side, map.tangents[blocked]);
     rest.tangents[blocked] = {};
     Point along_side = bounded_step(rest, at, probe);
@@ -115,7 +115,7 @@ Locator::Family::Family(const Geometry& geometry, int patch, const TensorBasis& 
             entries.push_back(parametric_derivative(coordinate, axis));
         }
         const KnotVector& knots = probes.basis[axis];
-        const int for_net = std::max(2 * knots.degree(), knots.size());
+        const int for_net = std::max(4 * knots.degree(), knots.size());
         const int for_map = geometry.map.empty() ? 0 : std::max(8, mesh[axis].elements());
         const int cells = std::max(for_net, for_map);
         corners.push_back(element_samples(knots, (cells - 1) / knots.elements() + 1));
@@ -215,24 +215,26 @@ Locator::Location Locator::approach(const Point& start, const Point& target) con
         const std::vector<double> entries = probe_.evaluate(family_->linearisation, at);
         const int axes = count(family_->corners);
         const std::size_t dimension = entries.size() / (axes + 1);
-        Linearisation map{moved(target, -1, to_point(std::span(entries).first(dimension)))};
+        LocalMap map{moved(target, -1, to_point(std::span(entries).first(dimension)))};
         for (int axis = 0; axis < axes; ++axis) {
             map.tangents[axis] =
                 to_point(std::span(entries).subspan((axis + 1) * dimension, dimension));
         }
         return map;
     };
-    Linearisation map = linearise(start);
+    LocalMap map = linearise(start);
     Location best{start, length(map.miss)};
     for (int iteration = 0; iteration < 100 && best.gap > rounding_; ++iteration) {
         const Point step = bounded_step(map, best.at, probe_);
-        if (std::abs(length(map.miss_after(step)) - best.gap) <= 1e-9 * best.gap) {
-            break; // The target is outside, and this is the nearest point.
+        // Outside, steps promise ever less. The nearest point matters only within the slack.
+        const double promised = length(map.miss_after(step));
+        if (std::abs(promised - best.gap) <= (promised > 10 * slack_ ? 0.02 : 1e-9) * best.gap) {
+            break;
         }
         const double before = best.gap;
         for (int halvings = 0; halvings < 12 && best.gap == before; ++halvings) {
             const Point next = probe_.clamped(moved(best.at, std::ldexp(1, -halvings), step));
-            const Linearisation there = linearise(next);
+            const LocalMap there = linearise(next);
             // There is no way on from a point without tangents, such as x = 0 under sqrt(x).
             if (const double gap = length(there.miss);
                 gap < before && (gap <= rounding_ || there.has_tangents())) {

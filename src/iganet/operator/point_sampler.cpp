@@ -5,7 +5,7 @@
 namespace iganet {
 namespace {
 
-bool varies(const Geometry& geometry) {
+bool has_parameters(const Geometry& geometry) {
     return depends_on(geometry.map, Symbol::Kind::parameter) ||
            std::ranges::any_of(geometry.patches, [](const Patch& patch) {
                return depends_on(patch.homogeneous_points(), Symbol::Kind::parameter);
@@ -37,10 +37,10 @@ PointSampler::PointSampler(Discretisation discretisation, const at::Tensor& poin
         auto& kernels = kernels_.emplace_back();
         for (int field = 0; field < count(problem.fields); ++field) {
             kernels.push_back(discretisation_.backend().compile_scattered(
-                space.basis(patch, field), {}, discretisation_.options().dtype().toScalarType()));
+                space.basis(patch, field), {}, discretisation_.type()));
         }
     }
-    if (!varies(problem.geometry)) {
+    if (!has_parameters(problem.geometry)) {
         fixed_places_ = locate({.cases = 1});
     }
 }
