@@ -14,3 +14,8 @@ target_compile_options(iganet-tests PRIVATE -O0)
 target_precompile_headers(iganet-tests PRIVATE support/support.h)
 add_dependencies(iganet-tests programs)
 catch_discover_tests(iganet-tests DISCOVERY_MODE PRE_TEST)
+
+# For scripts/compile-gpu, which also builds the rest of gpu/ as a project of its own.
+add_executable(kernel-sources EXCLUDE_FROM_ALL gpu/kernel_sources.cpp)
+target_link_libraries(kernel-sources PRIVATE iganet iganet_warnings)
+target_precompile_headers(kernel-sources REUSE_FROM iganet)
