@@ -3,13 +3,10 @@
 # The price is that files of one folder cannot give the same private name to different things.
 
 # The native back ends stay apart, so that their loops are optimised as in an ordinary build.
-# The test defines a name that another one has too.
-set(kept_apart "/backend/(simd|gpu)/|/tests/training_test.cpp$")
+set(kept_apart "/backend/(simd|gpu)/")
 
-foreach(target IN ITEMS iganet_core iganet iganet-bench iganet-tests)
-  if(NOT TARGET ${target})
-    continue()
-  endif()
+# Not the tests, which are free to give their fixtures the same names.
+foreach(target IN ITEMS iganet_core iganet iganet-bench)
   set_target_properties(${target} PROPERTIES
     UNITY_BUILD ON UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
   # g++ would take each included source for a header, where private types are a mistake.
