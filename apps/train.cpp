@@ -114,13 +114,14 @@ int train(int argc, char** argv) {
         const auto backend = command.backend();
         request.config = load_config(file, overrides, Constants::folded);
         request.origin = file.string();
+        if (request.folder.empty()) {
+            request.folder = "runs" / file.stem();
+        }
         if (check) {
             fmt::print("{}\n", check_run(request, backend));
             return 0;
         }
-        if (request.folder.empty()) {
-            request.folder = "runs" / file.stem();
-        }
+
         for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) {
             std::signal(signal, request_stop);
         }

@@ -68,12 +68,15 @@ class Table:
 
 
 # A row has the keys that iganet-bench prints, `run`, and `all_threads`: no row of its run has more.
+ANNULUS = "--config configs/annulus.json"
 RUNS = {
-    "spline": Run("spline", samples=[10**power for power in range(2, 9)]),
+    "spline": Run("spline", samples=[10**2, 10**3, 10**4, 10**5, 10**6, 10**7, 4 * 10**7]),
     "formula": Run("formula"),
     "operator": Run("operator --degree 3"),
-    "train": Run("train"),
-    "infer": Run("infer"),
+    "contraction": Run("contraction"),
+    "step": Run(f"step {ANNULUS}"),
+    "train": Run(f"train {ANNULUS}"),
+    "infer": Run(f"infer {ANNULUS}"),
 }
 
 LIBTORCH = tuple(
@@ -86,12 +89,13 @@ TIME = Value("ns_per_sample")
 FUSED = Value("ns_per_sample", variant="fused")
 BEST_LIBTORCH = Value("ns_per_sample", variant=LIBTORCH)
 SCIPY = Value("ns_per_sample", variant="scipy")
+ONE_THREAD = Value("unknowns_per_second", threads=1)
 SHARE_OF_ROOF = Column("share of roof", Value("share_of_roof", variant="fused"), percent=True)
 
 TABLES = {
     "spline": Table(
         "spline",
-        {"samples": (10**6, 10**7), "all_threads": True},
+        {"samples": (10**6, 4 * 10**7), "all_threads": True},
         ["samples", "knots", "dtype"],
         [
             Column("fused, ns", FUSED),
@@ -124,23 +128,42 @@ TABLES = {
     ),
     "operator": Table(
         "operator",
-        {},
-        ["dimensions", "degree", "cases", "variant", "gauss_points"],
+        {"all_threads": True},
+        ["dimensions", "cases", "unknowns", "variant", "gauss_points"],
         [
             Column("unknowns a second", Value("unknowns_per_second")),
             Column("bytes an unknown", Value("bytes_per_unknown")),
         ],
     ),
-    "train": Table(
-        "train",
+    "scaling": Table(
+        "operator",
+        {"variant": "matrix-free", "gauss_points": 4},
+        ["dimensions", "cases"],
+        [
+            Column("one thread, unknowns a second", ONE_THREAD),
+            Column("speed-up", Value("unknowns_per_second", all_threads=True), over=ONE_THREAD),
+        ],
+    ),
+    "contraction": Table(
+        "contraction",
         {},
-        ["steps"],
-        [Column("seconds", Value("seconds")), Column("mean error", Value("mean_error"))],
+        ["work", "dimensions", "size", "cases"],
+        [Column("float32, µs", Value("microseconds", variant="fused", precision="float32"))]
+        + [
+            Column(precision, Value("speedup", variant="fused", precision=precision))
+            for precision in ("float64", "float32", "tf32", "bf16")
+        ],
+    ),
+    "step": Table(
+        "step",
+        {},
+        ["variant", "unknowns", "batch"],
+        [Column("ms a step", Value("ms_per_step")), Column("MB", Value("megabytes"))],
     ),
     "infer": Table(
         "infer",
         {},
-        ["variant"],
+        ["variant", "cases"],
         [Column("µs a case", Value("us_per_case")), Column("mean error", Value("mean_error"))],
     ),
 }
@@ -198,13 +221,15 @@ def scipy_rows(samples: int) -> Iterator[Row]:
 
 def measured_rows(name: str, options: argparse.Namespace) -> Iterator[Row]:
     run = RUNS[name]
-    command = [str(options.bin / "iganet-bench"), *run.arguments.split(), "--json"]
+    command = [str(options.bin.resolve() / "iganet-bench"), *run.arguments.split(), "--json"]
     command += ["--device", options.device]
     counts = [count for count in run.samples if count <= options.max_samples]
     for samples in counts if run.samples else [0]:
         call = [*command, "--samples", str(samples)] if samples else command
         print(" ".join(call), file=sys.stderr)
-        printed = subprocess.run(call, stdout=subprocess.PIPE, text=True, check=True).stdout
+        printed = subprocess.run(
+            call, stdout=subprocess.PIPE, text=True, check=True, cwd=ROOT
+        ).stdout
         rows = [json.loads(line) for line in printed.splitlines()]
         yield from rows
         if name == "spline" and samples <= 10**6 and select(rows, {"device": "cpu"}):

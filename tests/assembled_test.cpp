@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "iganet/operator/inspector.h"
+#include "support/host_gpu.h"
 #include "support/support.h"
 
 namespace iganet::test {
@@ -142,7 +143,11 @@ TEST_CASE("operator: residual and Jacobian action equal an assembled matrix") {
     CAPTURE(reference.json);
     Random random(seed);
     const CaseTable cases{seed % 3 + 1, 1, random.reals(seed % 3 + 1, 1, 3)};
-    for (const auto& backend : {make_aten_backend(at::kCPU), best_backend()}) {
+    std::vector backends = {make_aten_backend(at::kCPU), best_backend()};
+    if (seed < 3) {
+        backends.push_back(make_host_gpu_backend()); // It recomputes what the others store.
+    }
+    for (const auto& backend : backends) {
         const Discretisation discretisation(read_config({reference.json}).problem, backend);
         const Operator op(discretisation);
         const at::Tensor x = random.tensor({cases.cases, discretisation.space().size()});

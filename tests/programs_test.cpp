@@ -201,11 +201,35 @@ TEST_CASE("programs: a checkpoint that is damaged or from the future is refused"
     CHECK_THAT(shell.printed, ContainsSubstring("format_version is 2"));
 }
 
+TEST_CASE("programs: a longer run gets a larger model, and a resumed run keeps its own") {
+    Shell shell;
+    const std::string train = "iganet-train --config rod.json --set model=null --output run ";
+    REQUIRE(shell.run(train + "--steps 1e6 --check") == 0);
+    CHECK_THAT(shell.printed, ContainsSubstring("6 x 384"));
+    REQUIRE(shell.run(train + "--steps 20") == 0);
+    REQUIRE(shell.run(train + "--steps 1e6 --resume --check") == 0);
+    CHECK_THAT(shell.printed, ContainsSubstring("4 x 128"));
+    CHECK(shell.run(train + "--steps 30 --resume") == 0);
+    CHECK(shell.run(train + "--set model.width=256 --resume") == 2);
+    CHECK_THAT(shell.printed, ContainsSubstring("model.width differs"));
+}
+
+TEST_CASE("programs: a precision that the device lacks is refused, with those that it has") {
+    Shell shell;
+    CHECK(shell.run("iganet-train --config rod.json --device cpu --set training.precision=tf32") ==
+          2);
+    CHECK_THAT(shell.printed, ContainsSubstring("has no tf32; it has float64, float32"));
+    CHECK(shell.run("iganet-solve --config rod.json --device cpu --set training.precision=tf32") ==
+          0);
+}
+
 TEST_CASE("programs: each benchmark checks its variants and prints its figure") {
     const auto [arguments, figure] = GENERATE(table<std::string, std::string>({
         {"spline --samples 100 --size 8", "ns_per_sample"},
         {"operator --samples 500 --degree 2", "unknowns_per_second"},
         {"formula --samples 1e4", "ns_per_sample"},
+        {"contraction --size 6 --samples 3", "microseconds"},
+        {"step --config rod.json --samples 4", "megabytes"},
         {"train --config rod.json --error 1e-2", "seconds"},
         {"infer --config rod.json --error 1e-2 --samples 8", "cases_per_second"},
     }));
@@ -218,7 +242,7 @@ TEST_CASE("programs: each benchmark checks its variants and prints its figure") 
 
 TEST_CASE("configs: each shipped config trains to its error") {
     const std::map<std::string, double> bounds = {
-        {"poisson", 5e-3}, {"mixed", 1e-3}, {"twisted_fin", 1e-4}};
+        {"annulus", 3e-3}, {"poisson", 5e-3}, {"mixed", 1e-3}, {"twisted_fin", 1e-4}};
     const fs::path folder = fs::path(IGANET_SOURCE_DIR) / "configs";
     for (const auto& entry : fs::directory_iterator(folder)) {
         const std::string name = entry.path().stem();

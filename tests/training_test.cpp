@@ -41,6 +41,27 @@ double error_in_variation(const Trainer& trainer) {
         .item<double>();
 }
 
+/// Multiplies in bf16 in software, and takes float32 for tf32.
+class WithAnyPrecision final : public Backend {
+public:
+    WithAnyPrecision() : Backend(at::kCPU) {}
+
+    [[nodiscard]] std::string name() const override { return simd_->name(); }
+    [[nodiscard]] std::vector<Precision> precisions() const override {
+        return {Precision::tf32, Precision::bf16};
+    }
+    [[nodiscard]] GridKernel compile(const GridSpec& spec, at::ScalarType type) const override {
+        return simd_->compile(spec, type);
+    }
+    [[nodiscard]] ScatteredKernel compile_scattered(const TensorBasis& basis, const Orders& orders,
+                                                    at::ScalarType type) const override {
+        return simd_->compile_scattered(basis, orders, type);
+    }
+
+private:
+    std::shared_ptr<Backend> simd_ = make_simd_backend();
+};
+
 bool same_weights(const Trainer& a, const Trainer& b) {
     const State other = b.model().state();
     return std::ranges::all_of(a.model().state(), [&](const auto& entry) {
@@ -82,6 +103,32 @@ TEST_CASE("training: every optimiser, loss and precision learns") {
         trained(plate(unit, fmt::format(R"(, "optimizer": "{}", "loss": "{}", "precision": "{}")",
                                         optimiser, loss, precision)));
     CHECK(trainer->validate().mean < (optimiser == "soap" ? 5e-4 : 5e-3));
+}
+
+TEST_CASE("training: reduced precisions learn, and leave the fixed point where it is") {
+    const Precision precision = GENERATE(Precision::tf32, Precision::bf16);
+    std::shared_ptr<Backend> backend = best_backend();
+    if (std::ranges::count(backend->precisions(), precision) == 0) {
+        backend = std::make_shared<WithAnyPrecision>();
+    }
+    const Config config = plate(unit, fmt::format(R"(, "precision": "{}")", name_of(precision)));
+    const Discretisation discretisation(config.problem, backend);
+    Trainer trainer(discretisation, config.model, config.training);
+    while (!trainer.finished(false)) {
+        trainer.advance(INT64_MAX);
+    }
+    CHECK(trainer.residual_type() == at::kFloat);
+    CHECK(trainer.validate().mean < 2e-3);
+
+    const SolvedCases& cases = trainer.validation_cases();
+    const Solver rough(discretisation.variant(at::kFloat, config.problem.resolution.quadrature),
+                       cases.table(), false, precision);
+    const Batch batch = rough.discretisation().batch(cases.table());
+    const at::Tensor coefficients = rough.lift()(batch);
+    for (int round = 0; round < 6; ++round) {
+        coefficients.add_(rough.correction(batch, coefficients, 2));
+    }
+    CHECK(mismatch(coefficients, cases.solutions()) < 1e-5);
 }
 
 TEST_CASE("training: any units and any offset train as well as the unit problem") {

@@ -32,9 +32,9 @@ at::Tensor by_einsum(const at::Tensor& matrix, const at::Tensor& x) {
 }
 
 /// Fast diagonalisation (`solves`) or the evaluation at Gauss points, at one size.
-class Trial {
+class ContractionTrial {
 public:
-    Trial(Bench& bench, const Shape& shape, bool solves)
+    ContractionTrial(Bench& bench, const Shape& shape, bool solves)
         : bench_(&bench), shape_(shape), solves_(solves),
           degree_(bench.options().degree.value_or(3)),
           knots_(KnotVector::uniform(degree_, shape.size - degree_)),
@@ -169,7 +169,7 @@ void contraction(Bench& bench) {
         const double points = std::pow(shape.size * (degree + 1.0), shape.dimensions);
         bench.require_memory(64 * points * static_cast<double>(shape.cases));
         for (const bool solves : {true, false}) {
-            const Trial trial(bench, shape, solves);
+            const ContractionTrial trial(bench, shape, solves);
             for (const Precision precision : bench.backend()->precisions()) {
                 trial.run(precision);
             }

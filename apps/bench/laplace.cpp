@@ -70,9 +70,9 @@ at::Tensor assemble(const Operator& op, const Linearisation& jacobian) {
 }
 
 /// The action on `unknowns` in all, in one case or in many small ones.
-class Trial {
+class LaplaceTrial {
 public:
-    Trial(Bench& bench, int dimensions, int degree, double unknowns, bool many)
+    LaplaceTrial(Bench& bench, int dimensions, int degree, double unknowns, bool many)
         : bench_(&bench), dimensions_(dimensions), degree_(degree),
           side_(many ? (dimensions == 2 ? 32 : 12)
                      : static_cast<int>(
@@ -145,7 +145,7 @@ void run(Bench& bench, int dimensions, int degree, bool many) {
         bench.options().samples ? static_cast<double>(*bench.options().samples)
         : bench.on_cpu()        ? room
                          : std::min({1e7, 1.5e9 / points, bench.backend()->memory() / 80 / points});
-    const Trial trial(bench, dimensions, degree, unknowns, many);
+    const LaplaceTrial trial(bench, dimensions, degree, unknowns, many);
     trial.run_matrix_free(degree + 1);
     if (degree > 1) {
         trial.run_matrix_free(degree);
@@ -155,12 +155,17 @@ void run(Bench& bench, int dimensions, int degree, bool many) {
         trial.run_matrix_free(degree + 1);
         use_threads(threads);
     }
-    Trial(bench, dimensions, degree, std::min(unknowns, room), many).run_sparse();
+    LaplaceTrial(bench, dimensions, degree, std::min(unknowns, room), many).run_sparse();
 }
 
 } // namespace
 
 void laplace(Bench& bench) {
+    // LibTorch would warn that its sparse matrices are new.
+    struct Silence final : c10::WarningHandler {
+        void process(const c10::Warning& /*warning*/) override {}
+    } silence;
+    const c10::WarningUtils::WarningHandlerGuard guard(&silence);
     const Options& options = bench.options();
     for (const int dimensions :
          options.dimensions ? std::vector{*options.dimensions} : std::vector{2, 3}) {

@@ -32,9 +32,9 @@ TensorBasis make_basis(const Options& options, bool uniform) {
 }
 
 /// One spline at one set of points.
-class Trial {
+class SplineTrial {
 public:
-    Trial(Bench& bench, bool uniform, at::ScalarType type, std::int64_t samples)
+    SplineTrial(Bench& bench, bool uniform, at::ScalarType type, std::int64_t samples)
         : bench_(&bench), uniform_(uniform), basis_(make_basis(bench.options(), uniform)),
           coefficients_(bench.random({size_of(basis_)}, type)),
           points_(bench.random({samples, count(basis_)}, type)) {
@@ -113,7 +113,7 @@ void run_size(Bench& bench, std::int64_t samples) {
     const int threads = at::get_num_threads();
     for (const bool uniform : {true, false}) {
         for (const at::ScalarType type : {at::kFloat, at::kDouble}) {
-            const Trial trial(bench, uniform, type, samples);
+            const SplineTrial trial(bench, uniform, type, samples);
             for (int fewer = 1; bench.on_cpu() && fewer < threads; fewer *= 2) {
                 use_threads(fewer);
                 trial.run_fused();

@@ -30,3 +30,38 @@ template <int size> struct Numbers {
 
     __device__ real operator[](int i) const { return packs[i / Pack::size].v[i % Pack::size]; }
 };
+
+#ifdef __CUDA_ARCH__
+
+__device__ inline void prefetch(const real* address) {
+    asm volatile("prefetch.global.L1 [%0];" : : "l"(address));
+}
+
+// The compiler's own division branches to a routine for subnormal numbers, and no instruction can
+// be moved across that branch. These take subnormal divisors for zero, and differ in little else.
+
+__device__ inline float divide(float a, float b) {
+    float rough;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(b));
+    const float guess = a * rough;
+    const float better = fmaf(fmaf(-b, guess, a), rough, guess);
+    return better == better ? better : guess;
+}
+
+__device__ inline double divide(double a, double b) {
+    double rough;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(b));
+    const double miss = fma(-b, rough, 1.0);
+    const double reciprocal = fma(rough, fma(miss, miss, miss), rough);
+    const double guess = a * reciprocal;
+    const double better = fma(fma(-b, guess, a), reciprocal, guess);
+    return better == better ? better : a * rough;
+}
+
+#else
+
+__device__ inline void prefetch(const real* /*address*/) {}
+
+__device__ inline real divide(real a, real b) { return a / b; }
+
+#endif

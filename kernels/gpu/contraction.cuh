@@ -13,7 +13,7 @@ __device__ constexpr int padded_position(unsigned i, unsigned length) {
 }
 
 template <int size, int columns> __device__ void load_case(const real* from, real* to) {
-#pragma unroll 4
+#pragma unroll 8
     for (int i = threadIdx.x; i < size; i += threads) {
         to[padded_position(i, columns)] = from[i];
     }
@@ -26,21 +26,23 @@ template <int columns, bool divided> struct Target {
     const real* divisors;
 
     __device__ void put(int i, real value) const {
-        data[columns > 0 ? padded_position(i, columns) : i] = divided ? value / divisors[i] : value;
+        data[columns > 0 ? padded_position(i, columns) : i] =
+            divided ? divide(value, divisors[i]) : value;
     }
 };
 
 /// `matrix` is [column, row], filled with zeros to a multiple of 8 columns and of 16 rows.
 template <int rows, int columns, int lines, class Results>
 __device__ void multiply_in_threads(const real* matrix, const real* x, const Results& results) {
-    constexpr int height = 8;
-    constexpr int share = lines * parts_of(rows, height) >= 2 * threads ? 2 : 1;
+    // Loads, not products, are the limit, so a thread takes a tile near to a square.
+    constexpr int height = parts_of(lines, 4) * parts_of(rows, 8) >= threads ? 8 : 4;
+    constexpr int share = 4;
     constexpr int groups = parts_of(lines, share);
     for (unsigned i = threadIdx.x; i < groups * parts_of(rows, height); i += threads) {
         const int row = i / groups * height;
         const int line = i % groups;
         real sums[share][height] = {};
-#pragma unroll 8
+#pragma unroll 4
         for (int k = 0; k < columns; ++k) {
             const Numbers<height> factors(
                 reinterpret_cast<const Pack*>(matrix + k * parts_of(rows, 16) * 16 + row));

@@ -44,6 +44,14 @@ struct Place {
     }
 };
 
+/// Asks for the records of the rows that come next, a line of the cache for each thread.
+template <int row_packs> __device__ void prefetch_rows(const real* values, int row) {
+    const Offset pack = Offset(row) * row_packs + 8 * threadIdx.x;
+    if (threadIdx.x <= row_packs && pack < Offset(points(last_axis)) * row_packs) {
+        prefetch(values + pack * Pack::size);
+    }
+}
+
 /// The coefficients of the `width` functions that live on a row. If `differenced`, all but the
 /// newest are kept as steps to the next: the functions sum to 1, so that saves a product.
 template <int width, bool differenced> struct Window {

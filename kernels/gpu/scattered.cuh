@@ -23,15 +23,21 @@ template <int axis> struct Functions {
     int first;
 
     __device__ Functions(real t, const Pack* tables, const Bucket* buckets) {
+        if (axis >= axes) {
+            v[0] = 1;
+            first = 0;
+            return;
+        }
         const real x = (t - A::low) * A::scale;
         const int part = clamped(x, A::parts - 1);
         constexpr int stride = A::shapes * table_stride;
         if (A::uniform) {
             first = part;
             const real s = x - real(part) - real(0.5f);
-            // Only the elements near the ends differ from the others.
-            if (part < A::degree || part + A::degree >= A::parts) {
-                const int shape = part < A::degree ? part : part - (A::parts - A::shapes);
+            // Only the elements near the ends differ from the others. A branch for them costs
+            // instructions, and reading for all costs loads, so the axes take turns.
+            if (axis % 2 == 0 || part < A::degree || part + A::degree >= A::parts) {
+                const int shape = larger(smaller(part, A::degree), part - (A::parts - A::shapes));
                 horner(Polynomials(tables + (A::polynomials + shape) * table_stride, stride), s);
             } else {
                 horner(A(), s);
@@ -83,38 +89,43 @@ template <int axis> struct Functions {
 };
 
 /// The coefficients as lines along the first axis. In shared memory each is kept in a pack with
-/// those that follow it, as [plane, line / ring, function, line % ring, copy].
+/// those that follow it, as [plane, function, line, copy].
 struct Lines {
-    static constexpr int rings = parts_of(size(1), ring);
-    static constexpr int stride = ring * larger(line_copies, 1);
-    static constexpr int packs = size(3) * size(2) * rings * size(0) * ring * line_copies;
+    static constexpr int count = parts_of(size(1), ring) * ring;
+    static constexpr int copies = larger(line_copies, 1);
+    static constexpr int packs = size(3) * size(2) * size(0) * count * line_copies;
 
     const real* given;
     Pack* staged;
 
     __device__ void stage() const {
+#pragma unroll 4
         for (int i = threadIdx.x; i < packs; i += threads) {
-            const int x = i / stride % size(0);
-            const int rest = i / stride / size(0);
-            const int y = rest % rings * ring + i / (stride / ring) % ring;
+            // In this order both the reads and the writes of a warp lie close together.
+            const int x = i / (ring * copies) % size(0);
+            const int rest = i / (ring * copies) / size(0) * ring + i / copies % ring;
+            const int y = rest % count;
+            const int plane = rest / count;
             Pack pack;
 #pragma unroll
             for (int k = 0; k < Pack::size; ++k) {
                 pack.v[k] = y < size(1) && x + k < size(0)
-                                ? given[(rest / rings * size(1) + y) * size(0) + x + k]
+                                ? given[(plane * size(1) + y) * size(0) + x + k]
                                 : real(0);
             }
-            staged[i] = pack;
+            staged[((plane * size(0) + x) * count + y) * copies + i % copies] = pack;
         }
     }
 
-    __device__ real along(const Functions<0>& b, unsigned y, int plane) const {
+    /// The sum along line y + k.
+    __device__ real along(const Functions<0>& b, int y, int k, int plane) const {
         if (line_copies == 0) {
-            return combine(b, given + (Offset(plane) * size(1) + y) * size(0) + b.first);
+            return combine(b, given + (Offset(plane) * size(1) + y + k) * size(0) + b.first);
         }
-        const int position = ((plane * rings + y / ring) * size(0) + b.first) * stride +
-                             y % ring * line_copies + threadIdx.x % (stride / ring);
-        return combine(b, Numbers<Axis<0>::degree + 1>(staged + position, Pack::size * stride));
+        const Pack* corner =
+            staged + (((plane * size(0) + b.first) * count + y) * copies + threadIdx.x % copies);
+        return combine(
+            b, Numbers<Axis<0>::degree + 1>(corner + k * copies, Pack::size * count * copies));
     }
 
     template <class Line> __device__ static real combine(const Functions<0>& b, const Line& line) {
@@ -135,7 +146,7 @@ __device__ inline real evaluate(const Point& point, const Lines& lines, const Pa
     Functions<1> b1(t(1), tables, buckets);
     const Functions<2> b2(t(2), tables, buckets);
     const Functions<3> b3(t(3), tables, buckets);
-    const unsigned turn = (threadIdx.x / larger(line_copies, 1) - b1.first) % ring;
+    const unsigned turn = (threadIdx.x / Lines::copies - b1.first) % ring;
     b1.rotate(turn);
     real total = 0;
 #pragma unroll
@@ -146,8 +157,7 @@ __device__ inline real evaluate(const Point& point, const Lines& lines, const Pa
             real sum = 0;
 #pragma unroll
             for (int k = 0; k <= Axis<1>::degree; ++k) {
-                const unsigned y = b1.first + (ring > 1 ? (turn + k) % ring : k);
-                sum += b1.v[k] * lines.along(b0, y, plane);
+                sum += b1.v[k] * lines.along(b0, b1.first, ring > 1 ? (turn + k) % ring : k, plane);
             }
             total = axes > 2 ? total + sum * (b2.v[k2] * b3.v[k3]) : sum;
         }

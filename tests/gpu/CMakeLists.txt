@@ -30,3 +30,12 @@ add_library(backend OBJECT ${IGANET_GPU_ONLY_SOURCES})
 target_link_libraries(backend PRIVATE torch_${PLATFORM})
 
 add_executable(compile-kernel compile_kernel.cpp ../../kernels/gpu/module.cpp)
+
+if(PLATFORM STREQUAL cuda)
+  find_path(CUTENSOR_INCLUDE_DIR cutensor.h  REQUIRED)
+  add_library(baseline OBJECT ../../apps/bench/cutensor.cpp)
+  target_link_libraries(baseline PRIVATE torch_cuda)
+  target_include_directories(baseline PRIVATE ../../apps)
+  target_include_directories(baseline SYSTEM PRIVATE ${CUTENSOR_INCLUDE_DIR})
+  target_compile_definitions(baseline PRIVATE IGANET_WITH_CUTENSOR)
+endif()

@@ -20,8 +20,8 @@ extern "C" void* memset(void*, int, unsigned long);
 #define __device__
 #define __shared__
 #define __launch_bounds__(threads)
-#define UNARY(f) extern "C" double f(double); extern "C" float f##f(float);
-#define BINARY(f) extern "C" double f(double, double); extern "C" float f##f(float, float);
+#define UNARY(name) extern "C" double name(double); extern "C" float name##f(float);
+#define BINARY(name) extern "C" double name(double, double); extern "C" float name##f(float, float);
 UNARY(fabs) UNARY(floor) UNARY(sqrt) UNARY(exp) UNARY(log) UNARY(sin) UNARY(cos) UNARY(tan)
 UNARY(asin) UNARY(acos) UNARY(atan) UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh)
 UNARY(atanh) UNARY(erf) BINARY(pow) BINARY(atan2) BINARY(fmin) BINARY(fmax)

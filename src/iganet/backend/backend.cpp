@@ -4,6 +4,7 @@
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
+#include <c10/core/CachingDeviceAllocator.h>
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
@@ -58,7 +59,17 @@ std::string Backend::hardware() const {
                : device_.str();
 }
 
-double Backend::memory() const { return usable_memory(); }
+double Backend::memory() const {
+    if (device_.is_cpu()) {
+        return usable_memory();
+    }
+    try {
+        return static_cast<double>(
+            c10::getDeviceAllocator(device_.type())->getMemoryInfo(device_.index()).second);
+    } catch (const c10::Error&) {
+        return usable_memory(); // Integrated GPUs do not say, and use the host's.
+    }
+}
 
 std::vector<Precision> Backend::precisions() const {
     if (device_.is_cuda()) {

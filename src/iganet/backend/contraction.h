@@ -23,7 +23,6 @@ ContractionKernel library_contraction(const ContractionSpec& spec, const at::Dev
 
 /// Multiplies along one axis by a dense matrix [rows, columns]. Each case of `x` is an array
 /// [outer, columns, inner]; the result is [case, outer * rows * inner].
-at::Tensor contract(const at::Tensor& matrix, const at::Tensor& x, std::int64_t inner,
-                    Precision precision = Precision::float64);
+at::Tensor contract(const at::Tensor& matrix, const at::Tensor& x, std::int64_t inner);
 
 } // namespace iganet

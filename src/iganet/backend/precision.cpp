@@ -1,7 +1,7 @@
 #include "iganet/backend/precision.h"
 
 #include <ATen/Context.h>
-#include <ATen/ops/bmm.h>
+
 #include <ATen/ops/mm.h>
 
 namespace iganet {
@@ -33,20 +33,17 @@ Tf32Scope::~Tf32Scope() {
 }
 
 at::Tensor multiply(const at::Tensor& a, const at::Tensor& b, Precision precision) {
-    const bool batched = a.dim() == 3;
     if (precision != Precision::bf16) {
         const Tf32Scope scope(precision);
-        return batched ? a.bmm(b) : a.mm(b);
+        return a.mm(b);
     }
-    // A matrix that a whole batch shares is rounded once.
-    const at::Tensor left =
-        batched && a.stride(0) == 0 ? a[0].to(at::kBFloat16).expand_as(a) : a.to(at::kBFloat16);
+    const at::Tensor left = a.to(at::kBFloat16);
     const at::Tensor right = b.to(at::kBFloat16);
     // Only cuBLAS returns its float32 sums; the others round them at the end.
     if (a.is_cuda() && std::string_view(IGANET_GPU_PLATFORM) == "cuda") {
-        return batched ? at::bmm(left, right, at::kFloat) : at::mm(left, right, at::kFloat);
+        return at::mm(left, right, at::kFloat);
     }
-    return (batched ? left.bmm(right) : left.mm(right)).to(at::kFloat);
+    return left.mm(right).to(at::kFloat);
 }
 
 at::Tensor multiply_add(const at::Tensor& a, const at::Tensor& b, const at::Tensor& row,

@@ -37,8 +37,7 @@ private:
     bool on_;
 };
 
-/// The product of two matrices, or of two batches of them, in their own type. `precision` counts
-/// only if it is reduced.
+/// The product of two matrices, in their own type. `precision` counts only if it is reduced.
 at::Tensor multiply(const at::Tensor& a, const at::Tensor& b, Precision precision);
 
 /// a b + row, for matrices.

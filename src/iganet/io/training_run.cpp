@@ -38,12 +38,14 @@ std::string describe_device(const Backend& backend) {
 }
 
 /// What the config leaves open stays as it was in the earlier run.
-ModelSettings resumed_model(const RunRequest& request, const Checkpoint& earlier) {
-    const ModelSettings before = at_place((request.folder / "checkpoint.h5").string(),
-                                          [&] { return model_of(earlier.config); });
+ModelSettings model_for(const RunRequest& request, const std::optional<Checkpoint>& earlier) {
     ModelSettings model = request.config.model;
-    model.width = model.width > 0 ? model.width : before.width;
-    model.depth = model.depth > 0 ? model.depth : before.depth;
+    if (earlier) {
+        const ModelSettings before = at_place((request.folder / "checkpoint.h5").string(),
+                                              [&] { return model_of(earlier->config); });
+        model.width = model.width > 0 ? model.width : before.width;
+        model.depth = model.depth > 0 ? model.depth : before.depth;
+    }
     return model;
 }
 
@@ -60,7 +62,7 @@ std::optional<Checkpoint> earlier_run(const RunRequest& request) {
                         path.string()));
     }
     Checkpoint checkpoint = load_checkpoint(path);
-    const ConfigText wanted = with_model(request.config.text, resumed_model(request, checkpoint));
+    const ConfigText wanted = with_model(request.config.text, model_for(request, checkpoint));
     if (const auto key = first_difference(checkpoint.config, wanted)) {
         throw InputError(
             fmt::format("{}: {} differs from the run in {}; undo that, or choose another --output",
@@ -201,9 +203,11 @@ private:
 } // namespace
 
 std::string check_run(const RunRequest& request, const std::shared_ptr<const Backend>& backend) {
+    const ModelSettings model =
+        model_for(request, request.resume ? earlier_run(request) : std::nullopt);
     return at_place(request.origin, [&] {
         const Discretisation discretisation(request.config.problem, backend);
-        const TrainingSize size(discretisation, request.config.model, request.config.training);
+        const TrainingSize size(discretisation, model, request.config.training);
         Inspector(discretisation).inspect_family();
         return fmt::format("{}\n{}\nmemory    about {} of {} for training, with a {} x {} {} and a "
                            "batch of {}\n{} is valid",
@@ -217,7 +221,7 @@ std::string check_run(const RunRequest& request, const std::shared_ptr<const Bac
 RunOutcome run_training(const RunRequest& request, const std::shared_ptr<const Backend>& backend) {
     const Config& config = request.config;
     const std::optional<Checkpoint> earlier = earlier_run(request);
-    const ModelSettings model = earlier ? resumed_model(request, *earlier) : config.model;
+    const ModelSettings model = model_for(request, earlier);
     const auto trainer = at_place(request.origin, [&] {
         const Discretisation discretisation(config.problem, backend);
         spdlog::info(describe_problem(discretisation));

@@ -6,7 +6,6 @@
 namespace iganet {
 namespace {
 
-constexpr std::int64_t default_steps = 5000;
 constexpr std::int64_t first_round = 500;
 constexpr std::int64_t last_round = 256'000;
 

@@ -8,6 +8,8 @@ namespace iganet {
 /// as the steps or the time run out, whichever is first.
 class Schedule {
 public:
+    static constexpr std::int64_t default_steps = 5000;
+
     explicit Schedule(const TrainingSettings& settings);
 
     /// From 0 to 1.

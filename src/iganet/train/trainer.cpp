@@ -180,11 +180,13 @@ void Trainer::advance(std::int64_t limit) {
     const std::int64_t steps =
         std::clamp<std::int64_t>(affordable, 1, std::max<std::int64_t>(1, limit - step_));
 
+    // Each weight of a wider layer must move less, for the same change in what the layer gives.
+    const double highest = settings_.learning_rate.value_or(
+        optimiser_->default_rate() * std::min(1.0, 128.0 / size_.model.width));
     std::vector<double> rates;
     for (std::int64_t i = 0; i < steps; ++i) {
         rates.push_back(
-            settings_.learning_rate.value_or(optimiser_->default_rate()) *
-            optimiser_->bias_correction(step_ + i) *
+            highest * optimiser_->bias_correction(step_ + i) *
             schedule_.rate(step_ + i, seconds_ + static_cast<double>(i) * seconds_per_step_));
     }
     const at::Tensor inputs =

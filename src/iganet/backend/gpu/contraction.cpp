@@ -35,7 +35,8 @@ struct Stages {
                 buffer = std::max(buffer, stage.lines * padded);
                 size = stage.lines * stage.rows;
                 work += size * stage.columns;
-                largest = std::max(largest, size);
+                tiles = std::max(tiles, parts_of<std::int64_t>(stage.lines, 4) *
+                                            parts_of<std::int64_t>(stage.rows, 4));
                 const at::Tensor filled = at::zeros({parts_of<std::int64_t>(stage.columns, 8) * 8,
                                                      parts_of<std::int64_t>(stage.rows, 16) * 16},
                                                     at::kDouble);
@@ -51,7 +52,7 @@ struct Stages {
     std::vector<at::Tensor> matrices;
     std::array<std::int64_t, 2> buffers{}; ///< the stages read them in turn
     std::int64_t work = 0;
-    std::int64_t largest = 0;
+    std::int64_t tiles = 0; ///< of 4 by 4, in the largest stage
 };
 
 std::string kernel_body(const Stages& stages, int divided_stage) {
@@ -96,8 +97,10 @@ ContractionKernel gpu_contraction(const ContractionSpec& spec, const at::Device&
     if (bytes > limits.shared_bytes) {
         return library;
     }
+
+    const std::int64_t wanted = (is_reduced(precision) ? 2 : 1) * stages.tiles;
     const int threads =
-        stages.largest <= 2048 ? 128 : (bytes <= limits.shared_bytes / 4 ? 256 : 512);
+        parts_of(static_cast<int>(std::min<std::int64_t>(wanted, 512)), limits.warp) * limits.warp;
     const std::string source =
         fmt::format("{}constexpr int warp = {}, matrix_units = {};\n{}{}",
                     kernel_head(options.dtype() == at::kFloat, threads), limits.warp,

@@ -87,6 +87,7 @@ MarchLayout::MarchLayout(const GridPlan& plan, int real_bytes, const Launcher::L
     threads = parts_of(lanes * static_cast<int>(product(tile)), limits.warp) * limits.warp;
     pack_rows(plan, 16 / real_bytes);
     pack_tiles(plan);
+    find_runs();
 }
 
 int MarchLayout::row_size(const Group& group, int level) const {
@@ -128,8 +129,9 @@ void MarchLayout::cut_tiles(const Forest& integration, int most_threads, int rea
     shared.assign(tile.size(), {});
     shared_bytes = 0;
     for (Group& group : integrals) {
-        group.rows_held = std::clamp(wanted_shared_bytes / row_bytes, 1,
-                                     std::min(most_rows_held, group.bands.back().functions));
+        group.rows_held = static_cast<int>(std::bit_floor<unsigned>(
+            std::clamp(wanted_shared_bytes / row_bytes, 1,
+                       std::min(most_rows_held, group.bands.back().functions))));
         for (int level = 0; level < count(tile); ++level) {
             shared[level].resize(integration.levels[level].size());
             for (const int node : group.nodes[level]) {
@@ -172,6 +174,20 @@ void MarchLayout::pack_rows(const GridPlan& plan, int pack) {
                         values.begin() + (row * row_packs + position) * pack);
         }
     }
+}
+
+void MarchLayout::find_runs() {
+    std::vector<int> ends(points.back(), points.back());
+    for (int row = points.back() - 2; row >= 0; --row) {
+        const auto changes = [&](const Group& group) {
+            const int first = group.bands.back().first + row;
+            return bounds[first] != bounds[first + 1];
+        };
+        ends[row] = std::ranges::any_of(splines, changes) || std::ranges::any_of(integrals, changes)
+                        ? row + 1
+                        : ends[row + 1];
+    }
+    run_ends = append(bounds, ends);
 }
 
 void MarchLayout::pack_tiles(const GridPlan& plan) {

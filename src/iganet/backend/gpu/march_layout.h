@@ -49,6 +49,8 @@ struct MarchLayout {
     /// [function of the point, point], and for integrals [point of the function, function].
     std::vector<double> values;
     int row_packs = 0;
+    /// In `bounds`: for each row, the next that meets other functions.
+    int run_ends = 0;
     /// [table]: along the last axis, its pack within a row's record; else its start in `values`.
     std::vector<int> spline_tables;
     std::vector<int> integral_tables;
@@ -60,6 +62,7 @@ private:
     void cut_tiles(const Forest& integration, int most_threads, int real_bytes);
     void pack_rows(const GridPlan& plan, int pack);
     void pack_tiles(const GridPlan& plan);
+    void find_runs();
 };
 
 } // namespace iganet

@@ -24,23 +24,27 @@ public:
         code_ += gpu::source_file("march.cuh");
         open_kernel();
         declare_state();
-        if (layout_->integrals.empty()) {
-            // Short formulas are bound by memory, and need several rows' loads under way at once.
-            line("#pragma unroll {}", layout_->splines.empty() && is_short() ? 4 : 1);
-            line("for (int row = place.begin; row < place.end; ++row) {{");
-        } else {
-            // One more round passes on what the last row has left.
-            line("for (int row = place.begin;; ++row) {{");
-            for (const Group& group : layout_->integrals) {
-                finish_functions(group);
-            }
-            line("if (row == place.end) break;");
+        // A round takes a run of rows that meet the same functions. One more passes on what the
+        // last has left.
+        line("for (int row = place.begin;;) {{\nconst int here = smaller(row, place.end - 1);\n"
+             "const int run_end = smaller(bounds[{} + here], place.end);",
+             layout_->run_ends);
+        for (const Group& group : layout_->splines) {
+            line("const int first{} = bounds[{} + here];", group.tensor, group.bands.back().first);
+        }
+        for (const Group& group : layout_->integrals) {
+            finish_functions(group);
+        }
+        line("if (row == place.end) break;");
+        if (layout_->row_packs > 0) {
+            line("prefetch_rows<{}>(values, run_end);", layout_->row_packs);
         }
         for (const Group& group : layout_->splines) {
             advance_windows(group);
         }
+        line("#pragma unroll {}\nfor (; row < run_end; ++row) {{", rows_at_once());
         compute_point();
-        line("}}\n}}");
+        line("}}\n}}\n}}");
         return std::move(code_);
     }
 
@@ -49,7 +53,15 @@ private:
         code_ += fmt::format(text, std::forward<Values>(values)...) + "\n";
     }
 
-    [[nodiscard]] bool is_short() const { return count(program_.instructions) < 100; }
+    /// A short formula is bound by memory, and needs several rows' loads under way. With three axes
+    /// few threads fit a processor, so each needs work to do while it waits.
+    [[nodiscard]] int rows_at_once() const {
+        const int length = count(program_.instructions);
+        if (layout_->splines.empty()) {
+            return length < 100 ? 4 : 1;
+        }
+        return last_ == 2 && length < 250 ? 2 : 1;
+    }
 
     void open_kernel() {
         line("extern \"C\" __global__ void __launch_bounds__(threads) kernel(\n"
@@ -89,18 +101,33 @@ private:
     void advance_windows(const Group& group) {
         const MarchLayout::Band& band = group.bands.back();
         const std::vector<int>& shape = plan_->evaluation.roots[group.roots.front()].shape;
-        line("#pragma unroll 1\nfor (const int first = bounds[{1} + row]; next{0} < first + {2}; "
-             "++next{0}) {{\nnext{0} = larger(next{0}, first);\n"
-             "const real* at{3} = spline{0} + place.index * stride{0} + next{0} * {4}LL",
-             group.tensor, band.first, band.width, last_, product(std::span(shape).first(last_)));
+        line(
+            "#pragma unroll 1\nfor (next{0} = larger(next{0}, first{0}); next{0} < first{0} + {1}; "
+            "++next{0}) {{\n"
+            "const real* at{2} = spline{0} + place.index * stride{0} + next{0} * {3}LL",
+            group.tensor, band.width, last_, product(std::span(shape).first(last_)));
         for (int axis = 0; axis < last_; ++axis) {
             line("+ bounds[{} + place.point[{}]] * {}LL", group.bands[axis].first, axis,
                  product(std::span(shape).first(axis)));
         }
         line(";");
+        if (last_ == 2) {
+            prefetch_plane(group, shape);
+        }
         evaluate_level(group, last_ - 1);
         for (const int node : group.nodes[last_ - 1]) {
             line("window{1}.push(e{0}_{1});", last_ - 1, node);
+        }
+        line("}}");
+    }
+
+    void prefetch_plane(const Group& group, const std::vector<int>& shape) {
+        line("if (next{} + 1 < {}) {{", group.tensor, shape[2]);
+        for (const int root : group.roots) {
+            for (std::int64_t k = 0; k < group.bands[1].width; ++k) {
+                line("prefetch(at2 + {}LL);",
+                     plan_->evaluation.roots[root].offset + (shape[1] + k) * shape[0]);
+            }
         }
         line("}}");
     }
@@ -190,36 +217,52 @@ private:
         line("{}held{} = 0;\n}}", last_ == 1 ? "__syncthreads();\n" : "", group.tensor);
     }
 
+    /// A thread takes one entry of several rows, which share its factors.
     void sum_along(const Group& group, int axis) {
         const MarchLayout::Band& band = group.bands[axis];
         const std::int64_t inner = product(std::span(layout_->tile).first(axis));
-        line("#pragma unroll 1\nfor (int i = threadIdx.x; i < held{} * {}; i += threads) {{\n"
-             "const TileSum<{}, {}, {}, {}, {}> t(i, place, bounds + {}, bounds + {});",
-             group.tensor, layout_->row_size(group, axis - 1), axis, band.width, inner,
-             band.per_tile, band.functions, band.first, band.support);
+        const int entries = layout_->row_size(group, axis - 1);
+        int rows = 1;
+        while (rows < std::min(group.rows_held, 4) &&
+               entries * group.rows_held / rows > layout_->threads) {
+            rows *= 2;
+        }
+        line(
+            "#pragma unroll 1\nfor (unsigned i = threadIdx.x; int(i / {1}) * {2} < held{0}; i += "
+            "threads) {{\n"
+            "const int first_row = i / {1} * {2};\n"
+            "const TileSum<{3}, {4}, {5}, {6}, {7}> t(i % {1}, place, bounds + {8}, bounds + {9});",
+            group.tensor, entries, rows, axis, band.width, inner, band.per_tile, band.functions,
+            band.first, band.support);
         const std::vector<int>& targets = axis == 0 ? group.roots : group.nodes[axis - 1];
         for (const int target : targets) {
-            line("real s{} = 0;", target);
+            line("real s{}[{}] = {{}};", target, rows);
         }
-        line("#pragma unroll 4\nfor (int k = t.begin; k < t.end; ++k) {{");
+        const std::string each_row =
+            fmt::format("#pragma unroll\nfor (int r = 0; r < {}; ++r) {{", rows);
+        line("#pragma unroll 2\nfor (int k = t.begin; k < t.end; ++k) {{\n{}", each_row);
         for (const int index : group.nodes[axis]) {
             const Forest::Node& node = plan_->integration.levels[axis][index];
-            line("s{} += (values + (k * {} + t.function))[{}] * shared[{} + t.source + k * {}];",
+            line("s{}[r] += (values + (k * {} + t.function))[{}] * "
+                 "shared[{} + t.source + (first_row + r) * {} + k * {}];",
                  node.parent, band.functions, layout_->integral_tables[node.table],
-                 layout_->shared[axis][index], inner);
+                 layout_->shared[axis][index], layout_->row_size(group, axis), inner);
         }
-        line("}}");
+        line("}}\n}}\n{}", each_row);
         if (axis == 0) {
             write_slots(group);
         }
         for (const int target : axis == 0 ? std::vector<int>() : targets) {
-            line("shared[{} + i] = s{};", layout_->shared[axis - 1][target], target);
+            line("shared[{0} + (first_row + r) * {1} + i % {1}] = s{2}[r];",
+                 layout_->shared[axis - 1][target], entries, target);
         }
-        line("}}");
+        line("}}\n}}");
     }
 
     void write_slots(const Group& group) {
-        line("bool met = t.met;\nOffset slot = t.slot;\nunsigned rest = t.outer;");
+        line("bool met = t.met && first_row + r < held{};\nOffset slot = t.slot;\n"
+             "unsigned rest = t.outer;",
+             group.tensor);
         std::int64_t stride = MarchLayout::slots(group.bands[0], layout_->tiles(0));
         for (int axis = 1; axis < last_; ++axis) {
             const MarchLayout::Band& band = group.bands[axis];
@@ -229,12 +272,12 @@ private:
             stride *= MarchLayout::slots(band, layout_->tiles(axis));
         }
         const MarchLayout::Band& band = group.bands.back();
-        line("slot += (oldest{0} - held{0} + int(rest / lanes) + place.tile[last_axis] * {1}) * "
+        line("slot += (oldest{0} - held{0} + first_row + r + place.tile[last_axis] * {1}) * "
              "{2}LL;\nconst Offset slots = ({3} + (place.chunks - 1) * {1}) * {2}LL;\n"
-             "const Offset index = place.first_case + rest % lanes;\nif (met && index < cases) {{",
+             "const Offset index = place.first_case + rest;\nif (met && index < cases) {{",
              group.tensor, band.width, stride, band.functions);
         for (int component = 0; component < count(group.roots); ++component) {
-            line("partial{}[(index * {} + {}) * slots + slot] = s{};", group.tensor,
+            line("partial{}[(index * {} + {}) * slots + slot] = s{}[r];", group.tensor,
                  group.roots.size(), component, group.roots[component]);
         }
         line("}}");
