@@ -56,7 +56,7 @@ void apply_override(Json& root, std::string_view assignment) {
     }
 }
 
-Config read_json(Json json, std::string geometry_file, Constants constants) {
+Config read_json(const Json& json, std::string geometry_file, Constants constants) {
     const Node root(json);
     root.allow_keys({"parameters", "define", "geometry", "space", "pde", "boundary", "exact",
                      "quantities", "model", "training"});
@@ -96,7 +96,7 @@ Config load_config(const std::filesystem::path& file, const std::vector<std::str
             at_place("--set " + assignment, [&] { apply_override(json, assignment); });
         }
         std::string geometry = read_geometry_file(json, file.parent_path());
-        return read_json(std::move(json), std::move(geometry), constants);
+        return read_json(json, std::move(geometry), constants);
     });
 }
 

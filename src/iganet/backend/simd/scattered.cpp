@@ -5,9 +5,10 @@
 #include <cmath>
 #include <numeric>
 
-#include <ATen/Parallel.h>
+
 
 #include "cpu/kernels.h"
+#include "iganet/backend/simd/share_out.h"
 #include "iganet/spline/piecewise.h"
 
 namespace iganet {
@@ -98,7 +99,7 @@ public:
         const std::int64_t each = points.size(-2);
         T* out = values.data_ptr<T>();
         // Threads share the points of all splines, so that one spline keeps them as busy as many.
-        at::parallel_for(0, values.numel(), 2048, [&](std::int64_t first, std::int64_t last) {
+        share_out(values.numel(), 2048, [&](std::int64_t first, std::int64_t last) {
             cpu::ScatteredSpline<T> spline = spline_;
             while (first < last) {
                 const std::int64_t index = first / each;

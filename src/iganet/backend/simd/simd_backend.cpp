@@ -4,6 +4,7 @@
 
 #include "iganet/backend/backend.h"
 #include "iganet/backend/simd/scattered.h"
+#include "iganet/backend/simd/share_out.h"
 #include "iganet/backend/simd/tile_kernel.h"
 
 namespace iganet {
@@ -33,7 +34,7 @@ public:
         }
         const int slabs = slabs_for(cases);
         std::vector<std::vector<Partial>> partials(slabs > 1 ? cases * slabs : 0);
-        at::parallel_for(0, cases * slabs, 1, [&](std::int64_t first, std::int64_t last) {
+        share_out(cases * slabs, 1, [&](std::int64_t first, std::int64_t last) {
             for (std::int64_t task = first; task < last; ++task) {
                 const std::int64_t slab = task % slabs;
                 const auto begin = static_cast<int>(plan.points.back() * slab / slabs);
