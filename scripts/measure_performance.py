@@ -160,6 +160,12 @@ TABLES = {
         ["variant", "unknowns", "batch"],
         [Column("ms a step", Value("ms_per_step")), Column("MB", Value("megabytes"))],
     ),
+    "train": Table(
+        "train",
+        {"steps": (260, 360, 500, 700)},
+        ["steps"],
+        [Column("seconds", Value("seconds")), Column("mean error", Value("mean_error"))],
+    ),
     "infer": Table(
         "infer",
         {},
@@ -239,8 +245,12 @@ def measured_rows(name: str, options: argparse.Namespace) -> Iterator[Row]:
 def measure(options: argparse.Namespace) -> None:
     if unknown := [name for name in options.runs if name not in RUNS]:
         raise ValueError(f"unknown run {unknown[0]}; there are {', '.join(RUNS)}")
+    if not (options.bin / "iganet-bench").exists():
+        raise ValueError(f"{options.bin} has no iganet-bench; run scripts/run iganet-bench --help")
+    if options.output.exists():
+        raise ValueError(f"{options.output} exists; delete it, or choose another --output")
     # Line by line, so that a job that runs out of time keeps what it has measured.
-    with options.output.open("w", encoding="utf-8", buffering=1) as output:
+    with options.output.open("x", encoding="utf-8", buffering=1) as output:
         for name in options.runs or RUNS:
             for row in measured_rows(name, options):
                 print(json.dumps({"run": name, **row}), file=output)
@@ -340,6 +350,8 @@ def draw(rows: Sequence[Row], path: Path) -> None:
 
 def report(options: argparse.Namespace) -> None:
     rows = load(options.files)
+    if not rows:
+        raise ValueError("the files hold no measurement")
     page = with_tables(options.page.read_text(encoding="utf-8"), rows)
     options.page.write_text(page, encoding="utf-8")
     if shown := select(rows, FIGURE):
@@ -357,13 +369,17 @@ def main() -> int:
     command.set_defaults(work=measure)
     command.add_argument("runs", nargs="*", help=f"by default all: {', '.join(RUNS)}")
     command.add_argument("--output", type=Path, required=True)
-    command.add_argument("--device", default="auto")
-    command.add_argument("--bin", type=Path, default=ROOT / "build/bin", help="of iganet-bench")
+    command.add_argument("--device", default="auto", help="as for iganet-bench; by default auto")
+    command.add_argument(
+        "--bin", type=Path, default=ROOT / "build/bin", help="the folder of iganet-bench; build/bin"
+    )
     command.add_argument("--max-samples", type=float, default=math.inf, help="cuts sweeps short")
     command = commands.add_parser("report", help="turn such files into tables and a figure")
     command.set_defaults(work=report)
     command.add_argument("files", type=Path, nargs="+")
-    command.add_argument("--page", type=Path, default=ROOT / "docs/performance.md")
+    command.add_argument(
+        "--page", type=Path, default=ROOT / "docs/performance.md", help="docs/performance.md"
+    )
     command.add_argument("--figure", type=Path, help="by default an SVG file beside the page")
     options = parser.parse_args()
     try:

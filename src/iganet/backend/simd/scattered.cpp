@@ -5,8 +5,6 @@
 #include <cmath>
 #include <numeric>
 
-
-
 #include "cpu/kernels.h"
 #include "iganet/backend/simd/share_out.h"
 #include "iganet/spline/piecewise.h"

@@ -14,11 +14,13 @@ template <class Work> void share_out(std::int64_t size, std::int64_t grain, cons
     const std::int64_t threads = at::get_num_threads();
     const std::int64_t piece = std::max(grain, size / (16 * threads));
     std::atomic<std::int64_t> next = 0;
-    at::parallel_for(0, std::min(threads, parts_of(size, piece)), 1, [&](std::int64_t, std::int64_t) {
-        for (std::int64_t first = next.fetch_add(piece); first < size; first = next.fetch_add(piece)) {
-            work(first, std::min(first + piece, size));
-        }
-    });
+    at::parallel_for(0, std::min(threads, parts_of(size, piece)), 1,
+                     [&](std::int64_t, std::int64_t) {
+                         for (std::int64_t first = next.fetch_add(piece); first < size;
+                              first = next.fetch_add(piece)) {
+                             work(first, std::min(first + piece, size));
+                         }
+                     });
 }
 
 } // namespace iganet
