@@ -241,8 +241,10 @@ TEST_CASE("programs: each benchmark checks its variants and prints its figure") 
 }
 
 TEST_CASE("configs: each shipped config trains to its error") {
-    const std::map<std::string, double> bounds = {
-        {"annulus", 3e-3}, {"poisson", 5e-3}, {"mixed", 1e-3}, {"twisted_fin", 1e-4}};
+    const std::map<std::string, double> bounds = {{"annulus", 3e-3},         {"conductivity", 1e-3},
+                                                  {"plate_with_hole", 3e-3}, {"rubber_block", 5e-3},
+                                                  {"poisson", 5e-3},         {"mixed", 1e-3},
+                                                  {"twisted_fin", 1e-4}};
     const fs::path folder = fs::path(IGANET_SOURCE_DIR) / "configs";
     for (const auto& entry : fs::directory_iterator(folder)) {
         const std::string name = entry.path().stem();

@@ -94,6 +94,7 @@ void add_tensor_functions(Table& table) {
     table["sym"] = algebraic([](const Value& a) { return Value::of(0.5) * (a + transpose(a)); });
     table["tr"] = algebraic([](const Value& a) { return Value::of(trace(a)); });
     table["det"] = algebraic([](const Value& a) { return Value::of(determinant(a)); });
+    table["cof"] = algebraic([](const Value& a) { return transpose(adjugate(a)); });
     table["inv"] =
         algebraic([](const Value& a) { return Value::of(1 / determinant(a)) * adjugate(a); });
     table["grad"] = differential(gradient);

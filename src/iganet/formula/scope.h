@@ -26,6 +26,9 @@ public:
     /// Binds the outward normal.
     void enter_boundary();
 
+    [[nodiscard]] bool knows(const std::string& name) const {
+        return values_.contains(name) || definitions_.contains(name);
+    }
     [[nodiscard]] int dimension() const { return dimension_; }
 
     [[nodiscard]] Value read(std::string_view formula) const;

@@ -168,6 +168,20 @@ Value adjugate(const Value& matrix) {
     return result;
 }
 
+Expr is_positive_definite(const Value& matrix) {
+    const Value even = matrix + transpose(matrix);
+    const int size = even.shape.front();
+    Expr result = 1;
+    for (int n = 1; n <= size; ++n) {
+        Value minor{{n, n}, {}};
+        for (int i = 0; i < n * n; ++i) {
+            minor.entries.push_back(even.entries[i / n * size + i % n]);
+        }
+        result = result * call(Op::less, 0, determinant(minor));
+    }
+    return result;
+}
+
 Value gradient(const Value& value, int dimension) {
     if (value.rank() > 2) {
         throw InputError("cannot take the gradient of " + value.describe());

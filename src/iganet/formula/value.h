@@ -40,6 +40,9 @@ Expr determinant(const Value& matrix);
 /// The determinant times the inverse.
 Value adjugate(const Value& matrix);
 
+/// 1 or 0, by the leading minors of the symmetric part.
+Expr is_positive_definite(const Value& matrix);
+
 /// Adds a last index for the direction.
 Value gradient(const Value& value, int dimension);
 /// Sums over the last index.

@@ -21,6 +21,13 @@ int read_field(const Node& entry, const std::vector<Field>& fields) {
     name.fail(fmt::format("unknown field \"{}\"{}", name.text(), suggestion(name.text(), known)));
 }
 
+/// A lone 0 will do for a vector of zeros.
+std::vector<Expr> vector_or_zero(const Node& node, const Scope& scope, int size) {
+    const Value value = node.formula(scope);
+    return value.rank() == 0 && value.scalar().is(0) ? std::vector<Expr>(size)
+                                                     : node.vector(scope, size);
+}
+
 void add_dirichlet(const Node& node, const Scope& scope, const Side& side, int field,
                    Problem& problem) {
     const int components = problem.fields[field].components;
@@ -30,24 +37,26 @@ void add_dirichlet(const Node& node, const Scope& scope, const Side& side, int f
     for (int component = 0; component < components; ++component) {
         if (!itemised || !items[component].is_null()) {
             problem.constraints.push_back({side, field, component,
-                                           itemised ? items[component].scalar(scope)
-                                                    : node.vector(scope, components)[component],
+                                           itemised
+                                               ? items[component].scalar(scope)
+                                               : vector_or_zero(node, scope, components)[component],
                                            node.place()});
         }
     }
 }
 
-void add_flux(const std::optional<Node>& alpha, const std::optional<Node>& value,
-              const Scope& scope, const Side& side, int field, Problem& problem) {
+void add_flux(const std::optional<Node>& alpha, const std::optional<Node>& value, Scope scope,
+              const Side& side, int field, Problem& problem) {
+    bind_fields(scope, problem.fields);
     const int components = problem.fields[field].components;
     const Expr factor = alpha ? alpha->scalar(scope) : 0;
     const std::vector<Expr> data =
-        value ? value->vector(scope, components) : std::vector<Expr>(components);
+        value ? vector_or_zero(*value, scope, components) : std::vector<Expr>(components);
     problem.add_flux_condition(side, field, factor, data);
-    if (alpha) {
+    if (alpha && !depends_on({factor}, Symbol::Kind::field)) {
         problem.data.push_back({Region::of(side), {factor}, alpha->place()});
     }
-    if (value) {
+    if (value && !depends_on(data, Symbol::Kind::field)) {
         problem.data.push_back({Region::of(side), data, value->place()});
     }
 }

@@ -3,7 +3,6 @@
 
 #include "iganet/base/text.h"
 #include "iganet/io/config_sections.h"
-#include "iganet/physics/builtin.h"
 
 namespace iganet {
 namespace {
@@ -77,8 +76,12 @@ Scope read_names(const Node& root, Constants constants, Problem& problem) {
     Scope scope;
     std::vector<std::string> taken = {"x", "y", "z", "nx", "ny", "nz", "pi"};
     for (const Field& field : problem.fields) {
-        taken.push_back(field.name);
-        scope.forbid(field.name, "the PDE is linear, so its data cannot depend on the solution");
+        const auto own = root.at("pde").find("fields");
+        claim_name(field.name, own ? own->at(field.name) : root, taken);
+        scope.forbid(field.name,
+                     own ? "only the equations and the fluxes may depend on the solution"
+                         : "the data of a built-in PDE cannot depend on the solution; "
+                           "write \"fields\" and \"equations\" for that");
     }
     for (const auto& [name, node] : members_of(root, "parameters")) {
         claim_name(name, node, taken);
@@ -98,73 +101,6 @@ Scope read_names(const Node& root, Constants constants, Problem& problem) {
     return scope;
 }
 
-BuiltinPde find_pde(const Node& node) {
-    std::vector<std::string> types;
-    std::vector<std::string> keys = {"type"};
-    for (const BuiltinPde& pde : builtin_pdes()) {
-        types.push_back(pde.type);
-        for (const auto& coefficient : pde.coefficients) {
-            keys.push_back(coefficient.name);
-        }
-    }
-    if (!node.find("type")) {
-        node.allow_keys(keys); // It may be there, but misspelt.
-    }
-    return *std::ranges::find(builtin_pdes(), node.at("type").choice(types), &BuiltinPde::type);
-}
-
-Value read_coefficient(const BuiltinPde::Coefficient& coefficient, const Node& node,
-                       const Scope& scope) {
-    const int dimension = scope.dimension();
-    switch (coefficient.shape) {
-    case BuiltinPde::Shape::scalar: return Value::of(node.scalar(scope));
-    case BuiltinPde::Shape::vector: return Value::vector(node.vector(scope, dimension));
-    default: break;
-    }
-    Value value = node.formula(scope);
-    if (value.rank() != 0 && value.shape != std::vector{dimension, dimension}) {
-        node.fail(fmt::format("this needs a scalar or a {0}x{0} matrix, not {1}", dimension,
-                              value.describe()));
-    }
-    return value;
-}
-
-void read_pde(const Node& node, const BuiltinPde& pde, const Scope& scope, Problem& problem) {
-    std::vector<std::string> keys = {"type"};
-    for (const auto& coefficient : pde.coefficients) {
-        keys.push_back(coefficient.name);
-    }
-    node.allow_keys(keys);
-
-    // The equation has a scope of its own, so that its names and the user's never meet.
-    Scope inner;
-    inner.enter_space(scope.dimension());
-    bind_fields(inner, pde.fields);
-    for (const auto& coefficient : pde.coefficients) {
-        Value value =
-            coefficient.shape == BuiltinPde::Shape::vector
-                ? Value::vector(std::vector<Expr>(scope.dimension(), coefficient.fallback))
-                : Value::of(coefficient.fallback);
-        if (const auto given = node.find(coefficient.name)) {
-            value = read_coefficient(coefficient, *given, scope);
-            for (const Region& region : problem.interior()) {
-                problem.data.push_back(
-                    {region, value.entries, given->place(),
-                     coefficient.shape == BuiltinPde::Shape::positive_scalar_or_matrix});
-            }
-        }
-        inner.bind(coefficient.name, value);
-    }
-    Form form;
-    for (int field = 0; field < count(pde.fields); ++field) {
-        const Form part = weak_form(pde.equations[field], field, pde.fields, inner);
-        form.insert(form.end(), part.begin(), part.end());
-    }
-    for (const Region& region : problem.interior()) {
-        problem.forms.emplace_back(region, form);
-    }
-}
-
 void read_exact(const Node& node, const Scope& scope, Problem& problem) {
     std::vector<std::string> names;
     for (const Field& field : problem.fields) {
@@ -178,6 +114,16 @@ void read_exact(const Node& node, const Scope& scope, Problem& problem) {
         problem.exact.push_back(given.vector(scope, field.components));
         for (const Region& region : problem.interior()) {
             problem.data.push_back({region, problem.exact.back(), given.place()});
+        }
+    }
+}
+
+/// A name of the user's own hides a derived field.
+void bind_solution(Scope& scope, const Problem& problem) {
+    bind_fields(scope, problem.fields);
+    for (const auto& [name, value] : problem.derived) {
+        if (!scope.knows(name)) {
+            scope.bind(name, value);
         }
     }
 }
@@ -196,7 +142,7 @@ Quantity read_quantity(const std::string& name, const Node& node, const Scope& c
     const std::string kind = node.one_of(keys_of(kinds));
     Quantity quantity{.name = name, .kind = kinds.at(kind), .regions = problem.interior()};
     Scope with_fields = scope;
-    bind_fields(with_fields, problem.fields);
+    bind_solution(with_fields, problem);
     if (quantity.kind == value) {
         node.allow_keys({kind, "at"});
         quantity.at = node.at("at").vector(constant_scope, scope.dimension());
@@ -217,23 +163,26 @@ Quantity read_quantity(const std::string& name, const Node& node, const Scope& c
 } // namespace
 
 Problem read_problem(const Node& root, const std::string& geometry_file, Constants constants) {
-    const BuiltinPde pde = find_pde(root.at("pde"));
-    Problem problem{.fields = pde.fields};
+    Problem problem{.fields = read_fields(root.at("pde"))};
     const Scope constant_scope = read_names(root, constants, problem);
     problem.geometry = read_geometry_section(root.at("geometry"), constant_scope, geometry_file);
     problem.resolution = read_space_section(root.find("space"), problem.geometry);
 
+    for (Field& field : problem.fields) {
+        field.components = field.is_vector ? problem.geometry.dimension() : 1;
+    }
+
     Scope scope = constant_scope;
     scope.enter_space(problem.geometry.dimension());
+    read_pde_section(root.at("pde"), scope, problem);
     // A definition that nothing uses is checked too, with every name that it might meet.
     Scope anywhere = scope;
     anywhere.enter_boundary();
-    bind_fields(anywhere, problem.fields);
+    bind_solution(anywhere, problem);
     for (const auto& [name, node] : members_of(root, "define")) {
         static_cast<void>(anywhere.read(name));
     }
 
-    read_pde(root.at("pde"), pde, scope, problem);
     if (const auto boundary = root.find("boundary")) {
         read_boundary_section(*boundary, scope, problem);
     }

@@ -173,9 +173,10 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
         for (const at::Tensor& parameters :
              to_tensor(query.cases, at::kCPU).split(reporter.cases_at_once())) {
             const Batch batch = discretisation.batch(parameters);
-            const at::Tensor lifted = solver.lift()(batch);
-            const at::Tensor start =
-                model != nullptr ? model->predict(batch.parameters, lifted) : lifted;
+
+            const at::Tensor start = model != nullptr
+                                         ? model->predict(batch.parameters, solver.lift()(batch))
+                                         : solver.first_guess(batch);
             const State rows = reporter.rows(batch, solver.solve(batch, start, query.tolerance));
             append(rows);
             digest.add(batch, rows);

@@ -109,6 +109,9 @@ State Reporter::rows(const Batch& batch, const Answers& answers) const {
         for (int field = 0; field < count(problem.fields); ++field) {
             rows["grid/" + problem.fields[field].name] = samples[field + 1];
         }
+        for (int i = 0; i < count(problem.derived); ++i) {
+            rows["grid/" + problem.derived[i].name] = samples[1 + problem.fields.size() + i];
+        }
     }
     if (point_sampler_) {
         const PointSampler::Samples samples = (*point_sampler_)(batch, answers.coefficients);

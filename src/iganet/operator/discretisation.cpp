@@ -137,6 +137,10 @@ Discretisation Discretisation::variant(at::ScalarType type,
     return {changed, shared_->backend, type};
 }
 
+Discretisation Discretisation::for_problem(const Problem& other) const {
+    return {other, shared_->backend, type()};
+}
+
 const Problem& Discretisation::problem() const { return shared_->problem; }
 
 const Space& Discretisation::space() const { return shared_->space; }

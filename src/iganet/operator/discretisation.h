@@ -29,6 +29,8 @@ public:
     [[nodiscard]] Discretisation variant(at::ScalarType type,
                                          const std::vector<int>& quadrature) const;
 
+    [[nodiscard]] Discretisation for_problem(const Problem& other) const;
+
     [[nodiscard]] const Problem& problem() const;
     [[nodiscard]] const Space& space() const;
     [[nodiscard]] const Backend& backend() const;

@@ -20,41 +20,20 @@ Expr is_finite(const std::vector<Expr>& entries) {
     return result;
 }
 
-/// By the leading minors of the symmetric part.
-Expr is_positive_definite(const std::vector<Expr>& entries) {
-    const auto size = static_cast<int>(std::lround(std::sqrt(entries.size())));
-    Expr result = 1;
-    for (int n = 1; n <= size; ++n) {
-        Value minor{{n, n}, {}};
-        for (int i = 0; i < n * n; ++i) {
-            minor.entries.push_back(entries[i / n * size + i % n] + entries[i % n * size + i / n]);
-        }
-        result = result * call(Op::less, 0, determinant(minor));
-    }
-    return result;
-}
-
 /// A NaN counts as neither.
 std::vector<Expr> signed_parts(const Expr& value) {
     return {select(call(Op::less, 0, value), value, 0),
             select(call(Op::less, value, 0), -value, 0)};
 }
 
-/// The first row for which `truths` holds.
-std::optional<std::int64_t> first_row(const at::Tensor& truths) {
-    return truths.any().item<bool>()
-               ? std::optional(truths.to(at::kInt).argmax().item<std::int64_t>())
-               : std::nullopt;
-}
-
 } // namespace
 
-Inspector::Inspector(Discretisation discretisation) : discretisation_(std::move(discretisation)) {
+Inspector::Inspector(Discretisation discretisation)
+    : discretisation_(std::move(discretisation)), posedness_(discretisation_) {
     for (const Region& region : discretisation_.problem().interior()) {
         add_geometry_checks(region);
     }
     add_data_checks();
-    add_lowest_order_sums();
 }
 
 Inspector::Sums Inspector::make_sums(const Region& region, const Grid& grid,
@@ -100,40 +79,16 @@ void Inspector::add_geometry_checks(const Region& region) {
 
 void Inspector::add_data_checks() {
     const Space& space = discretisation_.space();
-    for (const auto& [region, entries, place, positive_definite] : discretisation_.problem().data) {
+    for (const auto& [region, entries, place, condition, rule] : discretisation_.problem().data) {
         add_check(region, space.quadrature(region), is_finite(entries),
                   place + ": the formula is not a finite number");
-        if (positive_definite) {
-            add_check(region, space.quadrature(region), is_positive_definite(entries),
-                      place + (entries.size() == 1
-                                   ? ": this must be positive, but is not"
-                                   : ": this must be positive definite, but is not"));
-        }
+        add_check(region, space.quadrature(region), condition,
+                  fmt::format("{}: this must {}", place, rule));
     }
     for (const Constraint& constraint : discretisation_.problem().constraints) {
         add_check(Region::of(constraint.side), constraint_points(space, constraint),
                   is_finite({constraint.value}),
                   constraint.place + ": the formula is not a finite number");
-    }
-}
-
-void Inspector::add_lowest_order_sums() {
-    const Problem& problem = discretisation_.problem();
-    for (int field = 0; field < count(problem.fields); ++field) {
-        for (int component = 0; component < problem.fields[field].components; ++component) {
-            auto& [unknown, sums] = lowest_order_.emplace_back();
-            unknown = {Symbol::Kind::field, field, component};
-            for (const auto& [region, form] : problem.forms) {
-                const Chart chart = discretisation_.chart(region);
-                for (const Coupling& coupling : linearise(form)) {
-                    if (coupling.trial == unknown) {
-                        sums.push_back(make_sums(
-                            region, discretisation_.space().quadrature(region),
-                            signed_parts(chart.measure() * chart.pull_back(coupling.coefficient))));
-                    }
-                }
-            }
-        }
     }
 }
 
@@ -225,39 +180,6 @@ void Inspector::check_folds(const Batch& batch, Report& report) const {
     }
 }
 
-void Inspector::check_uniqueness(const Batch& batch, Report& report) const {
-    const Problem& problem = discretisation_.problem();
-    for (const auto& [unknown, terms] : lowest_order_) {
-        at::Tensor parts = at::zeros({batch.size(), 2}, at::kDouble);
-        for (const Sums& sums : terms) {
-            const at::Tensor term = run(sums, batch);
-            parts += term;
-            if (const auto row = first_row(term.select(1, 1) > 0); row && sums.region.side) {
-                warn_once("robin", [&] {
-                    return fmt::format(
-                        "the Robin coefficient of side {} is negative{}, so the side feeds the "
-                        "solution as it grows; for cooling, alpha is positive",
-                        sums.region.side->name(), for_row(batch, *row));
-                });
-            }
-        }
-        report.may_be_indefinite = report.may_be_indefinite || !all_of(parts.select(1, 1) == 0);
-        const bool constrained =
-            std::ranges::any_of(problem.constraints, [&](const Constraint& constraint) {
-                return constraint.field == unknown.index &&
-                       constraint.component == unknown.component;
-            });
-        if (const auto row = first_row(parts.sum(1) == 0); row && !constrained) {
-            throw InputError(fmt::format("boundary: the problem is singular{}: any constant can be "
-                                         "added to {}; give a side a "
-                                         "\"dirichlet\" or \"robin\" condition, or give the PDE a "
-                                         "\"reaction\", that is not zero",
-                                         terms.empty() ? "" : for_row(batch, *row),
-                                         problem.fields[unknown.index].name));
-        }
-    }
-}
-
 Inspector::Report Inspector::inspect(const CaseTable& cases) const {
     const at::Tensor parameters = to_tensor(cases, discretisation_.backend().device());
     Report report;
@@ -270,7 +192,7 @@ Inspector::Report Inspector::inspect(const CaseTable& cases) const {
                 throw InputError(fault + blame(sums, 0, batch, *row));
             }
         }
-        check_uniqueness(batch, report);
+        report.may_be_indefinite = !posedness_.check(batch) || report.may_be_indefinite;
     }
     return report;
 }

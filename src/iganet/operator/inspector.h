@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "iganet/operator/discretisation.h"
+#include "iganet/operator/posedness.h"
 
 namespace iganet {
 
@@ -11,7 +11,7 @@ namespace iganet {
 class Inspector {
 public:
     struct Report {
-        /// Whether a term without derivatives is negative somewhere, as in a wave problem.
+        /// Unless the terms show that the operator is positive.
         bool may_be_indefinite = false;
         /// A case of each orientation, where there is one.
         std::vector<double> upright;
@@ -54,19 +54,15 @@ private:
     void add_check(const Region& region, const Grid& grid, const Expr& is_fine, std::string fault);
     void add_geometry_checks(const Region& region);
     void add_data_checks();
-    void add_lowest_order_sums();
 
     void warn_once(const std::string& topic, const std::function<std::string()>& message) const;
     void check_points(const Batch& batch) const;
     void check_folds(const Batch& batch, Report& report) const;
-    void check_uniqueness(const Batch& batch, Report& report) const;
 
     Discretisation discretisation_;
+    Posedness posedness_;
     std::vector<Sums> determinants_; ///< positive and negative parts
     std::vector<Check> checks_;
-    /// For each component of each field, in each region: the positive and negative parts of the
-    /// coefficients that multiply it undifferentiated.
-    std::vector<std::pair<Symbol, std::vector<Sums>>> lowest_order_;
     mutable std::set<std::string> warned_;
 };
 

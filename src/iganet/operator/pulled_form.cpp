@@ -96,10 +96,7 @@ PulledForm::PulledForm(const Chart& chart, const Form& form, double operations_p
             diagonal.push_back({pair.first, coefficient});
         }
     }
-    const bool linear = std::ranges::none_of(couplings, [](const Coupling& coupling) {
-        return depends_on({coupling.coefficient}, Symbol::Kind::field);
-    });
-    if (linear && cost_of(stored) < operations_per_number * count(stored)) {
+    if (is_linear(form) && cost_of(stored) < operations_per_number * count(stored)) {
         stored.clear();
         action = pull_back(chart, action_of(couplings));
     }

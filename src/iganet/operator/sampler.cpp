@@ -18,6 +18,9 @@ Sampler::Sampler(Discretisation discretisation, int points_per_axis)
     for (const Field& field : problem.fields) {
         components_.push_back(field.components);
     }
+    for (const Derived& derived : problem.derived) {
+        components_.push_back(count(derived.value.entries));
+    }
     const double points = count(problem.geometry.patches) *
                           std::pow(points_per_axis, problem.geometry.patches.front().axes());
     // Three copies: as computed, as reordered, and on the host.
@@ -38,6 +41,11 @@ Sampler::Sampler(Discretisation discretisation, int points_per_axis)
             for (int component = 0; component < problem.fields[field].components; ++component) {
                 stored.push_back(
                     chart.pull_back(Expr(Symbol{Symbol::Kind::field, field, component})));
+            }
+        }
+        for (const Derived& derived : problem.derived) {
+            for (const Expr& entry : derived.value.entries) {
+                stored.push_back(chart.pull_back(entry));
             }
         }
         Grid grid;

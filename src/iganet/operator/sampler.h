@@ -12,7 +12,8 @@ public:
 
     [[nodiscard]] std::int64_t cases_at_once() const { return cases_at_once_; }
 
-    /// The positions, then each field; all [case, point, component], patch after patch.
+    /// The positions, then each field and each derived one; all [case, point, component], patch
+    /// after patch.
     [[nodiscard]] std::vector<at::Tensor> operator()(const Batch& batch,
                                                      const at::Tensor& coefficients) const;
 

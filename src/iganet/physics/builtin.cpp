@@ -1,18 +1,71 @@
 #include "iganet/physics/builtin.h"
 
 namespace iganet {
+namespace {
+
+using enum BuiltinPde::Shape;
+
+BuiltinPde poisson() {
+    return {.type = "poisson",
+            .fields = {{"u"}},
+            .equations = {"-div(diffusion*grad(u)) + dot(velocity, grad(u)) + reaction*u = source"},
+            .coefficients = {{"diffusion", positive_scalar_or_matrix, 1},
+                             {"velocity", vector, 0},
+                             {"reaction", scalar, 0},
+                             {"source", scalar, 0}}};
+}
+
+/// `law` defines the `flux` that is in balance, the Cauchy `stress`, and the stress `across` the
+/// plane of a 2D problem.
+BuiltinPde solid(std::string type, BuiltinPde::Formulas law) {
+    law.insert(law.end(), {{"mu", "young/(2*(1 + poisson_ratio))"},
+                           {"solid_lambda", "2*mu*poisson_ratio/(1 - 2*poisson_ratio)"},
+                           {"third", "if(dimension == 2, across, 0)"},
+                           {"mean", "(tr(stress) + third)/3"},
+                           {"deviator", "stress - mean*I"},
+                           {"von_mises", "sqrt(1.5*(tr(deviator*deviator) + "
+                                         "if(dimension == 2, (third - mean)^2, 0)))"}});
+    return {.type = std::move(type),
+            .fields = {{.name = "u", .is_vector = true, .is_displacement = true}},
+            .equations = {"-div(flux) = force"},
+            .coefficients = {{"young", scalar, std::nullopt, "young > 0", "be positive"},
+                             {"poisson_ratio", scalar, std::nullopt,
+                              "poisson_ratio > -1 && poisson_ratio < 0.5",
+                              "lie between -1 and 0.5, ends excluded"},
+                             {"force", vector, 0}},
+            .definitions = std::move(law),
+            .derived = {"stress", "von_mises"},
+            .least_dimension = 2};
+}
+
+BuiltinPde elasticity() {
+    BuiltinPde pde =
+        solid("elasticity",
+              {{"lambda", "if(plane == 1, 2*mu*poisson_ratio/(1 - poisson_ratio), solid_lambda)"},
+               {"stress", "2*mu*sym(grad(u)) + lambda*div(u)*I"},
+               {"flux", "stress"},
+               {"across", "if(plane == 1, 0, lambda*div(u))"}});
+    pde.planar_choices = {{"plane", {"strain", "stress"}}};
+    return pde;
+}
+
+BuiltinPde hyperelasticity() {
+    // Below a hundredth of the volume the law goes on as a straight line in J, so that an iterate
+    // that turns an element inside out still has a residual that leads back.
+    return solid("hyperelasticity",
+                 {{"F", "I + grad(u)"},
+                  {"J", "det(F)"},
+                  {"K", "max(J, 0.01)"},
+                  {"kept", "solid_lambda*log(K) - mu"},
+                  {"flux", "mu*F + (kept/K + (J - K)*(solid_lambda - kept)/K^2)*cof(F)"},
+                  {"stress", "flux*transpose(F)/J"},
+                  {"across", "solid_lambda*log(J)/J"}});
+}
+
+} // namespace
 
 const std::vector<BuiltinPde>& builtin_pdes() {
-    using enum BuiltinPde::Shape;
-    static const std::vector<BuiltinPde> pdes = {
-        {.type = "poisson",
-         .fields = {{"u"}},
-         .equations = {"-div(diffusion*grad(u)) + dot(velocity, grad(u)) + reaction*u = source"},
-         .coefficients = {{"diffusion", positive_scalar_or_matrix, 1},
-                          {"velocity", vector, 0},
-                          {"reaction", scalar, 0},
-                          {"source", scalar, 0}}},
-    };
+    static const std::vector<BuiltinPde> pdes = {poisson(), elasticity(), hyperelasticity()};
     return pdes;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,13 +16,27 @@ struct BuiltinPde {
     struct Coefficient {
         std::string name;
         Shape shape;
-        double fallback; ///< for every entry, if the config does not give it
+        std::optional<double> fallback; ///< for every entry; without it, the config must give one
+        std::string condition;          ///< a formula that must hold everywhere
+        std::string rule;               ///< the same in words, after "this must"
     };
 
+    /// A key that picks one of some words. Formulas see the position of the word, by default 0.
+    struct Choice {
+        std::string name;
+        std::vector<std::string> words;
+    };
+
+    using Formulas = std::vector<std::pair<std::string, std::string>>;
+
     std::string type;
-    std::vector<Field> fields;
+    std::vector<Field> fields;          ///< a vector's components are set by the geometry
     std::vector<std::string> equations; ///< one for each field
     std::vector<Coefficient> coefficients;
+    std::vector<Choice> planar_choices; ///< only for 2D
+    Formulas definitions;               ///< they also know `dimension`
+    std::vector<std::string> derived;   ///< the definitions that results and quantities get
+    int least_dimension = 1;
 };
 
 const std::vector<BuiltinPde>& builtin_pdes();

@@ -42,6 +42,34 @@ std::vector<Region> Problem::interior() const {
     return regions;
 }
 
+bool Problem::is_linear() const {
+    return std::ranges::all_of(forms,
+                               [](const auto& entry) { return iganet::is_linear(entry.second); });
+}
+
+Problem Problem::harmonic_extension() const {
+    Form form;
+    for (int field = 0; field < count(fields); ++field) {
+        for (int component = 0; component < fields[field].components; ++component) {
+            const bool constrained = std::ranges::any_of(constraints, [&](const Constraint& c) {
+                return c.field == field && c.component == component;
+            });
+            // Without a constraint, the component is zero.
+            for (int axis = 0; axis < (constrained ? geometry.dimension() : 1); ++axis) {
+                const Symbol u{Symbol::Kind::field, field, component,
+                               constrained ? raised({}, axis) : Orders{}};
+                form.push_back({u, Expr(u)});
+            }
+        }
+    }
+    Problem result = *this;
+    result.forms.clear();
+    for (const Region& region : interior()) {
+        result.forms.emplace_back(region, form);
+    }
+    return result;
+}
+
 std::vector<std::string> Problem::unused_parameters() const {
     std::vector<Expr> roots = geometry.map;
     const auto add = [&](const std::vector<Expr>& more) {
@@ -50,6 +78,11 @@ std::vector<std::string> Problem::unused_parameters() const {
     for (const Patch& patch : geometry.patches) {
         add(patch.points);
         add(patch.weights);
+    }
+    for (const auto& [region, form] : forms) {
+        for (const Term& term : form) {
+            add({term.coefficient});
+        }
     }
     for (const Datum& datum : data) {
         add(datum.entries);

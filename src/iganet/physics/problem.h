@@ -31,7 +31,14 @@ struct Datum {
     Region region;
     std::vector<Expr> entries;
     std::string place;
-    bool positive_definite = false; ///< and, as a scalar or a square matrix, positive
+    Expr condition = 1; ///< which must hold there too
+    std::string rule;   ///< the condition in words, after "this must"
+};
+
+/// A formula in the fields that results show beside them.
+struct Derived {
+    std::string name;
+    Value value;
 };
 
 /// A number to report for each case.
@@ -58,6 +65,7 @@ struct Problem {
     Geometry geometry;
     Resolution resolution;
     std::vector<Field> fields;
+    std::vector<Derived> derived;
     /// The residual is the sum of these integrals.
     std::vector<std::pair<Region, Form>> forms;
     /// Where two meet, the later holds.
@@ -69,6 +77,10 @@ struct Problem {
 
     /// The inside of every patch.
     [[nodiscard]] std::vector<Region> interior() const;
+
+    [[nodiscard]] bool is_linear() const;
+    /// The same constraints, with each component as smooth as they allow.
+    [[nodiscard]] Problem harmonic_extension() const;
 
     /// Those that vary, but change neither the solution nor a quantity.
     [[nodiscard]] std::vector<std::string> unused_parameters() const;

@@ -22,9 +22,13 @@ std::set<Symbol> fields_in(const std::vector<Expr>& roots) {
     return symbols;
 }
 
-bool holds_derivative(const Value& value) {
-    return std::ranges::any_of(fields_in(value.entries),
-                               [](const Symbol& symbol) { return total_order(symbol.orders) > 0; });
+/// Of the highest derivative of a field.
+int order_of(const std::vector<Expr>& roots) {
+    int order = 0;
+    for (const Symbol& symbol : fields_in(roots)) {
+        order = std::max(order, total_order(symbol.orders));
+    }
+    return order;
 }
 
 /// Walks through the top-level sum of an equation.
@@ -58,12 +62,25 @@ public:
             const Value argument = scope_->read(node.children.front(), equation_);
             const Value flux =
                 node.text == "div" ? argument : gradient(argument, scope_->dimension());
-            if (holds_derivative(flux)) {
+            if (order_of(flux.entries) == 1) {
                 accumulate(flux_, flux, -sign);
                 return;
             }
         }
-        accumulate(plain_, value, sign);
+        const auto refuse = [&](const char* cause) {
+            throw InputError(cause + underline(equation_, node.begin, node.end));
+        };
+        if (order_of(value.entries) > 2) {
+            refuse(
+                "this term has derivatives above the second order; name one of them as a further "
+                "field, with an equation of its own");
+        }
+        for (int component = 0; component < count(plain_); ++component) {
+            if (!add_by_parts(component, sign * value.entries[component])) {
+                refuse("this term is not linear in its second derivatives, or their factor holds a "
+                       "derivative; write it as div(F)");
+            }
+        }
     }
 
     [[nodiscard]] Form form(int field) const {
@@ -81,6 +98,33 @@ public:
     }
 
 private:
+    /// a d_i d_j u becomes d_i (a d_j u) - (d_i a) d_j u; a mixed derivative goes half each way.
+    bool add_by_parts(int component, const Expr& term) {
+        Expr rest = substitute(term, [](const Symbol& symbol) {
+            return total_order(symbol.orders) == 2 ? Expr(0) : Expr(symbol);
+        });
+        for (const Symbol& second : fields_in({term})) {
+            if (total_order(second.orders) != 2) {
+                continue;
+            }
+            const Expr factor = partial_derivative(term, second);
+            if (order_of({factor}) > 0) {
+                return false;
+            }
+            for (int axis = 0; axis < scope_->dimension(); ++axis) {
+                if (second.orders[axis] > 0) {
+                    Symbol first = second;
+                    const Expr share = first.orders[axis]-- / 2.0 * factor;
+                    Expr& flux = flux_[component * scope_->dimension() + axis];
+                    flux = flux - share * Expr(first);
+                    rest = rest - physical_derivative(share, axis) * Expr(first);
+                }
+            }
+        }
+        plain_[component] = plain_[component] + rest;
+        return true;
+    }
+
     static void accumulate(std::vector<Expr>& sums, const Value& value, double sign) {
         for (std::size_t i = 0; i < sums.size(); ++i) {
             sums[i] = sums[i] + sign * value.entries[i];
@@ -125,6 +169,39 @@ std::vector<Coupling> linearise(const Form& form) {
         }
     }
     return couplings;
+}
+
+bool is_linear(const Form& form) {
+    // A comparison has no slope, but is not linear either.
+    return std::ranges::all_of(form, [](const Term& term) {
+        return std::ranges::all_of(
+                   fields_in({term.coefficient}),
+                   [&](const Symbol& trial) {
+                       return fields_in({partial_derivative(term.coefficient, trial)}).empty();
+                   }) &&
+               std::ranges::none_of(postorder({term.coefficient}), [](const Expr& node) {
+                   const bool steps =
+                       node.op() == Op::floor || (node.op() >= Op::less && node.op() <= Op::equal);
+                   return steps && !fields_in({node}).empty();
+               });
+    });
+}
+
+void require_own_terms(const Form& form, int field, const std::vector<Field>& fields) {
+    const std::vector<Coupling> couplings = linearise(form);
+    for (int component = 0; component < fields[field].components; ++component) {
+        if (std::ranges::none_of(couplings, [&](const Coupling& coupling) {
+                return coupling.test == coupling.trial && coupling.test.component == component;
+            })) {
+            const std::string name =
+                fields[field].name +
+                (fields[field].is_vector ? fmt::format("[{}]", component) : "");
+            throw InputError(fmt::format(
+                "this is the equation of {0}, but it holds neither {0} itself nor a second "
+                "derivative of it; equations go in the order of the fields",
+                name));
+        }
+    }
 }
 
 bool is_symmetric(const std::vector<Coupling>& couplings) {

@@ -12,6 +12,7 @@ struct Field {
     std::string name;
     int components = 1;
     bool is_vector = false;
+    bool is_displacement = false; ///< whether a rigid turn costs nothing
 };
 
 /// Makes the fields known in `scope` as symbols of kind `field`.
@@ -28,6 +29,8 @@ using Form = std::vector<Term>;
 
 /// The weak form of `equation`, tested with field number `field`. A top-level div(F) or lap(w)
 /// that holds a derivative of a field is integrated by parts, which leaves the flux to the sides.
+/// So are other second derivatives, one by one. Throws an InputError for what then needs more than
+/// first derivatives.
 Form weak_form(std::string_view equation, int field, const std::vector<Field>& fields,
                const Scope& scope);
 
@@ -40,6 +43,12 @@ struct Coupling {
 
 /// The derivative of a form with respect to the fields, without its zeros.
 std::vector<Coupling> linearise(const Form& form);
+
+bool is_linear(const Form& form);
+
+/// Throws an InputError unless each component's equation has a term of even order in that component
+/// itself, which the preconditioner is built from.
+void require_own_terms(const Form& form, int field, const std::vector<Field>& fields);
 
 /// Whether exchanging test and trial functions changes nothing, by structure alone.
 bool is_symmetric(const std::vector<Coupling>& couplings);

@@ -22,7 +22,7 @@ struct Piece {
 
 /// `samples` as from Operator::sample_diagonals(); the results are for all of `points`.
 Tensors mean_logarithms(const at::Tensor& samples, const std::vector<int>& points) {
-    const at::Tensor logarithm = samples.log();
+    const at::Tensor logarithm = samples.abs().log();
     Tensors result;
     for (int axis = 0; axis < count(points); ++axis) {
         const at::Tensor line = on_host(logarithm.movedim(-1 - axis, 0).flatten(1).mean(1));
@@ -30,7 +30,7 @@ Tensors mean_logarithms(const at::Tensor& samples, const std::vector<int>& point
         for (std::int64_t i = 0; i < points[axis]; ++i) {
             nearest[i] = (2 * i + 1) * line.size(0) / (2 * std::int64_t{points[axis]});
         }
-        // A coefficient that is not positive throughout has no profile to follow.
+        // A coefficient that vanishes somewhere has no profile to follow.
         result.push_back((all_of(line.abs() < HUGE_VAL) ? line - line.mean() : at::zeros_like(line))
                              .take(to_indices(nearest, at::kCPU)));
     }

@@ -2,10 +2,14 @@
 
 #include <cmath>
 
+#include "iganet/solve/newton.h"
+
 namespace iganet {
 namespace {
 
 constexpr int most_steps = 3000;
+/// Each of many Newton steps may take them, and a Jacobian that needs more is nearly singular.
+constexpr int most_newton_steps = 750;
 constexpr int most_rounds = 12;
 
 Batch first_few(const Discretisation& discretisation, const CaseTable& typical) {
@@ -43,7 +47,13 @@ StopRule stop_rule(const at::Tensor& coefficients, const at::Tensor& active, dou
 Solver::Solver(const Discretisation& discretisation, const CaseTable& typical,
                bool may_be_indefinite, Precision products)
     : operator_(discretisation), lift_(discretisation),
-      typical_(first_few(discretisation, typical)), definite_(!may_be_indefinite),
+      typical_(first_few(discretisation, typical)),
+      extension_(discretisation.problem().is_linear()
+                     ? nullptr
+                     : std::make_shared<Solver>(discretisation.for_problem(
+                                                    discretisation.problem().harmonic_extension()),
+                                                typical, false)),
+      definite_(!may_be_indefinite),
       products_(is_reduced(products) && discretisation.type() == at::kFloat
                     ? products
                     : full_precision(discretisation.type())) {}
@@ -51,32 +61,43 @@ Solver::Solver(const Discretisation& discretisation, const CaseTable& typical,
 const FastDiagonalisation& Solver::preconditioner() const {
     return preconditioner_
                ? *preconditioner_
-               : preconditioner_.emplace(operator_, typical_, lift_(typical_), products_);
+               : preconditioner_.emplace(operator_, typical_, first_guess(typical_), products_);
 }
 
 const Norm& Solver::norm() const { return norm_ ? *norm_ : norm_.emplace(discretisation()); }
 
-KrylovResult Solver::krylov(const Batch& batch, const at::Tensor& coefficients,
-                            const StopRule& stop) const {
-    const Linearisation jacobian = operator_.linearise(batch, coefficients);
+at::Tensor Solver::first_guess(const Batch& batch) const {
+    return extension_ ? extension_->solve(batch, lift_(batch), 1e-4).coefficients : lift_(batch);
+}
+
+KrylovResult Solver::rough_step(const Linearisation& jacobian, const at::Tensor& active) const {
+    StopRule stop = stop_rule({}, active, HUGE_VAL, 1e-3);
+    stop.most_steps = most_newton_steps;
+    return krylov(jacobian, stop);
+}
+
+KrylovResult Solver::krylov(const Linearisation& jacobian, const StopRule& stop) const {
     const LinearMap a = [&](const at::Tensor& direction) {
         return operator_.apply(jacobian, direction);
     };
-    const LinearMap inverse = preconditioner().bind(jacobian, definite_);
+    const LinearMap inverse = preconditioner_at(jacobian);
     if (is_positive()) {
         return conjugate_gradients(a, inverse, jacobian.residual, stop);
     }
-    const double room =
-        discretisation().backend().memory() / 16 / static_cast<double>(2 * coefficients.nbytes());
+    const double room = discretisation().backend().memory() / 16 /
+                        static_cast<double>(2 * jacobian.residual.nbytes());
     return conjugate_residuals(a, inverse, jacobian.residual, stop,
                                static_cast<int>(std::clamp(room, 8.0, 250.0)));
 }
 
 at::Tensor Solver::correction(const Batch& batch, const at::Tensor& coefficients, int steps) const {
-    return krylov(batch, coefficients, {steps}).x.neg_();
+    return krylov(operator_.linearise(batch, coefficients), {steps}).x.neg_();
 }
 
 Answers Solver::solve(const Batch& batch, const at::Tensor& start, double tolerance) const {
+    if (!is_linear()) {
+        return Newton(*this, batch).solve(start, tolerance);
+    }
     const auto options = start.options();
     Answers answers{start, at::full({batch.size()}, HUGE_VAL, options),
                     at::zeros({batch.size()}, options.dtype(at::kLong))};
@@ -87,7 +108,7 @@ Answers Solver::solve(const Batch& batch, const at::Tensor& start, double tolera
     // the tolerance. So an estimate always belongs to the coefficients that it comes back with.
     for (int round = 0;; ++round) {
         const KrylovResult step =
-            krylov(batch, answers.coefficients,
+            krylov(operator_.linearise(batch, answers.coefficients),
                    stop_rule(answers.coefficients, active, tolerance, reduction));
         at::Tensor better = answers.coefficients - step.x;
         const at::Tensor estimate =

@@ -29,6 +29,10 @@ public:
     }
     [[nodiscard]] const Lift& lift() const { return lift_; }
     [[nodiscard]] const Norm& norm() const;
+    /// Where to start without a network. For a nonlinear problem the Dirichlet data are spread
+    /// smoothly over the domain, since a jump at the boundary may leave a formula's domain.
+    [[nodiscard]] at::Tensor first_guess(const Batch& batch) const;
+    [[nodiscard]] bool is_linear() const { return !extension_; }
     /// Whether the Jacobian is symmetric and positive definite.
     [[nodiscard]] bool is_positive() const { return definite_ && operator_.is_symmetric(); }
 
@@ -41,16 +45,24 @@ public:
     [[nodiscard]] Answers solve(const Batch& batch, const at::Tensor& start,
                                 double tolerance) const;
 
+    /// The parts of Newton's method.
+    [[nodiscard]] const Operator& op() const { return operator_; }
+    [[nodiscard]] LinearMap preconditioner_at(const Linearisation& jacobian) const {
+        return preconditioner().bind(jacobian, definite_);
+    }
+    /// The negative of the correction in the `active` cases, to a few digits.
+    [[nodiscard]] KrylovResult rough_step(const Linearisation& jacobian,
+                                          const at::Tensor& active) const;
+
 private:
     /// Solves for the negative of the correction.
-    [[nodiscard]] KrylovResult krylov(const Batch& batch, const at::Tensor& coefficients,
-                                      const StopRule& stop) const;
-
+    [[nodiscard]] KrylovResult krylov(const Linearisation& jacobian, const StopRule& stop) const;
     [[nodiscard]] const FastDiagonalisation& preconditioner() const;
 
     Operator operator_;
     Lift lift_;
     Batch typical_;
+    std::shared_ptr<const Solver> extension_; ///< of the Dirichlet data; only if nonlinear
     bool definite_;
     Precision products_;
     // Both are made when first needed: training needs no norm, and not every solver that it has.

@@ -60,7 +60,9 @@ int choose_correction_steps(const Solver& solver, const at::Tensor& floor, const
                             const Model& model) {
     const at::Tensor predictions = pilot.predictions(model).slice(0, 0, trial_cases);
     const at::Tensor solutions = pilot.solutions().slice(0, 0, trial_cases);
-    const at::Tensor error = predictions - solutions;
+    // A nonlinear problem's corrections can at best be one whole Newton step.
+    const at::Tensor error =
+        solver.is_linear() ? predictions - solutions : -corrections(solver, pilot, predictions, 48);
     // An error at the level of the pilot's own counts as removed.
     const at::Tensor before = length(error) + 1e-8 * length(solutions);
     const at::Tensor noise = 2 * floor;

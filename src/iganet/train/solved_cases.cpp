@@ -10,16 +10,16 @@ SolvedCases::SolvedCases(const Solver& solver, const Inspector& inspector, CaseT
     : solver_(&solver), table_(std::move(table)), batch_(solver.discretisation().batch(table_)),
       lifted_(solver.lift()(batch_)) {
     inspector.inspect(table_);
-    solutions_ = in_chunks(lifted_, [&](const Batch& batch, const at::Tensor& start) {
-        const Answers answers = solver.solve(batch, start, 1e-10);
+    solutions_ = in_chunks(lifted_, [&](const Batch& batch, const at::Tensor&) {
+        const Answers answers = solver.solve(batch, solver.first_guess(batch), 1e-10);
         // Rounding may stop an ill-conditioned case short of the tolerance, and do no harm.
         const at::Tensor converged = answers.error_estimate < 1e-6;
         if (!all_of(converged)) {
             const at::Tensor values =
                 batch.parameters[converged.to(at::kInt).argmin().item<std::int64_t>()];
             throw RunError(fmt::format(
-                "the solver does not converge{}; the problem may be nearly singular there, or its "
-                "mesh too coarse for its velocity",
+                "the solver does not converge{}; the problem may have no solution there, be nearly "
+                "singular, or have a mesh too coarse for its velocity",
                 for_case(solver.discretisation().problem().parameters, to_vector(values))));
         }
         return answers.coefficients;

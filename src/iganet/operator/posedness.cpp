@@ -1,0 +1,210 @@
+#include "iganet/operator/posedness.h"
+
+#include <ATen/ops/linalg_eigvalsh.h>
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "iganet/base/error.h"
+#include "iganet/operator/lift.h"
+
+namespace iganet {
+namespace {
+
+/// Whether the symmetric part of the couplings has no negative direction, by its pivots.
+Expr is_semidefinite(const std::vector<Coupling>& couplings) {
+    std::map<Symbol, std::map<Symbol, Expr>> matrix;
+    for (const auto& [test, trial, coefficient] : couplings) {
+        // The shift lets through directions that cost nothing, such as the rotations of a solid.
+        const Expr entry = test == trial ? (1 + 1e-9) * coefficient : coefficient;
+        matrix[test][trial] = matrix[test][trial] + entry;
+        matrix[trial][test] = matrix[trial][test] + entry;
+    }
+    Expr fine = 1;
+    for (auto pivot = matrix.begin(); pivot != matrix.end(); ++pivot) {
+        const Expr diagonal = pivot->second[pivot->first];
+        const Expr inverse = select(diagonal, 1 / diagonal, 0);
+        fine = fine * call(Op::less_equal, 0, diagonal);
+        for (auto row = std::next(pivot); row != matrix.end(); ++row) {
+            const Expr below = row->second[pivot->first];
+            fine = fine * select(diagonal, 1, call(Op::equal, below, 0));
+            for (auto column = row; column != matrix.end(); ++column) {
+                Expr& entry = matrix[column->first][row->first];
+                entry = entry - below * inverse * column->second[pivot->first];
+            }
+        }
+    }
+    return fine;
+}
+
+/// Whether only the symmetric part of a vector field's gradient counts.
+bool ignores_rotations(const Form& form, int field) {
+    std::map<std::pair<Symbol, std::pair<int, int>>, Expr> turning;
+    for (const auto& [test, trial, coefficient] : linearise(form)) {
+        if (trial.index == field && total_order(trial.orders) == 1) {
+            const auto axis =
+                static_cast<int>(std::ranges::find(trial.orders, 1) - trial.orders.begin());
+            Expr& sum = turning[{test, std::minmax(axis, trial.component)}];
+            sum = sum +
+                  (axis == trial.component ? 0 : (axis < trial.component ? 1 : -1)) * coefficient;
+        }
+    }
+    return std::ranges::all_of(turning, [](const auto& entry) { return entry.second.is(0); });
+}
+
+} // namespace
+
+Posedness::Posedness(Discretisation discretisation) : discretisation_(std::move(discretisation)) {
+    const Problem& problem = discretisation_.problem();
+    for (int field = 0; field < count(problem.fields); ++field) {
+        const Field& given = problem.fields[field];
+        for (int component = 0; component < given.components; ++component) {
+            add_anchors({Symbol::Kind::field, field, component});
+        }
+        if (given.components > 1 &&
+            (given.is_displacement || ignores_rotations(problem.forms.front().second, field))) {
+            add_supports(field);
+        }
+    }
+    for (const auto& [region, form] : problem.forms) {
+        judged_ = judged_ && is_linear(form);
+        std::vector<Coupling> couplings = linearise(form);
+        // Flow turns a residual aside, but the terms of even order decide the sign.
+        if (!is_symmetric(couplings)) {
+            std::erase_if(couplings, [](const Coupling& coupling) {
+                return total_order(coupling.test.orders) != total_order(coupling.trial.orders);
+            });
+        }
+        if (const Expr fault = is_linear(form) ? 1 - is_semidefinite(couplings) : 0; !fault.is(0)) {
+            negative_.emplace_back(region, Integrals(discretisation_, {region}, {fault}));
+        }
+    }
+}
+
+void Posedness::add_anchors(const Symbol& unknown) {
+    const Problem& problem = discretisation_.problem();
+    Anchors anchors{unknown, std::ranges::any_of(problem.constraints, [&](const Constraint& c) {
+                        return c.field == unknown.index && c.component == unknown.component;
+                    })};
+    for (const auto& [region, form] : problem.forms) {
+        Expr size;
+        for (const Coupling& coupling : linearise(form)) {
+            size = size + (coupling.trial == unknown ? call(Op::abs, coupling.coefficient) : 0);
+        }
+        if (depends_on({size}, Symbol::Kind::field)) {
+            anchors.firm = true;
+            size = 1;
+        }
+        if (!size.is(0)) {
+            anchors.terms.emplace_back(discretisation_, std::vector{region}, std::vector{size});
+        }
+    }
+    anchors_.push_back(std::move(anchors));
+}
+
+void Posedness::add_supports(int field) {
+    Supports& supports = supports_.emplace_back(field);
+    for (const Constraint& constraint : discretisation_.problem().constraints) {
+        if (constraint.field == field) {
+            const int patch = constraint.side.patch;
+            supports.sides.emplace_back(
+                patch, constraint.component,
+                discretisation_.compile(patch,
+                                        constraint_points(discretisation_.space(), constraint),
+                                        discretisation_.chart({patch}).position()));
+        }
+    }
+}
+
+at::Tensor Posedness::held(const Anchors& anchors, const Batch& batch) {
+    at::Tensor result = at::zeros({batch.size()}, at::kBool);
+    for (const Integrals& term : anchors.terms) {
+        result |= on_host(term(batch, {})).squeeze(1) != 0;
+    }
+    return result;
+}
+
+void Posedness::check_rotations(const Supports& supports, const Batch& batch) const {
+    const Problem& problem = discretisation_.problem();
+    const std::int64_t dimension = problem.geometry.dimension();
+    at::Tensor sprung = at::zeros({batch.size()}, at::kBool);
+    for (const Anchors& anchors : anchors_) {
+        if (anchors.unknown.index == supports.field) {
+            sprung |= held(anchors, batch);
+        }
+    }
+    if (all_of(sprung)) {
+        return;
+    }
+    // A turn in the plane of axes i and j moves component i by x[j], and j by -x[i]. What it does
+    // to all supports of a component alike, a shift undoes.
+    std::vector<at::Tensor> moves;
+    at::Tensor extent = at::zeros({batch.size()}, at::kDouble);
+    for (int component = 0; component < dimension; ++component) {
+        std::vector<at::Tensor> parts;
+        for (const auto& [patch, own, positions] : supports.sides) {
+            if (own == component) {
+                parts.push_back(on_host(positions(discretisation_.arguments(patch, batch)).stored));
+            }
+        }
+        if (parts.empty()) {
+            continue;
+        }
+        at::Tensor x = at::cat(parts, 2);
+        x = x - x.mean(2, true);
+        extent += x.square().sum({1, 2});
+        std::vector<at::Tensor> turns;
+        for (int i = 0; i < dimension; ++i) {
+            for (int j = i + 1; j < dimension; ++j) {
+                turns.push_back(x.select(1, j) * (component == i ? 1 : 0) -
+                                x.select(1, i) * (component == j ? 1 : 0));
+            }
+        }
+        moves.push_back(at::stack(turns, 1));
+    }
+    const at::Tensor all = at::cat(moves, 2);
+    const at::Tensor weakest = at::linalg_eigvalsh(all.bmm(all.mT())).select(1, 0);
+    if (const auto row = first_row((weakest <= 1e-14 * extent) & sprung.logical_not())) {
+        throw InputError(fmt::format(
+            "boundary: the problem is singular{}: the body is free to turn; prescribe more "
+            "components of {}, or on more sides",
+            for_case(problem.parameters, to_vector(batch.parameters[*row])),
+            problem.fields[supports.field].name));
+    }
+}
+
+bool Posedness::check(const Batch& batch) const {
+    const Problem& problem = discretisation_.problem();
+    const auto for_row = [&](std::int64_t row) {
+        return for_case(problem.parameters, to_vector(batch.parameters[row]));
+    };
+    for (const Anchors& anchors : anchors_) {
+        if (const auto row =
+                anchors.firm ? std::nullopt : first_row(held(anchors, batch).logical_not())) {
+            const Field& field = problem.fields[anchors.unknown.index];
+            throw InputError(fmt::format(
+                "boundary: the problem is singular{}: any constant can be added to {}{}; give a "
+                "side "
+                "a \"dirichlet\" or \"robin\" condition{}",
+                anchors.terms.empty() ? "" : for_row(*row), field.name,
+                field.is_vector ? fmt::format("[{}]", anchors.unknown.component) : "",
+                field.is_vector ? " for it"
+                                : ", or give the PDE a \"reaction\", that is not zero"));
+        }
+    }
+    for (const Supports& supports : supports_) {
+        check_rotations(supports, batch);
+    }
+    bool positive = judged_;
+    for (const auto& [region, measure] : negative_) {
+        const auto row = first_row(measure(batch, {}).squeeze(1) != 0);
+        positive = positive && !row;
+        if (row && region.side && !std::exchange(warned_, true)) {
+            spdlog::warn("the Robin coefficient of side {} is negative{}, so the side feeds the "
+                         "solution as it grows; for cooling, alpha is positive",
+                         region.side->name(), for_row(*row));
+        }
+    }
+    return positive;
+}
+
+} // namespace iganet

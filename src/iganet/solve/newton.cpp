@@ -1,0 +1,107 @@
+#include "iganet/solve/newton.h"
+
+#include <cmath>
+
+namespace iganet {
+namespace {
+
+constexpr int most_iterations = 40;
+constexpr int most_halvings = 10;
+/// Where no step lowers the residual though the correction is this small, rounding is the cause.
+constexpr double rounding_level = 1e-7;
+
+at::Tensor pick(const at::Tensor& cases, const at::Tensor& these, const at::Tensor& others) {
+    return at::where(cases.unsqueeze(1), these, others);
+}
+
+bool any_of(const at::Tensor& truths) { return truths.any().item<bool>(); }
+
+} // namespace
+
+Newton::Result Newton::iterate(Result state, at::Tensor active, double tolerance,
+                               const at::Tensor& offset) const {
+    const auto linearise = [&](const at::Tensor& coefficients) {
+        Linearisation result = solver_->op().linearise(*batch_, coefficients);
+        result.residual = offset.defined() ? result.residual - offset : result.residual;
+        return result;
+    };
+    const Norm& norm = solver_->norm();
+    state.converged = state.converged & active.logical_not();
+    Linearisation jacobian = linearise(state.coefficients);
+    for (int iteration = 0; iteration < most_iterations; ++iteration) {
+        const LinearMap inverse = solver_->preconditioner_at(jacobian);
+        const at::Tensor merit = length(inverse(jacobian.residual)).squeeze(1);
+        active = active & merit.isfinite();
+        const KrylovResult step = solver_->rough_step(jacobian, active);
+        const at::Tensor size = quotient(
+            norm(*batch_, step.x), norm(*batch_, state.coefficients - step.x).clamp_min(1e-300));
+        active = active & step.unfinished.squeeze(1).logical_not() & size.isnan().logical_not();
+        state.error_estimate = at::where(active, size, state.error_estimate);
+        state.converged = state.converged | (active & (size <= tolerance));
+        active = active & (size > tolerance);
+        if (!any_of(active)) {
+            break;
+        }
+        state.iterations = state.iterations + step.steps.squeeze(1) * active;
+
+        // Each case halves its step until its preconditioned residual falls.
+        const at::Tensor from = state.coefficients;
+        at::Tensor searching = active;
+        for (int halving = 0; halving <= most_halvings && any_of(searching); ++halving) {
+            const double share = std::ldexp(1.0, -halving);
+            state.coefficients = pick(searching, from - share * step.x, state.coefficients);
+            jacobian = linearise(state.coefficients);
+            const at::Tensor reached = length(inverse(jacobian.residual)).squeeze(1);
+            searching = searching & (reached < (1 - 0.1 * share) * merit).logical_not();
+        }
+        state.coefficients = pick(searching, from, state.coefficients);
+        state.converged = state.converged | (searching & (size < rounding_level));
+        active = active & searching.logical_not();
+    }
+    return state;
+}
+
+Newton::Result Newton::by_continuation(Result state, const at::Tensor& guess, int stages,
+                                       double tolerance) const {
+    // The guess solves the problem less its own residual, which is then given back in stages.
+    const at::Tensor residual = solver_->op().linearise(*batch_, guess).residual;
+    at::Tensor active = state.converged.logical_not();
+    state.coefficients = pick(active, guess, state.coefficients);
+    for (int stage = 1; stage <= stages && any_of(active); ++stage) {
+        const double done = std::pow(static_cast<double>(stage) / stages, 2);
+        state = iterate(std::move(state), active, stage == stages ? tolerance : 1e-3,
+                        residual * (1 - done));
+        active = active & state.converged;
+    }
+    return state;
+}
+
+Answers Newton::solve(const at::Tensor& start, double tolerance) const {
+    const auto options = start.options();
+    const at::Tensor all = at::ones({batch_->size()}, options.dtype(at::kBool));
+    Result best{{start, at::full({batch_->size()}, NAN, options),
+                 at::zeros({batch_->size()}, options.dtype(at::kLong))},
+                all};
+    // One correction can be far from the error, so the start is measured against a solution.
+    const double accuracy = std::min(tolerance, 1e-8);
+    best = iterate(std::move(best), all, accuracy, {});
+    if (!all_of(best.converged)) {
+        const at::Tensor guess = solver_->first_guess(*batch_);
+        for (const int stages : {1, 6, 24}) {
+            if (stages > 1 || !guess.equal(start)) {
+                best = by_continuation(std::move(best), guess, stages, accuracy);
+            }
+        }
+    }
+    const Norm& norm = solver_->norm();
+    const at::Tensor error = quotient(norm(*batch_, start - best.coefficients),
+                                      norm(*batch_, best.coefficients).clamp_min(1e-300))
+                                 .maximum(best.error_estimate);
+    const at::Tensor moves = best.converged & (error > tolerance);
+    return {
+        pick(moves, best.coefficients, start),
+        at::where(moves, best.error_estimate, error).masked_fill(best.converged.logical_not(), NAN),
+        best.iterations * moves};
+}
+
+} // namespace iganet

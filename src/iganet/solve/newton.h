@@ -1,0 +1,31 @@
+#pragma once
+
+#include "iganet/solve/solver.h"
+
+namespace iganet {
+
+/// Inexact Newton with a line search for a batch, and continuation for the cases where that fails.
+class Newton {
+public:
+    Newton(const Solver& solver, const Batch& batch) : solver_(&solver), batch_(&batch) {}
+
+    /// As Solver::solve(). A case that does not converge keeps its start, with the estimate NaN.
+    [[nodiscard]] Answers solve(const at::Tensor& start, double tolerance) const;
+
+private:
+    struct Result : Answers {
+        at::Tensor converged; ///< [case]
+    };
+
+    /// Brings the residual less `offset`, which may be undefined, to zero in the `active` cases.
+    [[nodiscard]] Result iterate(Result state, at::Tensor active, double tolerance,
+                                 const at::Tensor& offset) const;
+    /// Starts the cases that have not converged again.
+    [[nodiscard]] Result by_continuation(Result state, const at::Tensor& guess, int stages,
+                                         double tolerance) const;
+
+    const Solver* solver_;
+    const Batch* batch_;
+};
+
+} // namespace iganet
