@@ -230,7 +230,8 @@ def measured_rows(name: str, options: argparse.Namespace) -> Iterator[Row]:
     command = [str(options.bin.resolve() / "iganet-bench"), *run.arguments.split(), "--json"]
     command += ["--device", options.device]
     counts = [count for count in run.samples if count <= options.max_samples]
-    for samples in counts if run.samples else [0]:
+    capped = name in ("formula", "operator") and math.isfinite(options.max_samples)
+    for samples in counts if run.samples else [int(options.max_samples) if capped else 0]:
         call = [*command, "--samples", str(samples)] if samples else command
         print(" ".join(call), file=sys.stderr)
         printed = subprocess.run(
@@ -263,6 +264,8 @@ def load(files: Sequence[Path]) -> list[Row]:
         in_file: dict[tuple[str, str], list[Row]] = {}
         for line in file.read_text(encoding="utf-8").splitlines():
             row = json.loads(line)
+            if "run" not in row:
+                raise ValueError(f"{file} was not written by the command measure")
             in_file.setdefault((kind_of(row), row["run"]), []).append(row)
         runs |= in_file
     rows = []
@@ -352,7 +355,9 @@ def report(options: argparse.Namespace) -> None:
     rows = load(options.files)
     if not rows:
         raise ValueError("the files hold no measurement")
-    page = with_tables(options.page.read_text(encoding="utf-8"), rows)
+    before = options.page.read_text(encoding="utf-8")
+    page = with_tables(before, rows)
+    print(f"{options.page}: {'unchanged' if page == before else 'rewritten'}")
     options.page.write_text(page, encoding="utf-8")
     if shown := select(rows, FIGURE):
         figure = options.figure or options.page.with_suffix(".svg")
@@ -373,7 +378,9 @@ def main() -> int:
     command.add_argument(
         "--bin", type=Path, default=ROOT / "build/bin", help="the folder of iganet-bench; build/bin"
     )
-    command.add_argument("--max-samples", type=float, default=math.inf, help="cuts sweeps short")
+    command.add_argument(
+        "--max-samples", type=float, default=math.inf, help="for spline, formula and operator"
+    )
     command = commands.add_parser("report", help="turn such files into tables and a figure")
     command.set_defaults(work=report)
     command.add_argument("files", type=Path, nargs="+")

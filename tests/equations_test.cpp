@@ -110,11 +110,37 @@ TEST_CASE("newton: a case past the fold of Bratu's problem fails alone") {
         "boundary": [{"sides": "all", "dirichlet": 0}], "quantities": {"top": {"value": "u", "at": [0.5]}}})json"});
     // u(1/2) = 2 log cosh(theta/4), for c = theta^2 / (2 cosh^2(theta/4)).
     const auto load = [](double theta) { return 0.5 * std::pow(theta / std::cosh(theta / 4), 2); };
-    const State rows = solve_config(config, 0, {3, 1, {load(1.5), 4, load(4.5)}});
-    const std::vector<double> tops = to_vector(rows.at("quantities/top"));
+    const CaseTable cases{3, 1, {load(1.5), 4, load(4.5)}};
+    const Solver solver(Discretisation(config.problem, best_backend()), cases, true);
+    const Batch batch = solver.discretisation().batch(cases);
+    const Answers answers = solver.solve(batch, solver.first_guess(batch), 1e-10);
+    const std::vector<double> tops = to_vector(compile_quantity(
+        solver.discretisation(), config.problem.quantities[0])(batch, answers.coefficients));
     CHECK_THAT(tops[0], WithinRel(2 * std::log(std::cosh(1.5 / 4)), 1e-6));
     CHECK_THAT(tops[2], WithinRel(2 * std::log(std::cosh(4.5 / 4)), 1e-6));
-    CHECK(to_vector(rows.at("error_estimate").isnan()) == std::vector<double>{0, 1, 0});
+    CHECK(to_vector(answers.error_estimate.isnan()) == std::vector<double>{0, 1, 0});
+}
+
+TEST_CASE("newton: a slender beam bends far, as the elastica does") {
+    // The load is 2 EI / L^2, for which the elastica's tip falls by 0.4935 L and draws in by 0.1606
+    // L.
+    const State rows = solve_config(
+        R"json({"geometry": {"box": [[0, 1], [0, 0.05]]}, "space": {"elements": [12, 1]},
+        "pde": {"type": "hyperelasticity", "young": 1e6, "poisson_ratio": 0},
+        "boundary": [{"sides": "west", "dirichlet": 0}, {"sides": "east", "neumann": [0, "-2*1e6*0.05^2/12"]}],
+        "quantities": {"fall": {"value": "-u[1]", "at": [1, 0.025]}, "pull": {"value": "-u[0]", "at": [1, 0.025]}}})json");
+    CHECK_THAT(number_in(rows, "quantities/fall"), WithinRel(0.4935, 0.01));
+    CHECK_THAT(number_in(rows, "quantities/pull"), WithinRel(0.1606, 0.01));
+}
+
+TEST_CASE("krylov: steps past convergence do no harm in single precision") {
+    const Config config =
+        read_config({on_bent_box(2, 6, manufactured("-lap(#) + dx(#)", "sin(3*x)*y"))});
+    const Solver solver(Discretisation(config.problem, best_backend(), at::kFloat), {1}, false);
+    const Batch batch = solver.discretisation().batch(CaseTable{1});
+    const at::Tensor start = solver.lift()(batch);
+    CHECK(mismatch(solver.correction(batch, start, 100), solver.correction(batch, start, 15)) <
+          1e-4);
 }
 
 TEST_CASE("newton: the estimate of a poor start is its distance to the solution") {
@@ -139,7 +165,7 @@ TEST_CASE("equations: what cannot be treated is refused, with the cause") {
         {own(R"("lap(u) = 1", "u = 2")"), held, "2 equations for 1 field"},
         {own(R"("u + lap(lap(u)) = 1")"), held, "above the second order"},
         {own(R"("lap(u)^2 = 1")"), held, "not linear in its second derivatives"},
-        {own(R"("lap(u) + grad(u) = 1")"), held, "    ^^^^^^^"},
+        {own(R"("lap(u) + grad(u) = 1")"), held, "a vector of 2, unlike the field"},
         {own(R"("dx(u) = 1")"), held, "neither u itself nor a second derivative"},
         {own(R"json("lap(u) = log(x - 1)")json"), held,
          "pde.equations[0]: the formula is not a finite"},

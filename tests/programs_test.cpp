@@ -214,6 +214,27 @@ TEST_CASE("programs: a longer run gets a larger model, and a resumed run keeps i
     CHECK_THAT(shell.printed, ContainsSubstring("model.width differs"));
 }
 
+TEST_CASE("programs: a resumed run does not round its weights unasked") {
+    Shell shell;
+    const std::string train = "iganet-train --config rod.json --output run --resume --steps ";
+    REQUIRE(shell.run(train + "10 --set training.precision=float64") == 0);
+    CHECK(shell.run(train + "20") == 2);
+    CHECK_THAT(shell.printed, ContainsSubstring("float64 weights"));
+    CHECK(shell.run(train + "20 --set training.precision=float32") == 0);
+}
+
+TEST_CASE("programs: a benchmark names a bad option") {
+    const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
+        {"", "contraction, formula"},
+        {"spline --samples nan", "--samples nan: this must be a whole number"},
+        {"spline --samples 10 --size 1e2 --degree 2.5", "--degree 2.5"},
+        {"infer --config rod.json --error nan", "must be a positive number"},
+    }));
+    Shell shell;
+    CHECK(shell.run("iganet-bench " + arguments) == 2);
+    CHECK_THAT(shell.printed, ContainsSubstring(cause));
+}
+
 TEST_CASE("programs: a precision that the device lacks is refused, with those that it has") {
     Shell shell;
     CHECK(shell.run("iganet-train --config rod.json --device cpu --set training.precision=tf32") ==
@@ -241,8 +262,8 @@ TEST_CASE("programs: each benchmark checks its variants and prints its figure") 
 }
 
 TEST_CASE("configs: each shipped config trains to its error") {
-    const std::map<std::string, double> bounds = {{"annulus", 3e-3},         {"conductivity", 1e-3},
-                                                  {"plate_with_hole", 3e-3}, {"rubber_block", 5e-3},
+    const std::map<std::string, double> bounds = {{"annulus", 3e-3},         {"conductivity", 1e-4},
+                                                  {"plate_with_hole", 3e-4}, {"rubber_block", 1e-3},
                                                   {"poisson", 5e-3},         {"mixed", 1e-3},
                                                   {"twisted_fin", 1e-4}};
     const fs::path folder = fs::path(IGANET_SOURCE_DIR) / "configs";

@@ -25,9 +25,10 @@ Bench::Bench(std::shared_ptr<const Backend> backend, Options options)
 
 void Bench::require_memory(double bytes) const {
     if (bytes > backend_->memory()) {
-        throw InputError(fmt::format(
-            "this needs about {} of memory, but there are {}; lower --samples or --size",
-            format_bytes(bytes), format_bytes(backend_->memory())));
+        throw InputError(
+            fmt::format("this needs about {} of memory, but there are {}; lower --samples{}",
+                        format_bytes(bytes), format_bytes(backend_->memory()),
+                        options_.size || options_.degree ? ", --size or --degree" : ""));
     }
 }
 
@@ -61,7 +62,7 @@ Timing Bench::stream(std::int64_t bytes) const {
 
 void Bench::print(Json row, const Timing& timing) {
     row["threads"] = at::get_num_threads();
-    row["spread"] = timing.spread;
+    row["spread"] = timing.seconds > 0 ? Json(timing.spread) : Json();
     if (options_.json) {
         row["device"] = backend_->device().str();
         row["hardware"] = backend_->hardware();

@@ -44,7 +44,7 @@ public:
     /// The time of a plain copy that reads and writes this many bytes in all.
     [[nodiscard]] Timing stream(std::int64_t bytes) const;
 
-    /// The rows of one benchmark have the same keys.
+    /// The rows of one benchmark have the same keys. An empty timing has no spread.
     void print(Json row, const Timing& timing);
 
 private:

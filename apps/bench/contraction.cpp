@@ -153,6 +153,7 @@ std::vector<Shape> shapes_of(const Bench& bench) {
     }
     for (Shape& shape : shapes) {
         shape.cases = options.samples.value_or(shape.cases);
+        shape.size = std::max(shape.size, options.degree.value_or(0) + 1);
     }
     return shapes;
 }
@@ -162,9 +163,8 @@ std::vector<Shape> shapes_of(const Bench& bench) {
 void contraction(Bench& bench) {
     const int degree = bench.options().degree.value_or(3);
     for (const Shape& shape : shapes_of(bench)) {
-        if (shape.size <= std::max(degree, 2)) {
-            throw InputError(
-                fmt::format("--size: {} must be above 2 and above the degree", shape.size));
+        if (shape.size <= degree) {
+            throw InputError(fmt::format("--size: {} must be above the degree", shape.size));
         }
         const double points = std::pow(shape.size * (degree + 1.0), shape.dimensions);
         bench.require_memory(64 * points * static_cast<double>(shape.cases));

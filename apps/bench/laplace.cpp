@@ -175,7 +175,9 @@ void laplace(Bench& bench) {
         for (const int degree :
              options.degree ? std::vector{*options.degree} : std::vector{2, 3, 4, 5}) {
             run(bench, dimensions, degree, false);
-            run(bench, dimensions, degree, true);
+            if (options.samples.value_or(INT64_MAX) >= 4000) {
+                run(bench, dimensions, degree, true);
+            }
         }
     }
 }

@@ -1,3 +1,5 @@
+#include <spdlog/spdlog.h>
+
 #include "bench/bench.h"
 #include "bench/memory_meter.h"
 #include "iganet/base/error.h"
@@ -14,6 +16,16 @@ Config config_of(const Bench& bench) {
     std::vector<std::string> overrides = bench.options().overrides;
     overrides.emplace_back("training.max_time=null");
     return load_config(bench.options().config, overrides, Constants::folded);
+}
+
+Config with_batch(const Bench& bench, Config config) {
+    if (const auto samples = bench.options().samples) {
+        if (*samples > 100'000) {
+            throw InputError("--samples: here it is the batch, and at most 100000");
+        }
+        config.training.batch = static_cast<int>(*samples);
+    }
+    return config;
 }
 
 std::unique_ptr<Trainer> untrained(const Bench& bench, Config config, std::int64_t steps) {
@@ -64,9 +76,8 @@ void time_steps(Bench& bench, const std::string& variant, const Config& config) 
 }
 
 /// The shortest of ever longer schedules that reaches the error. `seen` hears of each.
-std::unique_ptr<Trainer> trained_to_error(const Bench& bench,
+std::unique_ptr<Trainer> trained_to_error(const Bench& bench, const Config& config,
                                           const std::function<void(const Trainer&, double)>& seen) {
-    const Config config = config_of(bench);
     trained(bench, config, 10); // The libraries set themselves up in the first steps.
     for (std::int64_t steps = 100; steps < 300'000; steps = steps * 14 / 100 * 10) {
         auto trainer = trained(bench, config, steps);
@@ -83,11 +94,10 @@ std::unique_ptr<Trainer> trained_to_error(const Bench& bench,
 
 void step(Bench& bench) {
     // Whatever the run would choose from the size is held fixed.
-    Config config = config_of(bench);
+    Config config = with_batch(bench, config_of(bench));
     const auto first = untrained(bench, config, 1000);
     config.model = first->model_settings();
-    config.training.batch = static_cast<int>(
-        std::min<std::int64_t>(bench.options().samples.value_or(first->batch()), 100'000));
+    config.training.batch = first->batch();
     config.training.correction_steps = first->correction_steps();
     config.training.validation_cases = 1;
     time_steps(bench, "as given", config);
@@ -105,19 +115,24 @@ void step(Bench& bench) {
 }
 
 void train(Bench& bench) {
-    trained_to_error(bench, [&](const Trainer& trainer, double error) {
-        bench.print({{"steps", trainer.step()},
-                     {"batch", trainer.batch()},
-                     {"seconds", trainer.seconds()},
-                     {"mean_error", error},
-                     {"cases_per_second",
-                      static_cast<double>(trainer.step() * trainer.batch()) / trainer.seconds()}},
-                    {});
-    });
+    trained_to_error(
+        bench, with_batch(bench, config_of(bench)), [&](const Trainer& trainer, double error) {
+            bench.print(
+                {{"steps", trainer.step()},
+                 {"batch", trainer.batch()},
+                 {"seconds", trainer.seconds()},
+                 {"mean_error", error},
+                 {"cases_per_second",
+                  static_cast<double>(trainer.step() * trainer.batch()) / trainer.seconds()}},
+                {});
+        });
 }
 
 void infer(Bench& bench) {
-    const auto trainer = trained_to_error(bench, [](const Trainer&, double) {});
+    const auto trainer =
+        trained_to_error(bench, config_of(bench), [](const Trainer& one, double error) {
+            spdlog::info("{} steps give the error {:.2e}", one.step(), error);
+        });
     const Solver& solver = trainer->solver();
     const Discretisation& discretisation = solver.discretisation();
     const auto draw = [&](std::int64_t cases) {
@@ -140,8 +155,13 @@ void infer(Bench& bench) {
     // The solver at its best: told the fewest steps that match the network, and checking nothing.
     int steps = 1;
     const auto iterate = [&](const Batch& batch) {
-        const at::Tensor start = solver.lift()(batch);
-        return start + solver.correction(batch, start, steps);
+        at::Tensor start = solver.first_guess(batch);
+        // A nonlinear problem is linearised again every few steps.
+        const int round = solver.is_linear() ? steps : 8;
+        for (int done = 0; done < steps; done += round) {
+            start = start + solver.correction(batch, start, std::min(round, steps - done));
+        }
+        return start;
     };
     while (steps < 1000 && error_of(iterate(solved.batch())) > error_of(predict(solved.batch()))) {
         ++steps;

@@ -122,6 +122,12 @@ ModelSettings model_of(const ConfigText& text) {
     return model;
 }
 
+TrainingSettings training_of(const ConfigText& text) {
+    const Json json = parse_json(text.json);
+    const auto training = Node(json).find("training");
+    return training ? read_training_section(*training) : TrainingSettings();
+}
+
 std::optional<std::string> first_difference(const ConfigText& a, const ConfigText& b) {
     if (a.geometry_file != b.geometry_file) {
         return "geometry.file";

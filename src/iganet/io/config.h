@@ -39,6 +39,7 @@ Config read_config(const ConfigText& text, Constants constants = Constants::adju
 ConfigText with_model(const ConfigText& text, const ModelSettings& model);
 /// Of a text that with_model() has made.
 ModelSettings model_of(const ConfigText& text);
+TrainingSettings training_of(const ConfigText& text);
 
 /// The first key that makes two configs describe different problems or models, if any.
 std::optional<std::string> first_difference(const ConfigText& a, const ConfigText& b);

@@ -68,6 +68,13 @@ std::optional<Checkpoint> earlier_run(const RunRequest& request) {
             fmt::format("{}: {} differs from the run in {}; undo that, or choose another --output",
                         request.origin, *key, request.folder.string()));
     }
+    if (!request.config.training.precision &&
+        training_of(checkpoint.config).precision == Precision::float64) {
+        throw InputError(
+            fmt::format("{}: the run in {} has float64 weights; set training.precision to "
+                        "float64 again, or to float32 to round them",
+                        request.origin, request.folder.string()));
+    }
     return checkpoint;
 }
 
@@ -238,6 +245,9 @@ RunOutcome run_training(const RunRequest& request, const std::shared_ptr<const B
                  name_of(full_precision(trainer->residual_type())),
                  earlier ? fmt::format(", from step {}", trainer->step()) : "");
 
+    if (earlier && trainer->progress() >= 1 && !config.training.target_error) {
+        spdlog::info("the run is already that long; ask for more steps or time to go on");
+    }
     RunOutcome outcome = Run(request, *trainer).train();
     if (!outcome.stopped) {
         outcome.mean_true_error = mean_true_error(*trainer);

@@ -85,6 +85,9 @@ KrylovResult conjugate_residuals(const LinearMap& a, const LinearMap& preconditi
     const at::Tensor images = at::empty_like(directions);
     at::Tensor residual = preconditioner(b);
     at::Tensor direction = residual;
+    at::Tensor left = length(residual);
+    // Below this the residual is rounding, and further directions would break down.
+    const at::Tensor floor = left * (b.scalar_type() == at::kFloat ? 2e-6 : 2e-15);
     for (int step = 0; progress.takes(step, residual); ++step) {
         const int kept = step % restart;
         at::Tensor image = preconditioner(a(direction));
@@ -96,7 +99,7 @@ KrylovResult conjugate_residuals(const LinearMap& a, const LinearMap& preconditi
             direction = direction - shares.bmm(directions.narrow(1, 0, kept)).squeeze(1);
         }
         const at::Tensor size = length(image);
-        const at::Tensor scale = size.reciprocal().masked_fill_(size == 0, 0);
+        const at::Tensor scale = size.reciprocal().masked_fill_((size == 0) | (left <= floor), 0);
         image = images.select(1, kept).copy_(image * scale);
         direction = directions.select(1, kept).copy_(direction * scale);
         const at::Tensor distance = progress.advance(overlap(residual, image), direction);
@@ -104,8 +107,9 @@ KrylovResult conjugate_residuals(const LinearMap& a, const LinearMap& preconditi
             break;
         }
         // A residual that has hardly changed would add no new direction; the last image does.
-        const at::Tensor stalled = distance.abs() < 0.3 * length(residual);
+        const at::Tensor stalled = distance.abs() < 0.3 * left;
         residual = residual.addcmul(distance, image, -1);
+        left = length(residual);
         direction = kept + 1 == restart ? residual : at::where(stalled, image, residual);
     }
     return progress.result();
