@@ -49,11 +49,12 @@ inline std::vector<double> to_vector(const at::Tensor& tensor) {
 
 inline bool all_of(const at::Tensor& truths) { return truths.all().item<bool>(); }
 
+inline bool any_of(const at::Tensor& truths) { return truths.any().item<bool>(); }
+
 /// The first row for which `truths` holds.
 inline std::optional<std::int64_t> first_row(const at::Tensor& truths) {
-    return truths.any().item<bool>()
-               ? std::optional(truths.to(at::kInt).argmax().item<std::int64_t>())
-               : std::nullopt;
+    return any_of(truths) ? std::optional(truths.to(at::kInt).argmax().item<std::int64_t>())
+                          : std::nullopt;
 }
 
 /// a / b, and 0 where b is 0.

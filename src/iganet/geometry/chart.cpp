@@ -32,7 +32,7 @@ Chart::Chart(const Geometry& geometry, int patch) {
     cofactors_ = adjugate(jacobian);
     to_inverse_ = weight / weighted;
     to_adjugate_ = call(Op::pow, 1 / weight, shape.axes() - 1);
-    inverse_ = Value::of(to_inverse_) * cofactors_;
+
     measure_ = call(Op::abs, determinant_);
 }
 
@@ -60,7 +60,7 @@ std::map<Symbol, Expr> Chart::parametric_parts(const Symbol& field, const Expr& 
     std::map<Symbol, Expr> parts;
     if (total_order(field.orders) == 1) {
         const auto i = std::ranges::find(field.orders, 1) - field.orders.begin();
-        for (int axis = 0; axis < inverse_.shape[0]; ++axis) {
+        for (int axis = 0; axis < cofactors_.shape[0]; ++axis) {
             parts[{Symbol::Kind::spline, field_slot(field.index), field.component,
                    raised({}, axis)}] = cofactors_.row(axis).entries[i] * (to_inverse_ * factor);
         }
@@ -82,7 +82,7 @@ Expr Chart::pull_back_field(Symbol field) const {
             --field.orders[i];
             const Expr lower = pull_back_field(field);
             Expr sum;
-            for (int axis = 0; axis < inverse_.shape[0]; ++axis) {
+            for (int axis = 0; axis < cofactors_.shape[0]; ++axis) {
                 sum = sum + cofactors_.row(axis).entries[i] * parametric_derivative(lower, axis);
             }
             return sum * to_inverse_;

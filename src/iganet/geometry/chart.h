@@ -20,8 +20,6 @@ public:
     Chart(const Geometry& geometry, const Side& side);
 
     [[nodiscard]] const std::vector<Expr>& position() const { return position_; }
-    /// [axis, coordinate]: how each parametric coordinate changes with each physical one.
-    [[nodiscard]] const Value& inverse_jacobian() const { return inverse_; }
     /// Of the Jacobian; negative on a mirrored patch.
     [[nodiscard]] const Expr& determinant() const { return determinant_; }
     /// Physical volume, or area of the side, for each unit of the parametric one.
@@ -40,7 +38,7 @@ private:
     Value cofactors_; ///< in proportion to both the adjugate and the inverse
     Expr to_adjugate_;
     Expr to_inverse_;
-    Value inverse_;
+
     Expr determinant_;
     Expr measure_;
     std::vector<Expr> normal_;

@@ -29,6 +29,12 @@ public:
         return square_(batch, coefficients).squeeze(1).sqrt();
     }
 
+    /// [case]: the norm of `change` over that of `whole`; huge, not undefined, where that is zero.
+    [[nodiscard]] at::Tensor ratio(const Batch& batch, const at::Tensor& change,
+                                   const at::Tensor& whole) const {
+        return quotient((*this)(batch, change), (*this)(batch, whole).clamp_min(1e-300));
+    }
+
 private:
     Integrals square_;
 };

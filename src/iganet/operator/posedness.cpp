@@ -66,7 +66,10 @@ Posedness::Posedness(Discretisation discretisation) : discretisation_(std::move(
         }
     }
     for (const auto& [region, form] : problem.forms) {
-        judged_ = judged_ && is_linear(form);
+        if (!is_linear(form)) {
+            judged_ = false;
+            continue;
+        }
         std::vector<Coupling> couplings = linearise(form);
         // Flow turns a residual aside, but the terms of even order decide the sign.
         if (!is_symmetric(couplings)) {
@@ -74,7 +77,7 @@ Posedness::Posedness(Discretisation discretisation) : discretisation_(std::move(
                 return total_order(coupling.test.orders) != total_order(coupling.trial.orders);
             });
         }
-        if (const Expr fault = is_linear(form) ? 1 - is_semidefinite(couplings) : 0; !fault.is(0)) {
+        if (const Expr fault = 1 - is_semidefinite(couplings); !fault.is(0)) {
             negative_.emplace_back(region, Integrals(discretisation_, {region}, {fault}));
         }
     }
@@ -82,9 +85,7 @@ Posedness::Posedness(Discretisation discretisation) : discretisation_(std::move(
 
 void Posedness::add_anchors(const Symbol& unknown) {
     const Problem& problem = discretisation_.problem();
-    Anchors anchors{unknown, std::ranges::any_of(problem.constraints, [&](const Constraint& c) {
-                        return c.field == unknown.index && c.component == unknown.component;
-                    })};
+    Anchors anchors{unknown, problem.is_constrained(unknown.index, unknown.component)};
     for (const auto& [region, form] : problem.forms) {
         Expr size;
         for (const Coupling& coupling : linearise(form)) {

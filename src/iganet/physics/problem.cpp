@@ -47,13 +47,17 @@ bool Problem::is_linear() const {
                                [](const auto& entry) { return iganet::is_linear(entry.second); });
 }
 
+bool Problem::is_constrained(int field, int component) const {
+    return std::ranges::any_of(constraints, [&](const Constraint& constraint) {
+        return constraint.field == field && constraint.component == component;
+    });
+}
+
 Problem Problem::harmonic_extension() const {
     Form form;
     for (int field = 0; field < count(fields); ++field) {
         for (int component = 0; component < fields[field].components; ++component) {
-            const bool constrained = std::ranges::any_of(constraints, [&](const Constraint& c) {
-                return c.field == field && c.component == component;
-            });
+            const bool constrained = is_constrained(field, component);
             // Without a constraint, the component is zero.
             for (int axis = 0; axis < (constrained ? geometry.dimension() : 1); ++axis) {
                 const Symbol u{Symbol::Kind::field, field, component,

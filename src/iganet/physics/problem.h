@@ -79,6 +79,8 @@ struct Problem {
     [[nodiscard]] std::vector<Region> interior() const;
 
     [[nodiscard]] bool is_linear() const;
+    /// Whether any side prescribes this component.
+    [[nodiscard]] bool is_constrained(int field, int component) const;
     /// The same constraints, with each component as smooth as they allow.
     [[nodiscard]] Problem harmonic_extension() const;
 

@@ -27,7 +27,7 @@ public:
             return true;
         }
         result_.unfinished.logical_and_(stop_->goes_on(step, residual, result_.x));
-        return step < stop_->most_steps && result_.unfinished.any().item<bool>();
+        return step < stop_->most_steps && any_of(result_.unfinished);
     }
 
     /// Moves the unfinished cases along `direction`, and returns how far.

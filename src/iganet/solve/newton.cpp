@@ -14,8 +14,6 @@ at::Tensor pick(const at::Tensor& cases, const at::Tensor& these, const at::Tens
     return at::where(cases.unsqueeze(1), these, others);
 }
 
-bool any_of(const at::Tensor& truths) { return truths.any().item<bool>(); }
-
 } // namespace
 
 Newton::Result Newton::iterate(Result state, at::Tensor active, double tolerance,
@@ -25,7 +23,6 @@ Newton::Result Newton::iterate(Result state, at::Tensor active, double tolerance
         result.residual = offset.defined() ? result.residual - offset : result.residual;
         return result;
     };
-    const Norm& norm = solver_->norm();
     state.converged = state.converged & active.logical_not();
     Linearisation jacobian = linearise(state.coefficients);
     for (int iteration = 0; iteration < most_iterations; ++iteration) {
@@ -33,8 +30,7 @@ Newton::Result Newton::iterate(Result state, at::Tensor active, double tolerance
         const at::Tensor merit = length(inverse(jacobian.residual)).squeeze(1);
         active = active & merit.isfinite();
         const KrylovResult step = solver_->rough_step(jacobian, active);
-        const at::Tensor size = quotient(
-            norm(*batch_, step.x), norm(*batch_, state.coefficients - step.x).clamp_min(1e-300));
+        const at::Tensor size = solver_->norm().ratio(*batch_, step.x, state.coefficients - step.x);
         active = active & step.unfinished.squeeze(1).logical_not() & size.isnan().logical_not();
         state.error_estimate = at::where(active, size, state.error_estimate);
         state.converged = state.converged | (active & (size <= tolerance));
@@ -93,9 +89,8 @@ Answers Newton::solve(const at::Tensor& start, double tolerance) const {
             }
         }
     }
-    const Norm& norm = solver_->norm();
-    const at::Tensor error = quotient(norm(*batch_, start - best.coefficients),
-                                      norm(*batch_, best.coefficients).clamp_min(1e-300))
+    const at::Tensor error = solver_->norm()
+                                 .ratio(*batch_, start - best.coefficients, best.coefficients)
                                  .maximum(best.error_estimate);
     const at::Tensor moves = best.converged & (error > tolerance);
     return {

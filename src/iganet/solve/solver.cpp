@@ -111,8 +111,7 @@ Answers Solver::solve(const Batch& batch, const at::Tensor& start, double tolera
             krylov(operator_.linearise(batch, answers.coefficients),
                    stop_rule(answers.coefficients, active, tolerance, reduction));
         at::Tensor better = answers.coefficients - step.x;
-        const at::Tensor estimate =
-            quotient(norm()(batch, step.x), norm()(batch, better).clamp_min(1e-300));
+        const at::Tensor estimate = norm().ratio(batch, step.x, better);
         const at::Tensor lost = step.unfinished.squeeze(1);
         const at::Tensor stuck = estimate > 0.5 * answers.error_estimate;
         answers.error_estimate =
@@ -121,7 +120,7 @@ Answers Solver::solve(const Batch& batch, const at::Tensor& start, double tolera
         if (round >= 3) {
             active &= (stuck | lost).logical_not();
         }
-        if (round + 1 == most_rounds || !active.any().item<bool>()) {
+        if (round + 1 == most_rounds || !any_of(active)) {
             return answers;
         }
         if (round == 0) {

@@ -14,9 +14,8 @@ SolvedCases::SolvedCases(const Solver& solver, const Inspector& inspector, CaseT
         const Answers answers = solver.solve(batch, solver.first_guess(batch), 1e-10);
         // Rounding may stop an ill-conditioned case short of the tolerance, and do no harm.
         const at::Tensor converged = answers.error_estimate < 1e-6;
-        if (!all_of(converged)) {
-            const at::Tensor values =
-                batch.parameters[converged.to(at::kInt).argmin().item<std::int64_t>()];
+        if (const auto row = first_row(converged.logical_not())) {
+            const at::Tensor values = batch.parameters[*row];
             throw RunError(fmt::format(
                 "the solver does not converge{}; the problem may have no solution there, be nearly "
                 "singular, or have a mesh too coarse for its velocity",

@@ -82,14 +82,16 @@ void Trainer::calibrate() {
 
 void Trainer::recalibrate() {
     const std::pair before(rung_, correction_steps_);
-    at::Tensor floor = correction_floor(loss_solver(), pilot_);
-    while (rung_ + 1 < count(ladder_) && !quadrature_suffices(floor, pilot_, model_)) {
+    if (!floor_.defined()) {
+        floor_ = correction_floor(loss_solver(), pilot_);
+    }
+    while (rung_ + 1 < count(ladder_) && !quadrature_suffices(floor_, pilot_, model_)) {
         ++rung_;
-        floor = correction_floor(loss_solver(), pilot_);
+        floor_ = correction_floor(loss_solver(), pilot_);
     }
     correction_steps_ = settings_.correction_steps
                             ? *settings_.correction_steps
-                            : choose_correction_steps(loss_solver(), floor, pilot_, model_);
+                            : choose_correction_steps(loss_solver(), floor_, pilot_, model_);
     if (before != std::pair(rung_, correction_steps_)) {
         step_function_ = nullptr;
     }

@@ -88,6 +88,7 @@ private:
     std::function<void()> step_function_; ///< none after a change to what a step does
 
     int rung_ = 0;
+    at::Tensor floor_; ///< the correction_floor() of that rung, once it has been needed
 
     int correction_steps_ = 1;
     double gain_ = 1;
