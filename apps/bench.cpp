@@ -22,6 +22,7 @@ const std::map<std::string, Benchmark>& benchmarks() {
         {"operator", {bench::laplace, "--degree --dimensions"}},
         {"formula", {bench::formula, ""}},
         {"contraction", {bench::contraction, "--degree --dimensions --size"}},
+        {"ode", {bench::ode, ""}},
         {"step", {bench::step, "--config --set"}},
         {"train", {bench::train, "--config --set --error"}},
         {"infer", {bench::infer, "--config --set --error"}}};

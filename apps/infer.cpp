@@ -18,7 +18,7 @@ int infer(int argc, char** argv) {
         "Iterate from the network's answer until the estimated relative error is below this");
     return command.run(argc, argv, [&] {
         const TrainedModel trained = load_model(checkpoint, command.backend());
-        query.cases = gather_cases(trained.discretisation.problem().parameters, cases);
+        query.cases = gather_cases(trained.discretisation.problem(), cases);
         answer(trained.discretisation, &trained.model, query, origin_of(checkpoint, cases));
         return 0;
     });

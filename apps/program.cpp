@@ -92,8 +92,9 @@ CommandLine::CommandLine(const std::string& name, const std::string& description
 
 void CommandLine::add_query_options(CaseRequest& cases, Query& query,
                                     const std::string& tolerance_help) {
-    app_.add_option("--param", cases.assignments,
-                    "A parameter's value; by default, the middle of its range")
+    app_.add_option(
+            "--param", cases.assignments,
+            "A parameter's value, or a function's formula; by default, the middle of its range")
         ->type_name("NAME=VALUE")
         ->allow_extra_args(false);
     CLI::Option* table = app_.add_option("--cases", cases.table,
@@ -108,11 +109,23 @@ void CommandLine::add_query_options(CaseRequest& cases, Query& query,
             return parse_number(text) > 0 ? std::string()
                                           : "expected a positive number, not " + text;
         });
+    app_.add_flag("--mesh-error", query.mesh_error,
+                  "Also estimate the error of the mesh, from a solve with each element halved");
+    app_.add_option_function<std::string>(
+            "--keep",
+            [&query](const std::string& word) {
+                query.keep =
+                    word == "all" ? Keep::all : (word == "final" ? Keep::final : Keep::quantities);
+            },
+            "What is written of each solution: its spline, its state at the end of time, or only "
+            "the quantities")
+        ->check(CLI::IsMember({"all", "final", "quantities"}));
     app_.add_option("--grid", query.grid, "Also write the solution at this many points a direction")
         ->check(CLI::Range(2, 100'000'000));
-    app_.add_option("--points", query.points,
-                    "Also give the solution at these physical points: a header of x, y and z, and "
-                    "a point in each row")
+    app_.add_option(
+            "--points", query.points,
+            "Also give the solution at these physical points: a header of x, y, z and t, and "
+            "a point in each row")
         ->type_name("TABLE.csv");
     app_.add_option("--output", query.outputs, "A results file; without one, a table is printed")
         ->type_name("FILE.h5")

@@ -39,7 +39,12 @@ std::string next_command(const std::filesystem::path& program, const RunRequest&
                            : for_shell((program.parent_path() / "iganet-infer").string());
     line += " " + for_shell((request.folder / "checkpoint.h5").string());
     for (const Parameter& parameter : request.config.problem.parameters) {
-        if (parameter.varies()) {
+        if (const auto& function = parameter.function) {
+            line += " --param " + for_shell(fmt::format("{}={:g}+{:g}*sin({}/{:g})", parameter.name,
+                                                        parameter.low, function->deviation(),
+                                                        request.config.problem.is_ode() ? "t" : "x",
+                                                        function->length()));
+        } else if (parameter.varies()) {
             // As few digits as keep the value near the middle.
             int digits = 3;
             const auto text = [&] { return fmt::format("{:.{}g}", parameter.at(0.5), digits); };
@@ -67,6 +72,10 @@ int conclude(const RunOutcome& outcome, const RunRequest& request, const char* p
     if (outcome.mean_true_error) {
         fmt::print("True error, against the exact solution: mean {:.2e}\n",
                    *outcome.mean_true_error);
+    }
+    if (outcome.mesh_error) {
+        fmt::print("Error of the mesh itself, from a finer solve: about {:.1e}\n",
+                   *outcome.mesh_error);
     }
     fmt::print("Try next:\n  {}\n", next_command(program, request));
     if (outcome.missed_target) {

@@ -1,27 +1,10 @@
 #include "iganet/base/text.h"
 #include "iganet/operator/inspector.h"
-#include "support/support.h"
+#include "support/manufactured.h"
+#include "support/shell.h"
 
 namespace iganet::test {
 namespace {
-
-/// On a bent square or cube, where `rest` gives the PDE, its sides and its solution.
-std::string on_bent_box(int dimension, int elements, const std::string& rest) {
-    const char* geometry =
-        dimension == 2
-            ? R"("box": [[0, 1], [0, 1]], "map": ["x + 0.2*y^2", "y + 0.1*x*y"])"
-            : R"("box": [[0, 1], [0, 1], [0, 1]], "map": ["x + 0.2*y^2", "y", "z + 0.1*x*z"])";
-    return fmt::format(R"({{"geometry": {{{}}}, "space": {{"degree": 2, "elements": {}}}, {}}})",
-                       geometry, elements, rest);
-}
-
-/// `left` in the field u, with the right side that makes `solution` solve it.
-std::string manufactured(const std::string& left, const std::string& solution) {
-    return fmt::format(
-        R"("define": {{"w": "{1}"}}, "pde": {{"fields": {{"u": "scalar"}}, "equations": ["{0} = {2}"]}},
-        "boundary": [{{"sides": "all", "dirichlet": "w"}}], "exact": {{"u": "w"}})",
-        replace_all(left, "#", "u"), solution, replace_all(left, "#", "w"));
-}
 
 std::string on_square(const std::string& pde, const std::string& boundary) {
     return fmt::format(
@@ -60,12 +43,17 @@ TEST_CASE("equations: the L2 order is the degree plus one, for any kind of equat
             "boundary": [{"sides": ["u0", "v0", "v1", "w0", "w1"], "dirichlet": "w"}, {"sides": ["u1"], "neumann": "S*[nx, ny, nz]"}])json"},
     }));
     CAPTURE(rest);
-    const int elements = dimension == 2 ? 8 : 4;
-    const State coarse = solve_config(on_bent_box(dimension, elements, rest));
-    const State fine = solve_config(on_bent_box(dimension, 2 * elements, rest));
-    CHECK(number_in(fine, "error_estimate") < 1e-9);
-    CHECK_THAT(std::log2(number_in(coarse, "true_error") / number_in(fine, "true_error")),
+    CHECK_THAT(order_of_convergence(on_bent_box(dimension, rest), dimension == 2 ? 8 : 4),
                WithinAbs(3.1, 0.35));
+}
+
+TEST_CASE("equations: periodic sides keep the order, and a closed ring needs no others") {
+    const std::string json =
+        R"json({"geometry": {"box": [[1, 2], [0, "2*pi"]], "map": ["x*cos(y)", "x*sin(y)"]},
+        "space": {"degree": 2, "elements": "N"}, "define": {"w": "sin(x + 1)*y"},
+        "pde": {"type": "poisson", "velocity": ["y", "-x"], "source": "y*dx(w) - x*dy(w) - lap(w)"}, "exact": {"u": "w"},
+        "boundary": [{"sides": ["u0", "u1"], "dirichlet": "w"}, {"sides": ["v0", "v1"], "periodic": true}]})json";
+    CHECK_THAT(order_of_convergence(json, 32), WithinAbs(3.1, 0.3));
 }
 
 TEST_CASE("equations: the Krylov method follows from the terms") {
@@ -84,8 +72,7 @@ TEST_CASE("equations: the Krylov method follows from the terms") {
 }
 
 TEST_CASE("equations: steel with a hole has three times the stress there") {
-    const State rows = solve_config(
-        load_config(std::filesystem::path(IGANET_SOURCE_DIR) / "configs/plate_with_hole.json"), 3);
+    const State rows = solve_config(load_config(shipped("plate_with_hole")), 3);
     CHECK_THAT(number_in(rows, "quantities/concentration"), WithinRel(3.0, 0.01));
     CHECK_THAT(number_in(rows, "quantities/highest_stress"), WithinRel(3 * 1.1e8, 0.01));
     CHECK_THAT(rows.at("grid/von_mises").max().item<double>(), WithinRel(3 * 1.1e8, 0.01));
@@ -134,8 +121,8 @@ TEST_CASE("newton: a slender beam bends far, as the elastica does") {
 }
 
 TEST_CASE("krylov: steps past convergence do no harm in single precision") {
-    const Config config =
-        read_config({on_bent_box(2, 6, manufactured("-lap(#) + dx(#)", "sin(3*x)*y"))});
+    const Config config = read_config(
+        {with_elements(on_bent_box(2, manufactured("-lap(#) + dx(#)", "sin(3*x)*y")), 6)});
     const Solver solver(Discretisation(config.problem, best_backend(), at::kFloat), {1}, false);
     const Batch batch = solver.discretisation().batch(CaseTable{1});
     const at::Tensor start = solver.lift()(batch);
@@ -144,16 +131,16 @@ TEST_CASE("krylov: steps past convergence do no harm in single precision") {
 }
 
 TEST_CASE("newton: the estimate of a poor start is its distance to the solution") {
-    const Config config =
-        read_config({on_bent_box(2, 6, manufactured("-lap(#) + 5*#^3", "sin(3*x)*y"))});
+    const Config config = read_config(
+        {with_elements(on_bent_box(2, manufactured("-lap(#) + 5*#^3", "sin(3*x)*y")), 6)});
     const Solver solver(Discretisation(config.problem, best_backend()), {1}, true);
     const Batch batch = solver.discretisation().batch(CaseTable{1});
     const at::Tensor solution = solver.solve(batch, solver.first_guess(batch), 1e-11).coefficients;
     const at::Tensor start = solution + GENERATE(1e-5, 3.0) * (solution - solver.lift()(batch));
     const Answers answers = solver.solve(batch, start, HUGE_VAL);
     CHECK(answers.coefficients.equal(start));
-    CHECK(mismatch(answers.error_estimate,
-                   solver.norm()(batch, start - solution) / solver.norm()(batch, solution)) < 0.01);
+    CHECK(mismatch(answers.error_estimate, solver.norm().ratio(batch, start - solution, solution)) <
+          0.01);
 }
 
 TEST_CASE("equations: what cannot be treated is refused, with the cause") {
@@ -163,7 +150,7 @@ TEST_CASE("equations: what cannot be treated is refused, with the cause") {
     };
     const auto [pde, boundary, cause] = GENERATE_COPY(table<std::string, std::string, std::string>({
         {own(R"("lap(u) = 1", "u = 2")"), held, "2 equations for 1 field"},
-        {own(R"("u + lap(lap(u)) = 1")"), held, "above the second order"},
+        {own(R"("u + lap(lap(lap(u))) = 1")"), held, "above the fourth order"},
         {own(R"("lap(u)^2 = 1")"), held, "not linear in its second derivatives"},
         {own(R"("lap(u) + grad(u) = 1")"), held, "a vector of 2, unlike the field"},
         {own(R"("dx(u) = 1")"), held, "neither u itself nor a second derivative"},

@@ -1,54 +1,12 @@
-#include <sys/wait.h>
-
 #include "iganet/base/files.h"
 #include "iganet/base/text.h"
 #include "iganet/io/checkpoint.h"
 #include "iganet/io/hdf5.h"
-#include "iganet/io/json_text.h"
-#include "support/support.h"
+#include "support/shell.h"
 
 namespace iganet::test {
-namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view rod = R"json({"parameters": {"L": [1, 2], "q": [1, 3], "k": 2},
-    "geometry": {"box": [[0, "L"]]}, "space": {"degree": 2, "elements": 4},
-    "pde": {"type": "poisson", "diffusion": "k", "source": "q"}, "boundary": [{"sides": "all", "dirichlet": 0}],
-    "quantities": {"peak": {"max": "u"}}, "model": {"width": 16}, "training": {"steps": 100, "batch": 16}})json";
-
-/// A folder with rod.json, in which to type commands.
-class Shell : public Scratch {
-public:
-    Shell() { write("rod.json", rod); }
-
-    /// Returns the exit status, and keeps all that was printed.
-    int run(const std::string& command) {
-        const std::string line =
-            fmt::format("cd '{}' && unset IGANET_LAUNCHER && PATH='{}':$PATH && ({}) >printed 2>&1",
-                        path().string(), IGANET_PROGRAM_DIR, command);
-        const int status = std::system(line.c_str()); // NOLINT(bugprone-command-processor)
-        printed = read_text(path() / "printed");
-        UNSCOPED_INFO(command << "\n" << printed);
-        return WEXITSTATUS(status);
-    }
-
-    [[nodiscard]] at::Tensor dataset(const std::string& file, const std::string& name) const {
-        at::Tensor tensor;
-        read_hdf5(path() / file, 1, [&](const HighFive::File& opened) {
-            tensor = read_tensor(opened.getDataSet(name));
-        });
-        return tensor;
-    }
-
-    [[nodiscard]] Json summary(const std::string& run) const {
-        return parse_json(read_text(path() / run / "summary.json"));
-    }
-
-    std::string printed;
-};
-
-} // namespace
 
 TEST_CASE("programs: a run writes its files, and the command that it suggests works") {
     Shell shell;
@@ -104,6 +62,22 @@ TEST_CASE("programs: inference estimates its error and iterates to the closed fo
     CHECK(shell.dataset("a.h5", "iterations").min().item<double>() > 0);
 }
 
+TEST_CASE("programs: the mesh's error is estimated, and training warns of a large one") {
+    Shell shell;
+    const std::string wavy =
+        "--config rod.json --set 'pde.source=q*k*sin(3*pi*x/L)' --set space.elements=8 "
+        "--set 'exact=q*(L/(3*pi))^2*sin(3*pi*x/L)' ";
+    REQUIRE(shell.run("iganet-solve " + wavy + "--mesh-error --output a.h5") == 0);
+    const auto truth = shell.dataset("a.h5", "true_error").item<double>();
+    CHECK_THAT(shell.dataset("a.h5", "mesh_error").item<double>(), WithinRel(truth, 0.1));
+    REQUIRE(shell.run("iganet-train --steps 1000 " + wavy) == 0);
+    CHECK_THAT(shell.printed, ContainsSubstring("too coarse"));
+    REQUIRE(shell.run("iganet-infer runs/rod --mesh-error --output a.h5") == 0);
+    CHECK_THAT(shell.dataset("a.h5", "mesh_error").item<double>(), WithinRel(truth, 0.1));
+    REQUIRE(shell.run("iganet-train --config rod.json --output exact") == 0);
+    CHECK_THAT(shell.printed, !ContainsSubstring("too coarse"));
+}
+
 TEST_CASE("programs: bad input exits 2 and writes nothing") {
     const auto [command, message] = GENERATE(table<std::string, std::string>({
         {"iganet-train --config none.json", "none.json: cannot read"},
@@ -117,6 +91,10 @@ TEST_CASE("programs: bad input exits 2 and writes nothing") {
          "rod.json: pde.diffusion: this must be positive"},
         {"iganet-solve --config rod.json --output a.xyz", "unknown format"},
         {"iganet-solve --config rod.json --tolerance 0", "positive"},
+        {"iganet-solve --config rod.json --method rk4", "are for ODEs"},
+        {"iganet-solve --config rod.json --keep final", "does not depend on time"},
+        {"iganet-train --config rod.json --set training.loss=energy --set pde.velocity=[1]",
+         "no energy"},
         {"iganet-infer rod.json", "rod.json: this is a config"},
         {"iganet-train rod.json", "follows --config"},
     }));
@@ -250,6 +228,7 @@ TEST_CASE("programs: each benchmark checks its variants and prints its figure") 
         {"operator --samples 500 --degree 2", "unknowns_per_second"},
         {"formula --samples 1e4", "ns_per_sample"},
         {"contraction --size 6 --samples 3", "microseconds"},
+        {"ode --samples 64", "ns_per_step"},
         {"step --config rod.json --samples 4", "megabytes"},
         {"train --config rod.json --error 1e-2", "seconds"},
         {"infer --config rod.json --error 1e-2 --samples 8", "cases_per_second"},
@@ -258,24 +237,6 @@ TEST_CASE("programs: each benchmark checks its variants and prints its figure") 
     REQUIRE(shell.run("iganet-bench --json " + arguments + " 2>log") == 0);
     for (const std::string_view line : split(trim(shell.printed), '\n')) {
         CHECK(parse_json(line).at(figure) > 0);
-    }
-}
-
-TEST_CASE("configs: each shipped config trains to its error") {
-    const std::map<std::string, double> bounds = {{"annulus", 3e-3},         {"conductivity", 1e-4},
-                                                  {"plate_with_hole", 3e-4}, {"rubber_block", 1e-3},
-                                                  {"poisson", 5e-3},         {"mixed", 1e-3},
-                                                  {"twisted_fin", 1e-4}};
-    const fs::path folder = fs::path(IGANET_SOURCE_DIR) / "configs";
-    for (const auto& entry : fs::directory_iterator(folder)) {
-        const std::string name = entry.path().stem();
-        CAPTURE(name);
-        REQUIRE(bounds.contains(name));
-        Shell shell;
-        REQUIRE(shell.run(fmt::format("iganet-train --config '{}' --steps 600 --output run",
-                                      entry.path().string())) == 0);
-        CHECK(shell.summary("run")["validation_mean_error"] < bounds.at(name));
-        CHECK(shell.summary("run").value("validation_mean_true_error", 0.0) < bounds.at(name));
     }
 }
 

@@ -144,8 +144,8 @@ TEST_CASE("solver: the estimate is within a factor 2 of the error, for easy and 
                                     solver.correction(batch, lifted, 3) - smooth + 1e-5 * noise}) {
         for (const double tolerance : {HUGE_VAL, 1e-7}) {
             const Answers answers = solver.solve(batch, solution + error, tolerance);
-            const at::Tensor actual = solver.norm()(batch, answers.coefficients - solution) /
-                                      solver.norm()(batch, solution);
+            const at::Tensor actual =
+                solver.norm().ratio(batch, answers.coefficients - solution, solution);
             CHECK(answers.error_estimate.max().item<double>() <= tolerance);
             // The reference itself is good to 1e-11.
             const at::Tensor ratio = (answers.error_estimate + 1e-10) / (actual + 1e-10);

@@ -61,6 +61,7 @@ void spline(Bench& bench);
 void laplace(Bench& bench);
 void formula(Bench& bench);
 void contraction(Bench& bench);
+void ode(Bench& bench);
 void step(Bench& bench);
 void train(Bench& bench);
 void infer(Bench& bench);

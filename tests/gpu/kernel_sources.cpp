@@ -11,6 +11,8 @@
 #include "iganet/base/files.h"
 #include "iganet/io/config.h"
 #include "iganet/operator/operator.h"
+#include "iganet/physics/ode.h"
+#include "iganet/solve/runge_kutta.h"
 
 namespace iganet {
 namespace {
@@ -112,6 +114,20 @@ void dense_products(const BackendPointer& backend, at::ScalarType type) {
     }
 }
 
+void per_thread(const BackendPointer& backend, at::ScalarType type) {
+    std::ignore = backend->compile_band_solver({40, 3, 100}, type);
+    const Problem problem = read_config({R"json({"time": {"end": 1}, "initial": {"y": 1},
+        "pde": {"fields": {"y": "scalar"}, "equations": ["dt(y) = sin(t) - y^3"]}})json"})
+                                .problem;
+    for (const Method method : {Method::adaptive, Method::rk4}) {
+        std::ignore = backend->compile_recurrence(
+            RungeKutta(problem, explicit_rates(problem).value_or(std::vector<Expr>()), {}, method,
+                       type == at::kFloat)
+                .step,
+            type);
+    }
+}
+
 void write_sources(const Launcher::Limits& limits, const std::filesystem::path& folder) {
     const auto launcher = std::make_shared<CapturingLauncher>(limits);
     const auto backend = std::make_shared<GeneratedBackend>(at::kCPU, launcher);
@@ -119,7 +135,7 @@ void write_sources(const Launcher::Limits& limits, const std::filesystem::path& 
     for (const auto& [name, generate] :
          {std::pair("operator-2d", &nurbs_with_robin_side), std::pair("operator-3d", &twisted_box),
           std::pair("operations", &every_operation), std::pair("scattered", &scattered_points),
-          std::pair("dense", &dense_products)}) {
+          std::pair("dense", &dense_products), std::pair("per-thread", &per_thread)}) {
         for (const Precision precision : {Precision::float32, Precision::float64}) {
             generate(backend, storage_type(precision));
             const std::vector<std::string> sources = launcher->take_sources();

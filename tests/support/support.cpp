@@ -90,7 +90,7 @@ State solve_config(const Config& config, int grid, const CaseTable& cases) {
     const Batch batch = discretisation.batch(table);
     const Answers answers = solver.solve(batch, solver.first_guess(batch), 1e-11);
     REQUIRE(answers.error_estimate.max().item<double>() <= 1e-11);
-    State rows = Reporter(discretisation, true, grid).rows(batch, answers);
+    State rows = Reporter(discretisation, {.grid = grid}).rows(batch, answers);
     for (auto& [name, tensor] : rows) {
         tensor = on_host(tensor);
     }

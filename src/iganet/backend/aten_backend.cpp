@@ -174,6 +174,24 @@ private:
     std::vector<int> last_use_;
 };
 
+/// Each step is a grid kernel with a point for each case.
+void repeat_steps(const RecurrenceSpec& spec, const at::Tensor& variables, const at::Tensor& table,
+                  std::int64_t steps) {
+    const AtenKernel step(
+        {.grid = {Rule::at(std::vector<double>(variables.size(1)))}, .stored = spec.in_lockstep()},
+        variables.options());
+    for (std::int64_t i = 0; i < steps; ++i) {
+        const at::Tensor next = step({.parameters = table.defined() ? table.narrow(0, i, 1)
+                                                                    : variables.new_empty({1, 0}),
+                                      .stored = variables.unsqueeze(0)})
+                                    .stored[0];
+        variables.slice(0, 0, count(spec.next)).copy_(next.slice(0, 0, -1));
+        if (!spec.goes_on.is(1) && !any_of(next[-1] != 0)) {
+            return;
+        }
+    }
+}
+
 class AtenBackend final : public Backend {
 public:
     using Backend::Backend;
@@ -182,6 +200,11 @@ public:
 
     [[nodiscard]] GridKernel compile(const GridSpec& spec, at::ScalarType type) const override {
         return AtenKernel(spec, at::device(device()).dtype(type));
+    }
+
+    [[nodiscard]] RecurrenceKernel compile_recurrence(const RecurrenceSpec& spec,
+                                                      at::ScalarType /*type*/) const override {
+        return std::bind_front(repeat_steps, spec);
     }
 
     [[nodiscard]] ScatteredKernel compile_scattered(const TensorBasis& basis, const Orders& orders,

@@ -4,8 +4,10 @@
 #include <memory>
 #include <string>
 
+#include "iganet/backend/bands.h"
 #include "iganet/backend/contraction.h"
 #include "iganet/backend/grid_spec.h"
+#include "iganet/backend/recurrence.h"
 
 namespace iganet {
 
@@ -61,6 +63,14 @@ public:
                                                                 Precision precision) const {
         return library_contraction(spec, device_, precision);
     }
+
+    [[nodiscard]] virtual BandSolver compile_band_solver(const BandShape& shape,
+                                                         at::ScalarType /*type*/) const {
+        return library_band_solver(shape);
+    }
+
+    [[nodiscard]] virtual RecurrenceKernel compile_recurrence(const RecurrenceSpec& spec,
+                                                              at::ScalarType type) const = 0;
 
     /// Something that does what `work` does, perhaps by replaying a recording of it. So `work`
     /// must do the same each time, on tensors that stay in place, and never wait for the device.

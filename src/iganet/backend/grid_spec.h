@@ -17,6 +17,7 @@ struct Integral {
     TensorBasis basis;
     int components = 1;
     std::vector<Term> terms;
+    Point lean{}; ///< [axis]: the test functions are v + lean v'
 
     /// The plain integrals of some expressions over the domain of `basis`.
     static Integral of(const std::vector<Expr>& integrands, const TensorBasis& basis) {
@@ -28,12 +29,13 @@ struct Integral {
     }
 };
 
-/// The one kind of work that back ends do: evaluate splines at the points of a grid, compute
+/// The main work of a back end: evaluate splines at the points of a grid, compute
 /// expressions there, and store them or test them with a basis. The expressions may hold symbols
 /// of the kinds `parameter`, `spline` and `stored`.
 struct GridSpec {
     Grid grid;
-    std::vector<TensorBasis> splines; ///< by Symbol::index
+    std::vector<TensorBasis>
+        splines; ///< by Symbol::index; each is constant along the axes that it lacks
     std::vector<Expr> stored;
     std::vector<Integral> integrals;
 };

@@ -23,12 +23,14 @@ std::string name_of(Precision precision) {
 Tf32Scope::Tf32Scope(Precision precision) : on_(precision == Precision::tf32) {
     if (on_) {
         at::globalContext().setAllowTF32CuBLAS(true);
+        at::globalContext().setAllowTF32CuDNN(true);
     }
 }
 
 Tf32Scope::~Tf32Scope() {
     if (on_) {
         at::globalContext().setAllowTF32CuBLAS(false);
+        at::globalContext().setAllowTF32CuDNN(false);
     }
 }
 

@@ -24,8 +24,9 @@ constexpr Precision full_precision(at::ScalarType type) {
 
 constexpr bool is_reduced(Precision precision) { return precision > Precision::float32; }
 
-/// While it lives, and if the precision is tf32, so are LibTorch's float32 products. That is one
-/// switch for the whole program, which residuals and the optimiser must not see.
+/// While it lives, and if the precision is tf32, so are LibTorch's float32 products and
+/// convolutions. That is one switch for the whole program, which residuals and the optimiser must
+/// not see.
 class Tf32Scope {
 public:
     explicit Tf32Scope(Precision precision);

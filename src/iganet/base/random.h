@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
+#include <numbers>
 
 namespace iganet {
 
@@ -26,6 +28,12 @@ public:
     [[nodiscard]] constexpr double uniform(std::uint64_t row, std::uint64_t column) const {
         const std::uint64_t bits = scramble(scramble(key_ + row) + column);
         return (static_cast<double>(bits >> 12U) + 0.5) * 0x1p-52;
+    }
+
+    /// Standard normal. It uses the columns 2 `column` and 2 `column` + 1.
+    [[nodiscard]] double normal(std::uint64_t row, std::uint64_t column) const {
+        return std::sqrt(-2 * std::log(uniform(row, 2 * column))) *
+               std::cos(2 * std::numbers::pi * uniform(row, 2 * column + 1));
     }
 
 private:

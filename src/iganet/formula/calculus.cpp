@@ -1,8 +1,10 @@
 #include "iganet/formula/calculus.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <set>
 
 #include "iganet/base/error.h"
 
@@ -87,6 +89,37 @@ Expr substitute(const Expr& expr, const SymbolRule& rule) {
     });
 }
 
+Expr substitute(const Expr& expr, const Symbol& symbol, const Expr& value) {
+    return substitute(expr,
+                      [&](const Symbol& other) { return other == symbol ? value : Expr(other); });
+}
+
+std::vector<Expr> hoist(std::vector<Expr>& roots, const std::function<bool(const Symbol&)>& movable,
+                        const std::function<Expr(int)>& stand_in) {
+    std::vector<Expr> parts;
+    std::map<Expr::Id, Expr> images; // of what stays, and of the parts that have been taken
+    std::set<Expr::Id> staying;
+    const auto image = [&](const Expr& node) {
+        if (node.op() != Op::constant && !images.contains(node.id())) {
+            images.emplace(node.id(), stand_in(count(parts)));
+            parts.push_back(node);
+        }
+        return node.op() == Op::constant ? node : images.at(node.id());
+    };
+    const auto stays = [&](const Expr& node) { return staying.contains(node.id()); };
+    for (const Expr& node : postorder(roots)) {
+        if (node.op() == Op::symbol ? !movable(node.symbol())
+                                    : std::ranges::any_of(node.operands(), stays)) {
+            Operands operands;
+            std::ranges::transform(node.operands(), std::back_inserter(operands), image);
+            images.emplace(node.id(), operands.empty() ? node : Expr::make(node.op(), operands));
+            staying.insert(node.id());
+        }
+    }
+    std::ranges::transform(roots, roots.begin(), image);
+    return parts;
+}
+
 Expr derivative(const Expr& expr, const SymbolRule& seed) {
     return transform(expr, [&](const Expr& node, const Operands& derivatives) {
         if (node.op() == Op::symbol) {
@@ -104,8 +137,13 @@ Expr physical_derivative(const Expr& expr, int axis) {
     return derivative(expr, [&](const Symbol& symbol) -> Expr {
         switch (symbol.kind) {
         case Symbol::Kind::coordinate: return symbol.index == axis ? 1 : 0;
+        case Symbol::Kind::function:
         case Symbol::Kind::field: return once_more(symbol, axis);
-        case Symbol::Kind::normal: throw InputError("the normal cannot be differentiated");
+        case Symbol::Kind::normal:
+            if (axis != physical_time) {
+                throw InputError("the normal cannot be differentiated");
+            }
+            return 0;
         default: return 0;
         }
     });

@@ -216,10 +216,18 @@ std::vector<Expr> postorder(const std::vector<Expr>& roots) {
     return order;
 }
 
+std::set<Symbol> symbols_in(const std::vector<Expr>& roots, Symbol::Kind kind) {
+    std::set<Symbol> symbols;
+    for (const Expr& node : postorder(roots)) {
+        if (node.op() == Op::symbol && node.symbol().kind == kind) {
+            symbols.insert(node.symbol());
+        }
+    }
+    return symbols;
+}
+
 bool depends_on(const std::vector<Expr>& roots, Symbol::Kind kind) {
-    return std::ranges::any_of(postorder(roots), [&](const Expr& node) {
-        return node.op() == Op::symbol && node.symbol().kind == kind;
-    });
+    return !symbols_in(roots, kind).empty();
 }
 
 } // namespace iganet

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "iganet/base/axes.h"
@@ -15,11 +16,12 @@ namespace iganet {
 struct Symbol {
     enum class Kind : std::uint8_t {
         parameter,  ///< of the case
-        coordinate, ///< x, y or z
+        coordinate, ///< x, y, z or t
         normal,     ///< nx, ny or nz
         field,      ///< a component of an unknown; `orders` counts physical derivatives
         spline,     ///< a component of a spline; `orders` counts parametric derivatives
         stored,     ///< an array with a value at each point of a grid
+        function,   ///< a parameter that is a function; `component` counts among those
     };
 
     Kind kind{};
@@ -68,6 +70,7 @@ Expr sign(const Expr& a);
 /// Each distinct node under `roots` once, operands first.
 std::vector<Expr> postorder(const std::vector<Expr>& roots);
 
+std::set<Symbol> symbols_in(const std::vector<Expr>& roots, Symbol::Kind kind);
 bool depends_on(const std::vector<Expr>& roots, Symbol::Kind kind);
 
 } // namespace iganet

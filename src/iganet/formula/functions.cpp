@@ -53,6 +53,14 @@ Expr sum_of_products(const Value& a, const Value& b) {
     return dot(Value::vector(a.entries), Value::vector(b.entries)).scalar();
 }
 
+Value outer_product(const Value& a, const Value& b) {
+    if (a.rank() != 1 || b.rank() != 1) {
+        throw InputError(
+            fmt::format("this needs two vectors, not {} and {}", a.describe(), b.describe()));
+    }
+    return dot({{a.shape[0], 1}, a.entries}, {{1, b.shape[0]}, b.entries});
+}
+
 void add_scalar_functions(Table& table) {
     for (auto op = Op::abs; op <= Op::erf; op = static_cast<Op>(static_cast<int>(op) + 1)) {
         table[std::string(function_name(op))] = unary([op](const Expr& a) { return call(op, a); });
@@ -90,6 +98,9 @@ void add_tensor_functions(Table& table) {
     table["dot"] = {2, [](const Values& a, int) { return dot(a[0], a[1]); }};
     table["norm"] =
         algebraic([](const Value& a) { return Value::of(call(Op::sqrt, sum_of_products(a, a))); });
+    table["inner"] = {2,
+                      [](const Values& a, int) { return Value::of(sum_of_products(a[0], a[1])); }};
+    table["outer"] = {2, [](const Values& a, int) { return outer_product(a[0], a[1]); }};
     table["transpose"] = algebraic(transpose);
     table["sym"] = algebraic([](const Value& a) { return Value::of(0.5) * (a + transpose(a)); });
     table["tr"] = algebraic([](const Value& a) { return Value::of(trace(a)); });
@@ -101,6 +112,9 @@ void add_tensor_functions(Table& table) {
     table["div"] = differential(divergence);
     table["lap"] = differential([](const Value& a, int dimension) {
         return divergence(gradient(a, dimension), dimension);
+    });
+    table["dt"] = algebraic([](const Value& a) {
+        return a.map([](const Expr& entry) { return physical_derivative(entry, physical_time); });
     });
     for (int axis = 0; axis < 3; ++axis) {
         table[{'d', "xyz"[axis]}] = differential([axis](const Value& a, int dimension) {

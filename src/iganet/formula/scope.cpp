@@ -111,6 +111,10 @@ private:
             throw InputError(fmt::format("unknown function \"{}\"{}", name,
                                          suggestion(name, keys_of(functions()))));
         }
+        if (name == "dt" && !scope_.has_time_) {
+            throw InputError(
+                "nothing varies in time here; a config's \"time\" section gives the interval");
+        }
         const int wanted = found->second.arguments;
         const bool open_ended = wanted == Function::two_or_more;
         if (open_ended ? count(arguments) < 2 : count(arguments) != wanted) {
@@ -167,6 +171,11 @@ void Scope::enter_space(int dimension) {
     if (!definitions_.contains("I")) {
         values_.try_emplace("I", Value::identity(dimension));
     }
+}
+
+void Scope::enter_time() {
+    has_time_ = true;
+    bind("t", Value::of(Expr(Symbol{Symbol::Kind::coordinate, physical_time})));
 }
 
 void Scope::enter_boundary() { bind_axes("n", Symbol::Kind::normal); }

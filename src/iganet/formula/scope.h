@@ -23,6 +23,8 @@ public:
     void forbid(const std::string& name, const std::string& reason);
     /// Binds the coordinates and `I`, and allows derivatives.
     void enter_space(int dimension);
+    /// Binds `t`, and allows `dt`.
+    void enter_time();
     /// Binds the outward normal.
     void enter_boundary();
 
@@ -46,6 +48,7 @@ private:
     void bind_axes(const std::string& prefix, Symbol::Kind kind);
 
     int dimension_ = 0;
+    bool has_time_ = false;
     std::map<std::string, Value> values_;
     std::map<std::string, Definition> definitions_;
     std::map<std::string, std::string> forbidden_;

@@ -6,7 +6,8 @@
 
 namespace iganet {
 
-Chart::Chart(const Geometry& geometry, int patch) {
+Chart::Chart(const Geometry& geometry, int patch)
+    : time_(geometry.time), duration_(time_ ? time_->duration() : 1) {
     const Patch& shape = geometry.patches[patch];
     const auto component = [](int index) {
         return Expr(Symbol{Symbol::Kind::spline, geometry_slot, index});
@@ -45,11 +46,26 @@ Chart::Chart(const Geometry& geometry, const Side& side) : Chart(geometry, side.
     normal_ = (Value::of(factor) * across).entries;
 }
 
+Chart Chart::at_one_instant() const {
+    Chart chart = *this;
+    chart.duration_ = 1;
+    return chart;
+}
+
+Value Chart::tangent(int axis) const {
+    return Value::vector(position_).map(
+        [axis](const Expr& x) { return parametric_derivative(x, axis); });
+}
+
 Expr Chart::pull_back(const Expr& physical) const {
     return substitute(physical, [this](const Symbol& symbol) {
         switch (symbol.kind) {
-        case Symbol::Kind::coordinate: return position_.at(symbol.index);
+        case Symbol::Kind::coordinate:
+            return time_ && symbol.index == physical_time
+                       ? time_->at(Expr(Symbol{Symbol::Kind::spline, clock_slot}))
+                       : position_.at(symbol.index);
         case Symbol::Kind::normal: return normal_.at(symbol.index);
+        case Symbol::Kind::function:
         case Symbol::Kind::field: return pull_back_field(symbol);
         default: return Expr(symbol);
         }
@@ -58,22 +74,30 @@ Expr Chart::pull_back(const Expr& physical) const {
 
 std::map<Symbol, Expr> Chart::parametric_parts(const Symbol& field, const Expr& factor) const {
     std::map<Symbol, Expr> parts;
-    if (total_order(field.orders) == 1) {
+    if (order_in_space(field.orders) == 1) {
         const auto i = std::ranges::find(field.orders, 1) - field.orders.begin();
+        const auto [spline, rate] = spline_of(field);
         for (int axis = 0; axis < cofactors_.shape[0]; ++axis) {
-            parts[{Symbol::Kind::spline, field_slot(field.index), field.component,
-                   raised({}, axis)}] = cofactors_.row(axis).entries[i] * (to_inverse_ * factor);
+            parts[{spline.kind, spline.index, spline.component, raised(spline.orders, axis)}] =
+                cofactors_.row(axis).entries[i] * (to_inverse_ * (rate * factor));
         }
         return parts;
     }
     const Expr pulled = pull_back_field(field);
-    for (const Expr& node : postorder({pulled})) {
-        if (node.op() == Op::symbol && node.symbol().kind == Symbol::Kind::spline &&
-            node.symbol().index != geometry_slot) {
-            parts.emplace(node.symbol(), partial_derivative(pulled, node.symbol()) * factor);
+    for (const Symbol& spline : symbols_in({pulled}, Symbol::Kind::spline)) {
+        if (spline.index != geometry_slot) {
+            parts.emplace(spline, partial_derivative(pulled, spline) * factor);
         }
     }
     return parts;
+}
+
+std::pair<Symbol, Expr> Chart::spline_of(const Symbol& field) const {
+    Symbol spline{Symbol::Kind::spline,
+                  field.kind == Symbol::Kind::function ? function_slot : field_slot(field.index),
+                  field.component};
+    const int order = spline.orders[position_.size()] = field.orders[physical_time];
+    return {spline, time_ ? call(Op::pow, time_->duration(), -order) : 1};
 }
 
 Expr Chart::pull_back_field(Symbol field) const {
@@ -88,7 +112,8 @@ Expr Chart::pull_back_field(Symbol field) const {
             return sum * to_inverse_;
         }
     }
-    return Expr(Symbol{Symbol::Kind::spline, field_slot(field.index), field.component});
+    const auto [spline, rate] = spline_of(field);
+    return rate * Expr(spline);
 }
 
 } // namespace iganet

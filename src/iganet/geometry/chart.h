@@ -8,9 +8,11 @@
 
 namespace iganet {
 
-/// Symbols of kind `spline` number the geometry and the fields like this.
+/// Symbols of kind `spline` are numbered like this.
 inline constexpr int geometry_slot = 0;
-constexpr int field_slot(int field) { return 1 + field; }
+inline constexpr int clock_slot = 1;    ///< the parametric time itself
+inline constexpr int function_slot = 2; ///< a component for each parameter that is a function
+constexpr int field_slot(int field) { return 3 + field; }
 
 /// The map from a patch's parametric domain, or one side of it, to physical space, as expressions
 /// in the spline of its homogeneous points. It holds for either orientation of the patch.
@@ -22,8 +24,13 @@ public:
     [[nodiscard]] const std::vector<Expr>& position() const { return position_; }
     /// Of the Jacobian; negative on a mirrored patch.
     [[nodiscard]] const Expr& determinant() const { return determinant_; }
-    /// Physical volume, or area of the side, for each unit of the parametric one.
-    [[nodiscard]] const Expr& measure() const { return measure_; }
+    /// Physical volume, or area of the side, times the duration, for each unit of the parametric
+    /// one.
+    [[nodiscard]] Expr measure() const { return measure_ * duration_; }
+    /// The same, with a measure that leaves out the duration.
+    [[nodiscard]] Chart at_one_instant() const;
+    /// The derivative of the position along an axis of space.
+    [[nodiscard]] Value tangent(int axis) const;
 
     /// Rewrites coordinates, normals and fields in terms of splines and their derivatives.
     [[nodiscard]] Expr pull_back(const Expr& physical) const;
@@ -32,6 +39,8 @@ public:
                                                           const Expr& factor = 1) const;
 
 private:
+    /// The spline of a field or a function, with its derivatives in time, and their factor.
+    [[nodiscard]] std::pair<Symbol, Expr> spline_of(const Symbol& field) const;
     [[nodiscard]] Expr pull_back_field(Symbol field) const;
 
     std::vector<Expr> position_;
@@ -42,6 +51,8 @@ private:
     Expr determinant_;
     Expr measure_;
     std::vector<Expr> normal_;
+    std::optional<TimeSpan> time_;
+    Expr duration_ = 1;
 };
 
 } // namespace iganet

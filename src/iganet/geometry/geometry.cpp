@@ -119,6 +119,13 @@ void Patch::validate_and_simplify() {
     }
 }
 
+bool Geometry::has_parameters() const {
+    return depends_on(map, Symbol::Kind::parameter) ||
+           std::ranges::any_of(patches, [](const Patch& patch) {
+               return depends_on(patch.homogeneous_points(), Symbol::Kind::parameter);
+           });
+}
+
 std::vector<Side> Geometry::outer_sides() const {
     std::vector<Side> sides;
     for (int patch = 0; patch < count(patches); ++patch) {

@@ -31,7 +31,23 @@ struct Patch {
     void validate_and_simplify();
 };
 
-/// A family of domains.
+/// The parametric axis of time runs from 0 to 1.
+struct TimeSpan {
+    Expr start;
+    Expr end;
+
+    [[nodiscard]] Expr duration() const { return end - start; }
+    [[nodiscard]] Expr at(const Expr& share) const { return start + duration() * share; }
+    [[nodiscard]] Expr share(const Expr& time) const {
+        return time.same_as(end) ? 1 : (time - start) / duration();
+    }
+    /// Whether a share lies within the span, up to the digits that people type.
+    static bool holds(double share) { return share >= -slack && share <= 1 + slack; }
+
+    static constexpr double slack = 1e-6;
+};
+
+/// A family of domains. That of an ODE is one patch without axes.
 struct Geometry {
     std::vector<Patch> patches;
     /// The point that (x, y, z) moves to; empty for none.
@@ -40,8 +56,13 @@ struct Geometry {
     std::map<std::string, std::vector<Side>> boundaries;
     /// The share of the volume that may be turned inside out, with no more than a warning.
     double tolerated_fold = 0;
+    std::optional<TimeSpan> time;
 
     [[nodiscard]] int dimension() const { return patches.front().dimension; }
+    /// The parametric axis of time, where there is time.
+    [[nodiscard]] int time_axis() const { return patches.front().axes(); }
+    /// Whether the shape in space differs from case to case.
+    [[nodiscard]] bool has_parameters() const;
     [[nodiscard]] std::vector<Side> outer_sides() const;
     /// What a user means by "u0", "west", "2:u1" or the name of a boundary.
     [[nodiscard]] std::vector<Side> find_sides(std::string_view name) const;

@@ -13,6 +13,11 @@ Probe::Probe(const Family& family, std::vector<double> parameters)
     : family_(&family), parameters_(std::move(parameters)),
       points_(family.points.run([&](const Symbol& symbol) { return parameters_[symbol.index]; })) {}
 
+void Probe::add_functions(const TensorBasis& basis, int functions) {
+    function_basis_ = &basis;
+    function_numbers_ = functions * size_of(basis);
+}
+
 void Probe::add_field(const TensorBasis& basis, std::span<const double> coefficients) {
     fields_.emplace_back(&basis, coefficients);
 }
@@ -22,15 +27,30 @@ std::vector<double> Probe::evaluate(const Program& program, const Point& at) con
         if (symbol.kind == Symbol::Kind::parameter) {
             return parameters_[symbol.index];
         }
-        const auto [basis, coefficients] = symbol.index == geometry_slot
-                                               ? std::pair(&family_->basis, std::span(points_))
-                                               : fields_.at(symbol.index - field_slot(0));
-        return iganet::evaluate(*basis, coefficients.subspan(symbol.component * size_of(*basis)),
-                                at, symbol.orders);
+        const auto value = [&](const TensorBasis& basis, std::span<const double> coefficients) {
+            // Geometry and functions have no axis of time.
+            if (std::any_of(symbol.orders.begin() + count(basis), symbol.orders.end(),
+                            std::identity())) {
+                return 0.0;
+            }
+            return iganet::evaluate(basis, coefficients.subspan(symbol.component * size_of(basis)),
+                                    at, symbol.orders);
+        };
+        switch (symbol.index) {
+        case geometry_slot: return value(family_->basis, points_);
+        case clock_slot: return at[family_->basis.size()];
+        case function_slot:
+            return value(*function_basis_, std::span(parameters_).last(function_numbers_));
+        default:
+            const auto [basis, coefficients] = fields_.at(symbol.index - field_slot(0));
+            return value(*basis, coefficients);
+        }
     });
 }
 
 Point Probe::clamped(Point at) const {
+    double& time = at[family_->basis.size()];
+    time = std::clamp(time, 0.0, 1.0);
     for (int axis = 0; axis < count(family_->basis); ++axis) {
         at[axis] = std::clamp(at[axis], family_->basis[axis].low(), family_->basis[axis].high());
     }

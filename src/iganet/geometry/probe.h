@@ -19,6 +19,9 @@ public:
     /// `family` must outlive the probe.
     Probe(const Family& family, std::vector<double> parameters);
 
+    /// The last parameters of the case are the coefficients of `functions` functions. `basis` must
+    /// outlive the probe.
+    void add_functions(const TensorBasis& basis, int functions);
     /// Fields are added in their order. `coefficients` is [component, function]; both arguments
     /// must outlive the probe.
     void add_field(const TensorBasis& basis, std::span<const double> coefficients);
@@ -35,6 +38,8 @@ private:
     const Family* family_;
     std::vector<double> parameters_;
     std::vector<double> points_;
+    const TensorBasis* function_basis_ = nullptr;
+    std::int64_t function_numbers_ = 0;
     std::vector<std::pair<const TensorBasis*, std::span<const double>>> fields_;
 };
 

@@ -9,21 +9,59 @@
 #include "iganet/base/text.h"
 #include "iganet/formula/scope.h"
 #include "iganet/io/table.h"
+#include "iganet/physics/functions_of_space.h"
 
 namespace iganet {
 namespace {
 
-/// Values by the position of their parameter.
-using Fixed = std::map<int, double>;
+/// Numbers, and the formulas of functions, by the position of their parameter.
+using Fixed = std::map<int, Expr>;
 
-void read_assignment(std::string_view assignment, const std::vector<std::string>& names,
-                     Fixed& fixed) {
+/// A function's formula may use the coordinates and the other parameters.
+Scope function_scope(const Problem& problem) {
+    Scope scope;
+    if (problem.is_ode()) {
+        scope.enter_time();
+    } else {
+        scope.enter_space(problem.geometry.dimension());
+        scope.forbid("t", "a function parameter is a function of space");
+    }
+    for (int i = 0; i < count(problem.parameters); ++i) {
+        if (!problem.parameters[i].function) {
+            scope.bind(problem.parameters[i].name,
+                       Value::of(Expr(Symbol{Symbol::Kind::parameter, i})));
+        }
+    }
+    return scope;
+}
+
+void fill_function(const Problem& problem, int index, const Expr& formula, CaseTable& cases) {
+    const Parameter& parameter = problem.parameters[index];
+    const FunctionInterpolator interpolator(problem, formula);
+    std::vector<double> coefficients;
+    double farthest = 0;
+    for (std::int64_t row = 0; row < cases.cases; ++row) {
+        if (row == 0 || !interpolator.is_fixed()) {
+            coefficients =
+                at_place("--param " + parameter.name, [&] { return interpolator(cases.row(row)); });
+            const auto [least, most] = std::ranges::minmax(coefficients);
+            farthest = std::max({farthest, most - parameter.low, parameter.low - least});
+        }
+        set_function(problem.parameters, index, coefficients,
+                     std::span(cases.values).subspan(row * cases.parameters));
+    }
+    if (parameter.function && farthest > 5 * parameter.function->deviation()) {
+        spdlog::warn(
+            "{} is outside its range: it strays {:.3g} standard deviations from the mean {}",
+            parameter.name, farthest / parameter.function->deviation(), parameter.low);
+    }
+}
+
+void read_assignment(std::string_view assignment, const Problem& problem,
+                     const std::vector<std::string>& names, Fixed& fixed) {
     const std::size_t equals = assignment.find('=');
     if (equals == std::string_view::npos) {
         throw InputError("write NAME=VALUE");
-    }
-    if (assignment.find('=', equals + 1) != std::string_view::npos) {
-        throw InputError("give each parameter a --param of its own");
     }
     const std::string name(trim(assignment.substr(0, equals)));
     const auto found = std::ranges::find(names, name);
@@ -32,12 +70,18 @@ void read_assignment(std::string_view assignment, const std::vector<std::string>
             fmt::format("unknown parameter \"{}\"{}", name,
                         names.empty() ? "; the problem has none" : suggestion(name, names)));
     }
-    const double value =
-        Scope().read(assignment.substr(equals + 1)).scalar().constant().value_or(NAN);
-    if (!std::isfinite(value)) {
+    const auto index = static_cast<int>(found - names.begin());
+    const bool is_function = problem.parameters[index].function.has_value();
+    if (!is_function && assignment.find('=', equals + 1) != std::string_view::npos) {
+        throw InputError("give each parameter a --param of its own");
+    }
+    const Expr value = (is_function ? function_scope(problem) : Scope())
+                           .read(assignment.substr(equals + 1))
+                           .scalar();
+    if (!is_function && !std::isfinite(value.constant().value_or(NAN))) {
         throw InputError("the value is not a finite number");
     }
-    if (!fixed.try_emplace(static_cast<int>(found - names.begin()), value).second) {
+    if (!fixed.try_emplace(index, value).second) {
         throw InputError(fmt::format("{} is given twice", name));
     }
 }
@@ -47,7 +91,7 @@ void warn_outside_ranges(const Parameters& parameters, const CaseTable& cases) {
         const Parameter& parameter = parameters[i];
         std::int64_t outside = 0;
         double example = 0;
-        for (std::int64_t row = cases.cases; row-- > 0;) {
+        for (std::int64_t row = parameter.function ? 0 : cases.cases; row-- > 0;) {
             if (const double value = cases.values[row * cases.parameters + i];
                 value < parameter.low || value > parameter.high) {
                 example = value;
@@ -67,14 +111,16 @@ void warn_outside_ranges(const Parameters& parameters, const CaseTable& cases) {
 
 } // namespace
 
-CaseTable gather_cases(const Parameters& parameters, const CaseRequest& request) {
+CaseTable gather_cases(const Problem& problem, const CaseRequest& request) {
+    const Parameters& parameters = problem.parameters;
     std::vector<std::string> names;
     for (const Parameter& parameter : parameters) {
         names.push_back(parameter.name);
     }
     Fixed fixed;
     for (const std::string& assignment : request.assignments) {
-        at_place("--param " + assignment, [&] { read_assignment(assignment, names, fixed); });
+        at_place("--param " + assignment,
+                 [&] { read_assignment(assignment, problem, names, fixed); });
     }
     Table table{{}, {{}}};
     if (!request.table.empty()) {
@@ -91,16 +137,21 @@ CaseTable gather_cases(const Parameters& parameters, const CaseRequest& request)
                 fmt::format("{}: {} is a column here and also given by --param; keep one",
                             request.table.string(), names[i]));
         }
-        if (fixed.contains(i)) {
-            narrowed[i] = {names[i], fixed[i], fixed[i]};
-        } else if (!in_table && parameters[i].varies()) {
+        if (parameters[i].function && in_table) {
+            // A number in a table is a constant function.
+            fixed[i] = Expr(Symbol{Symbol::Kind::parameter, i});
+        } else if (fixed.contains(i) && !parameters[i].function) {
+            narrowed[i].low = narrowed[i].high = fixed[i].constant().value_or(0);
+        } else if (!fixed.contains(i) && !in_table &&
+                   (parameters[i].varies() || parameters[i].function)) {
             defaults.push_back(fmt::format("{} = {:.6g}", names[i], parameters[i].at(0.5)));
         }
     }
 
     CaseTable cases;
     if (request.sample > 0) {
-        if (const double bytes = 16.0 * static_cast<double>(request.sample) * count(parameters);
+        if (const double bytes = 16.0 * static_cast<double>(request.sample) *
+                                 coefficient_column(parameters, count(parameters));
             bytes > usable_memory()) {
             throw InputError(fmt::format("--sample {}: the cases alone would take {}",
                                          request.sample, format_bytes(bytes)));
@@ -116,6 +167,11 @@ CaseTable gather_cases(const Parameters& parameters, const CaseRequest& request)
                 values[table.columns[column]] = row[column];
             }
             cases.append(values);
+        }
+    }
+    for (const auto& [index, formula] : fixed) {
+        if (parameters[index].function) {
+            fill_function(problem, index, formula, cases);
         }
     }
     warn_outside_ranges(parameters, cases);

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "iganet/physics/parameters.h"
+#include "iganet/physics/problem.h"
 
 namespace iganet {
 
@@ -15,6 +15,6 @@ struct CaseRequest {
 };
 
 /// Logs which parameters take the middle of their range, and warns of those outside it.
-CaseTable gather_cases(const Parameters& parameters, const CaseRequest& request);
+CaseTable gather_cases(const Problem& problem, const CaseRequest& request);
 
 } // namespace iganet

@@ -58,8 +58,8 @@ void apply_override(Json& root, std::string_view assignment) {
 
 Config read_json(const Json& json, std::string geometry_file, Constants constants) {
     const Node root(json);
-    root.allow_keys({"parameters", "define", "geometry", "space", "pde", "boundary", "exact",
-                     "quantities", "model", "training"});
+    root.allow_keys({"parameters", "define", "geometry", "space", "pde", "boundary", "time",
+                     "initial", "exact", "quantities", "model", "training"});
     Config config;
     if (const auto model = root.find("model")) {
         config.model = read_model_section(*model);
@@ -116,8 +116,8 @@ ConfigText with_model(const ConfigText& text, const ModelSettings& model) {
 ModelSettings model_of(const ConfigText& text) {
     const Json json = parse_json(text.json);
     const ModelSettings model = read_model_section(Node(json).at("model"));
-    if (model.width == 0 || model.depth == 0) {
-        throw InputError("model: the width or the depth is missing");
+    if (model.type.empty() || model.width == 0 || model.depth == 0) {
+        throw InputError("model: the type, the width or the depth is missing");
     }
     return model;
 }

@@ -2,68 +2,222 @@
 
 #include "iganet/base/text.h"
 #include "iganet/io/config_sections.h"
+#include "iganet/physics/roles.h"
 
 namespace iganet {
 namespace {
 
-int read_field(const Node& entry, const std::vector<Field>& fields) {
-    if (fields.size() == 1 && !entry.find("field")) {
-        return 0;
+/// The entries of "boundary", one side at a time.
+class BoundaryReader {
+public:
+    BoundaryReader(Scope scope, Problem& problem)
+        : problem_(&problem), interior_(problem.forms.front().second), scope_(std::move(scope)) {
+        scope_.enter_boundary();
     }
-    const Node name = entry.at("field");
-    std::vector<std::string> known;
-    for (const Field& field : fields) {
-        if (field.name == name.text()) {
-            return count(known);
+
+    void read(const Node& entry, const std::vector<Side>& sides) {
+        const std::string kind =
+            entry.one_of({"dirichlet", "neumann", "robin", "periodic", "clamped"});
+        const Node condition = entry.at(kind);
+        if ((kind == "periodic" || kind == "clamped") && !condition.truth()) {
+            condition.fail("this can only be true; leave out a side that is free");
         }
-        known.push_back(field.name);
-    }
-    name.fail(fmt::format("unknown field \"{}\"{}", name.text(), suggestion(name.text(), known)));
-}
-
-/// A lone 0 will do for a vector of zeros.
-std::vector<Expr> vector_or_zero(const Node& node, const Scope& scope, int size) {
-    const Value value = node.formula(scope);
-    return value.rank() == 0 && value.scalar().is(0) ? std::vector<Expr>(size)
-                                                     : node.vector(scope, size);
-}
-
-void add_dirichlet(const Node& node, const Scope& scope, const Side& side, int field,
-                   Problem& problem) {
-    const int components = problem.fields[field].components;
-    const std::vector<Node> items = node.one_or_more();
-    // A list may leave components free; anything else gives them all.
-    const bool itemised = count(items) == components;
-    for (int component = 0; component < components; ++component) {
-        if (!itemised || !items[component].is_null()) {
-            problem.constraints.push_back({side, field, component,
-                                           itemised
-                                               ? items[component].scalar(scope)
-                                               : vector_or_zero(node, scope, components)[component],
-                                           node.place()});
+        for (const char* key : {"slope", "moment"}) {
+            if (entry.find(key) && kind != "dirichlet") {
+                entry.at(key).fail("this goes with \"dirichlet\"");
+            }
+        }
+        for (const int field : fields_of(entry, kind == "periodic")) {
+            for (const Side& side : sides) {
+                claim(entry, side, field, kind);
+                if (kind == "periodic") {
+                    periodic_.emplace(std::pair(side, field), condition);
+                } else if (kind == "neumann") {
+                    add_flux(entry, std::nullopt, condition, side, field);
+                } else if (kind == "robin") {
+                    condition.allow_keys({"alpha", "value"});
+                    add_flux(entry, condition.at("alpha"), condition.find("value"), side, field);
+                } else {
+                    add_dirichlet(entry, side, field);
+                }
+            }
         }
     }
-}
 
-void add_flux(const std::optional<Node>& alpha, const std::optional<Node>& value, Scope scope,
-              const Side& side, int field, Problem& problem) {
-    bind_fields(scope, problem.fields);
-    const int components = problem.fields[field].components;
-    const Expr factor = alpha ? alpha->scalar(scope) : 0;
-    const std::vector<Expr> data =
-        value ? vector_or_zero(*value, scope, components) : std::vector<Expr>(components);
-    problem.add_flux_condition(side, field, factor, data);
-    if (alpha && !depends_on({factor}, Symbol::Kind::field)) {
-        problem.data.push_back({Region::of(side), {factor}, alpha->place()});
+    void join_periodic_sides() const {
+        for (const auto& [place, node] : periodic_) {
+            const auto& [side, field] = place;
+            const Side opposite{side.patch, side.axis, !side.high};
+            if (!periodic_.contains({opposite, field})) {
+                node.fail(fmt::format("side {} is periodic, so the opposite side {} must be too",
+                                      side.name(), opposite.name()));
+            }
+            if (side.high) {
+                continue;
+            }
+            const bool parallel =
+                problem_->fields[field].is_vector || problem_->fields[field].needs_slopes;
+            if (!problem_->sides_match(side.patch, side.axis, parallel)) {
+                node.fail(fmt::format(
+                    "the sides {} and {} do not match; for {}, one must be a {} copy of the other",
+                    side.name(), opposite.name(), problem_->fields[field].name,
+                    parallel ? "shifted" : "shifted or turned"));
+            }
+            problem_->seams.push_back({side.patch, side.axis, field});
+        }
     }
-    if (value && !depends_on(data, Symbol::Kind::field)) {
-        problem.data.push_back({Region::of(side), data, value->place()});
+
+    /// The square of the Laplacian does not feel a harmonic function, which a free side would let
+    /// in.
+    void require_held_plates(const Node& node) const {
+        for (const Term& term : interior_) {
+            const int field = term.test.index;
+            const bool twists = std::ranges::any_of(interior_, [&](const Term& other) {
+                return other.test.index == field && std::ranges::count(other.test.orders, 1) == 2;
+            });
+            if (std::ranges::count(term.test.orders, 2) == 0 || twists ||
+                problem_->geometry.dimension() == 1 || problem_->fields[field].evolves) {
+                continue;
+            }
+            for (const Side& side : problem_->geometry.outer_sides()) {
+                if (!problem_->is_prescribed(side, field, term.test.component) &&
+                    !problem_->is_periodic(side.patch, side.axis, field)) {
+                    node.fail(fmt::format(
+                        R"(side {} must be "clamped", simply supported by "dirichlet", or "periodic"; a plate with free sides is written as div(div(M)))",
+                        side.name()));
+                }
+            }
+        }
     }
-}
+
+private:
+    /// A pressure or a rate goes with its field, and so needs no naming.
+    [[nodiscard]] std::optional<int> master_of(int field) const {
+        for (int other = 0; other < count(problem_->fields); ++other) {
+            if (rate_of(interior_, other, problem_->fields) == field) {
+                return other;
+            }
+        }
+        return problem_->fields[field].restrains;
+    }
+
+    [[nodiscard]] std::vector<int> fields_of(const Node& entry, bool periodic) const {
+        const std::vector<std::string> names = names_of(problem_->fields);
+        std::vector<int> fields;
+        if (const auto given = entry.find("field")) {
+            const auto found = std::ranges::find(names, given->text());
+            if (found == names.end()) {
+                given->fail(fmt::format("unknown field \"{}\"{}", given->text(),
+                                        suggestion(given->text(), names)));
+            }
+            fields.push_back(static_cast<int>(found - names.begin()));
+        }
+        const bool named = !fields.empty();
+        for (int field = 0; field < count(names); ++field) {
+            if (named ? periodic && master_of(field) == fields.front()
+                      : periodic || !master_of(field)) {
+                fields.push_back(field);
+            }
+        }
+        if (!periodic && fields.size() != 1) {
+            entry.fail(fmt::format("the key \"field\" is missing; it is one of {}", join(names)));
+        }
+        return fields;
+    }
+
+    void claim(const Node& entry, const Side& side, int field, const std::string& kind) {
+        const auto [earlier, is_new] = taken_.try_emplace({side, field}, entry.place());
+        const bool follows =
+            kind == "periodic" && master_of(field) && periodic_.contains({side, field});
+        if (!is_new && !follows) {
+            entry.fail(
+                fmt::format("side {} already has a condition for {}, from {}; name each side once",
+                            side.name(), problem_->fields[field].name, earlier->second));
+        }
+    }
+
+    /// The equation in which the flux of a field stands.
+    [[nodiscard]] int equation_of(int field) const {
+        return rate_of(interior_, field, problem_->fields).value_or(field);
+    }
+
+    void add_dirichlet(const Node& entry, const Side& side, int field) const {
+        const Field& own = problem_->fields[field];
+        const auto values = entry.find("dirichlet");
+        const auto slopes = entry.find("slope");
+        const auto moments = entry.find("moment");
+        if ((!values || slopes || moments) && !own.needs_slopes) {
+            entry.fail(fmt::format(
+                R"("clamped", "slope" and "moment" are for equations of the fourth order; {} takes "dirichlet" alone)",
+                own.name));
+        }
+        if (slopes && moments) {
+            entry.fail(R"("slope" and "moment" exclude each other; keep one)");
+        }
+        if (own.restrains && !has_flux(interior_, field)) {
+            entry.fail(fmt::format(
+                R"({0} takes no value on a side: leave an outlet free, or give it the traction "neumann": "-p0*[nx, ny]"; in an enclosed fluid, {0} has the mean 0)",
+                own.name));
+        }
+        const auto entries = [&](const std::optional<Node>& node) {
+            return node ? node->vector_or_zero(scope_, own.components)
+                        : std::vector<Expr>(own.components);
+        };
+        const std::vector<Node> items = values ? values->one_or_more() : std::vector<Node>();
+        // A list may leave components free; anything else gives them all.
+        const bool itemised = count(items) == own.components;
+        for (int component = 0; component < own.components; ++component) {
+            if (!itemised || !items[component].is_null()) {
+                problem_->constraints.push_back(
+                    {side, field, component,
+                     itemised ? items[component].scalar(scope_) : entries(values)[component],
+                     values.value_or(entry).place(),
+                     slopes || !values ? std::optional(entries(slopes)[component]) : std::nullopt});
+            }
+        }
+        if (moments) {
+            problem_->add_moment(side, equation_of(field), entries(moments));
+            problem_->data.push_back({Region::of(side), entries(moments), moments->place()});
+        }
+    }
+
+    void add_flux(const Node& entry, const std::optional<Node>& alpha,
+                  const std::optional<Node>& value, const Side& side, int field) const {
+        Scope scope = scope_;
+        bind_fields(scope, problem_->fields);
+        const int components = problem_->fields[field].components;
+        const Expr factor = alpha ? alpha->scalar(scope) : 0;
+        const std::vector<Expr> data =
+            value ? value->vector_or_zero(scope, components) : std::vector<Expr>(components);
+        const bool is_void = factor.is(0) && std::ranges::all_of(data, [](const Expr& datum) {
+                                 return datum.is(0);
+                             });
+        if (!is_void && !has_flux(interior_, equation_of(field))) {
+            entry.fail(fmt::format("the equation of {} has no second derivative, and so no flux",
+                                   problem_->fields[field].name));
+        }
+        problem_->add_flux_condition(side, equation_of(field), field, factor, data);
+        if (alpha && !depends_on({factor}, Symbol::Kind::field)) {
+            problem_->data.push_back({Region::of(side), {factor}, alpha->place()});
+        }
+        if (value && !depends_on(data, Symbol::Kind::field)) {
+            problem_->data.push_back({Region::of(side), data, value->place()});
+        }
+    }
+
+    Problem* problem_;
+    Form interior_;
+    Scope scope_;
+    std::map<std::pair<Side, int>, std::string> taken_; ///< by side and field: the entry's place
+    std::map<std::pair<Side, int>, Node> periodic_;
+};
 
 } // namespace
 
 std::vector<Side> read_sides(const Node& entry, const Scope& scope, const Problem& problem) {
+    if (problem.is_ode()) {
+        entry.fail("there is no geometry, and so no side");
+    }
     const std::string key = entry.one_of({"sides", "where"});
     const Node node = entry.at(key);
     std::vector<Side> sides;
@@ -95,32 +249,14 @@ std::vector<Side> read_sides(const Node& entry, const Scope& scope, const Proble
 }
 
 void read_boundary_section(const Node& node, const Scope& scope, Problem& problem) {
-    Scope on_boundary = scope;
-    on_boundary.enter_boundary();
-    std::map<std::pair<Side, int>, std::string> taken;
+    BoundaryReader reader(scope, problem);
     for (const Node& entry : node.one_or_more()) {
-        entry.allow_keys({"sides", "where", "field", "dirichlet", "neumann", "robin"});
-        const std::string kind = entry.one_of({"dirichlet", "neumann", "robin"});
-        const Node condition = entry.at(kind);
-        const int field = read_field(entry, problem.fields);
-        for (const Side& side : read_sides(entry, scope, problem)) {
-            if (const auto [earlier, is_new] = taken.try_emplace({side, field}, entry.place());
-                !is_new) {
-                entry.fail(fmt::format(
-                    "side {} already has a condition for {}, from {}; name each side once",
-                    side.name(), problem.fields[field].name, earlier->second));
-            }
-            if (kind == "dirichlet") {
-                add_dirichlet(condition, on_boundary, side, field, problem);
-            } else if (kind == "neumann") {
-                add_flux(std::nullopt, condition, on_boundary, side, field, problem);
-            } else {
-                condition.allow_keys({"alpha", "value"});
-                add_flux(condition.at("alpha"), condition.find("value"), on_boundary, side, field,
-                         problem);
-            }
-        }
+        entry.allow_keys({"sides", "where", "field", "dirichlet", "neumann", "robin", "periodic",
+                          "clamped", "slope", "moment"});
+        reader.read(entry, read_sides(entry, scope, problem));
     }
+    reader.join_periodic_sides();
+    reader.require_held_plates(node);
 }
 
 } // namespace iganet

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <spdlog/spdlog.h>
 
 #include "iganet/base/limits.h"
 #include "iganet/base/text.h"
@@ -15,8 +14,8 @@ std::vector<int> per_axis(const Node& node, int axes, int low, int high) {
     for (const Node& item : node.one_or_more()) {
         values.push_back(static_cast<int>(item.whole_number(low, high)));
     }
-    if (!node.is_list()) {
-        values.resize(axes, values.front());
+    if (!node.is_list() || axes == 0) {
+        values.resize(axes, values.empty() ? 0 : values.front());
     }
     if (count(values) != axes) {
         node.fail(fmt::format("the patch has {}, but the list has {}", counted(axes, "direction"),
@@ -96,19 +95,12 @@ Geometry read_geometry_section(const Node& node, const Scope& scope,
         in_space.enter_space(geometry.dimension());
         geometry.map = map->vector(in_space, geometry.dimension());
     }
-    for (int axis = 0; axis < geometry.patches.front().axes(); ++axis) {
-        if (geometry.patches.front().closes_along(axis)) {
-            spdlog::warn(
-                "the sides {0}0 and {0}1 of the patch coincide; they are not joined, but are "
-                "the two faces of a slit",
-                "uvw"[axis]);
-        }
-    }
     return geometry;
 }
 
-Resolution read_space_section(const std::optional<Node>& node, const Geometry& geometry) {
-    const int axes = geometry.patches.front().axes();
+Resolution read_space_section(const std::optional<Node>& node, const Problem& problem) {
+    const int axes = problem.geometry.patches.front().axes();
+    const int elevation = std::ranges::any_of(problem.fields, &Field::is_restrained) ? 1 : 0;
     if (node) {
         node->allow_keys({"degree", "elements", "quadrature"});
     }
@@ -117,18 +109,18 @@ Resolution read_space_section(const std::optional<Node>& node, const Geometry& g
         return given ? per_axis(*given, axes, 1, high) : otherwise;
     };
     Resolution resolution;
-    resolution.degree = read("degree", limits::degree, std::vector(axes, 3));
+    resolution.degree = read("degree", limits::degree - elevation, std::vector(axes, 3));
     resolution.elements =
         read("elements", limits::functions_per_axis, std::vector(axes, axes == 3 ? 8 : 16));
     for (const int degree : resolution.degree) {
-        resolution.quadrature.push_back(degree + 1);
+        resolution.quadrature.push_back(degree + elevation + 1);
     }
     resolution.quadrature = read("quadrature", 2 * limits::degree, resolution.quadrature);
     for (int axis = 0; node && axis < axes; ++axis) {
-        if (resolution.quadrature[axis] <= resolution.degree[axis]) {
+        if (resolution.quadrature[axis] <= resolution.degree[axis] + elevation) {
             node->at("quadrature")
                 .fail(fmt::format("degree {} needs at least {} points", resolution.degree[axis],
-                                  resolution.degree[axis] + 1));
+                                  resolution.degree[axis] + elevation + 1));
         }
     }
     return resolution;

@@ -4,6 +4,7 @@
 #include "iganet/formula/calculus.h"
 #include "iganet/io/config_sections.h"
 #include "iganet/physics/builtin.h"
+#include "iganet/physics/roles.h"
 
 namespace iganet {
 namespace {
@@ -13,7 +14,7 @@ std::vector<std::string> keys_of_pde(const BuiltinPde& pde) {
     for (const auto& coefficient : pde.coefficients) {
         keys.push_back(coefficient.name);
     }
-    for (const auto& choice : pde.planar_choices) {
+    for (const auto& choice : pde.choices) {
         keys.push_back(choice.name);
     }
     return keys;
@@ -88,20 +89,29 @@ void bind_coefficient(const BuiltinPde::Coefficient& coefficient, const Node& no
 Form read_builtin(const Node& node, const BuiltinPde& pde, const Scope& scope, Problem& problem) {
     node.allow_keys(keys_of_pde(pde));
     if (scope.dimension() < pde.least_dimension) {
-        node.at("type").fail(fmt::format("{} needs a geometry of at least {} dimensions", pde.type,
-                                         pde.least_dimension));
+        node.at("type").fail(fmt::format("{} needs a geometry of at least {}", pde.type,
+                                         counted(pde.least_dimension, "dimension")));
+    }
+    if (pde.has_time != problem.geometry.time.has_value()) {
+        node.at("type").fail(fmt::format(
+            pde.has_time
+                ? fmt::runtime(R"({} needs "time" and "initial")")
+                : fmt::runtime(
+                      R"({} is steady, but there is a "time" section; use "heat", or write "fields" and "equations" with dt())"),
+            pde.type));
     }
     // The equation has a scope of its own, so that its names and the user's never meet.
     Scope inner;
     inner.enter_space(scope.dimension());
+    inner.enter_time();
     inner.bind("dimension", Value::of(scope.dimension()));
     bind_fields(inner, problem.fields);
     for (const auto& coefficient : pde.coefficients) {
         bind_coefficient(coefficient, node, scope, inner, problem);
     }
-    for (const auto& [name, words] : pde.planar_choices) {
+    for (const auto& [name, words, planar] : pde.choices) {
         const auto given = node.find(name);
-        if (given && scope.dimension() != 2) {
+        if (given && planar && scope.dimension() != 2) {
             given->fail("this is for a 2D geometry only");
         }
         const auto word = given ? std::ranges::find(words, given->choice(words)) : words.begin();
@@ -118,7 +128,7 @@ Form read_builtin(const Node& node, const BuiltinPde& pde, const Scope& scope, P
         std::ranges::copy(weak_form(pde.equations[field], field, problem.fields, inner),
                           std::back_inserter(form));
     }
-    return form;
+    return assign_roles(form, problem.fields, scope.dimension());
 }
 
 Form read_equations(const Node& node, const Scope& scope, Problem& problem) {
@@ -133,11 +143,8 @@ Form read_equations(const Node& node, const Scope& scope, Problem& problem) {
     Form form;
     for (int field = 0; field < count(equations); ++field) {
         const std::string text = equations[field].text();
-        const Form part = equations[field].blame([&] {
-            Form made = weak_form(text, field, problem.fields, with_fields);
-            require_own_terms(made, field, problem.fields);
-            return made;
-        });
+        const Form part = equations[field].blame(
+            [&] { return weak_form(text, field, problem.fields, with_fields); });
         if (is_linear(part)) {
             Datum datum{.place = equations[field].place()};
             for (const Term& term : part) {
@@ -148,6 +155,13 @@ Form read_equations(const Node& node, const Scope& scope, Problem& problem) {
             add_datum(problem, std::move(datum));
         }
         std::ranges::copy(part, std::back_inserter(form));
+    }
+    form = assign_roles(form, problem.fields, scope.dimension());
+    if (problem.geometry.time && std::ranges::none_of(problem.fields, &Field::evolves)) {
+        node.fail(R"(there is a "time" section, but no equation has dt() of a field)");
+    }
+    for (int field = 0; field < count(equations); ++field) {
+        equations[field].blame([&] { require_own_terms(form, field, problem.fields); });
     }
     return form;
 }

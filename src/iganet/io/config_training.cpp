@@ -1,5 +1,8 @@
+#include <spdlog/spdlog.h>
+
 #include "iganet/base/text.h"
 #include "iganet/io/config_sections.h"
+#include "iganet/model/activation.h"
 #include "iganet/train/loss.h"
 #include "iganet/train/optimiser.h"
 
@@ -24,13 +27,13 @@ int count_up_to(const Node& node, int most) { return static_cast<int>(node.whole
 ModelSettings read_model_section(const Node& node) {
     ModelSettings model;
     read_members(
-        node,
-        {
-            {"type", [&](const Node& n) { model.type = n.choice(keys_of(network_types())); }},
-            {"width", [&](const Node& n) { model.width = count_up_to(n, 8192); }},
-            {"depth", [&](const Node& n) { model.depth = count_up_to(n, 64); }},
-            {"activation", [&](const Node& n) { model.activation = n.choice(activation_names()); }},
-        });
+        node, {
+                  {"type", [&](const Node& n) { model.type = n.choice(keys_of(network_types())); }},
+                  {"width", [&](const Node& n) { model.width = count_up_to(n, 8192); }},
+                  {"depth", [&](const Node& n) { model.depth = count_up_to(n, 64); }},
+                  {"activation",
+                   [&](const Node& n) { model.activation = n.choice(keys_of(activations())); }},
+              });
     return model;
 }
 
@@ -69,6 +72,13 @@ TrainingSettings read_training_section(const Node& node) {
              [&](const Node& n) { training.validation_cases = count_up_to(n, 1'000'000); }},
             {"checkpoint_every", read_interval},
         });
+    if (training.optimizer == "lbfgs") {
+        if (training.precision.value_or(Precision::float64) != Precision::float64) {
+            spdlog::warn(
+                "training.precision: L-BFGS stalls early in less than float64, so it runs in that");
+        }
+        training.precision = Precision::float64;
+    }
     return training;
 }
 

@@ -132,6 +132,10 @@ std::string Node::text() const {
     return is_text() ? json_->get<std::string>() : json_->dump();
 }
 
+bool Node::truth() const {
+    return json_->is_boolean() ? json_->get<bool>() : choice({"true", "false"}) == "true";
+}
+
 std::string Node::choice(const std::vector<std::string>& names) const {
     std::string name = lower_case(trim(text()));
     if (std::ranges::find(names, name) == names.end()) {
@@ -199,6 +203,12 @@ Value Node::formula(const Scope& scope) const {
 Expr Node::scalar(const Scope& scope) const {
     const Value value = formula(scope);
     return blame([&] { return value.scalar(); });
+}
+
+std::vector<Expr> Node::vector_or_zero(const Scope& scope, int size) const {
+    const Value value = formula(scope);
+    return value.rank() == 0 && value.scalar().is(0) ? std::vector<Expr>(size)
+                                                     : vector(scope, size);
 }
 
 std::vector<Expr> Node::vector(const Scope& scope, int size) const {

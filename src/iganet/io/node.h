@@ -44,6 +44,7 @@ public:
 
     /// A string; a number counts as its digits.
     [[nodiscard]] std::string text() const;
+    [[nodiscard]] bool truth() const;
     /// One of `names`, in any case.
     [[nodiscard]] std::string choice(const std::vector<std::string>& names) const;
     /// A number, or a formula of numbers such as "2*pi".
@@ -58,6 +59,9 @@ public:
     [[nodiscard]] Expr scalar(const Scope& scope) const;
     /// A vector of `size`; if that is 1, a scalar will do.
     [[nodiscard]] std::vector<Expr> vector(const Scope& scope, int size) const;
+
+    /// The same, but a lone 0 will do for a vector of zeros.
+    [[nodiscard]] std::vector<Expr> vector_or_zero(const Scope& scope, int size) const;
 
 private:
     [[noreturn]] void expected(const std::string& what) const;

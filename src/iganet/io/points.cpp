@@ -12,30 +12,32 @@
 namespace iganet {
 namespace {
 
-std::vector<std::string> coordinate_names(int dimension) {
+std::vector<std::string> coordinate_names(int dimension, bool with_time) {
     std::vector<std::string> names = {"x", "y", "z"};
     names.resize(dimension);
+    names.resize(dimension + (with_time ? 1 : 0), "t");
     return names;
 }
 
-std::vector<double> coordinates_in(const Table& table, int dimension) {
-    const std::vector<std::string> names = coordinate_names(3);
-    std::vector<double> coordinates(table.rows.size() * dimension);
-    for (int i = 0; i < count(names); ++i) {
+std::vector<double> coordinates_in(const Table& table, const std::vector<std::string>& known,
+                                   const std::vector<std::string>& needed) {
+    std::vector<double> coordinates(table.rows.size() * needed.size());
+    for (int i = 0; i < count(known); ++i) {
         const auto column = std::ranges::find(table.columns, i) - table.columns.begin();
+        const auto position = std::ranges::find(needed, known[i]) - needed.begin();
         const bool given = column < count(table.columns);
-        if (i < dimension && !given) {
+        if (position < count(needed) && !given) {
             throw InputError(fmt::format("there is no column \"{}\"; a point of this domain has {}",
-                                         names[i], join(coordinate_names(dimension))));
+                                         known[i], join(needed)));
         }
         for (std::size_t row = 0; given && row < table.rows.size(); ++row) {
-            if (i < dimension) {
-                coordinates[row * dimension + i] = table.rows[row][column];
+            if (position < count(needed)) {
+                coordinates[row * needed.size() + position] = table.rows[row][column];
             } else if (table.rows[row][column] != table.rows[0][column]) {
                 // Programs that export a plane often add a constant z, which says nothing.
                 throw InputError(
                     fmt::format("the column \"{}\" varies, but a point of this domain has only {}",
-                                names[i], join(coordinate_names(dimension))));
+                                known[i], join(needed)));
             }
         }
     }
@@ -44,23 +46,25 @@ std::vector<double> coordinates_in(const Table& table, int dimension) {
 
 } // namespace
 
-at::Tensor read_points(const std::filesystem::path& path, int dimension) {
+at::Tensor read_points(const std::filesystem::path& path, int dimension, bool with_time) {
     const std::string text = read_text(path);
+    const std::vector<std::string> known = coordinate_names(3, with_time);
+    const std::vector<std::string> needed = coordinate_names(dimension, with_time);
     return at_place(path.string(), [&] {
-        return to_tensor(coordinates_in(read_table(text, coordinate_names(3)), dimension),
-                         {-1, dimension}, at::kDouble);
+        return to_tensor(coordinates_in(read_table(text, known), known, needed),
+                         {-1, count(needed)}, at::kDouble);
     });
 }
 
 PointDigest::PointDigest(const Problem& problem, at::Tensor points)
     : problem_(&problem), points_(std::move(points)),
       ever_outside_(at::zeros({points_.size(0)}, at::kBool)) {
-    auto& header = shown_.emplace_back(coordinate_names(problem.geometry.dimension()));
+    auto& header = shown_.emplace_back(
+        coordinate_names(problem.geometry.dimension(), problem.geometry.time.has_value()));
     header.insert(header.begin(), "case");
     for (const Field& field : problem.fields) {
         for (int i = 0; i < field.components; ++i) {
-            header.push_back(field.components == 1 ? field.name
-                                                   : fmt::format("{}[{}]", field.name, i));
+            header.push_back(field.name_of(i));
         }
     }
 }

@@ -7,8 +7,8 @@
 
 namespace iganet {
 
-/// [point, coordinate], from a table with the columns x, y and z.
-at::Tensor read_points(const std::filesystem::path& path, int dimension);
+/// [point, coordinate], from a table with the columns x, y and z, and t if `with_time`.
+at::Tensor read_points(const std::filesystem::path& path, int dimension, bool with_time = false);
 
 /// What is said of the fields at given points once all cases are there.
 class PointDigest {

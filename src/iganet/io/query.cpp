@@ -6,112 +6,96 @@
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
 #include "iganet/base/text.h"
+#include "iganet/io/digest.h"
 #include "iganet/io/points.h"
 #include "iganet/io/progress.h"
-#include "iganet/io/results.h"
-#include "iganet/io/table.h"
+#include "iganet/io/trajectories.h"
 #include "iganet/operator/inspector.h"
+#include "iganet/physics/ode.h"
+#include "iganet/solve/mesh_error.h"
+#include "iganet/solve/scouting.h"
 
 namespace iganet {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// What is said of the answers once they are all there.
-class Digest {
-public:
-    Digest(const Problem& problem, double tolerance) : problem_(&problem), tolerance_(tolerance) {
-        for (const Parameter& parameter : problem.parameters) {
-            columns_.push_back({"parameters/" + parameter.name, 6, {parameter.name}});
-        }
-        for (const Quantity& quantity : problem.quantities) {
-            columns_.push_back({"quantities/" + quantity.name, 7, {quantity.name}});
-        }
-        columns_.push_back({"error_estimate", 0, {"error_estimate"}});
-        if (!problem.exact.empty()) {
-            columns_.push_back({"true_error", 0, {"true_error"}});
-        }
-        columns_.push_back({"iterations", 9, {"iterations"}});
-    }
-
-    void add(const Batch& batch, const State& rows) {
-        for (Column& column : columns_) {
-            const std::vector<double> values = to_vector(rows.at(column.dataset));
-            for (std::int64_t row = 0; row < batch.size(); ++row) {
-                column.undefined += std::isfinite(values[row]) ? 0 : 1;
-                if (cases_ + row < printed_rows) {
-                    column.cells.push_back(
-                        column.digits == 0 ? fmt::format("{:.2e}", values[row])
-                                           : fmt::format("{:.{}g}", values[row], column.digits));
-                }
-            }
-        }
-        const std::vector<double> estimates = to_vector(rows.at("error_estimate"));
-        for (std::int64_t row = 0; row < batch.size(); ++row) {
-            worst_ = std::fmax(worst_, estimates[row]);
-            if (!(estimates[row] <= tolerance_) && missed_++ == 0) {
-                first_miss_ = fmt::format(
-                    "case {} has the estimate {:.2e}{}", cases_ + row + 1, estimates[row],
-                    for_case(problem_->parameters, to_vector(batch.parameters[row])));
-            }
-        }
-        cases_ += batch.size();
-    }
-
-    [[nodiscard]] std::string table() const {
-        std::vector<std::vector<std::string>> cells(columns_.front().cells.size());
-        for (const Column& column : columns_) {
-            for (std::size_t row = 0; row < cells.size(); ++row) {
-                cells[row].push_back(column.cells[row]);
-            }
-        }
-        return format_table(cells, cases_);
-    }
-
-    [[nodiscard]] std::string summary() const {
-        return fmt::format("{}, largest error estimate {:.2e}", counted(cases_, "case"), worst_);
-    }
-
-    void complain() const {
-        if (worst_ > 0.03 && !std::isfinite(tolerance_)) {
-            spdlog::warn(
-                "the network is off by as much as {:.2g}%; add --tolerance, or train for longer",
-                100 * worst_);
-        }
-        for (const Column& column : columns_) {
-            if (column.undefined > 0 && column.dataset.starts_with("quantities/")) {
-                spdlog::warn(
-                    "{} is not a number in {}: its point is outside the domain, or its formula "
-                    "is undefined",
-                    column.cells.front(), counted(column.undefined, "case"));
-            }
-        }
-        if (missed_ > 0) {
-            throw RunError(
-                fmt::format("{} of {} {}; {}", missed_, counted(cases_, "case"),
-                            std::isfinite(tolerance_)
-                                ? fmt::format("did not reach the tolerance {:g}", tolerance_)
-                                : "could not be checked, as the solver does not converge",
-                            first_miss_));
-        }
-    }
-
-private:
-    struct Column {
-        std::string dataset;
-        int digits; ///< 0 for an error
-        std::vector<std::string> cells;
-        std::int64_t undefined = 0;
-    };
-
-    const Problem* problem_;
-    double tolerance_;
-    std::vector<Column> columns_;
-    std::int64_t cases_ = 0;
-    std::int64_t missed_ = 0;
-    std::string first_miss_;
-    double worst_ = 0;
+/// Gives the rows of results for chunks of cases [case, column].
+struct Answerer {
+    std::int64_t cases_at_once;
+    std::function<State(const at::Tensor& parameters)> rows;
 };
+
+Answerer by_solver(const Discretisation& discretisation, const Model* model, const Query& query,
+                   const Reporter& reporter, double tolerance, bool may_be_indefinite) {
+    const auto solver = std::make_shared<Solver>(discretisation, query.cases, may_be_indefinite);
+    scout_for_references(*solver, query.cases, static_cast<double>(query.cases.cases));
+    const auto mesh_error = at_place("--mesh-error", [&] {
+        return query.mesh_error
+                   ? std::make_shared<const MeshError>(*solver, query.cases, may_be_indefinite)
+                   : nullptr;
+    });
+    return {reporter.cases_at_once(), [=, &reporter](const at::Tensor& parameters) {
+                const Batch batch = solver->discretisation().batch(parameters);
+                const at::Tensor start =
+                    model != nullptr ? model->predict(batch.parameters, solver->lift()(batch))
+                                     : solver->first_guess(batch);
+                const Answers answers = solver->solve(batch, start, tolerance);
+                State rows = reporter.rows(batch, answers);
+                if (mesh_error) {
+                    rows["mesh_error"] = (*mesh_error)(batch, answers.coefficients);
+                }
+                return rows;
+            }};
+}
+
+Answerer by_integrator(const Discretisation& discretisation, const Query& query,
+                       const Integration& integration, const Contents& contents) {
+    const auto reporter = std::make_shared<const TrajectoryReporter>(
+        discretisation, explicit_rates(discretisation.problem()).value_or(std::vector<Expr>()),
+        integration, contents, query.cases);
+    return {reporter->cases_at_once(),
+            [reporter](const at::Tensor& parameters) { return reporter->rows(parameters); }};
+}
+
+Contents contents_of(const Problem& problem, const Query& query) {
+    if (query.keep == Keep::final && !problem.geometry.time) {
+        throw InputError("--keep final: the problem does not depend on time");
+    }
+    Contents contents{query.keep, query.grid};
+    if (query.outputs.empty()) {
+        if (query.grid > 0) {
+            spdlog::warn("--grid has no effect without --output");
+        }
+        contents = {problem.is_ode() && query.keep != Keep::quantities ? Keep::final
+                                                                       : Keep::quantities};
+    }
+    if (!query.points.empty()) {
+        contents.points = read_points(query.points, problem.geometry.dimension(),
+                                      problem.geometry.time.has_value());
+    }
+    return contents;
+}
+
+/// Without a tolerance of the user's, a large estimate is no failure, but must not pass unseen.
+void warn_of_large_errors(const Query& query, bool from_network, double largest) {
+    if (query.tolerance) {
+        return;
+    }
+    if (from_network && largest > 0.03) {
+        spdlog::warn(
+            "the network is off by as much as {:.2g}%; add --tolerance, or train for longer",
+            100 * largest);
+    }
+    if (query.integration && largest > (query.integration->method == Method::adaptive
+                                            ? 100 * query.integration->tolerance
+                                            : 0.03)) {
+        spdlog::warn("the error estimate reaches {:.2e}: {}", largest,
+                     query.integration->method == Method::adaptive
+                         ? "the solution is that sensitive to rounding"
+                         : "take more --time-steps");
+    }
+}
 
 void check_output(const fs::path& path) {
     if (const std::string extension = lower_case(path.extension().string());
@@ -151,39 +135,35 @@ TrainedModel load_model(const fs::path& path, const std::shared_ptr<const Backen
 void answer(const Discretisation& discretisation, const Model* model, const Query& query,
             const std::string& origin) {
     std::ranges::for_each(query.outputs, check_output);
-    if (query.grid > 0 && query.outputs.empty()) {
-        spdlog::warn("--grid has no effect without --output");
-    }
-    at::Tensor points;
+    const Problem& problem = discretisation.problem();
+    const Contents contents = contents_of(problem, query);
     std::optional<PointDigest> point_digest;
-    if (!query.points.empty()) {
-        points = read_points(query.points, discretisation.problem().geometry.dimension());
-        point_digest.emplace(discretisation.problem(), points);
+    if (contents.points.defined()) {
+        point_digest.emplace(problem, contents.points);
     }
-    const Reporter reporter(discretisation, !query.outputs.empty(),
-                            query.outputs.empty() ? 0 : query.grid, points);
+    const Reporter reporter(discretisation, contents);
     const auto report =
         at_place(origin, [&] { return Inspector(discretisation).inspect(query.cases); });
-    const Solver solver(discretisation, query.cases, report.may_be_indefinite);
+    const double tolerance = query.tolerance.value_or(
+        model != nullptr || query.integration ? HUGE_VAL : default_tolerance);
+    const Answerer answerer =
+        query.integration ? by_integrator(discretisation, query, *query.integration, contents)
+                          : by_solver(discretisation, model, query, reporter, tolerance,
+                                      report.may_be_indefinite);
 
-    Digest digest(discretisation.problem(), query.tolerance);
+    Digest digest(problem, tolerance);
     const auto produce = [&](const Reporter::Append& append) {
         Progress progress;
         std::int64_t done = 0;
         for (const at::Tensor& parameters :
-             to_tensor(query.cases, at::kCPU).split(reporter.cases_at_once())) {
-            const Batch batch = discretisation.batch(parameters);
-
-            const at::Tensor start = model != nullptr
-                                         ? model->predict(batch.parameters, solver.lift()(batch))
-                                         : solver.first_guess(batch);
-            const State rows = reporter.rows(batch, solver.solve(batch, start, query.tolerance));
+             to_tensor(query.cases, at::kCPU).split(answerer.cases_at_once)) {
+            const State rows = answerer.rows(parameters);
             append(rows);
-            digest.add(batch, rows);
+            digest.add(parameters, rows);
             if (point_digest) {
                 point_digest->add(rows);
             }
-            done += batch.size();
+            done += parameters.size(0);
             if (done < query.cases.cases) {
                 progress.show(static_cast<double>(done) / static_cast<double>(query.cases.cases),
                               counted(done, "case"));
@@ -199,7 +179,7 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
     }
     for (const fs::path& output : query.outputs) {
         if (&output == query.outputs.data()) {
-            reporter.write(output, query.cases.cases, produce);
+            reporter.write(output, query.cases, produce);
         } else {
             replace_file(output,
                          [&](const fs::path& part) { fs::copy_file(query.outputs.front(), part); });
@@ -209,7 +189,10 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
     if (point_digest) {
         point_digest->warn_of_points_outside();
     }
-    digest.complain();
+    warn_of_large_errors(query, model != nullptr, digest.largest_estimate());
+    digest.complain(query.integration ? "; the solution may blow up, or the problem be too stiff "
+                                        "for explicit steps (--method galerkin is implicit)"
+                                      : "");
 }
 
 } // namespace iganet

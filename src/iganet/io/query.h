@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "iganet/io/checkpoint.h"
+#include "iganet/io/results.h"
 #include "iganet/model/model.h"
 
 namespace iganet {
@@ -18,9 +19,16 @@ struct TrainedModel {
 TrainedModel load_model(const std::filesystem::path& path,
                         const std::shared_ptr<const Backend>& backend);
 
+inline constexpr double default_tolerance = 1e-10;
+
 struct Query {
     CaseTable cases;
-    double tolerance = HUGE_VAL;
+    /// Without it, a network's answer stays as it is, and a solver aims at default_tolerance.
+    std::optional<double> tolerance;
+    /// For an ODE that explicit_rates() can solve for, in place of the Galerkin solver.
+    std::optional<Integration> integration;
+    bool mesh_error = false;
+    Keep keep = Keep::all;
     int grid = 0;
     std::filesystem::path points; ///< a table of physical points, or empty
     std::vector<std::filesystem::path> outputs;

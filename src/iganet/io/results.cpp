@@ -10,8 +10,8 @@ namespace {
 
 std::string geometry_group(int patch) { return fmt::format("spline/geometry/patch_{}", patch); }
 
-std::string field_group(const Field& field, int patch) {
-    return fmt::format("spline/fields/{}/patch_{}", field.name, patch);
+std::string function_group(const Parameter& function) {
+    return fmt::format("spline/functions/{}/patch_0", function.name);
 }
 
 void write_basis(HighFive::File& file, const std::string& group, const TensorBasis& basis) {
@@ -31,26 +31,56 @@ at::Tensor by_function(const at::Tensor& coefficients, std::int64_t functions) {
 
 } // namespace
 
-Reporter::Reporter(Discretisation discretisation, bool splines, int grid, const at::Tensor& points)
-    : discretisation_(std::move(discretisation)), splines_(splines),
+std::string field_group(const Field& field, int patch) {
+    return fmt::format("spline/fields/{}/patch_{}", field.name, patch);
+}
+
+State parameter_rows(const Problem& problem, const at::Tensor& parameters) {
+    State rows;
+    for (int i = 0; i < count(problem.parameters); ++i) {
+        rows["parameters/" + problem.parameters[i].name] = parameters.select(1, i);
+    }
+    return rows;
+}
+
+at::Tensor time_spans(const Problem& problem, const CaseTable& cases) {
+    const TimeSpan span = problem.geometry.time.value_or(TimeSpan());
+    const Program program({span.start, span.duration()});
+    std::vector<double> values;
+    for (std::int64_t row = 0; row < (program.inputs.empty() ? 1 : cases.cases); ++row) {
+        std::ranges::copy(program.run([&](const Symbol& symbol) {
+            return cases.values[row * cases.parameters + symbol.index];
+        }),
+                          std::back_inserter(values));
+    }
+    const at::Tensor spans = to_tensor(values, {-1, 2}, at::kDouble);
+    return all_of(spans == spans[0]) ? spans.slice(0, 0, 1) : spans;
+}
+
+Reporter::Reporter(Discretisation discretisation, const Contents& contents)
+    : discretisation_(std::move(discretisation)), contents_(contents),
       true_error_(compile_true_error(discretisation_)) {
     const Problem& problem = discretisation_.problem();
     for (const Quantity& quantity : problem.quantities) {
         quantities_.push_back(compile_quantity(discretisation_, quantity));
     }
-    if (grid > 0) {
-        sampler_.emplace(discretisation_, grid);
+    if (contents.grid > 0) {
+        sampler_.emplace(discretisation_, contents.grid);
     }
-    if (points.defined()) {
-        point_sampler_.emplace(discretisation_, points);
+    if (contents.points.defined()) {
+        point_sampler_.emplace(discretisation_, contents.points);
     }
     for (const Region& region : problem.interior()) {
-        if (splines && !problem.geometry.map.empty()) {
+        if (keeps_geometry() && !problem.geometry.map.empty()) {
             mapped_.push_back(discretisation_.compile(
-                region.patch, greville_grid(discretisation_.space().basis(region.patch, 0)),
+                region.patch, greville_grid(discretisation_.space().mesh_in_space(region.patch)),
                 discretisation_.chart(region).position()));
         }
     }
+}
+
+bool Reporter::keeps_geometry() const {
+    return contents_.keep != Keep::quantities && !discretisation_.problem().is_ode();
 }
 
 std::int64_t Reporter::cases_at_once() const {
@@ -68,7 +98,7 @@ void Reporter::add_geometry(State& rows, int patch, const Batch& batch) const {
     const Patch& shape = discretisation_.problem().geometry.patches[patch];
     at::Tensor points = by_function(batch.points[patch], size_of(shape.basis));
     if (!mapped_.empty()) {
-        const TensorBasis& basis = discretisation_.space().basis(patch, 0);
+        const TensorBasis basis = discretisation_.space().mesh_in_space(patch);
         const Spline spline = Spline::interpolating(
             basis, to_vector(mapped_[patch](discretisation_.arguments(patch, batch)).stored));
         points = by_function(to_tensor(spline.coefficients(), {batch.size(), -1}, at::kDouble),
@@ -82,12 +112,41 @@ void Reporter::add_geometry(State& rows, int patch, const Batch& batch) const {
           {"weights", weights}});
 }
 
+void Reporter::add_splines(State& rows, const Batch& batch, const at::Tensor& coefficients) const {
+    const Problem& problem = discretisation_.problem();
+    for (int patch = 0; patch < count(problem.geometry.patches); ++patch) {
+        if (keeps_geometry()) {
+            add_geometry(rows, patch, batch);
+        }
+        for (int field = 0; field < count(problem.fields); ++field) {
+            const TensorBasis& basis = discretisation_.space().basis(patch, field);
+            const at::Tensor all =
+                by_function(discretisation_.block(patch, field).take(coefficients), size_of(basis));
+            if (contents_.keep == Keep::all) {
+                rows[field_group(problem.fields[field], patch) + "/coefficients"] = all;
+            }
+            if (contents_.keep == Keep::final || problem.is_ode()) {
+                const at::Tensor last = all.slice(1, -size_of(basis) / basis.back().size());
+                rows["final/" + problem.fields[field].name] =
+                    problem.is_ode() ? last.squeeze(1) : last;
+            }
+        }
+    }
+    for (int i = 0; i < count(problem.parameters); ++i) {
+        if (const Parameter& parameter = problem.parameters[i]; parameter.function) {
+            rows[function_group(parameter) + "/coefficients"] =
+                batch.parameters
+                    .narrow(1, coefficient_column(problem.parameters, i),
+                            parameter.function->size())
+                    .unsqueeze(2);
+        }
+    }
+}
+
 State Reporter::rows(const Batch& batch, const Answers& answers) const {
     const Problem& problem = discretisation_.problem();
-    State rows = {{"error_estimate", answers.error_estimate}, {"iterations", answers.iterations}};
-    for (int i = 0; i < count(problem.parameters); ++i) {
-        rows["parameters/" + problem.parameters[i].name] = batch.parameters.select(1, i);
-    }
+    State rows = parameter_rows(problem, batch.parameters);
+    rows.insert({{"error_estimate", answers.error_estimate}, {"iterations", answers.iterations}});
     for (int i = 0; i < count(quantities_); ++i) {
         rows["quantities/" + problem.quantities[i].name] =
             quantities_[i](batch, answers.coefficients);
@@ -95,17 +154,14 @@ State Reporter::rows(const Batch& batch, const Answers& answers) const {
     if (true_error_) {
         rows["true_error"] = true_error_(batch, answers.coefficients);
     }
-    for (int patch = 0; splines_ && patch < count(problem.geometry.patches); ++patch) {
-        add_geometry(rows, patch, batch);
-        for (int field = 0; field < count(problem.fields); ++field) {
-            rows[field_group(problem.fields[field], patch) + "/coefficients"] =
-                by_function(discretisation_.block(patch, field).take(answers.coefficients),
-                            size_of(discretisation_.space().basis(patch, field)));
-        }
+    if (contents_.keep != Keep::quantities) {
+        add_splines(rows, batch, answers.coefficients);
     }
     if (sampler_) {
         const std::vector<at::Tensor> samples = (*sampler_)(batch, answers.coefficients);
-        rows["grid/x"] = samples.front();
+        if (!problem.is_ode()) {
+            rows["grid/x"] = samples.front();
+        }
         for (int field = 0; field < count(problem.fields); ++field) {
             rows["grid/" + problem.fields[field].name] = samples[field + 1];
         }
@@ -123,35 +179,74 @@ State Reporter::rows(const Batch& batch, const Answers& answers) const {
     return rows;
 }
 
-void Reporter::write(const std::filesystem::path& path, std::int64_t cases,
-                     const std::function<void(const Append&)>& produce) const {
+void Reporter::write_bases(HighFive::File& file) const {
     const Problem& problem = discretisation_.problem();
     const Space& space = discretisation_.space();
+    for (int patch = 0; patch < count(problem.geometry.patches); ++patch) {
+        if (keeps_geometry()) {
+            write_basis(file, geometry_group(patch),
+                        mapped_.empty() ? problem.geometry.patches[patch].basis
+                                        : space.mesh_in_space(patch));
+            file.getGroup(geometry_group(patch))
+                .createAttribute("interpolated", mapped_.empty() ? 0 : 1);
+        }
+        for (int field = 0; field < count(problem.fields); ++field) {
+            write_basis(file, field_group(problem.fields[field], patch), space.basis(patch, field));
+        }
+    }
+    for (const Parameter& parameter : problem.parameters) {
+        if (parameter.function) {
+            write_basis(file, function_group(parameter), problem.function_basis);
+        }
+    }
+}
+
+at::Tensor Reporter::grid_times(const at::Tensor& spans) const {
+    const Problem& problem = discretisation_.problem();
+    const at::Tensor shares = to_tensor(
+        even_samples(KnotVector::uniform(1, 1), contents_.grid).points, {-1}, at::kDouble);
+    const std::int64_t in_space =
+        product(std::vector(problem.geometry.time_axis(), contents_.grid));
+    return spans.narrow(1, 0, 1) +
+           spans.narrow(1, 1, 1) *
+               shares.repeat_interleave(in_space).repeat({count(problem.geometry.patches)});
+}
+
+void Reporter::write(const std::filesystem::path& path, const CaseTable& cases,
+                     const std::function<void(const Append&)>& produce) const {
+    const Problem& problem = discretisation_.problem();
+    const at::Tensor spans = problem.geometry.time ? time_spans(problem, cases) : at::Tensor();
     write_hdf5(path, results_format_version, [&](HighFive::File& file) {
         file.createGroup("parameters");
         file.createGroup("quantities");
-        for (int patch = 0; patch < count(problem.geometry.patches); ++patch) {
-            write_basis(file, geometry_group(patch),
-                        mapped_.empty() ? problem.geometry.patches[patch].basis
-                                        : space.basis(patch, 0));
-            file.getGroup(geometry_group(patch))
-                .createAttribute("interpolated", mapped_.empty() ? 0 : 1);
-            for (int field = 0; field < count(problem.fields); ++field) {
-                write_basis(file, field_group(problem.fields[field], patch),
-                            space.basis(patch, field));
-            }
+        if (contents_.keep != Keep::quantities) {
+            write_bases(file);
         }
         if (point_sampler_) {
             write_tensor(file, "points/x", point_sampler_->points());
         }
+        if (spans.defined() && spans.size(0) == 1 && sampler_) {
+            write_tensor(file, "grid/t", grid_times(spans)[0]);
+        }
         std::int64_t written = 0;
-        produce([&](const State& chunk) {
+        produce([&](State chunk) {
+            const std::int64_t size = chunk.begin()->second.size(0);
+            if (spans.defined()) {
+                const at::Tensor own = spans.expand({cases.cases, 2}).narrow(0, written, size);
+                if (contents_.keep == Keep::all) {
+                    chunk["spline/time"] = own.cumsum(1);
+                }
+                if (spans.size(0) > 1 && sampler_) {
+                    chunk["grid/t"] = grid_times(own);
+                }
+            }
             for (const auto& [name, tensor] : chunk) {
-                HighFive::DataSet dataset =
-                    written == 0 ? create_rows(file, name, tensor, cases) : file.getDataSet(name);
+                HighFive::DataSet dataset = written == 0
+                                                ? create_rows(file, name, tensor, cases.cases)
+                                                : file.getDataSet(name);
                 write_rows(dataset, written, tensor);
             }
-            written += chunk.begin()->second.size(0);
+            written += size;
         });
     });
 }

@@ -8,31 +8,54 @@
 #include "iganet/operator/sampler.h"
 #include "iganet/solve/solver.h"
 
+namespace HighFive { // NOLINT(readability-identifier-naming)
+class File;
+}
+
 namespace iganet {
 
 inline constexpr int results_format_version = 1;
 
+/// What is kept of each solution: its spline, its state at the end of time, or only numbers.
+enum class Keep : std::uint8_t { all, final, quantities };
+
+struct Contents {
+    Keep keep = Keep::all;
+    int grid = 0;      ///< the points along each axis, or 0
+    at::Tensor points; ///< undefined, or [point, coordinate] in physical space and time
+};
+
+/// The group of a field's spline.
+std::string field_group(const Field& field, int patch);
+/// `parameters` is [case, column].
+State parameter_rows(const Problem& problem, const at::Tensor& parameters);
+/// [case, 2]: the start and the duration; only one row if all cases have the same.
+at::Tensor time_spans(const Problem& problem, const CaseTable& cases);
+
 /// Works out what a results file says of each case. docs/files.md describes the datasets.
 class Reporter {
 public:
-    /// Without `splines` it reports only numbers. `grid` is 0 or the points along each axis.
-    /// `points` is undefined or [point, coordinate] in physical space.
-    Reporter(Discretisation discretisation, bool splines, int grid, const at::Tensor& points = {});
+    Reporter(Discretisation discretisation, const Contents& contents);
 
     [[nodiscard]] std::int64_t cases_at_once() const;
     /// By the name of the dataset; each has a row for each case.
     [[nodiscard]] State rows(const Batch& batch, const Answers& answers) const;
 
     using Append = std::function<void(const State& rows)>;
-    /// Writes a file of `cases` cases, whose rows `produce` appends in chunks.
-    void write(const std::filesystem::path& path, std::int64_t cases,
+    /// Writes a file of `cases`, whose rows `produce` appends in chunks.
+    void write(const std::filesystem::path& path, const CaseTable& cases,
                const std::function<void(const Append&)>& produce) const;
 
 private:
+    [[nodiscard]] bool keeps_geometry() const;
+    void write_bases(HighFive::File& file) const;
+    /// [case, point], from time_spans().
+    [[nodiscard]] at::Tensor grid_times(const at::Tensor& spans) const;
+    void add_splines(State& rows, const Batch& batch, const at::Tensor& coefficients) const;
     void add_geometry(State& rows, int patch, const Batch& batch) const;
 
     Discretisation discretisation_;
-    bool splines_;
+    Contents contents_;
     std::vector<Functional> quantities_;
     Functional true_error_;
     std::optional<Sampler> sampler_;

@@ -13,6 +13,7 @@
 #include "iganet/io/metrics.h"
 #include "iganet/io/progress.h"
 #include "iganet/io/results.h"
+#include "iganet/solve/mesh_error.h"
 
 namespace iganet {
 namespace {
@@ -21,13 +22,15 @@ namespace fs = std::filesystem;
 
 std::string describe_problem(const Discretisation& discretisation) {
     const Problem& problem = discretisation.problem();
+    const int functions = count_functions(problem.parameters);
     std::vector<int> elements;
-    for (const KnotVector& axis : discretisation.space().basis(0, 0)) {
+    for (const KnotVector& axis : discretisation.space().mesh(0)) {
         elements.push_back(axis.elements());
     }
     return fmt::format(
         "problem   {}, {} elements of degree {}, {}",
-        counted(std::ranges::count_if(problem.parameters, &Parameter::varies), "parameter"),
+        counted(std::ranges::count_if(problem.parameters, &Parameter::varies), "parameter") +
+            (functions > 0 ? ", " + counted(functions, "function") : ""),
         fmt::join(elements, " x "), fmt::join(problem.resolution.degree, " x "),
         counted(discretisation.space().unknowns(), "unknown"));
 }
@@ -43,6 +46,7 @@ ModelSettings model_for(const RunRequest& request, const std::optional<Checkpoin
     if (earlier) {
         const ModelSettings before = at_place((request.folder / "checkpoint.h5").string(),
                                               [&] { return model_of(earlier->config); });
+        model.type = model.type.empty() ? before.type : model.type;
         model.width = model.width > 0 ? model.width : before.width;
         model.depth = model.depth > 0 ? model.depth : before.depth;
     }
@@ -80,13 +84,14 @@ std::optional<Checkpoint> earlier_run(const RunRequest& request) {
 
 void write_solution(const Trainer& trainer, const fs::path& path) {
     const Discretisation& discretisation = trainer.solver().discretisation();
-    const int dimension = discretisation.problem().geometry.dimension();
-    const Reporter reporter(discretisation, true, dimension == 3 ? 17 : 65);
+    constexpr std::array<int, max_axes> points = {65, 65, 17, 9};
+    const Reporter reporter(discretisation,
+                            {.grid = points.at(discretisation.space().mesh(0).size() - 1)});
     const Batch batch = trainer.validation_cases().batch().slice(
         0, std::min<std::int64_t>(8, reporter.cases_at_once()));
     const at::Tensor predictions =
         trainer.model().predict(batch.parameters, trainer.solver().lift()(batch));
-    reporter.write(path, batch.size(), [&](const Reporter::Append& append) {
+    reporter.write(path, to_table(batch.parameters), [&](const Reporter::Append& append) {
         append(reporter.rows(batch, trainer.solver().solve(batch, predictions, HUGE_VAL)));
     });
 }
@@ -100,25 +105,54 @@ std::optional<double> mean_true_error(const Trainer& trainer) {
     return cases.in_chunks(cases.predictions(trainer.model()), true_error).mean().item<double>();
 }
 
+/// The mean over a few validation cases; none if the finer solve is too large, or fails.
+std::optional<double> mean_mesh_error(const Trainer& trainer) {
+    const Discretisation& discretisation = trainer.solver().discretisation();
+    const double finer = static_cast<double>(discretisation.space().size()) *
+                         std::exp2(count(discretisation.space().mesh(0)));
+    // Where references are needed, each finer case is factored.
+    const double affordable = (discretisation.backend().device().is_cpu() ? 3e4 : 1e6) /
+                              (trainer.solver().references() ? 10 : 1);
+    if (finer > 10 * affordable) {
+        return std::nullopt;
+    }
+    const SolvedCases& cases = trainer.validation_cases();
+    const Batch batch =
+        cases.batch().slice(0, static_cast<std::int64_t>(std::clamp(affordable / finer, 1.0, 8.0)));
+    try {
+        const MeshError estimate(trainer.solver(), cases.table(), trainer.may_be_indefinite());
+        const auto mean =
+            estimate(batch, cases.solutions().slice(0, 0, batch.size())).nanmean().item<double>();
+        return std::isfinite(mean) ? std::optional(mean) : std::nullopt;
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
 void write_summary(const Trainer& trainer, const RunOutcome& outcome, const fs::path& path) {
     const Discretisation& discretisation = trainer.solver().discretisation();
     const Backend& backend = discretisation.backend();
-    Json summary = {{"steps", outcome.steps},
-                    {"train_seconds", outcome.seconds},
-                    {"device", backend.device().str()},
-                    {"ranks", 1},
-                    {"validation_mean_error", outcome.mean_error},
-                    {"validation_max_error", outcome.max_error},
-                    {"validation_cases", outcome.validation_cases},
-                    {"hardware", backend.hardware()},
-                    {"backend", backend.name()},
-                    {"unknowns", discretisation.space().unknowns()},
-                    {"batch", trainer.batch()},
-                    {"correction_steps", trainer.correction_steps()},
-                    {"network_precision", name_of(trainer.network_precision())},
-                    {"residual_precision", name_of(full_precision(trainer.residual_type()))}};
+    Json summary = {
+        {"steps", outcome.steps},
+        {"train_seconds", outcome.seconds},
+        {"device", backend.device().str()},
+        {"ranks", 1},
+        {"validation_mean_error", outcome.mean_error},
+        {"validation_max_error", outcome.max_error},
+        {"validation_cases", outcome.validation_cases},
+        {"hardware", backend.hardware()},
+        {"backend", backend.name()},
+        {"unknowns", discretisation.space().unknowns()},
+        {"batch", trainer.batch()},
+        {"correction_steps", trainer.correction_steps()},
+        {"preconditioner", trainer.solver().references() ? "references" : "diagonalisation"},
+        {"network_precision", name_of(trainer.network_precision())},
+        {"residual_precision", name_of(full_precision(trainer.residual_type()))}};
     if (outcome.mean_true_error) {
         summary["validation_mean_true_error"] = *outcome.mean_true_error;
+    }
+    if (outcome.mesh_error) {
+        summary["mesh_error"] = *outcome.mesh_error;
     }
     write_file(path, summary.dump(2) + "\n");
 }
@@ -215,7 +249,7 @@ std::string check_run(const RunRequest& request, const std::shared_ptr<const Bac
     return at_place(request.origin, [&] {
         const Discretisation discretisation(request.config.problem, backend);
         const TrainingSize size(discretisation, model, request.config.training);
-        Inspector(discretisation).inspect_family();
+        inspect_for_training(Inspector(discretisation), discretisation, request.config.training);
         return fmt::format("{}\n{}\nmemory    about {} of {} for training, with a {} x {} {} and a "
                            "batch of {}\n{} is valid",
                            describe_problem(discretisation), describe_device(*backend),
@@ -240,9 +274,9 @@ RunOutcome run_training(const RunRequest& request, const std::shared_ptr<const B
         require_writable(request.folder / name);
     }
     spdlog::info("training  {} x {} {} in {}, batch {}, residuals in {}{}",
-                 trainer->model_settings().depth, trainer->model_settings().width, model.type,
-                 name_of(trainer->network_precision()), trainer->batch(),
-                 name_of(full_precision(trainer->residual_type())),
+                 trainer->model_settings().depth, trainer->model_settings().width,
+                 trainer->model_settings().type, name_of(trainer->network_precision()),
+                 trainer->batch(), name_of(full_precision(trainer->residual_type())),
                  earlier ? fmt::format(", from step {}", trainer->step()) : "");
 
     if (earlier && trainer->progress() >= 1 && !config.training.target_error) {
@@ -252,6 +286,16 @@ RunOutcome run_training(const RunRequest& request, const std::shared_ptr<const B
     if (!outcome.stopped) {
         outcome.mean_true_error = mean_true_error(*trainer);
         write_solution(*trainer, request.folder / "solution.h5");
+        outcome.mesh_error = mean_mesh_error(*trainer);
+        if (outcome.mesh_error > 2 * outcome.mean_error) {
+            spdlog::warn("the spline space is too coarse for an error of {:.1e}: halving its "
+                         "elements moves the solution by {:.1e}; raise {}",
+                         outcome.mean_error, outcome.mesh_error.value_or(0),
+                         config.problem.is_ode()
+                             ? "time.elements"
+                             : (config.problem.geometry.time ? "space.elements or time.elements"
+                                                             : "space.elements or space.degree"));
+        }
         write_summary(*trainer, outcome, request.folder / "summary.json");
     }
     return outcome;

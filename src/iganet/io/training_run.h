@@ -23,6 +23,7 @@ struct RunOutcome {
     double mean_error = 0;
     double max_error = 0;
     std::optional<double> mean_true_error;
+    std::optional<double> mesh_error;
 };
 
 /// Validates all that training would, and describes the problem's size and memory.

@@ -6,37 +6,44 @@ namespace iganet {
 
 Model::Model(const Discretisation& discretisation, const ModelSettings& settings,
              Precision precision, std::uint64_t seed)
-    : free_(free_coefficients(discretisation)),
-      inputs_(discretisation.problem().parameters, discretisation.backend().device()),
-      outputs_(inputs_.size(), free_.size(), discretisation.backend().device()),
-      type_(storage_type(precision)),
-      network_(network_types().at(settings.type)(
-          settings,
-          {inputs_.size(), free_.size(), discretisation.options().dtype(type_), precision},
-          Draws(seed, Purpose::weights))) {}
-
-void Model::fit_scaling(const at::Tensor& parameters, const at::Tensor& solutions) {
-    outputs_.fit(inputs_(parameters), free_.take(solutions));
+    : discretisation_(discretisation), free_(free_coefficients(discretisation)),
+      ties_(discretisation), type_(storage_type(precision)),
+      encoding_(settings.works_on_grid() ? make_grid_encoding(discretisation)
+                                         : make_flat_encoding(discretisation)) {
+    NetworkShape shape = encoding_->shape();
+    shape.options = discretisation.options().dtype(type_);
+    shape.products = precision;
+    network_ = network_types().at(settings.type)(settings, shape, Draws(seed, Purpose::weights));
 }
 
 at::Tensor Model::predict(const at::Tensor& parameters, at::Tensor lifted, Tape* tape) const {
-    const at::Tensor features = inputs_(parameters);
+    const auto [inputs, offset, amplitude] = encoding_->encode(parameters, lifted.scalar_type());
     const at::Tensor outputs =
-        network_->forward(features.to(type_), tape != nullptr ? &tape->network : nullptr);
-    const OutputScaling::Scaled scaled = outputs_(features, outputs, lifted.scalar_type());
+        network_->forward(inputs.to(type_), tape != nullptr ? &tape->network : nullptr);
     if (tape != nullptr) {
-        tape->amplitude = scaled.amplitude;
+        tape->amplitude = amplitude;
     }
-    free_.put(lifted, scaled.coefficients);
+    free_.put(lifted, offset.addcmul(amplitude, encoding_->decode(outputs)));
+    ties_.project(lifted);
+    if (ties_.has_levels()) {
+        ties_.level(discretisation_.batch(parameters), lifted);
+    }
     return lifted;
 }
 
-void Model::backward(const Tape& tape, const at::Tensor& gradient) {
-    network_->backward(tape.network, (free_.take(gradient) * tape.amplitude).to(type_));
+at::Tensor Model::scaled_gradient(const Tape& tape, const at::Tensor& gradient) const {
+    ties_.project(gradient);
+    return free_.take(gradient) * tape.amplitude;
 }
 
-at::Tensor Model::variation(const at::Tensor& parameters, const at::Tensor& coefficients) const {
-    return length(free_.take(coefficients) - outputs_.offset(inputs_(parameters)));
+void Model::backward(const Tape& tape, const at::Tensor& gradient) {
+    network_->backward(tape.network, encoding_->pull(gradient).to(type_));
+}
+
+at::Tensor Model::variation(const at::Tensor& parameters, const at::Tensor& coefficients,
+                            const at::Tensor& units) const {
+    return length((free_.take(coefficients) - encoding_->encode(parameters, at::kDouble).offset) /
+                  free_.take(units.expand_as(coefficients)));
 }
 
 std::int64_t Model::weight_count() const {
@@ -52,7 +59,7 @@ State Model::state() const {
     for (const Weights& layer : weights()) {
         result.emplace("model/" + layer.name, layer.value);
     }
-    nest(result, "scaling", outputs_.state());
+    nest(result, "scaling", encoding_->state());
     return result;
 }
 

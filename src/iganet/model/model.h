@@ -1,13 +1,12 @@
 #pragma once
 
-#include "iganet/model/network.h"
-#include "iganet/model/scaling.h"
+#include "iganet/model/encoding.h"
 #include "iganet/operator/lift.h"
 
 namespace iganet {
 
 /// An IgANet: parameters to spline coefficients. The network gives the free coefficients through
-/// the scalings; the others are the Dirichlet data.
+/// an encoding; the others are the Dirichlet and initial data.
 class Model {
 public:
     /// What backward() needs of a prediction.
@@ -16,22 +15,29 @@ public:
         at::Tensor amplitude;
     };
 
-    /// `precision` is that of the network's weights and, in training, of its products.
+    /// `discretisation` is in double precision. `precision` is that of the network's weights and,
+    /// in training, of its products.
     Model(const Discretisation& discretisation, const ModelSettings& settings, Precision precision,
           std::uint64_t seed);
 
-    /// Sets the output scaling from a few solved cases.
-    void fit_scaling(const at::Tensor& parameters, const at::Tensor& solutions);
+    /// Sets the scalings from a few solved cases.
+    void fit_scaling(const at::Tensor& parameters, const at::Tensor& solutions) {
+        encoding_->fit(parameters, solutions);
+    }
 
     /// Fills the free entries of `lifted`, a Lift's result in any precision, and returns it.
-    /// `parameters` is [case, parameter] in double precision.
+    /// `parameters` is [case, column] in double precision.
     at::Tensor predict(const at::Tensor& parameters, at::Tensor lifted, Tape* tape = nullptr) const;
-    /// Sets the gradients of the weights from that of the coefficients.
+    /// [case, free coefficient]: the gradient in the network's units, from that of the
+    /// coefficients, which it may overwrite.
+    [[nodiscard]] at::Tensor scaled_gradient(const Tape& tape, const at::Tensor& gradient) const;
+    /// Sets the gradients of the weights from a scaled_gradient().
     void backward(const Tape& tape, const at::Tensor& gradient);
 
-    /// [case, 1]: the Euclidean norm of the free coefficients about the scaling's offset.
-    [[nodiscard]] at::Tensor variation(const at::Tensor& parameters,
-                                       const at::Tensor& coefficients) const;
+    /// [case, 1]: the Euclidean norm, in `units`, of the free coefficients about the encoding's
+    /// offset.
+    [[nodiscard]] at::Tensor variation(const at::Tensor& parameters, const at::Tensor& coefficients,
+                                       const at::Tensor& units) const;
 
     [[nodiscard]] std::vector<Weights> weights() const { return network_->weights(); }
     [[nodiscard]] std::int64_t weight_count() const;
@@ -39,10 +45,11 @@ public:
     [[nodiscard]] State state() const;
 
 private:
+    Discretisation discretisation_;
     Selection free_;
-    InputScaling inputs_;
-    OutputScaling outputs_;
+    Ties ties_;
     at::ScalarType type_;
+    std::unique_ptr<Encoding> encoding_;
     std::unique_ptr<Network> network_;
 };
 

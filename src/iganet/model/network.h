@@ -14,7 +14,14 @@ struct Weights {
     at::Tensor gradient;
 };
 
-/// A map from [case, input] to [case, output], both of order 1. It starts as zero.
+/// `shape` counts matrices, inputs and outputs. Each matrix has one more row, its bias, so that an
+/// optimiser sees them together. With a `size` of 1, outputs are as large as inputs.
+Weights random_weights(const std::string& name, const std::array<std::int64_t, 3>& shape,
+                       double size, const Draws& draws, std::uint64_t stream,
+                       const at::TensorOptions& options);
+
+/// A map from [case, input] to [case, output], both of order 1. It starts as zero. On a grid, each
+/// input and output is a channel, with a number for each point.
 class Network {
 public:
     Network() = default;
@@ -36,14 +43,19 @@ struct NetworkShape {
     at::TensorOptions options;
     /// Of the products in training, if it is reduced. Predictions without a tape are exact.
     Precision products = Precision::float64;
+    std::vector<int> grid;      ///< [axis]
+    std::vector<bool> periodic; ///< [axis]
 };
 
 using NetworkFactory = std::unique_ptr<Network> (*)(const ModelSettings&, const NetworkShape&,
                                                     const Draws&);
 
+std::unique_ptr<Network> make_perceptron(const ModelSettings& settings, const NetworkShape& shape,
+                                         const Draws& draws);
+std::unique_ptr<Network> make_unet(const ModelSettings& settings, const NetworkShape& shape,
+                                   const Draws& draws);
+
 /// By ModelSettings::type.
 const std::map<std::string, NetworkFactory>& network_types();
-
-std::vector<std::string> activation_names();
 
 } // namespace iganet

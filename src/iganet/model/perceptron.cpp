@@ -1,58 +1,22 @@
-#include <cmath>
-
-#include <ATen/ops/gelu.h>
-#include <ATen/ops/gelu_backward.h>
-
-#include <ATen/ops/silu.h>
-#include <ATen/ops/silu_backward.h>
 #include <ATen/ops/sum.h>
 
-#include "iganet/base/text.h"
+#include "iganet/model/activation.h"
 #include "iganet/model/network.h"
 
 namespace iganet {
 namespace {
 
-struct Activation {
-    at::Tensor (*value)(const at::Tensor& x);
-    at::Tensor (*pull)(const at::Tensor& gradient, const at::Tensor& x);
-};
-
-const std::map<std::string, Activation>& activations() {
-    using Tensor = const at::Tensor&;
-    static const std::map<std::string, Activation> table = {
-        {"silu",
-         {[](Tensor x) { return at::silu(x); },
-          [](Tensor g, Tensor x) { return at::silu_backward(g, x); }}},
-        {"gelu",
-         {[](Tensor x) { return at::gelu(x); },
-          [](Tensor g, Tensor x) { return at::gelu_backward(g, x); }}},
-        {"tanh",
-         {[](Tensor x) { return x.tanh(); },
-          [](Tensor g, Tensor x) { return g * (1 - x.tanh().square()); }}},
-        {"sin", {[](Tensor x) { return x.sin(); }, [](Tensor g, Tensor x) { return g * x.cos(); }}},
-    };
-    return table;
-}
-
-/// Each layer is one matrix whose last row is its bias, so that an optimiser sees them together.
-/// The hidden ones lie in one tensor and share their launches.
+/// The hidden layers lie in one tensor and share their launches.
 class Perceptron final : public Network {
 public:
     Perceptron(const ModelSettings& settings, const NetworkShape& shape, const Draws& draws)
         : activation_(activations().at(settings.activation)), products_(shape.products) {
         const auto add = [&](const char* name, std::int64_t matrices, std::int64_t inputs,
                              std::int64_t outputs, double size) {
-            std::vector<double> values(matrices * (inputs + 1) * outputs);
-            const double bound = size * std::sqrt(3.0 / static_cast<double>(inputs));
-            for (std::size_t i = 0; bound > 0 && i < values.size(); ++i) {
-                values[i] = bound * (2 * draws.uniform(weights_.size(), i) - 1);
-            }
-            const at::Tensor value =
-                to_tensor(values, {matrices, inputs + 1, outputs}, shape.options);
-            weights_.push_back({name, value, at::zeros_like(value)});
+            weights_.push_back(random_weights(name, {matrices, inputs, outputs}, size, draws,
+                                              weights_.size(), shape.options));
             for (std::int64_t i = 0; i < matrices; ++i) {
-                layers_.push_back({name, value[i], weights_.back().gradient[i]});
+                layers_.push_back({name, weights_.back().value[i], weights_.back().gradient[i]});
             }
         };
         add("input", 1, shape.inputs, settings.width, 1);
@@ -105,18 +69,11 @@ private:
     std::vector<Weights> layers_; ///< views of single matrices
 };
 
+} // namespace
+
 std::unique_ptr<Network> make_perceptron(const ModelSettings& settings, const NetworkShape& shape,
                                          const Draws& draws) {
     return std::make_unique<Perceptron>(settings, shape, draws);
 }
-
-} // namespace
-
-const std::map<std::string, NetworkFactory>& network_types() {
-    static const std::map<std::string, NetworkFactory> types = {{"perceptron", make_perceptron}};
-    return types;
-}
-
-std::vector<std::string> activation_names() { return keys_of(activations()); }
 
 } // namespace iganet

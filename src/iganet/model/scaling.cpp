@@ -70,6 +70,17 @@ InputScaling::InputScaling(const Parameters& parameters, const at::Device& devic
     floor_ = to_tensor(floor, {std::ssize(floor)}, options);
     shift_ = to_tensor(shift, {std::ssize(shift)}, options);
     factor_ = to_tensor(factor, {std::ssize(factor)}, options);
+
+    std::vector<double> means;
+    std::vector<double> deviations;
+    for (const Parameter& parameter : parameters) {
+        if (parameter.function) {
+            means.insert(means.end(), parameter.function->size(), parameter.low);
+            deviations.resize(means.size(), parameter.function->deviation());
+        }
+    }
+    means_ = to_tensor(means, {std::ssize(means)}, options);
+    deviations_ = to_tensor(deviations, {std::ssize(means)}, options);
 }
 
 at::Tensor InputScaling::operator()(const at::Tensor& parameters) const {
@@ -85,15 +96,25 @@ at::Tensor InputScaling::operator()(const at::Tensor& parameters) const {
     return (values - shift_).mul_(factor_);
 }
 
-OutputScaling::OutputScaling(std::int64_t features, std::int64_t outputs, const at::Device& device)
-    : trend_(at::zeros({features + 1, 2}, at::device(device).dtype(at::kDouble))),
-      shape_(at::zeros({outputs}, trend_.options())) {}
+OutputScaling::OutputScaling(std::int64_t features, at::Tensor field_of, int fields)
+    : field_of_(std::move(field_of)), fields_(fields),
+      trend_(at::zeros({features + 1, 2 * fields_}, field_of_.options().dtype(at::kDouble))),
+      shape_(at::zeros({field_of_.size(0)}, trend_.options())) {}
 
 void OutputScaling::fit(const at::Tensor& features, const at::Tensor& solutions) {
     const at::Tensor design =
         at::cat({on_host(features), at::ones({features.size(0), 1}, at::kDouble)}, 1);
-    const at::Tensor offset = fit_offset(design, on_host(solutions));
-    const at::Tensor rest = on_host(solutions) - design.mm(offset);
+    for (int field = 0; field < fields_; ++field) {
+        if (const at::Tensor own = field_of_ == field; any_of(own)) {
+            fit_field(field, design,
+                      on_host(solutions.masked_select(own)).view({design.size(0), -1}));
+        }
+    }
+}
+
+void OutputScaling::fit_field(int field, const at::Tensor& design, const at::Tensor& solutions) {
+    const at::Tensor offset = fit_offset(design, solutions);
+    const at::Tensor rest = solutions - design.mm(offset);
 
     // Solutions that happen to vanish say nothing about the size of the others.
     const at::Tensor sizes = root_mean_square(rest);
@@ -107,26 +128,19 @@ void OutputScaling::fit(const at::Tensor& features, const at::Tensor& solutions)
                                    1e-2 * root_mean_square(unit).mean().item<double>());
     const double amplitude = headroom * spread + negligible;
     logarithm[-1] += std::log(amplitude);
-    trend_.copy_(at::cat({offset, logarithm}, 1));
-    shape_.copy_(shape / amplitude);
+    trend_.slice(1, field, std::nullopt, fields_).copy_(at::cat({offset, logarithm}, 1));
+    shape_.masked_scatter_(field_of_ == field, (shape / amplitude).to(shape_.device()));
 }
 
-at::Tensor OutputScaling::trends(const at::Tensor& features) const {
+std::pair<at::Tensor, at::Tensor> OutputScaling::operator()(const at::Tensor& features,
+                                                            at::ScalarType type) const {
     // Far outside the ranges the exponential of a trend would overflow.
-    return trend_[-1].addmm(features.clamp(-3, 3), trend_.slice(0, 0, -1));
-}
-
-at::Tensor OutputScaling::offset(const at::Tensor& features) const {
-    return trends(features).narrow(1, 0, 1);
-}
-
-OutputScaling::Scaled OutputScaling::operator()(const at::Tensor& features,
-                                                const at::Tensor& outputs,
-                                                at::ScalarType type) const {
-    const at::Tensor both = trends(features).to(type);
-    const at::Tensor amplitude = both.narrow(1, 1, 1).exp();
-    outputs.add_(shape_.to(outputs.scalar_type()));
-    return {both.narrow(1, 0, 1).addcmul(amplitude, outputs), amplitude};
+    const at::Tensor both =
+        trend_[-1].addmm(features.clamp(-3, 3), trend_.slice(0, 0, -1)).to(type);
+    const auto spread = [&](const at::Tensor& values) {
+        return fields_ == 1 ? values : values.index_select(1, field_of_);
+    };
+    return {spread(both.narrow(1, 0, fields_)), spread(both.narrow(1, fields_, fields_).exp())};
 }
 
 } // namespace iganet

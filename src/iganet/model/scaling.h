@@ -15,41 +15,46 @@ public:
     /// [case, parameter] -> [case, feature], both in double precision.
     [[nodiscard]] at::Tensor operator()(const at::Tensor& parameters) const;
 
+    [[nodiscard]] std::int64_t function_numbers() const { return means_.size(0); }
+    /// The coefficients of all functions, in deviations from their means.
+    [[nodiscard]] at::Tensor functions(const at::Tensor& parameters) const {
+        return (parameters.narrow(1, -function_numbers(), function_numbers()) - means_) /
+               deviations_;
+    }
+
 private:
     at::Tensor linear_; ///< which parameters
     at::Tensor logarithmic_;
     at::Tensor floor_; ///< keeps logarithms finite outside the ranges
     at::Tensor shift_;
     at::Tensor factor_;
+    at::Tensor means_;
+    at::Tensor deviations_;
 };
 
 /// coefficients = offset + amplitude * (shape + network's outputs), in any units. The offset and
-/// the logarithm of the amplitude are linear in the features.
+/// the logarithm of the amplitude are linear in the features, for each field.
 class OutputScaling {
 public:
-    struct Scaled {
-        at::Tensor coefficients;
-        at::Tensor amplitude; ///< [case, 1]
-    };
-
-    OutputScaling(std::int64_t features, std::int64_t outputs, const at::Device& device);
+    /// `field_of` has the field of each output.
+    OutputScaling(std::int64_t features, at::Tensor field_of, int fields);
 
     /// From a few solutions [case, output].
     void fit(const at::Tensor& features, const at::Tensor& solutions);
 
-    /// It overwrites `outputs`.
-    [[nodiscard]] Scaled operator()(const at::Tensor& features, const at::Tensor& outputs,
-                                    at::ScalarType type) const;
-    /// [case, 1].
-    [[nodiscard]] at::Tensor offset(const at::Tensor& features) const;
+    /// The offset and the amplitude: [case, output], or [case, 1] for one field.
+    [[nodiscard]] std::pair<at::Tensor, at::Tensor> operator()(const at::Tensor& features,
+                                                               at::ScalarType type) const;
+    [[nodiscard]] const at::Tensor& shape() const { return shape_; }
 
     [[nodiscard]] State state() const { return {{"trend", trend_}, {"shape", shape_}}; }
 
 private:
-    /// [case, 2]: the offset and the logarithm of the amplitude.
-    [[nodiscard]] at::Tensor trends(const at::Tensor& features) const;
+    void fit_field(int field, const at::Tensor& design, const at::Tensor& solutions);
 
-    at::Tensor trend_; ///< [feature and then 1, 2]
+    at::Tensor field_of_;
+    std::int64_t fields_;
+    at::Tensor trend_; ///< [feature and then 1, the fields' offsets and then their logarithms]
     at::Tensor shape_;
 };
 

@@ -48,13 +48,16 @@ private:
 using Forms = std::vector<std::pair<Region, PulledForm>>;
 
 Chart chart_of(const Geometry& geometry, const Region& region) {
-    return region.side ? Chart(geometry, *region.side) : Chart(geometry, region.patch);
+    const Chart chart = region.side && region.side->axis != geometry.time_axis()
+                            ? Chart(geometry, *region.side)
+                            : Chart(geometry, region.patch);
+    return region.instant ? chart.at_one_instant() : chart;
 }
 
 Forms pull_forms(const Problem& problem, const Backend& backend, at::ScalarType type) {
     Forms forms;
     for (const auto& [region, form] : problem.forms) {
-        forms.emplace_back(region, PulledForm(chart_of(problem.geometry, region), form,
+        forms.emplace_back(region, PulledForm(problem, chart_of(problem.geometry, region), form,
                                               backend.operations_per_number(type)));
     }
     return forms;
@@ -65,6 +68,11 @@ double estimate_bytes(const Forms& forms, const Space& space, const Backend& bac
     // The vectors of a Krylov method, and then the arrays over the quadrature points: what is
     // stored, one for a quantity, and those of the reference back end's steps.
     double numbers = 32 * static_cast<double>(space.size());
+    if (const KnotVector& last = space.mesh(0).back(); space.lean() != Point{}) {
+        // The band matrices in time.
+        numbers +=
+            2.0 * (last.degree() + 1) * space.components() * static_cast<double>(space.size());
+    }
     for (const auto& [region, form] : forms) {
         const Grid grid = space.quadrature(region);
         const int steps = backend.name() == "aten" ? 4 * (count(grid) + 1) * (count(grid) + 1) : 0;
@@ -104,6 +112,10 @@ at::Tensor to_tensor(const CaseTable& table, const at::Device& device) {
                      at::device(device).dtype(at::kDouble));
 }
 
+CaseTable to_table(const at::Tensor& parameters) {
+    return {parameters.size(0), static_cast<int>(parameters.size(1)), to_vector(parameters)};
+}
+
 struct Discretisation::Shared {
     Problem problem;
     Space space;
@@ -114,6 +126,8 @@ struct Discretisation::Shared {
     std::int64_t cases_at_once = cases_that_fit(bytes_per_case, *backend);
     std::vector<ControlNet> nets;
     std::vector<std::vector<Selection>> blocks;
+    at::Tensor clock =
+        to_tensor(std::vector{0.0, 1.0}, {1, 2}, at::device(backend->device()).dtype(type));
 };
 
 Discretisation::Discretisation(const Problem& problem, std::shared_ptr<const Backend> backend,
@@ -173,8 +187,12 @@ Batch Discretisation::batch(const CaseTable& cases) const {
 
 GridKernel Discretisation::compile(int patch, Grid grid, std::vector<Expr> stored,
                                    std::vector<Integral> integrals) const {
+    const TensorBasis& shape = problem().geometry.patches[patch].basis;
+    TensorBasis clock = constant_basis(shape);
+    clock.push_back(KnotVector::uniform(1, 1));
+    grid.resize(space().mesh(patch).size(), Rule::at({0}));
     GridSpec spec{std::move(grid),
-                  {problem().geometry.patches[patch].basis},
+                  {shape, clock, problem().function_basis},
                   std::move(stored),
                   std::move(integrals)};
     for (int field = 0; field < count(problem().fields); ++field) {
@@ -185,7 +203,9 @@ GridKernel Discretisation::compile(int patch, Grid grid, std::vector<Expr> store
 
 GridArguments Discretisation::arguments(int patch, const Batch& batch,
                                         const at::Tensor& coefficients) const {
-    GridArguments result{batch.parameters, {batch.points[patch]}};
+    GridArguments result{batch.parameters,
+                         {batch.points[patch], shared_->clock.expand({batch.size(), -1}),
+                          batch.parameters.slice(1, count(problem().parameters))}};
     for (int field = 0; coefficients.defined() && field < count(problem().fields); ++field) {
         result.splines.push_back(block(patch, field).take(coefficients));
     }

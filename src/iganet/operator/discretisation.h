@@ -8,15 +8,16 @@ namespace iganet {
 
 /// Cases on the device.
 struct Batch {
-    at::Tensor parameters;          ///< [case, parameter]
+    at::Tensor parameters;          ///< [case, column of a CaseTable]
     std::vector<at::Tensor> points; ///< [patch]: [case, component * function], homogeneous
 
     [[nodiscard]] std::int64_t size() const { return parameters.size(0); }
     [[nodiscard]] Batch slice(std::int64_t first, std::int64_t most) const;
 };
 
-/// [case, parameter], in double precision.
+/// [case, column], in double precision.
 at::Tensor to_tensor(const CaseTable& table, const at::Device& device);
+CaseTable to_table(const at::Tensor& parameters);
 
 /// A problem in its spline space, on a device, in one precision. Copies share everything.
 /// Here and below, `coefficients` is [case, Space::size()].
@@ -43,7 +44,8 @@ public:
     [[nodiscard]] Batch batch(const at::Tensor& parameters) const;
     [[nodiscard]] Batch batch(const CaseTable& cases) const;
 
-    /// A kernel on a patch, for expressions that its Chart has pulled back.
+    /// A kernel on a patch, for expressions that its Chart has pulled back. A grid without the axis
+    /// of time lies at the start.
     [[nodiscard]] GridKernel compile(int patch, Grid grid, std::vector<Expr> stored,
                                      std::vector<Integral> integrals = {}) const;
     [[nodiscard]] GridArguments arguments(int patch, const Batch& batch,

@@ -30,8 +30,9 @@ std::vector<Expr> signed_parts(const Expr& value) {
 
 Inspector::Inspector(Discretisation discretisation)
     : discretisation_(std::move(discretisation)), posedness_(discretisation_) {
-    for (const Region& region : discretisation_.problem().interior()) {
-        add_geometry_checks(region);
+    const Problem& problem = discretisation_.problem();
+    for (int patch = 0; patch < count(problem.geometry.patches) && !problem.is_ode(); ++patch) {
+        add_geometry_checks({patch});
     }
     add_data_checks();
 }
@@ -42,7 +43,7 @@ Inspector::Sums Inspector::make_sums(const Region& region, const Grid& grid,
     for (const Rule& rule : grid) {
         unweighted.push_back(Rule::at(rule.points));
     }
-    const TensorBasis& basis = discretisation_.space().basis(region.patch, 0);
+    const TensorBasis& basis = discretisation_.space().mesh(region.patch);
     return {
         region, grid, expressions,
         discretisation_.compile(region.patch, unweighted, {}, {Integral::of(expressions, basis)})};
@@ -68,7 +69,8 @@ void Inspector::add_geometry_checks(const Region& region) {
         samples.push_back(
             element_samples(axis, std::max(2 * axis.degree(), least / axis.elements())));
     }
-    const Grid gauss = discretisation_.space().quadrature(region);
+    Grid gauss = discretisation_.space().quadrature(region);
+    gauss.resize(shape.size());
     determinants_.push_back(make_sums(region, samples, signed_parts(chart.determinant())));
     determinants_.push_back(make_sums(region, gauss, signed_parts(chart.determinant())));
     std::vector<Expr> needed = chart.position();
@@ -87,7 +89,7 @@ void Inspector::add_data_checks() {
     }
     for (const Constraint& constraint : discretisation_.problem().constraints) {
         add_check(Region::of(constraint.side), constraint_points(space, constraint),
-                  is_finite({constraint.value}),
+                  is_finite({constraint.value, constraint.slope.value_or(0)}),
                   constraint.place + ": the formula is not a finite number");
     }
 }
@@ -102,9 +104,13 @@ std::string Inspector::for_row(const Batch& batch, std::int64_t row) const {
 
 std::string Inspector::blame(const Sums& sums, int expression, const Batch& batch,
                              std::int64_t row) const {
-    std::vector<Expr> stored = discretisation_.chart(sums.region).position();
+    const Chart chart = discretisation_.chart(sums.region);
+    std::vector<Expr> stored = chart.position();
     const int dimension = count(stored);
+    const bool timed = count(sums.grid) > dimension;
     stored.push_back(sums.expressions[expression]);
+    stored.push_back(timed ? chart.pull_back(Expr(Symbol{Symbol::Kind::coordinate, physical_time}))
+                           : 0);
     const at::Tensor values =
         discretisation_
             .compile(sums.region.patch, sums.grid,
@@ -115,17 +121,16 @@ std::string Inspector::blame(const Sums& sums, int expression, const Batch& batc
         return fmt::format("({}) = ({:.6g})", fmt::join(names.substr(0, dimension), ", "),
                            fmt::join(numbers.first(dimension), ", "));
     };
-    return fmt::format(" at {}, parametric {}{}{}",
-                       tuple("xyz", to_vector(values.select(1, worst))),
-                       tuple("uvw", point_of(sums.grid, worst)),
-                       batch.parameters.size(1) == 0 ? "" : ",", for_row(batch, row));
-}
-
-void Inspector::warn_once(const std::string& topic,
-                          const std::function<std::string()>& message) const {
-    if (warned_.insert(topic).second) {
-        spdlog::warn(message());
+    const std::vector<double> point = to_vector(values.select(1, worst));
+    std::vector<std::string> parts;
+    if (dimension > 0) {
+        parts = {tuple("xyz", point), "parametric " + tuple("uvw", point_of(sums.grid, worst))};
     }
+    if (timed) {
+        parts.push_back(fmt::format("t = {:.6g}", point.back()));
+    }
+    return fmt::format(" at {}{}{}", fmt::join(parts, ", "),
+                       batch.parameters.size(1) == 0 ? "" : ",", for_row(batch, row));
 }
 
 void Inspector::check_points(const Batch& batch) const {
@@ -164,12 +169,10 @@ void Inspector::check_folds(const Batch& batch, Report& report) const {
                 "the points (the first direction runs fastest), or narrow the ranges",
                 place(*row)));
         }
-        if (const auto row = first_row(parts.amin(1) > slack)) {
-            warn_once("sliver", [&] {
-                return fmt::format(
-                    "a sliver of the patch is folded{}; it is too small to matter elsewhere",
-                    place(*row));
-            });
+        if (const auto row = first_row(parts.amin(1) > slack);
+            row && !std::exchange(warned_, true)) {
+            spdlog::warn("a sliver of the patch is folded{}; it is too small to matter elsewhere",
+                         place(*row));
         }
         if (const auto row = first_row(upright)) {
             report.upright = to_vector(batch.parameters[*row]);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "iganet/operator/posedness.h"
 
 namespace iganet {
@@ -55,7 +53,6 @@ private:
     void add_geometry_checks(const Region& region);
     void add_data_checks();
 
-    void warn_once(const std::string& topic, const std::function<std::string()>& message) const;
     void check_points(const Batch& batch) const;
     void check_folds(const Batch& batch, Report& report) const;
 
@@ -63,7 +60,7 @@ private:
     Posedness posedness_;
     std::vector<Sums> determinants_; ///< positive and negative parts
     std::vector<Check> checks_;
-    mutable std::set<std::string> warned_;
+    mutable bool warned_ = false;
 };
 
 } // namespace iganet

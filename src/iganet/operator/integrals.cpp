@@ -1,21 +1,6 @@
 #include "iganet/operator/integrals.h"
 
 namespace iganet {
-namespace {
-
-Expr sum_of_squares(const std::vector<Field>& fields) {
-    Expr sum;
-    for (int field = 0; field < count(fields); ++field) {
-        for (int component = 0; component < fields[field].components; ++component) {
-            const Expr value(Symbol{Symbol::Kind::field, field, component});
-            sum = sum + value * value;
-        }
-    }
-    return sum;
-}
-
-} // namespace
-
 Integrals::Integrals(Discretisation discretisation, const std::vector<Region>& regions,
                      const std::vector<Expr>& integrands, int extra_points)
     : discretisation_(std::move(discretisation)) {
@@ -32,7 +17,7 @@ Integrals::Integrals(Discretisation discretisation, const std::vector<Region>& r
         kernels_.emplace_back(
             region.patch,
             discretisation_.compile(region.patch, space.quadrature(region, extra_points), {},
-                                    {Integral::of(densities, space.basis(region.patch, 0))}));
+                                    {Integral::of(densities, space.mesh(region.patch))}));
     }
 }
 
@@ -45,9 +30,5 @@ at::Tensor Integrals::operator()(const Batch& batch, const at::Tensor& coefficie
     }
     return sum;
 }
-
-Norm::Norm(const Discretisation& discretisation)
-    : square_(discretisation, discretisation.problem().interior(),
-              {sum_of_squares(discretisation.problem().fields)}) {}
 
 } // namespace iganet

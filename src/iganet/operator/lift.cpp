@@ -1,21 +1,27 @@
 #include "iganet/operator/lift.h"
 
 #include "iganet/backend/contraction.h"
-#include "iganet/spline/band_matrix.h"
+#include "iganet/operator/transfer.h"
 
 namespace iganet {
 namespace {
 
-at::Tensor inverse_collocation(const KnotVector& axis, const at::TensorOptions& options) {
-    const std::int64_t n = axis.size();
-    std::vector<double> matrix(n * n);
-    for (std::int64_t i = 0; i < n; ++i) {
-        matrix[i * n + i] = 1;
+/// The coefficients behind a side are those of the value plus a step along the inward derivative.
+Expr second_layer(const Chart& chart, const KnotVector& across, const Constraint& constraint,
+                  const Expr& slope) {
+    const int dimension = count(chart.position());
+    Value normal{{dimension}, {}};
+    for (int i = 0; i < dimension; ++i) {
+        normal.entries.emplace_back(Symbol{Symbol::Kind::normal, i});
     }
-    interpolate(axis, matrix, n);
-    // Entries fall off fast; subnormal ones would only slow the products down.
-    std::ranges::replace_if(matrix, [](double entry) { return std::abs(entry) < 1e-20; }, 0);
-    return to_tensor(matrix, {n, n}, options);
+    const Value given = gradient(Value::of(constraint.value), dimension);
+    const Value wanted = given + (Value::of(slope) + -dot(given, normal)) * normal;
+    const Value pulled = wanted.map([&](const Expr& entry) { return chart.pull_back(entry); });
+    const std::vector<double> points = across.greville_points();
+    const double step =
+        constraint.side.high ? points[points.size() - 2] - points.back() : points[1] - points[0];
+    return chart.pull_back(constraint.value) +
+           step * dot(pulled, chart.tangent(constraint.side.axis)).scalar();
 }
 
 } // namespace
@@ -29,9 +35,11 @@ Selection free_coefficients(const Discretisation& discretisation) {
     const Space& space = discretisation.space();
     std::vector<bool> prescribed(space.size());
     for (const Constraint& constraint : discretisation.problem().constraints) {
-        for (const auto position :
-             space.on_side(constraint.side, constraint.field, constraint.component)) {
-            prescribed[position] = true;
+        for (int depth = 0; depth < (constraint.slope ? 2 : 1); ++depth) {
+            for (const auto position :
+                 space.on_side(constraint.side, constraint.field, constraint.component, depth)) {
+                prescribed[position] = true;
+            }
         }
     }
     std::vector<std::int64_t> positions;
@@ -44,35 +52,49 @@ Selection free_coefficients(const Discretisation& discretisation) {
 }
 
 Lift::Lift(Discretisation discretisation)
-    : discretisation_(std::move(discretisation)),
+    : discretisation_(std::move(discretisation)), ties_(discretisation_),
       fixed_(at::zeros({1, discretisation_.space().size()}, discretisation_.options())) {
-    const Space& space = discretisation_.space();
+    // Values come last, and so hold where they cross the second layer of another side.
     for (const Constraint& constraint : discretisation_.problem().constraints) {
-        const auto& [side, field, component, value, place] = constraint;
-        SideData data{
-            side.patch, {space.on_side(side, field, component), fixed_.device()}, value.constant()};
-        if (data.constant && sides_.empty()) {
-            write(data, {}, fixed_);
-            continue;
+        if (const Side& side = constraint.side; constraint.slope) {
+            add(constraint, 1,
+                second_layer(discretisation_.chart(Region::of(side)),
+                             discretisation_.space().basis(side.patch, constraint.field)[side.axis],
+                             constraint, *constraint.slope));
         }
-        if (!data.constant) {
-            data.values =
-                discretisation_.compile(side.patch, constraint_points(space, constraint),
-                                        {discretisation_.chart(Region::of(side)).pull_back(value)});
-        }
-        const bool varies = depends_on({value}, Symbol::Kind::coordinate) ||
-                            depends_on({value}, Symbol::Kind::normal);
-        const TensorBasis& basis = space.basis(side.patch, field);
-        std::int64_t stride = 1;
-        for (int axis = 0; varies && axis < count(basis); ++axis) {
-            if (axis != side.axis) {
-                data.interpolation.emplace_back(inverse_collocation(basis[axis], fixed_.options()),
-                                                stride);
-                stride *= basis[axis].size();
-            }
-        }
-        sides_.push_back(std::move(data));
     }
+    for (const Constraint& constraint : discretisation_.problem().constraints) {
+        add(constraint, 0,
+            discretisation_.chart(Region::of(constraint.side)).pull_back(constraint.value));
+    }
+}
+
+void Lift::add(const Constraint& constraint, int depth, const Expr& pulled) {
+    const Space& space = discretisation_.space();
+    const Side& side = constraint.side;
+    SideData data{
+        side.patch,
+        {space.on_side(side, constraint.field, constraint.component, depth), fixed_.device()},
+        pulled.constant()};
+    if (data.constant && sides_.empty()) {
+        write(data, {}, fixed_);
+        return;
+    }
+    if (!data.constant) {
+        data.values =
+            discretisation_.compile(side.patch, constraint_points(space, constraint), {pulled});
+    }
+    const bool varies = depends_on({pulled}, Symbol::Kind::spline);
+    const TensorBasis& basis = space.basis(side.patch, constraint.field);
+    std::int64_t stride = 1;
+    for (int axis = 0; varies && axis < count(basis); ++axis) {
+        if (axis != side.axis) {
+            data.interpolation.emplace_back(interpolation_matrix(basis[axis]).to(fixed_.options()),
+                                            stride);
+            stride *= basis[axis].size();
+        }
+    }
+    sides_.push_back(std::move(data));
 }
 
 void Lift::write(const SideData& side, const Batch& batch, const at::Tensor& coefficients) const {
@@ -91,6 +113,7 @@ at::Tensor Lift::operator()(const Batch& batch) const {
     for (const SideData& side : sides_) {
         write(side, batch, coefficients);
     }
+    ties_.project(coefficients);
     return coefficients;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "iganet/operator/discretisation.h"
+#include "iganet/operator/ties.h"
 
 namespace iganet {
 
@@ -10,13 +10,15 @@ Grid constraint_points(const Space& space, const Constraint& constraint);
 /// The positions of the coefficients that no constraint prescribes.
 Selection free_coefficients(const Discretisation& discretisation);
 
-/// Builds the Dirichlet data into coefficients, by interpolation on each side.
+/// Builds the Dirichlet and initial data into coefficients, by interpolation on each side.
 class Lift {
 public:
     explicit Lift(Discretisation discretisation);
 
     /// New coefficients that hold the data, and are zero where they are free.
     [[nodiscard]] at::Tensor operator()(const Batch& batch) const;
+
+    [[nodiscard]] const Ties& ties() const { return ties_; }
 
 private:
     struct SideData {
@@ -28,9 +30,12 @@ private:
         std::vector<std::pair<at::Tensor, std::int64_t>> interpolation;
     };
 
+    /// `pulled` gives the coefficients `depth` layers behind the side.
+    void add(const Constraint& constraint, int depth, const Expr& pulled);
     void write(const SideData& side, const Batch& batch, const at::Tensor& coefficients) const;
 
     Discretisation discretisation_;
+    Ties ties_;
     at::Tensor fixed_; ///< [1, coefficient]: the leading constraints whose data are constant
     std::vector<SideData> sides_;
 };

@@ -11,7 +11,8 @@ constexpr double most_samples = 2e6;
 std::vector<Integral> tested(const Space& space, int patch, const std::vector<Term>& terms) {
     std::vector<Integral> fields;
     for (int field = 0; field < count(space.fields()); ++field) {
-        fields.push_back({space.basis(patch, field), space.fields()[field].components});
+        fields.push_back(
+            {space.basis(patch, field), space.fields()[field].components, {}, space.lean()});
     }
     for (const auto& [test, coefficient] : terms) {
         fields[test.index - field_slot(0)].terms.push_back(
@@ -43,40 +44,50 @@ Operator::Operator(Discretisation discretisation) : discretisation_(std::move(di
         symmetric_ = symmetric_ && form.symmetric;
         kernels_.push_back(compile(region, form));
     }
+    if (discretisation_.problem().geometry.time) {
+        const KnotVector& time = discretisation_.space().mesh(0).back();
+        const at::Tensor knots = to_tensor(time.knots(), {count(time.knots())}, at::kDouble);
+        const at::Tensor supports =
+            knots.slice(0, time.degree() + 1) - knots.slice(0, 0, time.size());
+        to_means_ = (supports.reciprocal() * (time.degree() + 1)).to(discretisation_.options());
+    }
 }
 
 Operator::Kernels Operator::compile(const Region& region, const PulledForm& form) {
     const Space& space = discretisation_.space();
     const Grid grid = space.quadrature(region);
     std::vector<Integral> residual = tested(space, region.patch, form.residual);
-    std::vector<Expr> diagonal;
-    for (const auto& [spline, coefficient] : form.diagonal) {
-        diagonal.push_back(coefficient);
-        diagonals_.push_back({region, spline});
+    std::vector<Expr> pieces;
+    for (const auto& [test, trial, coefficient] : form.separable) {
+        pieces.push_back(coefficient);
+        pieces_.push_back({region, test, trial});
     }
-    Kernels kernels{.patch = region.patch, .diagonals = count(diagonal)};
-    if (!diagonal.empty()) {
-        residual.push_back(Integral::of(diagonal, space.basis(region.patch, 0)));
+    Kernels kernels{.patch = region.patch, .pieces = count(pieces)};
+    if (!pieces.empty()) {
+        residual.push_back(Integral::of(pieces, space.mesh(region.patch)));
+        if (discretisation_.problem().geometry.time) {
+            residual.back().basis.back() = space.mesh(region.patch).back();
+        }
     }
     kernels.linearise = discretisation_.compile(region.patch, grid, form.stored, residual);
     if (!form.action.empty()) {
         kernels.apply = discretisation_.compile(region.patch, grid, {},
                                                 tested(space, region.patch, form.action));
     }
-    if (!diagonal.empty() && !region.side) {
+    if (!pieces.empty() && !region.side) {
         const Grid samples = thinned(grid);
         kernels.sample_shape = shape_of(samples);
-        kernels.sample = discretisation_.compile(region.patch, samples, diagonal);
+        kernels.sample = discretisation_.compile(region.patch, samples, pieces);
     }
     return kernels;
 }
 
-std::vector<at::Tensor> Operator::sample_diagonals(const Batch& batch,
-                                                   const at::Tensor& coefficients) const {
+std::vector<at::Tensor> Operator::sample_pieces(const Batch& batch,
+                                                const at::Tensor& coefficients) const {
     std::vector<at::Tensor> samples;
     for (const Kernels& kernels : kernels_) {
         if (!kernels.sample) {
-            samples.resize(samples.size() + kernels.diagonals);
+            samples.resize(samples.size() + kernels.pieces);
             continue;
         }
         const std::vector<std::int64_t> shape(kernels.sample_shape.rbegin(),
@@ -109,7 +120,11 @@ Linearisation Operator::linearise(const Batch& batch, const at::Tensor& coeffici
             means.push_back(results.integrals.back());
         }
     }
-    result.means = means.size() == 1 ? means.front() : at::cat(means, 1);
+    result.means = (means.size() == 1 ? means.front() : at::cat(means, 1))
+                       .view({batch.size(), count(pieces_), -1});
+    if (to_means_.defined()) {
+        result.means.mul_(to_means_);
+    }
     return result;
 }
 

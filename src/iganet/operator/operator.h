@@ -10,37 +10,39 @@ struct Linearisation {
     at::Tensor residual; ///< [case, coefficient]; it holds the constrained rows too
     /// [form]: PulledForm::stored at the quadrature points, [case, array, point].
     std::vector<at::Tensor> stored;
-    /// [case, Operator::diagonals()]: their integrals over the parametric domain.
+    /// [case, Operator::pieces(), time function]: their means over the parametric domain, each
+    /// weighted with a function of the basis in time, of which a steady problem has one.
     at::Tensor means;
 };
 
 /// The residual of a problem and the action of its Jacobian, for a batch and without a matrix.
 class Operator {
 public:
-    /// A coefficient of the Jacobian that couples a parametric derivative with itself.
-    struct Diagonal {
+    /// One of PulledForm::separable.
+    struct Piece {
         Region region;
-        Symbol spline;
+        Symbol test;
+        Symbol trial;
     };
 
     explicit Operator(Discretisation discretisation);
 
     [[nodiscard]] const Discretisation& discretisation() const { return discretisation_; }
     [[nodiscard]] bool is_symmetric() const { return symmetric_; }
-    [[nodiscard]] const std::vector<Diagonal>& diagonals() const { return diagonals_; }
+    [[nodiscard]] const std::vector<Piece>& pieces() const { return pieces_; }
 
     [[nodiscard]] Linearisation linearise(const Batch& batch, const at::Tensor& coefficients) const;
     [[nodiscard]] at::Tensor apply(const Linearisation& jacobian,
                                    const at::Tensor& direction) const;
-    /// [diagonals()]: each at an even choice of the quadrature points, as [case, last axis, ...,
+    /// [pieces()]: each at an even choice of the quadrature points, as [case, last axis, ...,
     /// first axis]; undefined for that of a side.
-    [[nodiscard]] std::vector<at::Tensor> sample_diagonals(const Batch& batch,
-                                                           const at::Tensor& coefficients) const;
+    [[nodiscard]] std::vector<at::Tensor> sample_pieces(const Batch& batch,
+                                                        const at::Tensor& coefficients) const;
 
 private:
     struct Kernels {
         int patch = 0;
-        int diagonals = 0;
+        int pieces = 0;
         GridKernel linearise;
         GridKernel apply; ///< none for a form without the fields in it
         GridKernel sample;
@@ -52,7 +54,8 @@ private:
 
     Discretisation discretisation_;
     std::vector<Kernels> kernels_;
-    std::vector<Diagonal> diagonals_;
+    std::vector<Piece> pieces_;
+    at::Tensor to_means_; ///< [time function]; only with time
     bool symmetric_ = true;
 };
 

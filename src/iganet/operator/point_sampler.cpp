@@ -5,13 +5,6 @@
 namespace iganet {
 namespace {
 
-bool has_parameters(const Geometry& geometry) {
-    return depends_on(geometry.map, Symbol::Kind::parameter) ||
-           std::ranges::any_of(geometry.patches, [](const Patch& patch) {
-               return depends_on(patch.homogeneous_points(), Symbol::Kind::parameter);
-           });
-}
-
 /// The patch that comes nearest to `target`, and the place on it; the patch is -1 outside all.
 std::pair<int, Point> locate_among(const std::vector<Locator>& patches,
                                    std::span<const double> target) {
@@ -33,14 +26,17 @@ PointSampler::PointSampler(Discretisation discretisation, const at::Tensor& poin
     const Problem& problem = discretisation_.problem();
     const Space& space = discretisation_.space();
     for (int patch = 0; patch < count(problem.geometry.patches); ++patch) {
-        families_.emplace_back(problem.geometry, patch, space.basis(patch, 0));
+        families_.emplace_back(problem.geometry, patch, space.mesh(patch));
         auto& kernels = kernels_.emplace_back();
         for (int field = 0; field < count(problem.fields); ++field) {
             kernels.push_back(discretisation_.backend().compile_scattered(
                 space.basis(patch, field), {}, discretisation_.type()));
         }
     }
-    if (!has_parameters(problem.geometry)) {
+    if (const auto& time = problem.geometry.time) {
+        span_ = Program({time->start, time->duration()});
+    }
+    if (!problem.geometry.has_parameters() && span_.inputs.empty()) {
         fixed_places_ = locate({.cases = 1});
     }
 }
@@ -57,23 +53,31 @@ std::int64_t PointSampler::cases_at_once() const {
 
 PointSampler::Places PointSampler::locate(const CaseTable& cases) const {
     const std::int64_t points = points_.size(0);
-    const std::int64_t dimension = points_.size(1);
-    const int axes = count(families_.front().corners);
+    const std::int64_t axes = points_.size(1);
+    const int dimension = discretisation_.problem().geometry.dimension();
     const Places host{at::empty({cases.cases, points}, at::kInt),
                       at::empty({cases.cases, points, axes}, at::kDouble)};
     int* patches = host.patch.data_ptr<int>();
     auto* places = host.at.data_ptr<double>();
     at::parallel_for(0, cases.cases * points, 1, [&](std::int64_t first, std::int64_t last) {
         std::vector<Locator> locators;
+        std::vector<double> span;
         for (std::int64_t i = first; i < last; ++i) {
             if (i == first || i % points == 0) {
+                const std::vector<double> row = cases.row(i / points);
+                span = span_.run([&](const Symbol& symbol) { return row[symbol.index]; });
                 locators.clear();
-                for (const Locator::Family& family : families_) {
-                    locators.emplace_back(family, cases.row(i / points));
+                for (int patch = 0; patch < count(families_) && dimension > 0; ++patch) {
+                    locators.emplace_back(families_[patch], row);
                 }
             }
-            const auto [patch, place] =
-                locate_among(locators, span_of(points_).subspan(i % points * dimension, dimension));
+            const auto point = span_of(points_).subspan(i % points * axes, axes);
+            auto [patch, place] = dimension == 0 ? std::pair(0, Point())
+                                                 : locate_among(locators, point.first(dimension));
+            if (!span.empty()) {
+                place[dimension] = (point.back() - span[0]) / span[1];
+                patch = TimeSpan::holds(place[dimension]) ? patch : -1;
+            }
             patches[i] = patch;
             std::copy_n(place.begin(), axes, places + i * axes);
         }
@@ -84,11 +88,9 @@ PointSampler::Places PointSampler::locate(const CaseTable& cases) const {
 
 PointSampler::Samples PointSampler::operator()(const Batch& batch,
                                                const at::Tensor& coefficients) const {
-    const Places places = fixed_places_
-                              ? Places{fixed_places_->patch.expand({batch.size(), -1}),
-                                       fixed_places_->at.expand({batch.size(), -1, -1})}
-                              : locate({batch.size(), static_cast<int>(batch.parameters.size(1)),
-                                        to_vector(batch.parameters)});
+    const Places places = fixed_places_ ? Places{fixed_places_->patch.expand({batch.size(), -1}),
+                                                 fixed_places_->at.expand({batch.size(), -1, -1})}
+                                        : locate(to_table(batch.parameters));
     const Problem& problem = discretisation_.problem();
     Samples samples{.inside = places.patch >= 0};
     for (int field = 0; field < count(problem.fields); ++field) {

@@ -13,7 +13,7 @@ public:
         std::vector<at::Tensor> fields; ///< each [case, point, component]; NaN outside
     };
 
-    /// `points` is [point, coordinate].
+    /// `points` is [point, coordinate]; where there is time, that is the last coordinate.
     PointSampler(Discretisation discretisation, const at::Tensor& points);
 
     [[nodiscard]] const at::Tensor& points() const { return points_; }
@@ -31,7 +31,8 @@ private:
 
     Discretisation discretisation_;
     at::Tensor points_;
-    std::vector<Locator::Family> families_;             ///< [patch]
+    Program span_;                          ///< the start and the duration, where there is time
+    std::vector<Locator::Family> families_; ///< [patch]
     std::vector<std::vector<ScatteredKernel>> kernels_; ///< [patch][field]
     /// Those of one case, if all cases have the same geometry.
     std::optional<Places> fixed_places_;

@@ -51,23 +51,51 @@ bool ignores_rotations(const Form& form, int field) {
     return std::ranges::all_of(turning, [](const auto& entry) { return entry.second.is(0); });
 }
 
+/// Whether only the values on its sides keep a beam or a plate from tilting.
+bool may_tilt(const Problem& problem, int field) {
+    const auto feels_slope = [&](const auto& entry) {
+        return std::ranges::any_of(linearise(entry.second), [&](const Coupling& coupling) {
+            return coupling.trial.index == field && total_order(coupling.trial.orders) == 1;
+        });
+    };
+    return problem.fields[field].needs_slopes && problem.fields[field].components == 1 &&
+           std::ranges::none_of(problem.forms, feels_slope) &&
+           std::ranges::none_of(problem.constraints, [&](const Constraint& constraint) {
+               return constraint.field == field && constraint.slope;
+           });
+}
+
 } // namespace
 
 Posedness::Posedness(Discretisation discretisation) : discretisation_(std::move(discretisation)) {
     const Problem& problem = discretisation_.problem();
     for (int field = 0; field < count(problem.fields); ++field) {
         const Field& given = problem.fields[field];
-        for (int component = 0; component < given.components; ++component) {
-            add_anchors({Symbol::Kind::field, field, component});
+        judged_ = judged_ && !problem.geometry.time && !given.restrains;
+        if (given.floats) {
+            add_balance(field);
         }
-        if (given.components > 1 &&
-            (given.is_displacement || ignores_rotations(problem.forms.front().second, field))) {
+        if (given.evolves || given.restrains || problem.is_ode()) {
+            continue;
+        }
+        // A turn is not periodic.
+        const bool turns =
+            std::ranges::count(problem.seams, field, &Seam::field) == 0 &&
+            (given.components == 1
+                 ? may_tilt(problem, field)
+                 : given.is_displacement || ignores_rotations(problem.forms.front().second, field));
+        for (int component = 0; component < given.components; ++component) {
+            if (turns || !problem.is_constrained(field, component)) {
+                add_anchors({Symbol::Kind::field, field, component});
+            }
+        }
+        if (turns) {
             add_supports(field);
         }
     }
     for (const auto& [region, form] : problem.forms) {
-        if (!is_linear(form)) {
-            judged_ = false;
+        judged_ = judged_ && is_linear(form);
+        if (!is_linear(form) || (!judged_ && !region.side)) {
             continue;
         }
         std::vector<Coupling> couplings = linearise(form);
@@ -100,6 +128,48 @@ void Posedness::add_anchors(const Symbol& unknown) {
         }
     }
     anchors_.push_back(std::move(anchors));
+}
+
+void Posedness::add_balance(int pressure) {
+    const Problem& problem = discretisation_.problem();
+    const Form& form = problem.forms.front().second;
+    const auto equation =
+        std::ranges::find(form, Symbol{Symbol::Kind::field, pressure}, &Term::test);
+    const int velocity = problem.fields[pressure].restrains.value_or(0);
+    Expr divergence;
+    for (int axis = 0; axis < problem.geometry.dimension(); ++axis) {
+        divergence =
+            divergence + Expr(Symbol{Symbol::Kind::field, velocity, axis, raised({}, axis)});
+    }
+    if (equation == form.end() || !(equation->coefficient.same_as(divergence) ||
+                                    equation->coefficient.same_as(-divergence))) {
+        return;
+    }
+    Balance& balance = balances_.emplace_back();
+    for (const Constraint& constraint : problem.constraints) {
+        if (constraint.field == velocity && !constraint.value.is(0) &&
+            !problem.is_initial(constraint)) {
+            const Expr outflow =
+                constraint.value * Expr(Symbol{Symbol::Kind::normal, constraint.component});
+            balance.emplace_back(discretisation_, std::vector{Region::of(constraint.side)},
+                                 std::vector{outflow, call(Op::abs, constraint.value)});
+        }
+    }
+}
+
+void Posedness::check_balance(const Balance& balance, const Batch& batch) const {
+    at::Tensor flow = at::zeros({batch.size(), 2}, at::kDouble);
+    for (const Integrals& side : balance) {
+        flow += on_host(side(batch, {}));
+    }
+    if (const auto row = first_row(flow.select(1, 0).abs() > 0.02 * flow.select(1, 1))) {
+        throw InputError(fmt::format(
+            "boundary: the sides enclose the fluid, yet a net flow of {:.3g} leaves through "
+            "them{}; "
+            "balance inflow and outflow, or leave a side free as the outlet",
+            flow[*row][0].item<double>(),
+            for_case(discretisation_.problem().parameters, to_vector(batch.parameters[*row]))));
+    }
 }
 
 void Posedness::add_supports(int field) {
@@ -136,8 +206,9 @@ void Posedness::check_rotations(const Supports& supports, const Batch& batch) co
     if (all_of(sprung)) {
         return;
     }
+    const Field& field = problem.fields[supports.field];
     // A turn in the plane of axes i and j moves component i by x[j], and j by -x[i]. What it does
-    // to all supports of a component alike, a shift undoes.
+    // to all supports of a component alike, a shift undoes. A tilt moves a scalar by x[i].
     std::vector<at::Tensor> moves;
     at::Tensor extent = at::zeros({batch.size()}, at::kDouble);
     for (int component = 0; component < dimension; ++component) {
@@ -160,16 +231,16 @@ void Posedness::check_rotations(const Supports& supports, const Batch& batch) co
                                 x.select(1, i) * (component == j ? 1 : 0));
             }
         }
-        moves.push_back(at::stack(turns, 1));
+        moves.push_back(field.components == 1 ? x : at::stack(turns, 1));
     }
     const at::Tensor all = at::cat(moves, 2);
     const at::Tensor weakest = at::linalg_eigvalsh(all.bmm(all.mT())).select(1, 0);
     if (const auto row = first_row((weakest <= 1e-14 * extent) & sprung.logical_not())) {
         throw InputError(fmt::format(
-            "boundary: the problem is singular{}: the body is free to turn; prescribe more "
-            "components of {}, or on more sides",
+            "boundary: the problem is singular{}: the body is free to turn; {} {}, or hold more "
+            "sides",
             for_case(problem.parameters, to_vector(batch.parameters[*row])),
-            problem.fields[supports.field].name));
+            field.components == 1 ? "clamp" : "prescribe more components of", field.name));
     }
 }
 
@@ -183,17 +254,19 @@ bool Posedness::check(const Batch& batch) const {
                 anchors.firm ? std::nullopt : first_row(held(anchors, batch).logical_not())) {
             const Field& field = problem.fields[anchors.unknown.index];
             throw InputError(fmt::format(
-                "boundary: the problem is singular{}: any constant can be added to {}{}; give a "
-                "side "
+                "boundary: the problem is singular{}: any constant can be added to {}; give a side "
                 "a \"dirichlet\" or \"robin\" condition{}",
-                anchors.terms.empty() ? "" : for_row(*row), field.name,
-                field.is_vector ? fmt::format("[{}]", anchors.unknown.component) : "",
+                anchors.terms.empty() ? "" : for_row(*row),
+                field.name_of(anchors.unknown.component),
                 field.is_vector ? " for it"
                                 : ", or give the PDE a \"reaction\", that is not zero"));
         }
     }
     for (const Supports& supports : supports_) {
         check_rotations(supports, batch);
+    }
+    for (const Balance& balance : balances_) {
+        check_balance(balance, batch);
     }
     bool positive = judged_;
     for (const auto& [region, measure] : negative_) {

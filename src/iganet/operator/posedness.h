@@ -30,6 +30,11 @@ private:
         std::vector<std::tuple<int, int, GridKernel>> sides; ///< patch, component, positions
     };
 
+    /// For each prescribed velocity of an enclosed fluid: the outflow, and its size.
+    using Balance = std::vector<Integrals>;
+
+    void add_balance(int pressure);
+    void check_balance(const Balance& balance, const Batch& batch) const;
     void add_anchors(const Symbol& unknown);
     void add_supports(int field);
     /// [case]: whether terms without derivatives hold the component.
@@ -39,6 +44,7 @@ private:
     Discretisation discretisation_;
     std::vector<Anchors> anchors_;
     std::vector<Supports> supports_;
+    std::vector<Balance> balances_;
     bool judged_ = true; ///< whether positivity can be seen from the terms
     /// For each form, the measure of where its terms are not positive.
     std::vector<std::pair<Region, Integrals>> negative_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "iganet/physics/roles.h"
+
 namespace iganet {
 namespace {
 
@@ -78,9 +80,20 @@ double cost_of(const std::vector<Expr>& roots) {
     return cost;
 }
 
+bool is_separable(const SymbolPair& pair, const Geometry& geometry) {
+    const auto& [test, trial] = pair;
+    for (int axis = 0; axis < geometry.time_axis(); ++axis) {
+        if ((test.orders[axis] + trial.orders[axis]) % 2 == 1) {
+            return false;
+        }
+    }
+    return geometry.time || (test.index == trial.index && test.component == trial.component);
+}
+
 } // namespace
 
-PulledForm::PulledForm(const Chart& chart, const Form& form, double operations_per_number)
+PulledForm::PulledForm(const Problem& problem, const Chart& chart, const Form& form,
+                       double operations_per_number)
     : residual(pull_back(chart, form)) {
     const std::vector<Coupling> couplings = linearise(form);
     symmetric = is_symmetric(couplings);
@@ -92,8 +105,14 @@ PulledForm::PulledForm(const Chart& chart, const Form& form, double operations_p
         }
         action.push_back(
             {pair.first, Expr(Symbol{Symbol::Kind::stored, array}) * Expr(pair.second)});
-        if (pair.first == pair.second) {
-            diagonal.push_back({pair.first, coefficient});
+        if (is_separable(pair, problem.geometry)) {
+            separable.push_back({pair.first, pair.second, coefficient});
+        }
+    }
+    for (const auto& [pair, coefficient] : pull_back(
+             chart, pressure_laplacians(form, problem.fields, problem.geometry.dimension()))) {
+        if (pair.first == pair.second && !coefficient.is(0)) {
+            separable.push_back({pair.first, pair.second, coefficient});
         }
     }
     if (is_linear(form) && cost_of(stored) < operations_per_number * count(stored)) {

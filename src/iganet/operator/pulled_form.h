@@ -2,7 +2,7 @@
 
 #include "iganet/backend/backend.h"
 #include "iganet/geometry/chart.h"
-#include "iganet/physics/weak_form.h"
+#include "iganet/physics/problem.h"
 
 namespace iganet {
 
@@ -10,7 +10,8 @@ namespace iganet {
 /// parametric derivative of a spline.
 struct PulledForm {
     /// `operations_per_number` as in Backend.
-    PulledForm(const Chart& chart, const Form& form, double operations_per_number);
+    PulledForm(const Problem& problem, const Chart& chart, const Form& form,
+               double operations_per_number);
 
     std::vector<Term> residual;
     /// Linear in the fields' splines, which here stand for the direction.
@@ -18,8 +19,10 @@ struct PulledForm {
     /// What the action reads at each point, to be computed with the residual. It is empty where
     /// recomputing is faster.
     std::vector<Expr> stored;
-    /// The coefficients of the Jacobian that couple a derivative with itself.
-    std::vector<Term> diagonal;
+    /// What a preconditioner follows: the couplings of the Jacobian that are of even order along
+    /// each axis of space, and the pressure_laplacians(). Only with time do they join different
+    /// components.
+    std::vector<Coupling> separable;
     bool symmetric = true;
 };
 

@@ -17,8 +17,8 @@ at::Tensor probe_cases(const Discretisation& discretisation, int patch, const Pr
                        const Batch& batch, const at::Tensor& coefficients,
                        const std::function<double(std::int64_t, const Probe&)>& look) {
     const Space& space = discretisation.space();
-    const CaseTable cases{batch.size(), static_cast<int>(batch.parameters.size(1)),
-                          to_vector(batch.parameters)};
+    const Problem& problem = discretisation.problem();
+    const CaseTable cases = to_table(batch.parameters);
     std::vector<at::Tensor> fields;
     fields.reserve(space.fields().size());
     for (int field = 0; field < count(space.fields()); ++field) {
@@ -28,6 +28,7 @@ at::Tensor probe_cases(const Discretisation& discretisation, int patch, const Pr
     at::parallel_for(0, batch.size(), 1, [&](std::int64_t first, std::int64_t last) {
         for (std::int64_t row = first; row < last; ++row) {
             Probe probe(family, cases.row(row));
+            probe.add_functions(problem.function_basis, count_functions(problem.parameters));
             for (int field = 0; field < count(fields); ++field) {
                 const std::int64_t size = fields[field].size(1);
                 probe.add_field(space.basis(patch, field),
@@ -68,14 +69,11 @@ double climb(const Probe& probe, const Program& formula, const Grid& grid, std::
 
 Functional compile_maximum(const Discretisation& discretisation, const Region& region,
                            const Expr& formula) {
-    const TensorBasis& basis = discretisation.space().basis(region.patch, 0);
     Grid grid;
-    for (const KnotVector& axis : basis) {
+    for (const KnotVector& axis : discretisation.space().mesh(region.patch)) {
         grid.push_back(element_samples(axis, std::max(axis.degree(), 24 / axis.elements())));
     }
-    if (region.side) {
-        grid = restricted(grid, basis, *region.side);
-    }
+    grid = discretisation.space().restricted(grid, region);
     const Expr pulled = discretisation.chart(region).pull_back(formula);
     // Derivatives are undefined where the geometry is singular.
     const Expr defined = select(call(Op::less, call(Op::abs, pulled), HUGE_VAL), pulled, -HUGE_VAL);
@@ -112,17 +110,28 @@ Functional compile_extreme(const Discretisation& discretisation, const Quantity&
 
 Functional compile_value(const Discretisation& discretisation, const Quantity& quantity) {
     const Region& region = quantity.regions.front();
+    const Geometry& geometry = discretisation.problem().geometry;
+    std::vector<Expr> place = quantity.at;
+    if (geometry.time) {
+        place.back() = geometry.time->share(place.back());
+    }
     return [=, program = Program({discretisation.chart(region).pull_back(quantity.formula)}),
-            target = Program(quantity.at),
-            family = Locator::Family(discretisation.problem().geometry, region.patch,
-                                     discretisation.space().basis(region.patch, 0))](
+            target = Program(place), dimension = geometry.dimension(),
+            family =
+                Locator::Family(geometry, region.patch, discretisation.space().mesh(region.patch))](
                const Batch& batch, const at::Tensor& coefficients) {
         return probe_cases(
             discretisation, region.patch, family.probes, batch, coefficients,
-            [&](std::int64_t, const Probe& probe) {
-                const auto found =
-                    Locator(family, probe.parameters()).locate(probe.evaluate(target, {}));
-                return found ? probe.evaluate(program, found->at)[0] : NAN;
+            [&](std::int64_t, const Probe& probe) -> double {
+                const std::vector<double> point = probe.evaluate(target, {});
+                auto found = dimension == 0 ? Locator::Location()
+                                            : Locator(family, probe.parameters())
+                                                  .locate(std::span(point).first(dimension));
+                if (!found || (count(point) > dimension && !TimeSpan::holds(point.back()))) {
+                    return NAN;
+                }
+                std::copy(point.begin() + dimension, point.end(), found->at.begin() + dimension);
+                return probe.evaluate(program, found->at)[0];
             });
     };
 }
@@ -147,20 +156,33 @@ Functional compile_true_error(const Discretisation& discretisation) {
     if (problem.exact.empty()) {
         return {};
     }
-    Expr distance;
-    Expr size;
+    // For each field: the squares of the difference and of the exact solution, and their means.
+    std::vector<Expr> integrands;
     for (int field = 0; field < count(problem.exact); ++field) {
+        Expr distance;
+        Expr size;
+        Expr difference;
         for (int component = 0; component < count(problem.exact[field]); ++component) {
             const Expr& exact = problem.exact[field][component];
-            const Expr difference = Expr(Symbol{Symbol::Kind::field, field, component}) - exact;
+            difference = Expr(Symbol{Symbol::Kind::field, field, component}) - exact;
             distance = distance + difference * difference;
             size = size + exact * exact;
         }
+        const bool shifts = problem.fields[field].floats && !problem.exact[field].empty();
+        integrands.insert(integrands.end(), {distance, size, shifts ? difference : 0, 1});
     }
-    return [squares = Integrals(discretisation, problem.interior(), {distance, size},
-                                extra_points)](const Batch& batch, const at::Tensor& coefficients) {
-        const at::Tensor norms = squares(batch, coefficients).sqrt();
-        return on_host(relative(norms.select(1, 0), norms.select(1, 1)));
+    return [integrals = Integrals(discretisation, problem.interior(), integrands, extra_points)](
+               const Batch& batch, const at::Tensor& coefficients) {
+        const std::vector<at::Tensor> sums =
+            integrals(batch, coefficients).view({batch.size(), -1, 4}).unbind(2);
+        // A floating pressure is compared after the shift that fits best.
+        const at::Tensor shift = sums[2].square() / sums[3];
+        const at::Tensor distance = (sums[0] - shift).clamp_min(0).sqrt();
+        const at::Tensor size = (sums[1] - shift).clamp_min(0).sqrt();
+        // A field that is zero throughout has no size of its own.
+        return on_host(
+            relative(distance, at::where(size > 1e-7 * sums[1].sqrt(), size, size.amax(1, true)))
+                .amax(1));
     };
 }
 

@@ -10,7 +10,8 @@ using Functional = std::function<at::Tensor(const Batch&, const at::Tensor& coef
 /// A `value` whose point lies outside the domain is NaN.
 Functional compile_quantity(const Discretisation& discretisation, const Quantity& quantity);
 
-/// The relative L2 distance to Problem::exact; none if the problem has no exact solution.
+/// The largest relative L2 distance of a field to Problem::exact; none if the problem has no exact
+/// solution.
 Functional compile_true_error(const Discretisation& discretisation);
 
 } // namespace iganet

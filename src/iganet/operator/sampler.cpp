@@ -22,7 +22,7 @@ Sampler::Sampler(Discretisation discretisation, int points_per_axis)
         components_.push_back(count(derived.value.entries));
     }
     const double points = count(problem.geometry.patches) *
-                          std::pow(points_per_axis, problem.geometry.patches.front().axes());
+                          std::pow(points_per_axis, count(discretisation_.space().mesh(0)));
     // Three copies: as computed, as reordered, and on the host.
     const double bytes =
         3 * sizeof(double) * points * std::accumulate(components_.begin(), components_.end(), 0.0);
@@ -49,7 +49,7 @@ Sampler::Sampler(Discretisation discretisation, int points_per_axis)
             }
         }
         Grid grid;
-        for (const KnotVector& axis : problem.geometry.patches[region.patch].basis) {
+        for (const KnotVector& axis : discretisation_.space().mesh(region.patch)) {
             grid.push_back(even_samples(axis, points_per_axis));
         }
         kernels_.push_back(discretisation_.compile(region.patch, grid, stored));

@@ -4,7 +4,7 @@
 
 namespace iganet {
 
-/// Positions and fields at equally spaced parametric points, ends included.
+/// Positions and fields at equally spaced parametric points, ends included, in time too.
 class Sampler {
 public:
     /// Throws an InputError if the samples of one case would not fit in memory.

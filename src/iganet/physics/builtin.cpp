@@ -15,6 +15,35 @@ BuiltinPde poisson() {
                              {"source", scalar, 0}}};
 }
 
+BuiltinPde heat() {
+    BuiltinPde pde = poisson();
+    pde.type = "heat";
+    pde.equations[0] = "dt(u) " + pde.equations[0];
+    pde.has_time = true;
+    return pde;
+}
+
+BuiltinPde biharmonic() {
+    return {.type = "biharmonic",
+            .fields = {{"u"}},
+            .equations = {"lap(lap(u)) = source"},
+            .coefficients = {{"source", scalar, 0}}};
+}
+
+/// Both tractions give one equation, as the last term is what div(u) = 0 leaves of their
+/// difference.
+BuiltinPde fluid(std::string type, const std::string& inertia) {
+    return {.type = std::move(type),
+            .fields = {{.name = "u", .is_vector = true}, {"p"}},
+            .equations = {inertia + "-div(viscosity*(grad(u) + traction*transpose(grad(u))) - p*I)"
+                                    " - (1 - traction)*transpose(grad(u))*grad(viscosity) = force",
+                          "div(u) = 0"},
+            .coefficients = {{"viscosity", scalar, 1, "viscosity > 0", "be positive"},
+                             {"force", vector, 0}},
+            .choices = {{"traction", {"gradient", "stress"}}},
+            .least_dimension = 2};
+}
+
 /// `law` defines the `flux` that is in balance, the Cauchy `stress`, and the stress `across` the
 /// plane of a 2D problem.
 BuiltinPde solid(std::string type, BuiltinPde::Formulas law) {
@@ -45,7 +74,7 @@ BuiltinPde elasticity() {
                {"stress", "2*mu*sym(grad(u)) + lambda*div(u)*I"},
                {"flux", "stress"},
                {"across", "if(plane == 1, 0, lambda*div(u))"}});
-    pde.planar_choices = {{"plane", {"strain", "stress"}}};
+    pde.choices = {{"plane", {"strain", "stress"}, true}};
     return pde;
 }
 
@@ -65,7 +94,11 @@ BuiltinPde hyperelasticity() {
 } // namespace
 
 const std::vector<BuiltinPde>& builtin_pdes() {
-    static const std::vector<BuiltinPde> pdes = {poisson(), elasticity(), hyperelasticity()};
+    static const std::vector<BuiltinPde> pdes = {
+        poisson(),           heat(),
+        elasticity(),        hyperelasticity(),
+        fluid("stokes", ""), fluid("navier_stokes", "grad(u)*u "),
+        biharmonic()};
     return pdes;
 }
 

@@ -25,6 +25,7 @@ struct BuiltinPde {
     struct Choice {
         std::string name;
         std::vector<std::string> words;
+        bool planar = false; ///< only for 2D
     };
 
     using Formulas = std::vector<std::pair<std::string, std::string>>;
@@ -33,10 +34,11 @@ struct BuiltinPde {
     std::vector<Field> fields;          ///< a vector's components are set by the geometry
     std::vector<std::string> equations; ///< one for each field
     std::vector<Coefficient> coefficients;
-    std::vector<Choice> planar_choices; ///< only for 2D
-    Formulas definitions;               ///< they also know `dimension`
-    std::vector<std::string> derived;   ///< the definitions that results and quantities get
+    std::vector<Choice> choices;
+    Formulas definitions;             ///< they also know `dimension`
+    std::vector<std::string> derived; ///< the definitions that results and quantities get
     int least_dimension = 1;
+    bool has_time = false;
 };
 
 const std::vector<BuiltinPde>& builtin_pdes();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -27,26 +28,57 @@ void CaseTable::append(const std::vector<double>& row) {
     ++cases;
 }
 
+int count_functions(const Parameters& parameters) {
+    return static_cast<int>(std::ranges::count_if(
+        parameters, [](const Parameter& p) { return p.function.has_value(); }));
+}
+
+int coefficient_column(const Parameters& parameters, int index) {
+    int column = count(parameters);
+    for (const Parameter& parameter : std::span(parameters).first(index)) {
+        column += parameter.function ? parameter.function->size() : 0;
+    }
+    return column;
+}
+
+void set_function(const Parameters& parameters, int index, std::span<const double> coefficients,
+                  std::span<double> row) {
+    std::ranges::copy(coefficients, row.begin() + coefficient_column(parameters, index));
+    row[index] = std::reduce(coefficients.begin(), coefficients.end()) / count(coefficients);
+}
+
 std::vector<double> middle_case(const Parameters& parameters) {
     std::vector<double> values;
     values.reserve(parameters.size());
     for (const Parameter& parameter : parameters) {
         values.push_back(parameter.at(0.5));
     }
+    for (const Parameter& parameter : parameters) {
+        if (parameter.function) {
+            values.insert(values.end(), parameter.function->size(), parameter.low);
+        }
+    }
     return values;
 }
 
 CaseTable draw_cases(const Parameters& parameters, const Draws& draws, std::int64_t first,
                      std::int64_t cases, int outer_every) {
-    CaseTable table{cases, count(parameters)};
-    table.values.reserve(cases * parameters.size());
+    CaseTable table{cases, coefficient_column(parameters, count(parameters))};
+    table.values.resize(cases * table.parameters);
     for (std::int64_t row = first; row < first + cases; ++row) {
-        for (std::size_t i = 0; i < parameters.size(); ++i) {
+        const auto values = std::span(table.values).subspan((row - first) * table.parameters);
+        for (int i = 0; i < count(parameters); ++i) {
             double share = draws.uniform(row, i);
             for (int push = 0; push < 2 && outer_every > 0 && row % outer_every == 0; ++push) {
                 share = share * share * (3 - 2 * share);
             }
-            table.values.push_back(parameters[i].at(share));
+            values[i] = parameters[i].at(share);
+            if (const auto& function = parameters[i].function; function && function->size() > 0) {
+                set_function(
+                    parameters, i,
+                    function->draw(values[i], draws, row, coefficient_column(parameters, i)),
+                    values);
+            }
         }
     }
     return table;
@@ -56,7 +88,7 @@ CaseTable survey_cases(const Parameters& parameters, std::int64_t most) {
     CaseTable table;
     table.append(middle_case(parameters));
     const auto varying = std::ranges::count_if(parameters, &Parameter::varies);
-    if (varying == 0) {
+    if (varying + count_functions(parameters) == 0) {
         return table;
     }
     const Draws draws(0, Purpose::survey);
@@ -64,15 +96,18 @@ CaseTable survey_cases(const Parameters& parameters, std::int64_t most) {
     const std::int64_t corners = std::min(all_corners, most / 2);
     for (std::int64_t corner = 0; corner < corners; ++corner) {
         // Corners come in opposite pairs, so that both ends of every range are there.
-        std::vector<double> row;
+        std::vector<double> row = draw_cases(parameters, draws, table.cases, 1).values;
         int bit = 0;
-        for (const Parameter& parameter : parameters) {
+        for (int i = 0; i < count(parameters); ++i) {
+            const Parameter& parameter = parameters[i];
             bool high = corner % 2 == 1;
             if (parameter.varies() && bit++ > 0) {
                 high ^= corners == all_corners ? ((corner >> (bit - 1)) & 1) == 1
                                                : corner > 1 && draws.uniform(corner / 2, bit) < 0.5;
             }
-            row.push_back(high ? parameter.high : parameter.low);
+            if (parameter.varies()) {
+                row[i] = high ? parameter.high : parameter.low;
+            }
         }
         table.append(row);
     }
@@ -85,7 +120,8 @@ CaseTable survey_cases(const Parameters& parameters, std::int64_t most) {
 std::string for_case(const Parameters& parameters, std::span<const double> values) {
     std::string text;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
-        text += fmt::format("{} {} = {:.9g}", i == 0 ? " for" : ",", parameters[i].name, values[i]);
+        text += fmt::format("{} {} {} {:.9g}", i == 0 ? " for" : ",", parameters[i].name,
+                            parameters[i].function ? "of mean" : "=", values[i]);
     }
     return text;
 }

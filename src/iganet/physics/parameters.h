@@ -1,29 +1,32 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "iganet/base/random.h"
+#include "iganet/physics/random_field.h"
 
 namespace iganet {
 
-/// A constant is a parameter whose range is one value.
+/// A constant is a parameter whose range is one value. So is a function, with its mean.
 struct Parameter {
     std::string name;
     double low = 0;
     double high = 0;
     bool logarithmic = false;
+    std::optional<RandomField> function;
 
     [[nodiscard]] bool varies() const { return low < high; }
     /// The value a share of the way through the range, on the parameter's own scale.
     [[nodiscard]] double at(double share) const;
 };
 
-/// Values of all parameters, for several cases.
+/// Values of all parameters, for several cases. A function has the mean of its coefficients in its
+/// own column, and the coefficients themselves after the columns of all parameters.
 struct CaseTable {
     std::int64_t cases = 0;
-    int parameters = 0;
+    int parameters = 0;         ///< columns
     std::vector<double> values; ///< [case, parameter]
 
     [[nodiscard]] std::vector<double> row(std::int64_t index) const;
@@ -32,6 +35,15 @@ struct CaseTable {
 
 using Parameters = std::vector<Parameter>;
 
+int count_functions(const Parameters& parameters);
+/// The first column of the coefficients of function `index`; for count(parameters), the width of a
+/// case.
+int coefficient_column(const Parameters& parameters, int index);
+/// Puts the coefficients of function `index` into a case.
+void set_function(const Parameters& parameters, int index, std::span<const double> coefficients,
+                  std::span<double> row);
+
+/// Each function is its mean throughout.
 std::vector<double> middle_case(const Parameters& parameters);
 
 /// Cases `first`, `first` + 1, … of an endless sequence, uniform on each parameter's scale.

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/limits.h"
 #include "iganet/geometry/probe.h"
 
 namespace iganet {
@@ -42,6 +43,45 @@ std::vector<Region> Problem::interior() const {
     return regions;
 }
 
+TensorBasis Problem::mesh(int patch) const {
+    TensorBasis basis = geometry.patches[patch].basis;
+    basis.resize(resolution.degree.size(), KnotVector::uniform(1, 1));
+    double points = 1;
+    for (int axis = 0; axis < count(basis); ++axis) {
+        basis[axis] =
+            basis[axis].with_degree(resolution.degree[axis]).subdivided(resolution.elements[axis]);
+        if (basis[axis].size() > limits::functions_per_axis) {
+            throw InputError(fmt::format("{}: {} functions in one direction; the limit is {}",
+                                         axis == geometry.time_axis() ? "time" : "space",
+                                         basis[axis].size(), limits::functions_per_axis));
+        }
+        points *= basis[axis].elements() * resolution.quadrature[axis];
+    }
+    if (points > limits::points_per_case) {
+        throw InputError(fmt::format("space: {:.3g} quadrature points; the limit is {:.3g}", points,
+                                     static_cast<double>(limits::points_per_case)));
+    }
+    return basis;
+}
+
+Problem Problem::refined() const {
+    Problem result = *this;
+    std::ranges::transform(mesh(0), result.resolution.elements.begin(),
+                           [](const KnotVector& axis) { return 2 * axis.elements(); });
+    return result;
+}
+
+bool Problem::is_periodic(int patch, int axis, int field) const {
+    return std::ranges::find(seams, Seam{patch, axis, field}) != seams.end();
+}
+
+bool Problem::is_prescribed(const Side& side, int field, int component) const {
+    return std::ranges::any_of(constraints, [&](const Constraint& constraint) {
+        return constraint.side == side && constraint.field == field &&
+               constraint.component == component;
+    });
+}
+
 bool Problem::is_linear() const {
     return std::ranges::all_of(forms,
                                [](const auto& entry) { return iganet::is_linear(entry.second); });
@@ -49,7 +89,8 @@ bool Problem::is_linear() const {
 
 bool Problem::is_constrained(int field, int component) const {
     return std::ranges::any_of(constraints, [&](const Constraint& constraint) {
-        return constraint.field == field && constraint.component == component;
+        return constraint.field == field && constraint.component == component &&
+               !is_initial(constraint);
     });
 }
 
@@ -58,16 +99,22 @@ Problem Problem::harmonic_extension() const {
     for (int field = 0; field < count(fields); ++field) {
         for (int component = 0; component < fields[field].components; ++component) {
             const bool constrained = is_constrained(field, component);
-            // Without a constraint, the component is zero.
+            // Without a constraint, the component or its change is zero.
             for (int axis = 0; axis < (constrained ? geometry.dimension() : 1); ++axis) {
                 const Symbol u{Symbol::Kind::field, field, component,
                                constrained ? raised({}, axis) : Orders{}};
-                form.push_back({u, Expr(u)});
+                Symbol trial = u;
+                trial.orders[physical_time] = fields[field].evolves ? 1 : 0;
+                form.push_back({u, Expr(trial)});
             }
         }
     }
     Problem result = *this;
     result.forms.clear();
+    for (Field& field : result.fields) {
+        field.restrains.reset();
+        field.floats = false;
+    }
     for (const Region& region : interior()) {
         result.forms.emplace_back(region, form);
     }
@@ -92,7 +139,10 @@ std::vector<std::string> Problem::unused_parameters() const {
         add(datum.entries);
     }
     for (const Constraint& constraint : constraints) {
-        add({constraint.value});
+        add({constraint.value, constraint.slope.value_or(0)});
+    }
+    if (geometry.time) {
+        add({geometry.time->start, geometry.time->end});
     }
     for (const Quantity& quantity : quantities) {
         add({quantity.formula});
@@ -101,21 +151,25 @@ std::vector<std::string> Problem::unused_parameters() const {
     const std::vector<Symbol> used = Program(roots).inputs;
     std::vector<std::string> names;
     for (int i = 0; i < count(parameters); ++i) {
-        if (parameters[i].varies() &&
-            std::ranges::count(used, Symbol{Symbol::Kind::parameter, i}) == 0) {
+        const auto is_this = [&](const Symbol& symbol) {
+            return symbol.index == i && (symbol.kind == Symbol::Kind::parameter ||
+                                         symbol.kind == Symbol::Kind::function);
+        };
+        if ((parameters[i].varies() || parameters[i].function) &&
+            std::ranges::none_of(used, is_this)) {
             names.push_back(parameters[i].name);
         }
     }
     return names;
 }
 
-void Problem::add_flux_condition(const Side& side, int field, const Expr& alpha,
+void Problem::add_flux_condition(const Side& side, int equation, int field, const Expr& alpha,
                                  const std::vector<Expr>& value) {
     Form form;
     for (int component = 0; component < count(value); ++component) {
         const Symbol u{Symbol::Kind::field, field, component};
         if (const Expr inflow = alpha * Expr(u) - value[component]; !inflow.is(0)) {
-            form.push_back({u, inflow});
+            form.push_back({{u.kind, equation, component}, inflow});
         }
     }
     if (!form.empty()) {
@@ -123,7 +177,64 @@ void Problem::add_flux_condition(const Side& side, int field, const Expr& alpha,
     }
 }
 
+void Problem::add_moment(const Side& side, int equation, const std::vector<Expr>& value) {
+    Form form;
+    for (int component = 0; component < count(value); ++component) {
+        for (int axis = 0; axis < geometry.dimension(); ++axis) {
+            form.push_back({{Symbol::Kind::field, equation, component, raised({}, axis)},
+                            -value[component] * Expr(Symbol{Symbol::Kind::normal, axis})});
+        }
+    }
+    forms.emplace_back(Region::of(side), std::move(form));
+}
+
+bool Problem::holds_on(const Side& side, const Expr& condition) const {
+    const Probe::Family family(geometry, side.patch);
+    const Program program({Chart(geometry, side).pull_back(condition)});
+    const Grid grid = trial_points(family.basis, side, false);
+    const CaseTable cases = survey_cases(parameters, 16);
+    for (std::int64_t row = 0; row < cases.cases; ++row) {
+        if (!holds_throughout(program, Probe(family, cases.row(row)), grid)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool Problem::sides_match(int patch, int axis, bool parallel) const {
+    const Side low{patch, axis, false};
+    const Chart chart(geometry, low);
+    std::vector<Expr> entries = {chart.at_one_instant().measure()};
+    for (int other = 0; parallel && other < geometry.patches[patch].axes(); ++other) {
+        std::ranges::copy(chart.tangent(other).entries, std::back_inserter(entries));
+    }
+    const Program program(entries);
+    const Probe::Family family(geometry, patch);
+    const Probe probe(family, middle_case(parameters));
+    const Grid grid = trial_points(family.basis, low, false);
+    for (std::int64_t i = 0; i < size_of(grid); ++i) {
+        Point at = point_of(grid, i);
+        const std::vector<double> here = probe.evaluate(program, at);
+        at[axis] = family.basis[axis].high();
+        const std::vector<double> there = probe.evaluate(program, at);
+        double gap = 0;
+        double size = 0;
+        for (int k = 1; k < count(here); ++k) {
+            gap += std::abs(here[k] - there[k]);
+            size += std::abs(here[k]);
+        }
+        if (std::abs(here[0] - there[0]) > 1e-6 * here[0] || gap > 1e-6 * size) {
+            return false;
+        }
+    }
+    return true;
+}
+
 std::vector<Side> Problem::sides_where(const Expr& condition) const {
+    if (depends_on({condition}, Symbol::Kind::function)) {
+        throw InputError(
+            "this must pick the same sides in every case, so it cannot hold a function");
+    }
     const CaseTable cases = survey_cases(parameters, 16);
     const bool with_ends = !depends_on({condition}, Symbol::Kind::normal);
     std::vector<Side> sides;

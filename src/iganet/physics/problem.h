@@ -12,18 +12,31 @@ namespace iganet {
 struct Region {
     int patch = 0;
     std::optional<Side> side;
+    std::optional<double> instant; ///< a parametric time; without it, all time
 
     static Region of(const Side& side) { return {side.patch, side}; }
     auto operator<=>(const Region&) const = default;
 };
 
-/// A prescribed value of one component of a field on a side.
+/// A prescribed value of one component of a field on a side. Initial data lie on the low side of
+/// the axis of time.
 struct Constraint {
     Side side;
     int field = 0;
     int component = 0;
     Expr value;
     std::string place; ///< in the config
+    std::optional<Expr>
+        slope; ///< the derivative along the outward normal, if that is prescribed too
+};
+
+/// Joins a field across the two sides of an axis.
+struct Seam {
+    int patch = 0;
+    int axis = 0;
+    int field = 0;
+
+    bool operator==(const Seam&) const = default;
 };
 
 /// A formula of the user's that must be finite throughout a region.
@@ -49,10 +62,10 @@ struct Quantity {
     Kind kind{};
     Expr formula;
     std::vector<Region> regions;
-    std::vector<Expr> at; ///< the physical point of a `value`
+    std::vector<Expr> at; ///< the physical point of a `value`, and then its time
 };
 
-/// How fine the spline space is.
+/// How fine the spline space is. Time is the last axis.
 struct Resolution {
     std::vector<int> degree;     ///< [axis]
     std::vector<int> elements;   ///< [axis], at least
@@ -70,27 +83,54 @@ struct Problem {
     std::vector<std::pair<Region, Form>> forms;
     /// Where two meet, the later holds.
     std::vector<Constraint> constraints;
+    std::vector<Seam> seams;
+    /// Of the parameters that are functions: the mesh in space, or for ODEs in time.
+    TensorBasis function_basis;
     std::vector<Datum> data;
-    /// [field][component]; empty if not known.
+    /// [field][component]; empty for a field that is not known, and if none is.
     std::vector<std::vector<Expr>> exact;
     std::vector<Quantity> quantities;
 
     /// The inside of every patch.
     [[nodiscard]] std::vector<Region> interior() const;
 
+    /// The basis that the resolution asks for, time included. Throws an InputError if it would pass
+    /// a limit.
+    [[nodiscard]] TensorBasis mesh(int patch) const;
+    /// With each element halved, in time too. Functions keep their basis.
+    [[nodiscard]] Problem refined() const;
+
+    [[nodiscard]] bool is_ode() const { return geometry.dimension() == 0; }
     [[nodiscard]] bool is_linear() const;
-    /// Whether any side prescribes this component.
+    [[nodiscard]] bool is_periodic(int patch, int axis, int field) const;
+    [[nodiscard]] bool is_initial(const Constraint& constraint) const {
+        return constraint.side.axis == geometry.time_axis();
+    }
+    [[nodiscard]] bool is_prescribed(const Side& side, int field, int component) const;
+    /// Whether any side in space prescribes this component.
     [[nodiscard]] bool is_constrained(int field, int component) const;
-    /// The same constraints, with each component as smooth as they allow.
+    /// The same constraints, with each component as smooth in space as they allow; where it
+    /// evolves,
+    /// its change is.
     [[nodiscard]] Problem harmonic_extension() const;
 
     /// Those that vary, but change neither the solution nor a quantity.
     [[nodiscard]] std::vector<std::string> unused_parameters() const;
 
-    /// Sets flux + alpha * field = value on a side; `value` has one entry a component.
-    void add_flux_condition(const Side& side, int field, const Expr& alpha,
+    /// Sets flux + alpha * field = value on a side, for the flux of `equation`; `value` has one
+    /// entry a component.
+    void add_flux_condition(const Side& side, int equation, int field, const Expr& alpha,
                             const std::vector<Expr>& value);
 
+    /// Prescribes on a side what a fourth-order equation pairs with the slope: lap(u) for
+    /// lap(lap(u)).
+    void add_moment(const Side& side, int equation, const std::vector<Expr>& value);
+
+    /// Whether `condition` holds on all of a side, in every case that is tried.
+    [[nodiscard]] bool holds_on(const Side& side, const Expr& condition) const;
+    /// Whether the two sides across an axis are equally large at each point of the middle case and,
+    /// if `parallel`, whether the patch's directions there are the same too.
+    [[nodiscard]] bool sides_match(int patch, int axis, bool parallel) const;
     /// The outer sides on all of which `condition` holds. Throws an InputError if that depends on
     /// the parameters.
     [[nodiscard]] std::vector<Side> sides_where(const Expr& condition) const;

@@ -1,43 +1,121 @@
 #include "iganet/physics/weak_form.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/random.h"
 #include "iganet/base/text.h"
 #include "iganet/formula/calculus.h"
+#include "iganet/formula/program.h"
 
 namespace iganet {
 namespace {
 
 std::set<Symbol> fields_in(const std::vector<Expr>& roots) {
-    std::set<Symbol> symbols;
-    for (const Expr& node : postorder(roots)) {
-        if (node.op() == Op::symbol && node.symbol().kind == Symbol::Kind::field) {
-            symbols.insert(node.symbol());
-        }
-    }
-    return symbols;
+    return symbols_in(roots, Symbol::Kind::field);
 }
 
-/// Of the highest derivative of a field.
+/// Of the highest derivative of a field in space.
 int order_of(const std::vector<Expr>& roots) {
     int order = 0;
     for (const Symbol& symbol : fields_in(roots)) {
-        order = std::max(order, total_order(symbol.orders));
+        order = std::max(order, order_in_space(symbol.orders));
     }
     return order;
+}
+
+Symbol along(Symbol symbol, int axis, int times = 1) {
+    symbol.orders[axis] += times;
+    return symbol;
+}
+
+/// A form that is being put together.
+class Terms {
+public:
+    void add(const Symbol& test, const Expr& coefficient) {
+        sums_[test] = sums_[test] + coefficient;
+    }
+
+    /// Integrates by parts until no derivative of a field is above order `limit`.
+    void add_lowered(const Symbol& test, const Expr& term, int limit) {
+        add(test, substitute(term, [&](const Symbol& symbol) {
+                const bool moves =
+                    symbol.kind == Symbol::Kind::field && order_in_space(symbol.orders) > limit;
+                return moves ? Expr(0) : Expr(symbol);
+            }));
+        for (const Symbol& high : fields_in({term})) {
+            if (order_in_space(high.orders) <= limit) {
+                continue;
+            }
+            const Expr factor = partial_derivative(term, high);
+            if (order_of({factor}) > 0) {
+                throw InputError(
+                    limit == 1 ? "this term is not linear in its second derivatives, or their "
+                                 "factor holds a derivative; write it as div(F)"
+                               : "this term is not linear in its highest derivatives, or their "
+                                 "factor holds a derivative; write it as lap(w) or div(div(M))");
+            }
+            move_derivative(test, factor, high, limit);
+        }
+    }
+
+    /// a d_i w v becomes -w d_i (a v). A mixed derivative of even order goes each way in shares,
+    /// and one of odd order the way that leaves it even.
+    void move_derivative(const Symbol& test, const Expr& factor, const Symbol& high, int limit) {
+        const int order = order_in_space(high.orders);
+        const auto odd = std::ranges::find_if(high.orders, [](int k) { return k % 2 == 1; });
+        for (int axis = 0; axis < physical_time; ++axis) {
+            const double share = order % 2 == 0
+                                     ? static_cast<double>(high.orders[axis]) / order
+                                     : static_cast<double>(axis == odd - high.orders.begin());
+            if (share > 0) {
+                const Expr lower(along(high, axis, -1));
+                add_lowered(along(test, axis), -(share * factor * lower), limit);
+                add_lowered(test, -(physical_derivative(share * factor, axis) * lower), limit);
+            }
+        }
+    }
+
+    [[nodiscard]] Form form() const {
+        Form terms;
+        for (const auto& [test, sum] : sums_) {
+            if (!sum.is(0)) {
+                terms.push_back({test, sum});
+            }
+        }
+        return terms;
+    }
+
+private:
+    std::map<Symbol, Expr> sums_;
+};
+
+bool is_call(const Syntax& node, std::string_view name) {
+    return node.kind == Syntax::Kind::call && node.text == name;
+}
+
+void require_orders(const Value& term) {
+    if (order_of(term.entries) > 4) {
+        throw InputError("this term has derivatives above the fourth order; name one of them as a "
+                         "further field, with an equation of its own");
+    }
+    for (const Symbol& symbol : fields_in(term.entries)) {
+        if (symbol.orders[physical_time] > 1) {
+            throw InputError(
+                "this term has a second derivative in time; name the first as a further field, "
+                "as in \"dt(u) = v\" and \"dt(v) = ...\"");
+        }
+    }
 }
 
 /// Walks through the top-level sum of an equation.
 class TermCollector {
 public:
-    TermCollector(std::string_view equation, const Field& field, const Scope& scope)
-        : equation_(equation), scope_(&scope), is_vector_(field.is_vector),
-          plain_(field.components),
-          flux_(static_cast<std::size_t>(field.components) * scope.dimension()) {}
+    TermCollector(std::string_view equation, int index, const Field& field, const Scope& scope)
+        : equation_(equation), scope_(&scope), index_(index), field_(&field) {}
 
     void add(const Syntax& node, double sign) {
         const bool is_sum = node.kind == Syntax::Kind::operation &&
@@ -50,95 +128,81 @@ public:
             return;
         }
         const Value value = scope_->read(node, equation_);
+        try {
+            add_term(node, value, sign);
+        } catch (const InputError& error) {
+            throw InputError(error.what() + underline(equation_, node.begin, node.end));
+        }
+    }
+
+    [[nodiscard]] Form form() const { return terms_.form(); }
+
+private:
+    [[nodiscard]] Symbol test(int component) const {
+        return {Symbol::Kind::field, index_, component};
+    }
+
+    void add_term(const Syntax& node, const Value& value, double sign) {
         if (value.rank() == 0 && value.scalar().is(0)) {
             return;
         }
-        if (value.rank() != (is_vector_ ? 1 : 0) || value.entries.size() != plain_.size()) {
-            throw InputError(fmt::format("this term is {}, unlike the field of its equation{}",
-                                         value.describe(),
-                                         underline(equation_, node.begin, node.end)));
+        if (value.rank() != (field_->is_vector ? 1 : 0) ||
+            count(value.entries) != field_->components) {
+            throw InputError(
+                fmt::format("this term is {}, unlike the field of its equation", value.describe()));
         }
-        if (node.kind == Syntax::Kind::call && (node.text == "div" || node.text == "lap")) {
-            const Value argument = scope_->read(node.children.front(), equation_);
-            const Value flux =
-                node.text == "div" ? argument : gradient(argument, scope_->dimension());
-            if (order_of(flux.entries) == 1) {
-                accumulate(flux_, flux, -sign);
-                return;
+        require_orders(value);
+        const int order = order_of(value.entries);
+        if (order < 2 || !(is_call(node, "div") || is_call(node, "lap"))) {
+            for (int component = 0; component < field_->components; ++component) {
+                terms_.add_lowered(test(component), sign * value.entries[component],
+                                   order > 2 ? 2 : 1);
             }
+            return;
         }
-        const auto refuse = [&](const char* cause) {
-            throw InputError(cause + underline(equation_, node.begin, node.end));
-        };
-        if (order_of(value.entries) > 2) {
-            refuse(
-                "this term has derivatives above the second order; name one of them as a further "
-                "field, with an equation of its own");
-        }
-        for (int component = 0; component < count(plain_); ++component) {
-            if (!add_by_parts(component, sign * value.entries[component])) {
-                refuse("this term is not linear in its second derivatives, or their factor holds a "
-                       "derivative; write it as div(F)");
+        const int dimension = scope_->dimension();
+        const Syntax& inner = node.children.front();
+        const Value argument = scope_->read(inner, equation_);
+        if (order == 4 && node.text == "lap") {
+            for (int i = 0; i < field_->components * dimension; ++i) {
+                terms_.add(along(test(i / dimension), i % dimension, 2),
+                           sign * argument.entries[i / dimension]);
             }
-        }
-    }
-
-    [[nodiscard]] Form form(int field) const {
-        Form terms;
-        for (int component = 0; component < count(plain_); ++component) {
-            const Symbol test{Symbol::Kind::field, field, component};
-            terms.push_back({test, plain_[component]});
-            for (int axis = 0; axis < scope_->dimension(); ++axis) {
-                terms.push_back({{test.kind, field, component, raised({}, axis)},
-                                 flux_[component * scope_->dimension() + axis]});
+        } else if (order == 4 && is_call(inner, "div")) {
+            const std::vector<Expr> moments =
+                scope_->read(inner.children.front(), equation_).entries;
+            for (int i = 0; i < count(moments); ++i) {
+                const int row = i / dimension;
+                terms_.add(along(along(test(row / dimension), row % dimension), i % dimension),
+                           sign * moments[i]);
             }
-        }
-        std::erase_if(terms, [](const Term& term) { return term.coefficient.is(0); });
-        return terms;
-    }
-
-private:
-    /// a d_i d_j u becomes d_i (a d_j u) - (d_i a) d_j u; a mixed derivative goes half each way.
-    bool add_by_parts(int component, const Expr& term) {
-        Expr rest = substitute(term, [](const Symbol& symbol) {
-            return total_order(symbol.orders) == 2 ? Expr(0) : Expr(symbol);
-        });
-        for (const Symbol& second : fields_in({term})) {
-            if (total_order(second.orders) != 2) {
-                continue;
+        } else {
+            const Value flux = node.text == "div" ? argument : gradient(argument, dimension);
+            for (int i = 0; i < count(flux.entries); ++i) {
+                terms_.add_lowered(along(test(i / dimension), i % dimension),
+                                   -sign * flux.entries[i], 2);
             }
-            const Expr factor = partial_derivative(term, second);
-            if (order_of({factor}) > 0) {
-                return false;
-            }
-            for (int axis = 0; axis < scope_->dimension(); ++axis) {
-                if (second.orders[axis] > 0) {
-                    Symbol first = second;
-                    const Expr share = first.orders[axis]-- / 2.0 * factor;
-                    Expr& flux = flux_[component * scope_->dimension() + axis];
-                    flux = flux - share * Expr(first);
-                    rest = rest - physical_derivative(share, axis) * Expr(first);
-                }
-            }
-        }
-        plain_[component] = plain_[component] + rest;
-        return true;
-    }
-
-    static void accumulate(std::vector<Expr>& sums, const Value& value, double sign) {
-        for (std::size_t i = 0; i < sums.size(); ++i) {
-            sums[i] = sums[i] + sign * value.entries[i];
         }
     }
 
     std::string_view equation_;
     const Scope* scope_;
-    bool is_vector_;
-    std::vector<Expr> plain_; ///< [component]
-    std::vector<Expr> flux_;  ///< [component, axis]
+    int index_;
+    const Field* field_;
+    Terms terms_;
 };
 
 } // namespace
+
+std::string Field::name_of(int component) const {
+    return is_vector ? fmt::format("{}[{}]", name, component) : name;
+}
+
+std::vector<std::string> names_of(const std::vector<Field>& fields) {
+    std::vector<std::string> names;
+    std::ranges::transform(fields, std::back_inserter(names), &Field::name);
+    return names;
+}
 
 void bind_fields(Scope& scope, const std::vector<Field>& fields) {
     for (int index = 0; index < count(fields); ++index) {
@@ -154,9 +218,29 @@ void bind_fields(Scope& scope, const std::vector<Field>& fields) {
 
 Form weak_form(std::string_view equation, int field, const std::vector<Field>& fields,
                const Scope& scope) {
-    TermCollector collector(equation, fields[field], scope);
+    TermCollector collector(equation, field, fields[field], scope);
     collector.add(parse_equation(equation), 1);
-    return collector.form(field);
+    return collector.form();
+}
+
+Form without_gradients(const Form& form, int equation, int field) {
+    Terms terms;
+    for (const auto& [test, coefficient] : form) {
+        Expr rest = coefficient;
+        for (const Symbol& symbol : fields_in({coefficient})) {
+            if (test.index != equation || total_order(test.orders) > 0 || symbol.index != field ||
+                order_in_space(symbol.orders) != 1) {
+                continue;
+            }
+            if (const Expr factor = partial_derivative(coefficient, symbol);
+                order_of({factor}) == 0) {
+                rest = substitute(rest, symbol, 0);
+                terms.move_derivative(test, factor, symbol, 1);
+            }
+        }
+        terms.add(test, rest);
+    }
+    return terms.form();
 }
 
 std::vector<Coupling> linearise(const Form& form) {
@@ -187,23 +271,6 @@ bool is_linear(const Form& form) {
     });
 }
 
-void require_own_terms(const Form& form, int field, const std::vector<Field>& fields) {
-    const std::vector<Coupling> couplings = linearise(form);
-    for (int component = 0; component < fields[field].components; ++component) {
-        if (std::ranges::none_of(couplings, [&](const Coupling& coupling) {
-                return coupling.test == coupling.trial && coupling.test.component == component;
-            })) {
-            const std::string name =
-                fields[field].name +
-                (fields[field].is_vector ? fmt::format("[{}]", component) : "");
-            throw InputError(fmt::format(
-                "this is the equation of {0}, but it holds neither {0} itself nor a second "
-                "derivative of it; equations go in the order of the fields",
-                name));
-        }
-    }
-}
-
 bool is_symmetric(const std::vector<Coupling>& couplings) {
     return std::ranges::all_of(couplings, [&](const Coupling& one) {
         return std::ranges::any_of(couplings, [&](const Coupling& other) {
@@ -211,6 +278,34 @@ bool is_symmetric(const std::vector<Coupling>& couplings) {
                    other.coefficient.same_as(one.coefficient);
         });
     });
+}
+
+bool seems_symmetric(const std::vector<Coupling>& couplings,
+                     const std::vector<double>& parameters) {
+    std::map<std::pair<Symbol, Symbol>, Expr> differences;
+    Expr size;
+    for (const auto& [test, trial, coefficient] : couplings) {
+        Expr& difference = differences[std::minmax(test, trial)];
+        difference = difference + (test == trial ? 0 : (test < trial ? 1 : -1)) * coefficient;
+        size = size + call(Op::abs, coefficient);
+    }
+    Expr gap;
+    for (const auto& entry : differences) {
+        gap = gap + call(Op::abs, entry.second);
+    }
+    const Program program({gap, size});
+    const Draws draws(0, Purpose::survey);
+    for (int trial = 0; trial < 4; ++trial) {
+        const std::vector<double> found = program.run([&](const Symbol& symbol) {
+            return symbol.kind == Symbol::Kind::parameter
+                       ? parameters[symbol.index]
+                       : 0.3 * draws.uniform(trial, Expr(symbol).id()[0]);
+        });
+        if (found[0] > 1e-12 * found[1]) {
+            return false;
+        }
+    }
+    return true;
 }
 
 } // namespace iganet

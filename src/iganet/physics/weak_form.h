@@ -13,7 +13,20 @@ struct Field {
     int components = 1;
     bool is_vector = false;
     bool is_displacement = false; ///< whether a rigid turn costs nothing
+
+    // The rest follows from the equations and the boundary.
+    bool evolves = false;      ///< whether dt() is taken of it
+    bool needs_slopes = false; ///< whether the weak form has second derivatives of it
+    /// For a pressure: the field whose divergence its equation prescribes.
+    std::optional<int> restrains;
+    bool is_restrained = false;
+    bool floats = false; ///< a pressure to which any constant could be added; its mean is zero
+
+    /// "u" or "u[0]".
+    [[nodiscard]] std::string name_of(int component) const;
 };
+
+std::vector<std::string> names_of(const std::vector<Field>& fields);
 
 /// Makes the fields known in `scope` as symbols of kind `field`.
 void bind_fields(Scope& scope, const std::vector<Field>& fields);
@@ -29,10 +42,13 @@ using Form = std::vector<Term>;
 
 /// The weak form of `equation`, tested with field number `field`. A top-level div(F) or lap(w)
 /// that holds a derivative of a field is integrated by parts, which leaves the flux to the sides.
-/// So are other second derivatives, one by one. Throws an InputError for what then needs more than
-/// first derivatives.
+/// So are other derivatives of the second to the fourth order, one by one. Throws an InputError for
+/// what cannot be treated so.
 Form weak_form(std::string_view equation, int field, const std::vector<Field>& fields,
                const Scope& scope);
+
+/// Integrates by parts where the equation of `equation` is linear in first derivatives of `field`.
+Form without_gradients(const Form& form, int equation, int field);
 
 /// `coefficient` times derivatives of a test and a trial function.
 struct Coupling {
@@ -46,11 +62,10 @@ std::vector<Coupling> linearise(const Form& form);
 
 bool is_linear(const Form& form);
 
-/// Throws an InputError unless each component's equation has a term of even order in that component
-/// itself, which the preconditioner is built from.
-void require_own_terms(const Form& form, int field, const std::vector<Field>& fields);
-
 /// Whether exchanging test and trial functions changes nothing, by structure alone.
 bool is_symmetric(const std::vector<Coupling>& couplings);
+
+/// The same by the numbers, at a few random values of all but the parameters.
+bool seems_symmetric(const std::vector<Coupling>& couplings, const std::vector<double>& parameters);
 
 } // namespace iganet

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "iganet/operator/operator.h"
+#include "iganet/solve/blocks.h"
 #include "iganet/solve/krylov.h"
 
 namespace iganet {
 
 /// The exact inverse of a separable operator near the Jacobian (Sangalli and Tani, arXiv
-/// 1602.01636), for each component of each field on each patch. The eigenvectors along each axis
+/// 1602.01636), in blocks of components on each patch. The eigenvectors along each axis of space
 /// come from how some reference cases vary along it; the eigenvalues follow each case's own means.
 class FastDiagonalisation {
 public:
@@ -14,17 +14,14 @@ public:
     FastDiagonalisation(const Operator& op, const Batch& typical, const at::Tensor& coefficients,
                         Precision precision);
 
-    /// It is zero on constrained coefficients. Unless `definite`, eigenvalues keep away from zero.
-    [[nodiscard]] LinearMap bind(const Linearisation& jacobian, bool definite) const;
+    /// Its results keep the constraints and ties. Unless `definite`, eigenvalues keep away from
+    /// zero. `op` must outlive the map.
+    [[nodiscard]] LinearMap bind(const Operator& op, const Linearisation& jacobian,
+                                 bool definite) const;
 
 private:
-    struct Block {
-        Selection positions;
-        ContractionKernel solve; ///< to the modes, a division, and back
-        at::Tensor spectra;      ///< [Operator::diagonals(), mode]: means to eigenvalues
-    };
-
     std::vector<Block> blocks_;
+    std::vector<Block> pressures_; ///< they act on the residual that the others leave
 };
 
 } // namespace iganet

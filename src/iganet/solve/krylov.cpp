@@ -7,6 +7,15 @@ namespace {
 
 at::Tensor overlap(const at::Tensor& a, const at::Tensor& b) { return (a * b).sum(1, true); }
 
+/// [case, 1, vector]: the overlaps of x with the first `kept` of `vectors` [case, vector, unknown].
+at::Tensor shares_in(const at::Tensor& x, const at::Tensor& vectors, int kept) {
+    return x.unsqueeze(1).bmm(vectors.narrow(1, 0, kept).mT());
+}
+
+at::Tensor combined(const at::Tensor& shares, const at::Tensor& vectors) {
+    return shares.bmm(vectors.narrow(1, 0, shares.size(2))).squeeze(1);
+}
+
 /// Keeps track of which cases still iterate.
 class Progress {
 public:
@@ -40,6 +49,9 @@ public:
         return distance;
     }
 
+    /// Moves the unfinished cases, without counting a step.
+    void mend(const at::Tensor& change) { result_.x += at::where(result_.unfinished, change, 0); }
+
     [[nodiscard]] const KrylovResult& result() const { return result_; }
 
 private:
@@ -50,6 +62,19 @@ private:
 } // namespace
 
 at::Tensor length(const at::Tensor& x) { return at::linalg_vector_norm(x, 2, 1, true); }
+
+StopRule until_rough(int most_steps, const at::Tensor& active) {
+    return {most_steps, [active, initial = at::Tensor()](int step, const at::Tensor& residual,
+                                                         const at::Tensor& x) mutable {
+                const at::Tensor left = length(residual);
+                if (step == 0) {
+                    initial = left;
+                    return active.unsqueeze(1) & (left > 0);
+                }
+                return (left * (1 + step / 4.0) > 1e-2 * initial.minimum(length(x))) &
+                       (left > 1e-14 * initial);
+            }};
+}
 
 KrylovResult conjugate_gradients(const LinearMap& a, const LinearMap& preconditioner,
                                  const at::Tensor& b, const StopRule& stop) {
@@ -91,13 +116,15 @@ KrylovResult conjugate_residuals(const LinearMap& a, const LinearMap& preconditi
     for (int step = 0; progress.takes(step, residual); ++step) {
         const int kept = step % restart;
         at::Tensor image = preconditioner(a(direction));
-        // Gram-Schmidt keeps its orthogonality over many steps only if it is done twice.
-        for (int pass = 0; pass < std::min(2, (kept + 7) / 8); ++pass) {
-            const at::Tensor shares =
-                image.unsqueeze(1).bmm(images.narrow(1, 0, kept).transpose(1, 2));
-            image = image - shares.bmm(images.narrow(1, 0, kept)).squeeze(1);
-            direction = direction - shares.bmm(directions.narrow(1, 0, kept)).squeeze(1);
+        // Gram-Schmidt keeps its orthogonality to many digits, or over many steps, only if done
+        // twice.
+        at::Tensor shares;
+        for (int pass = 0; kept > 0 && pass < (stop.goes_on || kept > 8 ? 2 : 1); ++pass) {
+            const at::Tensor found = shares_in(image, images, kept);
+            image = image - combined(found, images);
+            shares = pass == 0 ? found : shares + found;
         }
+        direction = kept == 0 ? direction : direction - combined(shares, directions);
         const at::Tensor size = length(image);
         const at::Tensor scale = size.reciprocal().masked_fill_((size == 0) | (left <= floor), 0);
         image = images.select(1, kept).copy_(image * scale);
@@ -109,6 +136,12 @@ KrylovResult conjugate_residuals(const LinearMap& a, const LinearMap& preconditi
         // A residual that has hardly changed would add no new direction; the last image does.
         const at::Tensor stalled = distance.abs() < 0.3 * left;
         residual = residual.addcmul(distance, image, -1);
+        if (stop.goes_on && kept % 8 == 7) {
+            // Rounding leaves parts of the residual along earlier images, which no later one has.
+            const at::Tensor missed = shares_in(residual, images, kept + 1);
+            progress.mend(combined(missed, directions));
+            residual = residual - combined(missed, images);
+        }
         left = length(residual);
         direction = kept + 1 == restart ? residual : at::where(stalled, image, residual);
     }

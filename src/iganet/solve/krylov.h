@@ -16,6 +16,10 @@ struct StopRule {
     std::function<at::Tensor(int step, const at::Tensor& residual, const at::Tensor& x)> goes_on;
 };
 
+/// To about two digits, in the `active` cases. The residual understates the error by up to the
+/// condition number, which without symmetry grows like the steps that it takes.
+StopRule until_rough(int most_steps, const at::Tensor& active);
+
 struct KrylovResult {
     at::Tensor x;
     at::Tensor steps;      ///< [case, 1]; only with StopRule::goes_on

@@ -7,6 +7,8 @@ namespace {
 
 constexpr int most_iterations = 40;
 constexpr int most_halvings = 10;
+/// The factors of an earlier Jacobian serve for as long as they take no more.
+constexpr int stale_steps = 15;
 /// Where no step lowers the residual though the correction is this small, rounding is the cause.
 constexpr double rounding_level = 1e-7;
 
@@ -16,20 +18,38 @@ at::Tensor pick(const at::Tensor& cases, const at::Tensor& these, const at::Tens
 
 } // namespace
 
+std::pair<LinearSystem, KrylovResult> Newton::newton_step(const Linearisation& jacobian,
+                                                          const at::Tensor& coefficients,
+                                                          const at::Tensor& active,
+                                                          LinearMap& inverse) const {
+    for (bool is_fresh = !inverse;; is_fresh = true) {
+        if (is_fresh && attempt_.direct) {
+            inverse = {}; // Its memory is needed.
+            inverse = solver_->inverse_at(jacobian);
+        }
+        const LinearSystem system(*solver_, jacobian, coefficients, inverse);
+        const KrylovResult step =
+            system.solve(until_rough(is_fresh ? attempt_.most_steps : stale_steps, active));
+        if (is_fresh || !any_of(step.unfinished)) {
+            return {system, step};
+        }
+    }
+}
+
 Newton::Result Newton::iterate(Result state, at::Tensor active, double tolerance,
                                const at::Tensor& offset) const {
     const auto linearise = [&](const at::Tensor& coefficients) {
-        Linearisation result = solver_->op().linearise(*batch_, coefficients);
+        Linearisation result = solver_->linearise(*batch_, coefficients);
         result.residual = offset.defined() ? result.residual - offset : result.residual;
         return result;
     };
     state.converged = state.converged & active.logical_not();
     Linearisation jacobian = linearise(state.coefficients);
+    LinearMap inverse;
     for (int iteration = 0; iteration < most_iterations; ++iteration) {
-        const LinearMap inverse = solver_->preconditioner_at(jacobian);
-        const at::Tensor merit = length(inverse(jacobian.residual)).squeeze(1);
+        const auto [system, step] = newton_step(jacobian, state.coefficients, active, inverse);
+        const at::Tensor merit = system.merit(jacobian.residual);
         active = active & merit.isfinite();
-        const KrylovResult step = solver_->rough_step(jacobian, active);
         const at::Tensor size = solver_->norm().ratio(*batch_, step.x, state.coefficients - step.x);
         active = active & step.unfinished.squeeze(1).logical_not() & size.isnan().logical_not();
         state.error_estimate = at::where(active, size, state.error_estimate);
@@ -47,7 +67,7 @@ Newton::Result Newton::iterate(Result state, at::Tensor active, double tolerance
             const double share = std::ldexp(1.0, -halving);
             state.coefficients = pick(searching, from - share * step.x, state.coefficients);
             jacobian = linearise(state.coefficients);
-            const at::Tensor reached = length(inverse(jacobian.residual)).squeeze(1);
+            const at::Tensor reached = system.merit(jacobian.residual);
             searching = searching & (reached < (1 - 0.1 * share) * merit).logical_not();
         }
         state.coefficients = pick(searching, from, state.coefficients);
@@ -60,7 +80,7 @@ Newton::Result Newton::iterate(Result state, at::Tensor active, double tolerance
 Newton::Result Newton::by_continuation(Result state, const at::Tensor& guess, int stages,
                                        double tolerance) const {
     // The guess solves the problem less its own residual, which is then given back in stages.
-    const at::Tensor residual = solver_->op().linearise(*batch_, guess).residual;
+    const at::Tensor residual = solver_->linearise(*batch_, guess).residual;
     at::Tensor active = state.converged.logical_not();
     state.coefficients = pick(active, guess, state.coefficients);
     for (int stage = 1; stage <= stages && any_of(active); ++stage) {
@@ -84,7 +104,7 @@ Answers Newton::solve(const at::Tensor& start, double tolerance) const {
     if (!all_of(best.converged)) {
         const at::Tensor guess = solver_->first_guess(*batch_);
         for (const int stages : {1, 6, 24}) {
-            if (stages > 1 || !guess.equal(start)) {
+            if (stages > 1 ? attempt_.is_last : !guess.equal(start)) {
                 best = by_continuation(std::move(best), guess, stages, accuracy);
             }
         }

@@ -2,14 +2,14 @@
 
 #include <cmath>
 
+#include "iganet/operator/transfer.h"
+#include "iganet/physics/ode.h"
 #include "iganet/solve/newton.h"
 
 namespace iganet {
 namespace {
 
-constexpr int most_steps = 3000;
-/// Each of many Newton steps may take them, and a Jacobian that needs more is nearly singular.
-constexpr int most_newton_steps = 750;
+constexpr int most_krylov_steps = 3000;
 constexpr int most_rounds = 12;
 
 Batch first_few(const Discretisation& discretisation, const CaseTable& typical) {
@@ -20,8 +20,8 @@ Batch first_few(const Discretisation& discretisation, const CaseTable& typical) 
 
 /// Goes on until the correction is known well enough to be an error estimate and, if that error is
 /// above the tolerance, until it brings the error below.
-StopRule stop_rule(const at::Tensor& coefficients, const at::Tensor& active, double tolerance,
-                   double reduction) {
+StopRule until_accurate(int most_steps, const at::Tensor& coefficients, const at::Tensor& active,
+                        double tolerance, double reduction) {
     return {most_steps, [=, initial = at::Tensor()](int step, const at::Tensor& residual,
                                                     const at::Tensor& x) mutable {
                 const at::Tensor left = length(residual);
@@ -47,69 +47,173 @@ StopRule stop_rule(const at::Tensor& coefficients, const at::Tensor& active, dou
 Solver::Solver(const Discretisation& discretisation, const CaseTable& typical,
                bool may_be_indefinite, Precision products)
     : operator_(discretisation), lift_(discretisation),
-      typical_(first_few(discretisation, typical)),
-      extension_(discretisation.problem().is_linear()
-                     ? nullptr
-                     : std::make_shared<Solver>(discretisation.for_problem(
-                                                    discretisation.problem().harmonic_extension()),
-                                                typical, false)),
+      typical_(first_few(discretisation, typical)), linear_(discretisation.problem().is_linear()),
       definite_(!may_be_indefinite),
       products_(is_reduced(products) && discretisation.type() == at::kFloat
                     ? products
                     : full_precision(discretisation.type())) {}
 
-const FastDiagonalisation& Solver::preconditioner() const {
-    return preconditioner_
-               ? *preconditioner_
-               : preconditioner_.emplace(operator_, typical_, first_guess(typical_), products_);
+void Solver::use(const std::optional<References>& references) {
+    references_ =
+        references ? std::optional(references->in_type(discretisation().type())) : std::nullopt;
 }
 
-const Norm& Solver::norm() const { return norm_ ? *norm_ : norm_.emplace(discretisation()); }
+const SlabSolver& Solver::slabs() const {
+    return slabs_ ? *slabs_ : slabs_.emplace(operator_, lift_.ties());
+}
+
+LinearMap Solver::preconditioner_at(const Linearisation& jacobian) const {
+    return references_ ? references_->bind(slabs(), jacobian) : diagonalisation_at(jacobian);
+}
+
+LinearMap Solver::inverse_at(const Linearisation& jacobian) const {
+    return std::bind_front(&SlabSolver::solve, &slabs(),
+                           slabs().factor(jacobian, diagonalisation_at(jacobian)));
+}
+
+LinearMap Solver::diagonalisation_at(const Linearisation& jacobian) const {
+    if (!preconditioner_) {
+        preconditioner_.emplace(operator_, typical_, first_guess(typical_), products_);
+    }
+    return preconditioner_->bind(operator_, jacobian, definite_);
+}
+
+const Norm& Solver::norm() const {
+    return norm_ ? *norm_ : norm_.emplace(discretisation(), field_sizes());
+}
+
+const std::optional<FieldSizes>& Solver::field_sizes() const {
+    if (!field_sizes_ && discretisation().space().fields().size() > 1) {
+        const Linearisation jacobian = operator_.linearise(typical_, first_guess(typical_));
+        const LinearMap inverse = diagonalisation_at(jacobian);
+        field_sizes_.emplace(discretisation(), typical_.size(),
+                             [&](const at::Tensor& direction, const at::Tensor& rows) {
+                                 return inverse(operator_.apply(jacobian, direction) * rows);
+                             });
+    }
+    return field_sizes_;
+}
+
+at::Tensor Solver::units(const at::Tensor& coefficients) const {
+    const auto& sizes = field_sizes();
+    return sizes ? sizes->units(sizes->of(coefficients))
+                 : coefficients.new_ones({coefficients.size(0), 1});
+}
+
+const Solver& Solver::extension() const {
+    if (!extension_) {
+        extension_ = std::make_shared<Solver>(
+            discretisation().for_problem(discretisation().problem().harmonic_extension()),
+            to_table(typical_.parameters), false);
+    }
+    return *extension_;
+}
+
+at::Tensor Solver::spread_data(const Batch& batch) const {
+    const at::Tensor data = lift_(batch);
+    const bool all_zero = std::ranges::all_of(
+        discretisation().problem().constraints, [](const Constraint& constraint) {
+            return constraint.value.is(0) && constraint.slope.value_or(0).is(0);
+        });
+    return all_zero ? data : data + extension().correction(batch, data, 4);
+}
 
 at::Tensor Solver::first_guess(const Batch& batch) const {
-    return extension_ ? extension_->solve(batch, lift_(batch), 1e-4).coefficients : lift_(batch);
-}
-
-KrylovResult Solver::rough_step(const Linearisation& jacobian, const at::Tensor& active) const {
-    StopRule stop = stop_rule({}, active, HUGE_VAL, 1e-3);
-    stop.most_steps = most_newton_steps;
-    return krylov(jacobian, stop);
-}
-
-KrylovResult Solver::krylov(const Linearisation& jacobian, const StopRule& stop) const {
-    const LinearMap a = [&](const at::Tensor& direction) {
-        return operator_.apply(jacobian, direction);
-    };
-    const LinearMap inverse = preconditioner_at(jacobian);
-    if (is_positive()) {
-        return conjugate_gradients(a, inverse, jacobian.residual, stop);
+    if (linear_) {
+        return lift_(batch);
     }
-    const double room = discretisation().backend().memory() / 16 /
-                        static_cast<double>(2 * jacobian.residual.nbytes());
-    return conjugate_residuals(a, inverse, jacobian.residual, stop,
-                               static_cast<int>(std::clamp(room, 8.0, 250.0)));
+    at::Tensor guess = extension().solve(batch, lift_(batch), 1e-4).coefficients;
+    const Problem& problem = discretisation().problem();
+    if (const auto rates = ensemble_ ? std::nullopt : explicit_rates(problem)) {
+        ensemble_.emplace(problem, *rates, discretisation().backend(), Integration());
+    }
+    if (ensemble_) {
+        const KnotVector& time = discretisation().space().mesh(0).back();
+        const at::Tensor states =
+            ensemble_->run(batch.parameters, time.greville_points(), 1, 1e-6).states;
+        const at::Tensor traced = states.mT()
+                                      .matmul(interpolation_matrix(time).t().to(states.device()))
+                                      .flatten(1)
+                                      .to(guess.options());
+        guess = at::where(traced.isfinite().all(1, true), traced, guess);
+    }
+    return references_ ? references_->improved(slabs(), batch, guess) : guess;
+}
+
+Linearisation Solver::linearise(const Batch& batch, const at::Tensor& coefficients) const {
+    Linearisation jacobian = operator_.linearise(batch, coefficients);
+    lift_.ties().balance(batch, jacobian.residual);
+    return jacobian;
 }
 
 at::Tensor Solver::correction(const Batch& batch, const at::Tensor& coefficients, int steps) const {
-    return krylov(operator_.linearise(batch, coefficients), {steps}).x.neg_();
+    return LinearSystem(*this, linearise(batch, coefficients), coefficients)
+        .solve({steps})
+        .x.neg_();
 }
 
 Answers Solver::solve(const Batch& batch, const at::Tensor& start, double tolerance) const {
-    if (!is_linear()) {
-        return Newton(*this, batch).solve(start, tolerance);
+    const bool is_last = slabs().cases_at_once() == 0;
+    const double patience = std::clamp<double>(
+        slabs().factor_cost() / (references_ ? slabs().solve_cost() : 1), 100, most_krylov_steps);
+    const Answers answers =
+        attempt(batch, start, tolerance,
+                {false, is_last ? most_krylov_steps : static_cast<int>(patience), is_last});
+    const at::Tensor rows = answers.error_estimate.isnan().nonzero().flatten();
+    if (is_last || rows.size(0) == 0) {
+        return answers;
     }
+    const Answers again =
+        solve_directly(discretisation().batch(batch.parameters.index_select(0, rows)),
+                       start.index_select(0, rows), tolerance);
+    return {answers.coefficients.index_copy(0, rows, again.coefficients),
+            answers.error_estimate.index_copy(0, rows, again.error_estimate),
+            answers.iterations.index_copy(0, rows, again.iterations)};
+}
+
+Answers Solver::solve_directly(const Batch& batch, const at::Tensor& start,
+                               double tolerance) const {
+    const std::int64_t together = slabs().cases_at_once();
+    if (together == 0) {
+        return solve(batch, start, tolerance);
+    }
+    std::array<std::vector<at::Tensor>, 3> parts;
+    for (std::int64_t first = 0; first < batch.size(); first += together) {
+        const Answers answers =
+            attempt(batch.slice(first, together), start.slice(0, first, first + together),
+                    tolerance, {true, 30});
+        parts[0].push_back(answers.coefficients);
+        parts[1].push_back(answers.error_estimate);
+        parts[2].push_back(answers.iterations);
+    }
+    return {at::cat(parts[0]), at::cat(parts[1]), at::cat(parts[2])};
+}
+
+Answers Solver::attempt(const Batch& batch, const at::Tensor& start, double tolerance,
+                        const Attempt& how) const {
+    return linear_ ? solve_linear(batch, start, tolerance, how)
+                   : Newton(*this, batch, how).solve(start, tolerance);
+}
+
+Answers Solver::solve_linear(const Batch& batch, const at::Tensor& start, double tolerance,
+                             const Attempt& how) const {
     const auto options = start.options();
     Answers answers{start, at::full({batch.size()}, HUGE_VAL, options),
                     at::zeros({batch.size()}, options.dtype(at::kLong))};
     at::Tensor active = at::ones({batch.size()}, options.dtype(at::kBool));
     // Without symmetry and definiteness, a few lucky steps can hide much of the error.
     const double reduction = is_positive() ? 2e-2 : 3e-4;
+    LinearMap inverse;
     // Each round measures the error of the present coefficients, and replaces only those that miss
     // the tolerance. So an estimate always belongs to the coefficients that it comes back with.
     for (int round = 0;; ++round) {
-        const KrylovResult step =
-            krylov(operator_.linearise(batch, answers.coefficients),
-                   stop_rule(answers.coefficients, active, tolerance, reduction));
+        const Linearisation jacobian = linearise(batch, answers.coefficients);
+        if (how.direct && round == 0) {
+            inverse = inverse_at(jacobian);
+        }
+        const LinearSystem system(*this, jacobian, answers.coefficients, inverse);
+        const KrylovResult step = system.solve(until_accurate(
+            how.most_steps, system.in_units(answers.coefficients), active, tolerance, reduction));
         at::Tensor better = answers.coefficients - step.x;
         const at::Tensor estimate = norm().ratio(batch, step.x, better);
         const at::Tensor lost = step.unfinished.squeeze(1);
@@ -119,6 +223,8 @@ Answers Solver::solve(const Batch& batch, const at::Tensor& start, double tolera
         active &= ((estimate <= tolerance).logical_not() | lost) & std::isfinite(tolerance);
         if (round >= 3) {
             active &= (stuck | lost).logical_not();
+        } else if (!how.is_last) {
+            active &= lost.logical_not();
         }
         if (round + 1 == most_rounds || !any_of(active)) {
             return answers;

@@ -1,18 +1,28 @@
 #pragma once
 
-#include "iganet/operator/integrals.h"
 #include "iganet/operator/lift.h"
+#include "iganet/solve/ensemble.h"
 #include "iganet/solve/fast_diagonalisation.h"
+#include "iganet/solve/field_sizes.h"
+#include "iganet/solve/references.h"
 
 namespace iganet {
 
 struct Answers {
     at::Tensor coefficients;
     /// [case]: the estimated relative L2 distance of these very coefficients to the Galerkin
-    /// solution. NaN where the iteration behind the estimate did not converge.
+    /// solution, in the field where it is largest. NaN where the iteration behind the estimate did
+    /// not converge.
     at::Tensor error_estimate;
     /// [case]: the Krylov steps that changed the coefficients.
     at::Tensor iterations;
+};
+
+/// How one attempt at a solution goes about it.
+struct Attempt {
+    bool direct = false; ///< whether each Jacobian is factored
+    int most_steps = 0;  ///< of one Krylov solve
+    bool is_last = true; ///< whether to persist where it goes badly
 };
 
 /// Improves coefficients by preconditioned Krylov steps on their residual.
@@ -24,15 +34,26 @@ public:
     Solver(const Discretisation& discretisation, const CaseTable& typical, bool may_be_indefinite,
            Precision products = Precision::float64);
 
+    Solver(const Solver&) = delete;
+    Solver& operator=(const Solver&) = delete;
+    ~Solver() = default;
+
     [[nodiscard]] const Discretisation& discretisation() const {
         return operator_.discretisation();
     }
     [[nodiscard]] const Lift& lift() const { return lift_; }
     [[nodiscard]] const Norm& norm() const;
-    /// Where to start without a network. For a nonlinear problem the Dirichlet data are spread
-    /// smoothly over the domain, since a jump at the boundary may leave a formula's domain.
+    /// None for one field.
+    [[nodiscard]] const std::optional<FieldSizes>& field_sizes() const;
+    /// [case, coefficient], or [case, 1] for one field: see FieldSizes::units().
+    [[nodiscard]] at::Tensor units(const at::Tensor& coefficients) const;
+
+    /// Where to start without a network. For a nonlinear problem the data are spread smoothly over
+    /// the domain, since a jump at the boundary may leave a formula's domain; an ODE is integrated.
     [[nodiscard]] at::Tensor first_guess(const Batch& batch) const;
-    [[nodiscard]] bool is_linear() const { return !extension_; }
+    /// The data, roughly spread over the domain. It never waits for the device.
+    [[nodiscard]] at::Tensor spread_data(const Batch& batch) const;
+    [[nodiscard]] bool is_linear() const { return linear_; }
     /// Whether the Jacobian is symmetric and positive definite.
     [[nodiscard]] bool is_positive() const { return definite_ && operator_.is_symmetric(); }
 
@@ -45,29 +66,45 @@ public:
     [[nodiscard]] Answers solve(const Batch& batch, const at::Tensor& start,
                                 double tolerance) const;
 
-    /// The parts of Newton's method.
+    /// The same with each case's own Jacobian factored, if that is affordable; solve() does so for
+    /// the cases that it finds too slow.
+    [[nodiscard]] Answers solve_directly(const Batch& batch, const at::Tensor& start,
+                                         double tolerance) const;
+
+    /// That of the operator, with a residual that a floating pressure allows.
+    [[nodiscard]] Linearisation linearise(const Batch& batch, const at::Tensor& coefficients) const;
     [[nodiscard]] const Operator& op() const { return operator_; }
-    [[nodiscard]] LinearMap preconditioner_at(const Linearisation& jacobian) const {
-        return preconditioner().bind(jacobian, definite_);
-    }
-    /// The negative of the correction in the `active` cases, to a few digits.
-    [[nodiscard]] KrylovResult rough_step(const Linearisation& jacobian,
-                                          const at::Tensor& active) const;
+    /// They take the place of fast diagonalisation, and may come from a solver on the same space.
+    void use(const std::optional<References>& references);
+    [[nodiscard]] const std::optional<References>& references() const { return references_; }
+    [[nodiscard]] const SlabSolver& slabs() const;
+    /// The references if there are some, or else the next.
+    [[nodiscard]] LinearMap preconditioner_at(const Linearisation& jacobian) const;
+    [[nodiscard]] LinearMap diagonalisation_at(const Linearisation& jacobian) const;
+    [[nodiscard]] LinearMap inverse_at(const Linearisation& jacobian) const;
 
 private:
-    /// Solves for the negative of the correction.
-    [[nodiscard]] KrylovResult krylov(const Linearisation& jacobian, const StopRule& stop) const;
-    [[nodiscard]] const FastDiagonalisation& preconditioner() const;
+    [[nodiscard]] Answers solve_linear(const Batch& batch, const at::Tensor& start,
+                                       double tolerance, const Attempt& how) const;
+    [[nodiscard]] Answers attempt(const Batch& batch, const at::Tensor& start, double tolerance,
+                                  const Attempt& how) const;
+    /// Solves Problem::harmonic_extension().
+    [[nodiscard]] const Solver& extension() const;
 
     Operator operator_;
     Lift lift_;
     Batch typical_;
-    std::shared_ptr<const Solver> extension_; ///< of the Dirichlet data; only if nonlinear
+    bool linear_;
     bool definite_;
     Precision products_;
-    // Both are made when first needed: training needs no norm, and not every solver that it has.
+    std::optional<References> references_;
+    // These are made when first needed: training needs no norm, and not every solver that it has.
+    mutable std::shared_ptr<const Solver> extension_;
+    mutable std::optional<Ensemble> ensemble_;
     mutable std::optional<FastDiagonalisation> preconditioner_;
+    mutable std::optional<FieldSizes> field_sizes_;
     mutable std::optional<Norm> norm_;
+    mutable std::optional<SlabSolver> slabs_;
 };
 
 } // namespace iganet

@@ -6,61 +6,110 @@
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
-#include "iganet/base/limits.h"
+#include "iganet/spline/band_matrix.h"
 
 namespace iganet {
 namespace {
 
-TensorBasis refine(const TensorBasis& geometry, const Resolution& resolution) {
-    TensorBasis basis;
-    double points = 1;
-    for (int axis = 0; axis < count(geometry); ++axis) {
-        basis.push_back(geometry[axis]
-                            .with_degree(resolution.degree[axis])
-                            .subdivided(resolution.elements[axis]));
-        if (basis.back().size() > limits::functions_per_axis) {
-            throw InputError(fmt::format("space: {} functions in one direction; the limit is {}",
-                                         basis.back().size(), limits::functions_per_axis));
-        }
-        points *= basis.back().elements() * resolution.quadrature[axis];
+/// A derivative is the same at two points.
+Tie same_at(const KnotVector& axis, double first, double second, int order) {
+    const BandMatrix values = collocation_matrix(axis, {first, second}, order);
+    Tie tie(axis.size());
+    for (int i = 0; i < axis.size(); ++i) {
+        tie[i] = values.at(0, i) - values.at(1, i);
     }
-    if (points > limits::points_per_case) {
-        throw InputError(fmt::format("space: {:.3g} quadrature points; the limit is {:.3g}", points,
-                                     static_cast<double>(limits::points_per_case)));
+    return tie;
+}
+
+std::vector<Tie> ties_along(const Problem& problem, int patch, int field, int axis,
+                            const KnotVector& knots) {
+    std::vector<Tie> ties;
+    if (axis == problem.geometry.time_axis() && !problem.fields[field].evolves) {
+        ties.push_back(same_at(knots, knots.low(), knots.breakpoints()[1], knots.degree()));
     }
-    return basis;
+    for (int order = 0; problem.is_periodic(patch, axis, field) &&
+                        order <= (problem.fields[field].needs_slopes ? 1 : 0);
+         ++order) {
+        ties.push_back(same_at(knots, knots.low(), knots.high(), order));
+    }
+    return ties;
+}
+
+void require_slopes(const Field& field, const KnotVector& axis) {
+    if (axis.degree() < 2) {
+        throw InputError(fmt::format(
+            "space.degree: derivatives of {} above the second order need a degree of at least 2",
+            field.name));
+    }
+    if (axis.inner_multiplicity() >= axis.degree()) {
+        throw InputError(fmt::format(
+            "space: derivatives of {} above the second order need continuous slopes, but the "
+            "geometry has a knot that repeats as often as its degree; name lap({}) as a further "
+            "field",
+            field.name, field.name));
+    }
 }
 
 } // namespace
 
 Space::Space(const Problem& problem)
     : fields_(problem.fields), gauss_points_(problem.resolution.quadrature),
-      blocks_(problem.geometry.patches.size()) {
-    for (const Field& field : fields_) {
+      space_axes_(problem.geometry.time_axis()), blocks_(problem.geometry.patches.size()) {
+    for (int patch = 0; patch < count(blocks_); ++patch) {
+        meshes_.push_back(problem.mesh(patch));
+    }
+    if (problem.geometry.time) {
+        const KnotVector& time = meshes_.front().back();
+        lean_[space_axes_] = 0.4 / ((time.degree() + 1) * time.elements());
+    }
+    for (int field = 0; field < count(fields_); ++field) {
         for (int patch = 0; patch < count(blocks_); ++patch) {
-            Block block{refine(problem.geometry.patches[patch].basis, problem.resolution), size_};
-            std::vector<FunctionRange> everything;
-            for (const KnotVector& axis : block.basis) {
-                everything.push_back({0, axis.size()});
-            }
-            block.free.assign(field.components, everything);
-            size_ += field.components * size_of(block.basis);
-            blocks_[patch].push_back(std::move(block));
+            add_block(problem, patch, field);
         }
     }
     for (const Constraint& constraint : problem.constraints) {
         const Side& side = constraint.side;
         Block& block = blocks_[side.patch][constraint.field];
         FunctionRange& range = block.free[constraint.component][side.axis];
+        const int layers = constraint.slope ? 2 : 1;
         if (side.high) {
-            range.end = block.basis[side.axis].size() - 1;
+            range.end = block.basis[side.axis].size() - layers;
         } else {
-            range.begin = 1;
+            range.begin = layers;
         }
+        range.end = std::max(range.begin, range.end);
     }
     if (unknowns() == 0) {
         throw InputError("space: the boundary prescribes every coefficient; use more elements");
     }
+}
+
+void Space::add_block(const Problem& problem, int patch, int field) {
+    Block block{meshes_[patch], size_};
+    std::vector<FunctionRange> everything;
+    for (int axis = 0; axis < count(block.basis); ++axis) {
+        KnotVector& knots = block.basis[axis];
+        if (axis < space_axes_ && fields_[field].is_restrained) {
+            knots = knots.elevated();
+        }
+        if (axis < space_axes_ && fields_[field].needs_slopes) {
+            require_slopes(fields_[field], knots);
+        }
+        everything.push_back({0, knots.size()});
+        block.ties.push_back(ties_along(problem, patch, field, axis, knots));
+    }
+    block.free.assign(fields_[field].components, everything);
+    size_ += fields_[field].components * size_of(block.basis);
+    blocks_[patch].push_back(std::move(block));
+}
+
+TensorBasis Space::mesh_in_space(int patch) const {
+    return {meshes_[patch].begin(), meshes_[patch].begin() + space_axes_};
+}
+
+int Space::components() const {
+    return std::transform_reduce(fields_.begin(), fields_.end(), 0, std::plus(),
+                                 [](const Field& field) { return field.components; });
 }
 
 std::int64_t Space::unknowns() const {
@@ -69,8 +118,9 @@ std::int64_t Space::unknowns() const {
         for (const Block& block : patch) {
             for (const auto& ranges : block.free) {
                 std::int64_t box = 1;
-                for (const FunctionRange& range : ranges) {
-                    box *= range.end - range.begin;
+                for (int axis = 0; axis < count(ranges); ++axis) {
+                    box *= std::max(0, ranges[axis].end - ranges[axis].begin -
+                                           count(block.ties[axis]));
                 }
                 total += box;
             }
@@ -86,11 +136,30 @@ std::vector<std::int64_t> Space::patch_to_global(int patch, int field) const {
     return positions;
 }
 
-std::vector<std::int64_t> Space::on_side(const Side& side, int field, int component) const {
+std::vector<std::int64_t> Space::field_of_each() const {
+    std::vector<std::int64_t> result(size_);
+    for (int patch = 0; patch < count(blocks_); ++patch) {
+        for (int field = 0; field < count(fields_); ++field) {
+            for (const std::int64_t position : patch_to_global(patch, field)) {
+                result[position] = field;
+            }
+        }
+    }
+    return result;
+}
+
+std::vector<std::int64_t> Space::positions(int patch, int field, int component) const {
+    const std::vector<std::int64_t> all = patch_to_global(patch, field);
+    const std::int64_t size = size_of(basis(patch, field));
+    return {all.begin() + component * size, all.begin() + (component + 1) * size};
+}
+
+std::vector<std::int64_t> Space::on_side(const Side& side, int field, int component,
+                                         int depth) const {
     const std::vector<int> shape = shape_of(basis(side.patch, field));
     const std::vector<std::int64_t> global = patch_to_global(side.patch, field);
     const std::int64_t stride = product(std::span(shape).first(side.axis));
-    const std::int64_t layer = side.high ? shape[side.axis] - 1 : 0;
+    const std::int64_t layer = side.high ? shape[side.axis] - 1 - depth : depth;
     std::vector<std::int64_t> positions;
     for (std::int64_t i = 0; i < product(shape) / shape[side.axis]; ++i) {
         const std::int64_t function =
@@ -101,12 +170,20 @@ std::vector<std::int64_t> Space::on_side(const Side& side, int field, int compon
 }
 
 Grid Space::quadrature(const Region& region, int extra) const {
-    const TensorBasis& mesh = basis(region.patch, 0);
+    const TensorBasis& knots = mesh(region.patch);
     Grid grid;
-    for (int axis = 0; axis < count(mesh); ++axis) {
-        grid.push_back(gauss_rule(mesh[axis], gauss_points_[axis] + extra));
+    for (int axis = 0; axis < count(knots); ++axis) {
+        grid.push_back(gauss_rule(knots[axis], gauss_points_[axis] + extra));
     }
-    return region.side ? restricted(grid, mesh, *region.side) : grid;
+    return restricted(grid, region);
+}
+
+Grid Space::restricted(Grid grid, const Region& region) const {
+    if (region.instant) {
+        grid.back() = Rule::at({*region.instant});
+    }
+    return region.side ? iganet::restricted(std::move(grid), mesh(region.patch), *region.side)
+                       : grid;
 }
 
 } // namespace iganet

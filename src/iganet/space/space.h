@@ -8,7 +8,12 @@ namespace iganet {
 struct FunctionRange {
     int begin = 0;
     int end = 0;
+
+    bool operator==(const FunctionRange&) const = default;
 };
+
+/// Factors for the coefficients along an axis, whose sum must be zero.
+using Tie = std::vector<double>;
 
 /// The spline space of a problem, and the numbering of its coefficients. A solution is one vector
 /// of size(): field after field, component after component. The coefficients that constraints
@@ -21,24 +26,47 @@ public:
     [[nodiscard]] std::int64_t size() const { return size_; }
     /// The coefficients that no constraint prescribes.
     [[nodiscard]] std::int64_t unknowns() const;
+    /// Of all fields together.
+    [[nodiscard]] int components() const;
     [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
     [[nodiscard]] const TensorBasis& basis(int patch, int field) const {
         return blocks_[patch][field].basis;
     }
 
+    /// As Problem::mesh(). A field that a pressure restrains has one degree more in space, and the
+    /// same smoothness: the Taylor-Hood pair.
+    [[nodiscard]] const TensorBasis& mesh(int patch) const { return meshes_[patch]; }
+    /// The same without time.
+    [[nodiscard]] TensorBasis mesh_in_space(int patch) const;
+
     /// [component, function of the patch] -> position in a solution.
     [[nodiscard]] std::vector<std::int64_t> patch_to_global(int patch, int field) const;
-    /// The positions of the coefficients on a side, its first axis fastest.
-    [[nodiscard]] std::vector<std::int64_t> on_side(const Side& side, int field,
-                                                    int component) const;
+    /// [position] -> field.
+    [[nodiscard]] std::vector<std::int64_t> field_of_each() const;
+    /// The positions of one component's coefficients.
+    [[nodiscard]] std::vector<std::int64_t> positions(int patch, int field, int component) const;
+    /// Of those on a side, or `depth` layers behind it, its first axis fastest.
+    [[nodiscard]] std::vector<std::int64_t> on_side(const Side& side, int field, int component,
+                                                    int depth = 0) const;
     /// [axis]: the functions whose products are free of constraints.
     [[nodiscard]] const std::vector<FunctionRange>& free_ranges(int patch, int field,
                                                                 int component) const {
         return blocks_[patch][field].free[component];
     }
 
+    /// A periodic axis ties its ends together. Nothing is tested at the initial time, so a field
+    /// without initial data has its first two elements in time tied into one.
+    [[nodiscard]] const std::vector<Tie>& ties(int patch, int field, int axis) const {
+        return blocks_[patch][field].ties[axis];
+    }
+    /// [axis]: the test functions are v + lean v'. Only in time is that not zero, where it damps
+    /// the waves that would run backwards.
+    [[nodiscard]] const Point& lean() const { return lean_; }
+
     /// The Gauss points of the weak form, with `extra` more in each element and direction.
     [[nodiscard]] Grid quadrature(const Region& region, int extra = 0) const;
+    /// The points of a grid on the whole mesh, moved onto a region.
+    [[nodiscard]] Grid restricted(Grid grid, const Region& region) const;
 
 private:
     /// One field on one patch.
@@ -46,10 +74,16 @@ private:
         TensorBasis basis;
         std::int64_t offset = 0;
         std::vector<std::vector<FunctionRange>> free; ///< [component][axis]
+        std::vector<std::vector<Tie>> ties;           ///< [axis]
     };
+
+    void add_block(const Problem& problem, int patch, int field);
 
     std::vector<Field> fields_;
     std::vector<int> gauss_points_;
+    int space_axes_;
+    Point lean_{};
+    std::vector<TensorBasis> meshes_;
     std::vector<std::vector<Block>> blocks_; ///< [patch][field]
     std::int64_t size_ = 0;
 };

@@ -53,6 +53,18 @@ BandMatrix collocation_matrix(const KnotVector& axis, const std::vector<double>&
     return matrix;
 }
 
+BandMatrix test_matrix(const KnotVector& axis, const std::vector<double>& points, int order,
+                       double lean) {
+    BandMatrix matrix = collocation_matrix(axis, points, order);
+    if (lean != 0) {
+        const BandMatrix slopes = collocation_matrix(axis, points, order + 1);
+        for (std::size_t i = 0; i < matrix.values.size(); ++i) {
+            matrix.values[i] += lean * slopes.values[i];
+        }
+    }
+    return matrix;
+}
+
 void interpolate(const KnotVector& axis, std::span<double> data, std::int64_t inner) {
     // The matrix is totally positive, so elimination needs no pivots and stays inside the band.
     BandMatrix lu = collocation_matrix(axis, axis.greville_points(), 0);

@@ -30,6 +30,10 @@ struct BandMatrix {
 /// [point, function]: derivative `order` of each basis function at increasing points.
 BandMatrix collocation_matrix(const KnotVector& axis, const std::vector<double>& points, int order);
 
+/// The same for the test functions v + `lean` v'.
+BandMatrix test_matrix(const KnotVector& axis, const std::vector<double>& points, int order,
+                       double lean);
+
 /// Turns values at the Greville points into the coefficients of the spline through them, in place.
 /// `data` is [outer, axis.size(), inner].
 void interpolate(const KnotVector& axis, std::span<double> data, std::int64_t inner);

@@ -61,6 +61,14 @@ int KnotVector::multiplicity(double knot) const {
     return count(std::ranges::equal_range(knots_, knot));
 }
 
+int KnotVector::inner_multiplicity() const {
+    int most = 0;
+    for (const double knot : breakpoints()) {
+        most = std::max(most, knot == low() || knot == high() ? 0 : multiplicity(knot));
+    }
+    return most;
+}
+
 std::vector<double> KnotVector::greville_points() const {
     if (degree_ == 0) {
         return {std::midpoint(low(), high())};

@@ -26,6 +26,8 @@ public:
     [[nodiscard]] std::vector<double> breakpoints() const;
     [[nodiscard]] int elements() const { return static_cast<int>(breakpoints().size()) - 1; }
     [[nodiscard]] int multiplicity(double knot) const;
+    /// That of the inner knot that repeats most; 0 for one element.
+    [[nodiscard]] int inner_multiplicity() const;
     [[nodiscard]] std::vector<double> greville_points() const;
 
     /// The first of the degree + 1 functions that live at t. A knot belongs to the span on its
@@ -39,6 +41,8 @@ public:
     /// Of another degree, as smooth at each knot as this one or as that degree allows, and with
     /// repeated end knots.
     [[nodiscard]] KnotVector with_degree(int degree) const;
+    /// Of one degree more, and as smooth at each knot.
+    [[nodiscard]] KnotVector elevated() const { return with_degree(degree_ + 1); }
     /// With every element split evenly, so that there are at least `elements`.
     [[nodiscard]] KnotVector subdivided(int elements) const;
 

@@ -1,5 +1,7 @@
 #include "iganet/train/calibration.h"
 
+#include <ATen/ops/ones_like.h>
+
 namespace iganet {
 namespace {
 
@@ -19,12 +21,7 @@ at::Tensor corrections(const Solver& solver, const SolvedCases& pilot, const at:
 
 /// Smooth splines have few functions for each element, and so need few points in it.
 int fewest_points(const KnotVector& axis) {
-    int points = std::max(2, (axis.degree() + 2) / 2);
-    for (const double knot : axis.breakpoints()) {
-        if (knot != axis.low() && knot != axis.high()) {
-            points = std::max(points, axis.multiplicity(knot) + 1);
-        }
-    }
+    const int points = std::max({2, (axis.degree() + 2) / 2, axis.inner_multiplicity() + 1});
     return std::max(points, (3 * axis.size() - 1) / (2 * axis.elements()) + 1);
 }
 
@@ -34,8 +31,14 @@ std::vector<std::vector<int>> quadrature_ladder(const Discretisation& discretisa
     const std::vector<int>& own = discretisation.problem().resolution.quadrature;
     std::vector<std::vector<int>> ladder(3, own);
     for (int axis = 0; axis < count(own); ++axis) {
-        ladder[0][axis] =
-            std::min(own[axis], fewest_points(discretisation.space().basis(0, 0)[axis]));
+        int fewest = 0;
+        for (int field = 0; field < count(discretisation.space().fields()); ++field) {
+            // Second derivatives have larger kernels to keep out.
+            const int extra = discretisation.space().fields()[field].needs_slopes ? 1 : 0;
+            fewest = std::max(fewest,
+                              fewest_points(discretisation.space().basis(0, field)[axis]) + extra);
+        }
+        ladder[0][axis] = std::min(own[axis], fewest);
         ladder[1][axis] = std::min(own[axis], ladder[0][axis] + 1);
     }
     ladder.erase(std::ranges::unique(ladder).begin(), ladder.end());
@@ -43,35 +46,40 @@ std::vector<std::vector<int>> quadrature_ladder(const Discretisation& discretisa
 }
 
 at::Tensor correction_floor(const Solver& solver, const SolvedCases& pilot) {
-    return length(corrections(solver, pilot, pilot.solutions().slice(0, 0, trial_cases), 4));
+    return pilot.lengths(corrections(solver, pilot, pilot.solutions().slice(0, 0, trial_cases), 4));
 }
 
 bool quadrature_suffices(const at::Tensor& floor, const SolvedCases& pilot, const Model& model) {
     const at::Tensor solutions = pilot.solutions().slice(0, 0, trial_cases);
-    const at::Tensor sizes = length(solutions);
+    const at::Tensor sizes = pilot.lengths(solutions);
     const at::Tensor shift = quotient(floor, sizes);
     const at::Tensor error =
-        quotient(length(pilot.predictions(model).slice(0, 0, trial_cases) - solutions), sizes);
+        quotient(pilot.lengths(pilot.predictions(model, trial_cases) - solutions), sizes);
     // Before this is asked again the error falls some ten times, and the two add in squares.
     return shift.mean().item<double>() <= 0.03 * error.mean().item<double>();
 }
 
 int choose_correction_steps(const Solver& solver, const at::Tensor& floor, const SolvedCases& pilot,
                             const Model& model) {
-    const at::Tensor predictions = pilot.predictions(model).slice(0, 0, trial_cases);
+    const at::Tensor predictions = pilot.predictions(model, trial_cases);
     const at::Tensor solutions = pilot.solutions().slice(0, 0, trial_cases);
-    // A nonlinear problem's corrections can at best be one whole Newton step.
-    const at::Tensor error =
-        solver.is_linear() ? predictions - solutions : -corrections(solver, pilot, predictions, 48);
-    // An error at the level of the pilot's own counts as removed.
-    const at::Tensor before = length(error) + 1e-8 * length(solutions);
+    at::Tensor error = predictions - solutions;
+    int reference_steps = 0;
     const at::Tensor noise = 2 * floor;
     // Without symmetry, what a correction misses also turns the gradient aside, which costs more.
     const double allowed = solver.is_positive() ? 0.25 : 0.15;
     int steps = 1;
-    for (; steps < 64; steps += (steps + 1) / 2) {
+    for (; steps < most_correction_steps; steps += (steps + 1) / 2) {
+        // A nonlinear problem's corrections can at best be one whole Newton step.
+        if (!solver.is_linear() && 2 * steps > reference_steps) {
+            reference_steps = std::max(24, 4 * steps);
+            error = -corrections(solver, pilot, predictions, reference_steps);
+        }
+        // An error at the level of the pilot's own counts as removed.
+        const at::Tensor before = pilot.lengths(error) + 1e-8 * pilot.lengths(solutions);
         const at::Tensor correction = corrections(solver, pilot, predictions, steps);
-        const at::Tensor left = quotient((length(error + correction) - noise).clamp_min(0), before);
+        const at::Tensor left =
+            quotient((pilot.lengths(error + correction) - noise).clamp_min(0), before);
         if (left.mean().item<double>() < allowed && left.max().item<double>() < 3 * allowed) {
             break;
         }
@@ -82,13 +90,15 @@ int choose_correction_steps(const Solver& solver, const at::Tensor& floor, const
 bool single_precision_suffices(const Solver& solver, const Solver& single, const SolvedCases& pilot,
                                const Model& model) {
     const at::Tensor& solutions = pilot.solutions();
-    const at::Tensor variation = model.variation(pilot.batch().parameters, solutions);
+    const at::Tensor variation =
+        model.variation(pilot.batch().parameters, solutions, pilot.units());
     const at::Tensor towards = pilot.predictions(model) - solutions;
-    const at::Tensor near = solutions + towards * quotient(1e-3 * variation, length(towards));
+    const at::Tensor near =
+        solutions + towards * quotient(1e-3 * variation, pilot.lengths(towards));
     const at::Tensor rounded = near.to(at::kFloat);
     const at::Tensor correction = corrections(single, pilot, near, 1);
-    const at::Tensor noise =
-        length(rounded.to(at::kDouble) + correction - near - corrections(solver, pilot, near, 1));
+    const at::Tensor noise = pilot.lengths(rounded.to(at::kDouble) + correction - near -
+                                           corrections(solver, pilot, near, 1));
     // The loss squares both in single precision, and later corrections are far smaller.
     const at::Tensor in_range =
         length(rounded).square().isfinite() &
@@ -98,10 +108,14 @@ bool single_precision_suffices(const Solver& solver, const Solver& single, const
 
 double gradient_gain(const SolvedCases& pilot, const Model& model) {
     Model::Tape tape;
-    const at::Tensor& solutions = pilot.solutions();
-    model.predict(pilot.batch().parameters, solutions.clone(), &tape);
-    const auto gain = (length(solutions) / tape.amplitude).median().item<double>();
-    return gain > 0 ? gain : 1;
+    const at::Tensor solutions = pilot.solutions().slice(0, 0, 2 * trial_cases);
+    const at::Tensor units = pilot.units().slice(0, 0, solutions.size(0));
+    model.predict(pilot.batch().parameters.slice(0, 0, solutions.size(0)), solutions.clone(),
+                  &tape);
+    const at::Tensor amplitudes =
+        model.scaled_gradient(tape, at::ones_like(solutions) / units).square().mean(1, true).sqrt();
+    const auto gain = (pilot.lengths(solutions) / amplitudes).median().item<double>();
+    return gain > 0 && std::isfinite(gain) ? gain : 1;
 }
 
 } // namespace iganet

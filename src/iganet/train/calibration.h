@@ -5,6 +5,8 @@
 /// Choices that are measured on a few solved cases, so that a user need not make them.
 namespace iganet {
 
+constexpr int most_correction_steps = 140;
+
 /// Numbers of Gauss points for each axis, from the fewest that keep the operator regular up to the
 /// problem's own.
 std::vector<std::vector<int>> quadrature_ladder(const Discretisation& discretisation);

@@ -12,8 +12,20 @@ struct LossValues {
 };
 
 /// `steps` is the number of Krylov steps, for a loss that takes some.
-using Loss = LossValues (*)(const Solver&, const Batch&, const at::Tensor& coefficients, int steps);
+using Loss = std::function<LossValues(const Batch&, const at::Tensor& coefficients, int steps)>;
 
-const std::map<std::string, Loss>& loss_types();
+struct LossType {
+    /// The solver must outlive the loss.
+    Loss (*make)(const Solver&);
+    /// Throws an InputError if the loss does not suit the problem. The flag is the Inspector's.
+    void (*require)(const Discretisation&, bool may_be_indefinite) = nullptr;
+    bool takes_steps = false;
+};
+
+const std::map<std::string, LossType>& loss_types();
+
+/// Calls LossType::require, and names the key in its error.
+void require_loss(const std::string& name, const Discretisation& discretisation,
+                  bool may_be_indefinite);
 
 } // namespace iganet

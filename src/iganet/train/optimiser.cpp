@@ -51,14 +51,13 @@ public:
         return decay.bias_correction(step);
     }
 
-    void step(const at::Tensor& rate) override {
+    void step(const Objective& objective, const at::Tensor& rate) override {
+        objective();
         for (std::size_t i = 0; i < weights_.size(); ++i) {
             weights_[i].value.addcmul_(moments_[i].direction(weights_[i].gradient, decay), rate,
                                        -1);
         }
     }
-
-    void maintain(std::int64_t /*steps_done*/) override {}
 
     [[nodiscard]] State state() const override {
         State result;
@@ -98,7 +97,8 @@ public:
         return decay.bias_correction(step);
     }
 
-    void step(const at::Tensor& rate) override {
+    void step(const Objective& objective, const at::Tensor& rate) override {
+        objective();
         for (const Layer& layer : layers_) {
             const at::Tensor& gradient = layer.weights.gradient;
             const at::Tensor direction = layer.moments.direction(layer.into_basis(gradient), decay);
@@ -196,8 +196,8 @@ template <class Type> std::unique_ptr<Optimiser> make(const std::vector<Weights>
 } // namespace
 
 const std::map<std::string, OptimiserFactory>& optimiser_types() {
-    static const std::map<std::string, OptimiserFactory> types = {{"adam", make<Adam>},
-                                                                  {"soap", make<Soap>}};
+    static const std::map<std::string, OptimiserFactory> types = {
+        {"adam", make<Adam>}, {"lbfgs", make_lbfgs}, {"soap", make<Soap>}};
     return types;
 }
 

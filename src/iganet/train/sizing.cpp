@@ -8,6 +8,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/resources.h"
 #include "iganet/base/text.h"
+#include "iganet/model/encoding.h"
 #include "iganet/train/schedule.h"
 
 namespace iganet {
@@ -51,17 +52,63 @@ void require_precision(const Backend& backend, Precision wanted) {
                                  join(names)));
 }
 
+/// The numbers that a network has as weights, and keeps of one case for its gradient.
+struct NetworkNumbers {
+    double weights;
+    double per_case;
+};
+
+/// Both fill in the width and the depth where they are 0. `choice` is a network_size().
+NetworkNumbers size_perceptron(ModelSettings& model, int choice,
+                               const Discretisation& discretisation) {
+    model.width = model.width > 0 ? model.width : 128 * (1 + choice);
+    model.depth = model.depth > 0 ? model.depth : 4 + choice;
+    const Parameters& parameters = discretisation.problem().parameters;
+    const double inputs = coefficient_column(parameters, count(parameters));
+    return {(model.width + 1.0) * (static_cast<double>(discretisation.space().size()) +
+                                   model.depth * model.width) +
+                inputs * (model.width + inputs),
+            static_cast<double>(model.depth) * model.width};
+}
+
+NetworkNumbers size_unet(ModelSettings& model, int choice, const TensorBasis& grid) {
+    constexpr std::array<std::array<int, 3>, 3> widths = {
+        {{32, 96, 128}, {16, 48, 64}, {16, 24, 32}}};
+    model.width = model.width > 0 ? model.width : widths.at(grid.size() - 1).at(choice);
+    model.depth = model.depth > 0 ? model.depth : 1;
+    const double layers = 4 * model.depth * std::log2(std::ranges::max(shape_of(grid)));
+    const double rows = std::pow(3, count(grid)) * model.width;
+    return {layers * rows * (model.width + rows),
+            8.0 * model.depth * model.width * static_cast<double>(size_of(grid))};
+}
+
 } // namespace
 
 TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSettings& given,
                            const TrainingSettings& settings)
-    : model(given) {
+    : model(given), precision(settings.network_precision()) {
     require_precision(discretisation.backend(), settings.network_precision());
     const auto points = static_cast<double>(size_of(discretisation.space().quadrature({})));
     const bool cpu = discretisation.backend().device().is_cpu();
     // The residuals of a batch should cost about as much as the optimiser's step.
     batch = settings.batch.value_or(cpu ? power_of_two(3.6e6 / points, 16, 128)
                                         : power_of_two(1.2e7 / points, 32, 1024));
+    if (model.type.empty()) {
+        model.type =
+            count_functions(discretisation.problem().parameters) > 0 ? "unet" : "perceptron";
+    }
+    const TensorBasis grid = network_grid(discretisation.space());
+    if (model.works_on_grid()) {
+        const auto grid_points = static_cast<double>(size_of(grid));
+        batch = settings.batch.value_or(
+            std::min(batch, cpu ? power_of_two(4e3 / grid_points, 8, 32)
+                                : power_of_two(1.5e5 / grid_points, 8, 128)));
+        // Convolutions without the matrix units take several times as long.
+        if (!settings.precision &&
+            std::ranges::count(discretisation.backend().precisions(), Precision::tf32) > 0) {
+            precision = Precision::tf32;
+        }
+    }
     validation_cases =
         settings.validation_cases.value_or(power_of_two((cpu ? 8e6 : 2e8) / points, 32, 256));
     const auto varying =
@@ -72,11 +119,13 @@ TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSett
     const double real = settings.precision == Precision::float64 ? 8 : 4;
     int choice = network_size(settings, batch * points, cpu);
     do {
-        model.width = given.width > 0 ? given.width : 128 * (1 + choice);
-        model.depth = given.depth > 0 ? given.depth : 4 + choice;
-        const double weights = (model.width + 1.0) * (coefficients + model.depth * model.width);
-        bytes = 8 * real * weights +
-                4 * real * batch * (model.depth * model.width + 4 * coefficients) +
+        model.width = given.width;
+        model.depth = given.depth;
+        const auto [weights, per_case] = model.works_on_grid()
+                                             ? size_unet(model, choice, grid)
+                                             : size_perceptron(model, choice, discretisation);
+        bytes = (settings.optimizer == "lbfgs" ? 70 : 8) * real * weights +
+                4 * real * batch * (per_case + 4 * coefficients) +
                 48 * coefficients * (pilot_cases + validation_cases) +
                 discretisation.bytes_per_case() *
                     static_cast<double>(std::min<std::int64_t>(discretisation.cases_at_once(),

@@ -12,7 +12,8 @@ struct TrainingSize {
     TrainingSize(const Discretisation& discretisation, const ModelSettings& given,
                  const TrainingSettings& settings);
 
-    ModelSettings model; ///< with its width and depth
+    ModelSettings model; ///< with its type, width and depth
+    Precision precision; ///< of the network
     int batch;
     int pilot_cases;
     int validation_cases;

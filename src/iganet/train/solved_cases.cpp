@@ -23,16 +23,19 @@ SolvedCases::SolvedCases(const Solver& solver, const Inspector& inspector, CaseT
         }
         return answers.coefficients;
     });
-    norms_ = in_chunks(solutions_, solver.norm());
+    norms_ = in_chunks(solutions_, std::bind_front(&Norm::reference, &solver.norm()));
+    units_ = solver.units(solutions_);
 }
 
-at::Tensor SolvedCases::predictions(const Model& model) const {
-    return model.predict(batch_.parameters, lifted_.clone());
+at::Tensor SolvedCases::predictions(const Model& model, std::int64_t cases) const {
+    return in_chunks(lifted_.slice(0, 0, cases), [&](const Batch& batch, const at::Tensor& lifted) {
+        return model.predict(batch.parameters, lifted.clone());
+    });
 }
 
 at::Tensor SolvedCases::errors(const at::Tensor& coefficients) const {
     return on_host(
-        relative(in_chunks(coefficients - solutions_, std::cref(solver_->norm())), norms_));
+        relative(in_chunks(coefficients - solutions_, std::cref(solver_->norm())), norms_).amax(1));
 }
 
 at::Tensor SolvedCases::in_chunks(

@@ -16,7 +16,15 @@ public:
     [[nodiscard]] const Batch& batch() const { return batch_; }
     [[nodiscard]] const at::Tensor& solutions() const { return solutions_; }
 
-    [[nodiscard]] at::Tensor predictions(const Model& model) const;
+    /// [case, 1]: the Euclidean norms of the first cases' coefficients, in the units of their
+    /// solutions.
+    [[nodiscard]] at::Tensor lengths(const at::Tensor& coefficients) const {
+        return length(coefficients / units_.slice(0, 0, coefficients.size(0)));
+    }
+    [[nodiscard]] const at::Tensor& units() const { return units_; }
+
+    /// Of the first `cases`.
+    [[nodiscard]] at::Tensor predictions(const Model& model, std::int64_t cases = INT64_MAX) const;
     /// [case]: relative L2 errors, on the host.
     [[nodiscard]] at::Tensor errors(const at::Tensor& coefficients) const;
 
@@ -32,6 +40,7 @@ private:
     at::Tensor lifted_;
     at::Tensor solutions_;
     at::Tensor norms_;
+    at::Tensor units_;
 };
 
 } // namespace iganet

@@ -7,6 +7,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/stopwatch.h"
+#include "iganet/solve/scouting.h"
 #include "iganet/train/calibration.h"
 
 namespace iganet {
@@ -24,6 +25,13 @@ CaseTable draw(const Discretisation& discretisation, const TrainingSettings& set
     return draw_cases(discretisation.problem().parameters, Draws(settings.seed, purpose), 0, cases);
 }
 
+SolvedCases solve_pilot(Solver& solver, const Inspector& inspector, const CaseTable& cases) {
+    inspector.inspect(cases);
+    // Training repays any set-up: each of its steps is a short solve of a whole batch.
+    scout_for_references(solver, cases, 2000);
+    return {solver, inspector, cases};
+}
+
 /// The steps 40, 80, 160, …: the error changes its size and kind, but ever more slowly.
 bool is_time_to_recalibrate(std::int64_t step) {
     return step % 40 == 0 && std::has_single_bit(static_cast<std::uint64_t>(step / 40));
@@ -31,20 +39,27 @@ bool is_time_to_recalibrate(std::int64_t step) {
 
 } // namespace
 
+bool inspect_for_training(const Inspector& inspector, const Discretisation& discretisation,
+                          const TrainingSettings& settings) {
+    const bool may_be_indefinite = inspector.inspect_family().may_be_indefinite;
+    require_loss(settings.loss, discretisation, may_be_indefinite);
+    return may_be_indefinite;
+}
+
 Trainer::Trainer(const Discretisation& discretisation, const ModelSettings& model,
                  const TrainingSettings& settings, const State* saved)
     : settings_(settings), size_(discretisation, model, settings), schedule_(settings),
-      inspector_(discretisation), may_be_indefinite_(inspector_.inspect_family().may_be_indefinite),
+      inspector_(discretisation),
+      may_be_indefinite_(inspect_for_training(inspector_, discretisation, settings)),
       solver_(discretisation, draw(discretisation, settings, Purpose::pilot, 8),
               may_be_indefinite_),
+      pilot_(solve_pilot(solver_, inspector_,
+                         draw(discretisation, settings, Purpose::pilot, size_.pilot_cases))),
       ladder_(make_ladder(storage_type(settings.network_precision()))),
-      pilot_(solver_, inspector_,
-             draw(discretisation, settings, Purpose::pilot, size_.pilot_cases)),
       validation_(solver_, inspector_,
                   draw(discretisation, settings, Purpose::validation, size_.validation_cases)),
-      model_(discretisation, size_.model, settings.network_precision(), settings.seed),
+      model_(discretisation, size_.model, size_.precision, settings.seed),
       optimiser_(optimiser_types().at(settings.optimizer)(model_.weights())),
-      loss_function_(loss_types().at(settings.loss)),
       output_(at::zeros({}, discretisation.options())) {
     if (saved != nullptr) {
         resume(*saved);
@@ -55,13 +70,15 @@ Trainer::Trainer(const Discretisation& discretisation, const ModelSettings& mode
                        discretisation.options());
 }
 
-std::vector<Solver> Trainer::make_ladder(at::ScalarType type) const {
+std::deque<Solver> Trainer::make_ladder(at::ScalarType type) const {
     const Discretisation& discretisation = solver_.discretisation();
-    std::vector<Solver> ladder;
+    std::deque<Solver> ladder;
     for (const std::vector<int>& points : quadrature_ladder(discretisation)) {
-        ladder.emplace_back(discretisation.variant(type, points),
-                            draw(discretisation, settings_, Purpose::pilot, 8), may_be_indefinite_,
-                            settings_.network_precision());
+        ladder
+            .emplace_back(discretisation.variant(type, points),
+                          draw(discretisation, settings_, Purpose::pilot, 8), may_be_indefinite_,
+                          settings_.network_precision())
+            .use(solver_.references());
     }
     return ladder;
 }
@@ -89,11 +106,21 @@ void Trainer::recalibrate() {
         ++rung_;
         floor_ = correction_floor(loss_solver(), pilot_);
     }
-    correction_steps_ = settings_.correction_steps
-                            ? *settings_.correction_steps
-                            : choose_correction_steps(loss_solver(), floor_, pilot_, model_);
+    if (loss_types().at(settings_.loss).takes_steps) {
+        correction_steps_ = settings_.correction_steps
+                                ? *settings_.correction_steps
+                                : choose_correction_steps(loss_solver(), floor_, pilot_, model_);
+    }
     if (before != std::pair(rung_, correction_steps_)) {
         step_function_ = nullptr;
+    }
+    // A Krylov method that gets nowhere may have stalled at rounding.
+    if (correction_steps_ >= most_correction_steps && !settings_.correction_steps &&
+        residual_type() == at::kFloat && may_raise_precision()) {
+        step_function_ = nullptr;
+        floor_.reset();
+        ladder_ = make_ladder(at::kDouble);
+        recalibrate();
     }
 }
 
@@ -139,7 +166,7 @@ void Trainer::resume(const State& saved) {
     rung_ = std::clamp(static_cast<int>(number("quadrature_rung")), 0, count(ladder_) - 1);
 }
 
-void Trainer::take_step() {
+at::Tensor Trainer::evaluate(const Loss& loss) {
     const Solver& solver = loss_solver();
     const std::int64_t chunk = solver.discretisation().cases_at_once();
     const at::Tensor parameters =
@@ -151,57 +178,89 @@ void Trainer::take_step() {
     std::vector<at::Tensor> gradients;
     for (std::int64_t first = 0; first < size_.batch; first += chunk) {
         const LossValues part =
-            loss_function_(solver, batch.slice(first, chunk),
-                           coefficients.slice(0, first, first + chunk), correction_steps_);
+            loss(batch.slice(first, chunk), coefficients.slice(0, first, first + chunk),
+                 correction_steps_);
         values.push_back(part.value);
         gradients.push_back(part.gradient);
     }
     const auto joined = [](const std::vector<at::Tensor>& parts) {
         return parts.size() == 1 ? parts[0] : at::cat(parts);
     };
-    output_.copy_(joined(values).mean());
-    const at::Tensor gradient = joined(gradients);
+    at::Tensor value = joined(values);
+    at::Tensor gradient = model_.scaled_gradient(tape, joined(gradients));
+    if (optimiser_->searches()) {
+        model_.backward(tape, gradient / size_.batch);
+        return output_.copy_(value.mean());
+    }
+    gradient.mul_(gain_);
+    const at::Tensor pull = length(gradient);
+    if (!solver.is_linear()) {
+        // A poor prediction may leave the domain of a formula; its neighbours will draw it back.
+        const at::Tensor lost = (pull + value).isfinite().logical_not_();
+        value = value.masked_fill(lost & lost.all().logical_not_(), 1);
+        gradient.masked_fill_(lost, 0);
+        pull.masked_fill_(lost, 0);
+    }
     // A case whose solution nearly vanishes has a huge relative error, and must not drown the rest.
-    tape.amplitude =
-        (tape.amplitude * gain_).minimum(heaviest_case / length(gradient)) / size_.batch;
-    model_.backward(tape, gradient);
-    optimiser_->step(input_[-1].to(model_.weights().front().value.scalar_type()));
+    model_.backward(tape, gradient.div_(pull.div_(heaviest_case).clamp_min_(1).mul_(size_.batch)));
+    return output_.copy_(value.mean());
 }
 
-CaseTable Trainer::cases_of(std::int64_t first_step, std::int64_t steps) const {
+std::function<void()> Trainer::make_step() {
+    std::function<void()> step = [this,
+                                  loss = loss_types().at(settings_.loss).make(loss_solver())] {
+        optimiser_->step([&] { return evaluate(loss); },
+                         input_[-1].to(storage_type(size_.precision)));
+    };
+    return optimiser_->searches() ? step
+                                  : solver_.discretisation().backend().replayable(std::move(step));
+}
+
+at::Tensor Trainer::inputs_of(std::int64_t first, std::int64_t steps) const {
+    // Each weight of a wider layer must move less, for the same change in what the layer gives.
+    std::int64_t widest = 128;
+    for (const Weights& layer : model_.weights()) {
+        widest = std::max(widest, layer.value.size(1) - 1);
+    }
+    const double highest = settings_.learning_rate.value_or(optimiser_->default_rate() * 128 /
+                                                            static_cast<double>(widest));
+    std::vector<double> numbers;
+    for (std::int64_t step = first; step < first + steps; ++step) {
+        std::ranges::copy(cases_of(step).values, std::back_inserter(numbers));
+        numbers.push_back(
+            highest * optimiser_->bias_correction(step) *
+            schedule_.rate(step, seconds_ + static_cast<double>(step - step_) * seconds_per_step_));
+    }
+    return to_tensor(numbers, {steps, -1}, input_.options());
+}
+
+CaseTable Trainer::cases_of(std::int64_t step) const {
     return draw_cases(solver_.discretisation().problem().parameters,
-                      Draws(settings_.seed, Purpose::training), first_step * size_.batch,
-                      steps * size_.batch, outer_every);
+                      Draws(settings_.seed, Purpose::training),
+                      optimiser_->searches() ? 0 : step * size_.batch, size_.batch, outer_every);
 }
 
 void Trainer::advance(std::int64_t limit) {
     const Stopwatch watch;
     limit = std::min({limit, schedule_.steps().value_or(limit), (step_ / stride + 1) * stride});
     const auto affordable =
-        static_cast<std::int64_t>(seconds_per_step_ > 0 ? 0.03 / seconds_per_step_ : 1);
+        static_cast<std::int64_t>(seconds_per_step_ > 0 ? 0.05 / seconds_per_step_ : 1);
     const std::int64_t steps =
         std::clamp<std::int64_t>(affordable, 1, std::max<std::int64_t>(1, limit - step_));
 
-    // Each weight of a wider layer must move less, for the same change in what the layer gives.
-    const double highest = settings_.learning_rate.value_or(
-        optimiser_->default_rate() * std::min(1.0, 128.0 / size_.model.width));
-    std::vector<double> rates;
-    for (std::int64_t i = 0; i < steps; ++i) {
-        rates.push_back(
-            highest * optimiser_->bias_correction(step_ + i) *
-            schedule_.rate(step_ + i, seconds_ + static_cast<double>(i) * seconds_per_step_));
-    }
-    const at::Tensor inputs =
-        at::cat({to_tensor(cases_of(step_, steps).values, {steps, input_.size(0) - 1}, at::kDouble),
-                 to_tensor(rates, {steps, 1}, at::kDouble)},
-                1)
-            .to(input_.device());
     const at::Tensor outputs = at::empty({steps}, output_.options());
     if (!step_function_) {
-        step_function_ = solver_.discretisation().backend().replayable([this] { take_step(); });
+        step_function_ = make_step();
     }
+    // Functions take long to draw, so each step's are drawn while the device works on the last.
+    const std::int64_t together =
+        count_functions(solver_.discretisation().problem().parameters) > 0 ? 1 : steps;
+    at::Tensor inputs;
     for (std::int64_t i = 0; i < steps; ++i) {
-        input_.copy_(inputs[i]);
+        if (i % together == 0) {
+            inputs = inputs_of(step_ + i, together);
+        }
+        input_.copy_(inputs[i % together]);
         step_function_();
         outputs[i].copy_(output_);
         optimiser_->maintain(step_ + i + 1);
@@ -225,7 +284,7 @@ void Trainer::explain_failure(std::int64_t step) const {
     std::string cause =
         "training diverged; try a lower training.learning_rate, or training.precision \"float64\"";
     try {
-        inspector_.inspect(cases_of(step, 1));
+        inspector_.inspect(cases_of(step));
     } catch (const InputError& error) {
         cause = error.what();
     }

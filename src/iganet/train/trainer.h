@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "iganet/train/loss.h"
 #include "iganet/train/optimiser.h"
 #include "iganet/train/schedule.h"
@@ -12,6 +14,10 @@ struct Validation {
     double mean = 0;
     double max = 0;
 };
+
+/// Checks the family and the loss. Returns Inspector::Report::may_be_indefinite.
+bool inspect_for_training(const Inspector& inspector, const Discretisation& discretisation,
+                          const TrainingSettings& settings);
 
 /// A model in training. All that it does is a function of the settings and the step, and with a
 /// time limit of the clock.
@@ -41,13 +47,14 @@ public:
     [[nodiscard]] double loss() const { return loss_; }
     [[nodiscard]] int batch() const { return size_.batch; }
     [[nodiscard]] int correction_steps() const { return correction_steps_; }
-    [[nodiscard]] Precision network_precision() const { return settings_.network_precision(); }
+    [[nodiscard]] Precision network_precision() const { return size_.precision; }
     /// The type that residuals are computed in.
     [[nodiscard]] at::ScalarType residual_type() const {
         return loss_solver().discretisation().type();
     }
     [[nodiscard]] const ModelSettings& model_settings() const { return size_.model; }
     [[nodiscard]] const Model& model() const { return model_; }
+    [[nodiscard]] bool may_be_indefinite() const { return may_be_indefinite_; }
     [[nodiscard]] const Solver& solver() const { return solver_; }
     [[nodiscard]] const SolvedCases& validation_cases() const { return validation_; }
 
@@ -58,14 +65,18 @@ private:
     [[nodiscard]] State tensors() const;
     void calibrate();
     void resume(const State& saved);
-    [[nodiscard]] std::vector<Solver> make_ladder(at::ScalarType type) const;
+    [[nodiscard]] std::deque<Solver> make_ladder(at::ScalarType type) const;
     /// Whether residuals go to float64 where float32 does not suffice.
     [[nodiscard]] bool may_raise_precision() const;
     /// Picks the rung and the correction steps for the model as it now is.
     void recalibrate();
     [[nodiscard]] const Solver& loss_solver() const { return ladder_[rung_]; }
-    void take_step();
-    [[nodiscard]] CaseTable cases_of(std::int64_t first_step, std::int64_t steps) const;
+    /// An Optimiser::Objective on the cases of `input_`.
+    at::Tensor evaluate(const Loss& loss);
+    [[nodiscard]] std::function<void()> make_step();
+    /// [step, number of `input_`], on the device.
+    [[nodiscard]] at::Tensor inputs_of(std::int64_t first, std::int64_t steps) const;
+    [[nodiscard]] CaseTable cases_of(std::int64_t step) const;
     [[noreturn]] void explain_failure(std::int64_t step) const;
 
     TrainingSettings settings_;
@@ -74,13 +85,12 @@ private:
     Inspector inspector_;
     bool may_be_indefinite_;
     Solver solver_;
-    /// Solvers for the loss, with ever more Gauss points. Training climbs as its error falls.
-    std::vector<Solver> ladder_;
     SolvedCases pilot_;
+    /// Solvers for the loss, with ever more Gauss points. Training climbs as its error falls.
+    std::deque<Solver> ladder_;
     SolvedCases validation_;
     Model model_;
     std::unique_ptr<Optimiser> optimiser_;
-    Loss loss_function_;
 
     /// One step reads its parameters and then its rate from here, and leaves its loss in `output_`.
     at::Tensor input_;

@@ -37,23 +37,33 @@ struct Stages {
                 work += size * stage.columns;
                 tiles = std::max(tiles, parts_of<std::int64_t>(stage.lines, 4) *
                                             parts_of<std::int64_t>(stage.rows, 4));
-                const at::Tensor filled = at::zeros({parts_of<std::int64_t>(stage.columns, 8) * 8,
-                                                     parts_of<std::int64_t>(stage.rows, 16) * 16},
-                                                    at::kDouble);
-                filled.narrow(0, 0, stage.columns).narrow(1, 0, stage.rows).copy_(matrix.t());
-                matrices.push_back(filled.flatten());
-                start += filled.numel();
+                start += round_up<std::int64_t>(stage.columns, 8) *
+                         round_up<std::int64_t>(stage.rows, 16);
                 all.push_back(stage);
             }
         }
     }
 
     std::vector<Stage> all;
-    std::vector<at::Tensor> matrices;
     std::array<std::int64_t, 2> buffers{}; ///< the stages read them in turn
     std::int64_t work = 0;
     std::int64_t tiles = 0; ///< of 4 by 4, in the largest stage
 };
+
+/// Transposed and padded, one after the other.
+at::Tensor packed_matrices(const ContractionSpec& spec) {
+    std::vector<at::Tensor> packed;
+    for (const auto* list : {&spec.before, &spec.after}) {
+        for (const at::Tensor& matrix : *list) {
+            const at::Tensor filled = at::zeros({round_up<std::int64_t>(matrix.size(1), 8),
+                                                 round_up<std::int64_t>(matrix.size(0), 16)},
+                                                at::kDouble);
+            filled.narrow(0, 0, matrix.size(1)).narrow(1, 0, matrix.size(0)).copy_(matrix.t());
+            packed.push_back(filled.flatten());
+        }
+    }
+    return at::cat(packed);
+}
 
 std::string kernel_body(const Stages& stages, int divided_stage) {
     const Stage& first = stages.all.front();
@@ -100,7 +110,7 @@ ContractionKernel gpu_contraction(const ContractionSpec& spec, const at::Device&
 
     const std::int64_t wanted = (is_reduced(precision) ? 2 : 1) * stages.tiles;
     const int threads =
-        parts_of(static_cast<int>(std::min<std::int64_t>(wanted, 512)), limits.warp) * limits.warp;
+        round_up(static_cast<int>(std::min<std::int64_t>(wanted, 512)), limits.warp);
     const std::string source =
         fmt::format("{}constexpr int warp = {}, matrix_units = {};\n{}{}",
                     kernel_head(options.dtype() == at::kFloat, threads), limits.warp,
@@ -109,7 +119,7 @@ ContractionKernel gpu_contraction(const ContractionSpec& spec, const at::Device&
                     kernel_body(stages, spec.after.empty() ? -1 : count(spec.before) - 1));
     return [library = std::move(library), options,
             launch = launcher.load(source, threads, static_cast<int>(bytes)),
-            matrices = at::cat(stages.matrices).to(options),
+            matrices = packed_matrices(spec).to(options),
             size = stages.all.back().rows * stages.all.back().lines,
             fewest_cases = stages.work <= small_work ? 1 : limits.processors / 2](
                const at::Tensor& x, const at::Tensor& divisors) {

@@ -2,6 +2,7 @@
 
 #include "iganet/backend/gpu/contraction.h"
 #include "iganet/backend/gpu/march_kernel.h"
+#include "iganet/backend/gpu/per_thread.h"
 #include "iganet/backend/gpu/scattered.h"
 
 namespace iganet {
@@ -23,6 +24,16 @@ ScatteredKernel GeneratedBackend::compile_scattered(const TensorBasis& basis, co
 ContractionKernel GeneratedBackend::compile_contraction(const ContractionSpec& spec,
                                                         Precision precision) const {
     return gpu_contraction(spec, device(), precision, *launcher_);
+}
+
+BandSolver GeneratedBackend::compile_band_solver(const BandShape& shape,
+                                                 at::ScalarType type) const {
+    return gpu_band_solver(shape, type, *launcher_);
+}
+
+RecurrenceKernel GeneratedBackend::compile_recurrence(const RecurrenceSpec& spec,
+                                                      at::ScalarType type) const {
+    return gpu_recurrence(spec, type, *launcher_);
 }
 
 } // namespace iganet

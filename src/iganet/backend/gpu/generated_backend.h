@@ -20,6 +20,11 @@ public:
     [[nodiscard]] ContractionKernel compile_contraction(const ContractionSpec& spec,
                                                         Precision precision) const override;
 
+    [[nodiscard]] BandSolver compile_band_solver(const BandShape& shape,
+                                                 at::ScalarType type) const override;
+    [[nodiscard]] RecurrenceKernel compile_recurrence(const RecurrenceSpec& spec,
+                                                      at::ScalarType type) const override;
+
 private:
     std::shared_ptr<const Launcher> launcher_;
 };

@@ -84,7 +84,7 @@ MarchLayout::MarchLayout(const GridPlan& plan, int real_bytes, const Launcher::L
         }
         cut_tiles(plan.integration, most, real_bytes);
     }
-    threads = parts_of(lanes * static_cast<int>(product(tile)), limits.warp) * limits.warp;
+    threads = round_up(lanes * static_cast<int>(product(tile)), limits.warp);
     pack_rows(plan, 16 / real_bytes);
     pack_tiles(plan);
     find_runs();

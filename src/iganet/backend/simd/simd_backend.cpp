@@ -3,6 +3,8 @@
 #include <ATen/Parallel.h>
 
 #include "iganet/backend/backend.h"
+#include "iganet/backend/simd/bands.h"
+#include "iganet/backend/simd/recurrence.h"
 #include "iganet/backend/simd/scattered.h"
 #include "iganet/backend/simd/share_out.h"
 #include "iganet/backend/simd/tile_kernel.h"
@@ -126,6 +128,16 @@ public:
     [[nodiscard]] ScatteredKernel compile_scattered(const TensorBasis& basis, const Orders& orders,
                                                     at::ScalarType type) const override {
         return simd_scattered_kernel(basis, orders, type);
+    }
+
+    [[nodiscard]] BandSolver compile_band_solver(const BandShape& shape,
+                                                 at::ScalarType type) const override {
+        return simd_band_solver(shape, type);
+    }
+
+    [[nodiscard]] RecurrenceKernel compile_recurrence(const RecurrenceSpec& spec,
+                                                      at::ScalarType type) const override {
+        return simd_recurrence(spec, type);
     }
 };
 

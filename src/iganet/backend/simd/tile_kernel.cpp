@@ -13,8 +13,6 @@ namespace {
 constexpr int block_bytes = 2048;
 constexpr int line_bytes = 512;
 
-int round_up(int value, int step) { return (value + step - 1) / step * step; }
-
 struct Range {
     int begin = 0;
     int end = 0;
@@ -273,7 +271,7 @@ private:
 template <class T>
 TileKernel<T>::TileKernel(const GridSpec& spec)
     : plan_(spec), kernels_(cpu::kernels<T>()),
-      block_(round_up(block_bytes / sizeof(T), cpu::unroll * kernels_.lanes)),
+      block_(round_up<int>(block_bytes / sizeof(T), cpu::unroll * kernels_.lanes)),
       code_(plan_.outputs, block_, cpu::unroll * kernels_.lanes),
       tile_(plan_.axes(), plan_.axes() == 2 ? 128 : 16), scratch_size_(code_.size) {
     tile_[0] = round_up(std::min<int>(line_bytes / sizeof(T), plan_.points[0]), kernels_.lanes);

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "iganet/backend/bands.h"
+#include "iganet/backend/gpu/launcher.h"
+#include "iganet/backend/recurrence.h"
+
+/// The kernels in which each thread has a small problem to itself.
+namespace iganet {
+
+BandSolver gpu_band_solver(const BandShape& shape, at::ScalarType type, const Launcher& launcher);
+
+/// The variables stay in registers for all steps.
+RecurrenceKernel gpu_recurrence(const RecurrenceSpec& spec, at::ScalarType type,
+                                const Launcher& launcher);
+
+} // namespace iganet

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "iganet/operator/discretisation.h"
+
+namespace iganet {
+
+/// [function, free direction], on the host: an orthonormal basis of the coefficients along an axis
+/// that are zero outside `range` and keep the ties.
+at::Tensor untied_directions(int functions, const FunctionRange& range,
+                             const std::vector<Tie>& ties);
+
+/// The conditions that join coefficients: Space::ties(), and the zero mean of a floating pressure.
+/// All maps work in place.
+class Ties {
+public:
+    explicit Ties(Discretisation discretisation);
+
+    /// To the nearest coefficients that keep the ties. This map is its own transpose.
+    void project(const at::Tensor& coefficients) const;
+    /// The same for the periodic sides alone.
+    void project_in_space(const at::Tensor& coefficients) const;
+    [[nodiscard]] bool has_levels() const { return !volumes_.empty(); }
+    /// Takes from each floating pressure its mean over space, at every time.
+    void level(const Batch& batch, const at::Tensor& coefficients) const;
+    /// The transpose. It takes from a residual the net flow that the interpolated sides may have,
+    /// which no velocity could remove.
+    void balance(const Batch& batch, const at::Tensor& residual) const;
+
+private:
+    struct Projection {
+        int patch;
+        int field;
+        at::Tensor matrix;
+        std::int64_t stride;
+        bool in_time;
+    };
+
+    void apply(const Projection& projection, const at::Tensor& coefficients) const;
+    void shift(const Batch& batch, const at::Tensor& values, bool transposed) const;
+
+    Discretisation discretisation_;
+    std::vector<Projection> projections_;
+    std::vector<std::pair<int, GridKernel>> volumes_; ///< a pressure, and its functions' integrals
+};
+
+} // namespace iganet

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "iganet/base/random.h"
+#include "iganet/spline/knots.h"
+
+namespace iganet {
+
+/// Gaussian random splines. Their values at points a distance d apart have the covariance
+/// deviation^2 exp(-d^2 / (2 length^2)).
+class RandomField {
+public:
+    RandomField(double length, double deviation) : length_(length), deviation_(deviation) {}
+
+    /// `distances` runs along the axis, to each of its Greville points.
+    void add_axis(const KnotVector& axis, const std::vector<double>& distances, bool periodic);
+
+    [[nodiscard]] double length() const { return length_; }
+    [[nodiscard]] double deviation() const { return deviation_; }
+    /// The number of coefficients; 0 before the first axis.
+    [[nodiscard]] int size() const;
+
+    /// It takes at most size() normal numbers of `row`, from `column` on.
+    [[nodiscard]] std::vector<double> draw(double mean, const Draws& draws, std::uint64_t row,
+                                           std::uint64_t column) const;
+
+private:
+    /// The covariance along one axis is the sum of each mode times itself.
+    struct Modes {
+        std::int64_t functions = 0;
+        std::int64_t rank = 0;
+        std::vector<double> coefficients; ///< [mode, function]
+    };
+
+    double length_;
+    double deviation_;
+    std::vector<Modes> axes_;
+};
+
+} // namespace iganet

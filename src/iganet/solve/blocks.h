@@ -1,0 +1,44 @@
+#pragma once
+
+#include "iganet/solve/axis_modes.h"
+
+/// The blocks of a FastDiagonalisation.
+namespace iganet {
+
+/// Adds what a block makes of a residual to `result`, which may still be undefined.
+using BlockInverse = std::function<void(const at::Tensor& residual, at::Tensor& result)>;
+
+/// Fits a block to the Linearisation::means of some cases. Unless `definite`, eigenvalues keep away
+/// from zero.
+using Block = std::function<BlockInverse(const at::Tensor& means, bool definite)>;
+
+/// What blocks are made from.
+struct BlockSource {
+    const Operator* op;
+    int patch;
+    Precision precision;
+    std::vector<SampledPiece> pieces;
+
+    /// Those whose test and trial functions are both among `components`.
+    [[nodiscard]] std::vector<SampledPiece> among(const std::vector<Symbol>& components) const;
+    [[nodiscard]] const Discretisation& discretisation() const { return op->discretisation(); }
+};
+
+/// Here and below, a component is a symbol of kind `spline` without derivatives.
+inline Symbol component_of(Symbol spline) {
+    spline.orders = {};
+    return spline;
+}
+
+/// One component of a steady problem: a division of each mode.
+Block steady_block(const BlockSource& source, const Symbol& component);
+
+/// Components with the same modes in space. For each mode, one band matrix couples them at all
+/// times.
+Block evolving_block(const BlockSource& source, const std::vector<Symbol>& components);
+
+/// The Schur complement, taken as the pressure's Laplacian over the velocity's own terms. That is
+/// the mass matrix over the viscosity for Stokes flow, and Cahouet and Chabard's sum with inertia.
+Block pressure_block(const BlockSource& source, const Symbol& pressure);
+
+} // namespace iganet

@@ -1,0 +1,126 @@
+#include "iganet/solve/scouting.h"
+
+#include <ATen/ops/arange.h>
+
+#include "iganet/solve/linear_system.h"
+
+namespace iganet {
+namespace {
+
+constexpr std::int64_t most_scouts = 24;
+constexpr std::int64_t most_references = 8;
+
+/// Some cases, and where their solves start and end.
+struct Scouts {
+    Batch batch;
+    at::Tensor starts;
+    at::Tensor solutions;
+
+    [[nodiscard]] Scouts only(const Solver& solver, const at::Tensor& rows) const {
+        return {solver.discretisation().batch(batch.parameters.index_select(0, rows)),
+                starts.index_select(0, rows), solutions.index_select(0, rows)};
+    }
+
+    /// Keeps those that converge.
+    [[nodiscard]] Scouts solved(const Solver& solver) const {
+        const Answers answers = solver.solve(batch, solver.first_guess(batch), 1e-6);
+        return Scouts{batch, starts, answers.coefficients}.only(
+            solver, (answers.error_estimate <= 1e-6).nonzero().flatten());
+    }
+
+    /// The Krylov steps that take away most of an error, with the Jacobian at the solution.
+    [[nodiscard]] int steps_needed(const Solver& solver, double most) const {
+        const at::Tensor error = starts - solutions;
+        Linearisation jacobian = solver.linearise(batch, solutions);
+        jacobian.residual = solver.op().apply(jacobian, error);
+        const LinearSystem system(solver, jacobian, solutions);
+        const at::Tensor before = solver.norm().ratio(batch, error, solutions);
+        int steps = 1;
+        for (; steps < most; steps += (steps + 1) / 2) {
+            const at::Tensor left =
+                solver.norm().ratio(batch, error - system.solve({steps}).x, solutions);
+            if (quotient(left, before).mean().item<double>() < 0.02) {
+                break;
+            }
+        }
+        return steps;
+    }
+
+    [[nodiscard]] References as_references(const Solver& solver) const {
+        const Linearisation jacobian = solver.linearise(batch, solutions);
+        return {solver.slabs(), jacobian, solver.diagonalisation_at(jacobian), solutions - starts,
+                solver.units(solutions.slice(0, 0, 1))};
+    }
+};
+
+/// The rows in the order in which each brings all the others nearest to one that is chosen.
+at::Tensor medoids_first(const at::Tensor& distances) {
+    at::Tensor nearest = at::full({distances.size(0), 1}, HUGE_VAL, at::kDouble);
+    const at::Tensor taken = at::zeros({distances.size(0)}, at::kBool);
+    std::vector<std::int64_t> order;
+    while (std::ssize(order) < distances.size(0)) {
+        const at::Tensor sums = distances.minimum(nearest).sum(0).masked_fill(taken, HUGE_VAL);
+        order.push_back(sums.argmin().item<std::int64_t>());
+        taken[order.back()] = true;
+        nearest = nearest.minimum(distances.narrow(1, order.back(), 1));
+    }
+    return to_indices(order, at::kCPU);
+}
+
+} // namespace
+
+void scout_for_references(Solver& solver, const CaseTable& cases, double solves) {
+    const Discretisation& discretisation = solver.discretisation();
+    const SlabSolver& slabs = solver.slabs();
+    const std::int64_t wanted = std::min(most_references, slabs.cases_that_fit() / 4);
+    const std::int64_t size = std::min({most_scouts, cases.cases, discretisation.cases_at_once()});
+    if (wanted == 0 || size < 8 || solves < 2 * most_scouts) {
+        return;
+    }
+    const at::Tensor parameters =
+        to_tensor(cases, at::kCPU)
+            .index_select(0, at::arange(size, at::kLong) * (cases.cases / size));
+    const Batch batch = discretisation.batch(parameters);
+    const at::Tensor starts = solver.first_guess(batch);
+    Scouts scouts{batch, starts, starts};
+    // References seldom take fewer steps than these. Without symmetry, training needs more than two
+    // digits of the residual. A solve is some five times two digits; this takes some 16
+    // factorisations.
+    const double tolerable =
+        (solver.is_positive() ? 10 : 5) * slabs.solve_cost() + 3 * slabs.factor_cost() / solves;
+    const at::Tensor all = at::ones({size}, starts.options().dtype(at::kBool));
+    const at::Tensor steps = LinearSystem(solver, solver.linearise(batch, starts), starts)
+                                 .solve(until_rough(static_cast<int>(3 * tolerable), all))
+                                 .steps.squeeze(1)
+                                 .to(at::kDouble);
+    if (steps.mean().item<double>() <= tolerable) {
+        return;
+    }
+
+    const Scouts first = scouts.only(solver, steps.argsort().narrow(0, size / 2, 1)).solved(solver);
+    if (first.batch.size() == 0) {
+        return;
+    }
+    const References single = first.as_references(solver);
+    solver.use(single);
+    scouts = scouts.solved(solver);
+    solver.use(std::nullopt);
+    const std::int64_t kept = std::min(wanted, scouts.batch.size() / 2);
+    if (kept == 0) {
+        return;
+    }
+    const at::Tensor marks =
+        single.fingerprints(slabs, solver.linearise(scouts.batch, scouts.solutions));
+    const at::Tensor order =
+        medoids_first(on_host(dissimilarity(marks, marks)).nan_to_num(1e30, 1e30))
+            .to(marks.device());
+    const Scouts others = scouts.only(solver, order.slice(0, kept));
+    const int before = others.steps_needed(solver, 4 * tolerable);
+    solver.use(scouts.only(solver, order.slice(0, 0, kept)).as_references(solver));
+    // Finding the nearest reference is one more step.
+    if ((others.steps_needed(solver, before) + 1) * slabs.solve_cost() >= before) {
+        solver.use(std::nullopt);
+    }
+}
+
+} // namespace iganet

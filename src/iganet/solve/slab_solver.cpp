@@ -1,0 +1,228 @@
+#include "iganet/solve/slab_solver.h"
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/linalg_inv_ex.h>
+
+namespace iganet {
+namespace {
+
+using Slabs = std::vector<std::vector<std::int64_t>>;
+
+/// Each function goes by the first element that it lives on. Those that meet are then in the same
+/// slab or in neighbours. Without an axis, there is one slab.
+Slabs slabs_along(const Space& space, std::optional<int> axis) {
+    const KnotVector& mesh = space.mesh(0)[axis.value_or(0)];
+    const std::vector<double> ends = mesh.breakpoints();
+    // Narrow slabs would be many, and each costs a few calls.
+    const std::int64_t least = 64 * std::int64_t{mesh.elements()} / space.size();
+    const int thickness = axis ? std::max(mesh.degree(), static_cast<int>(least)) : mesh.elements();
+    Slabs slabs(parts_of(mesh.elements(), thickness));
+    for (int field = 0; field < count(space.fields()); ++field) {
+        const TensorBasis& basis = space.basis(0, field);
+        const std::vector<int> shape = shape_of(basis);
+        const std::vector<std::int64_t> positions = space.patch_to_global(0, field);
+        for (std::int64_t i = 0; i < std::ssize(positions); ++i) {
+            const double start =
+                basis[axis.value_or(0)].knots()[unflatten(i, shape)[axis.value_or(0)]];
+            slabs[(std::ranges::lower_bound(ends, start) - ends.begin()) / thickness].push_back(
+                positions[i]);
+        }
+    }
+    return slabs;
+}
+
+std::int64_t width_of(const Slabs& slabs) {
+    return std::ssize(std::ranges::max(slabs, {}, &Slabs::value_type::size));
+}
+
+/// One at a time: with several threads, LibTorch's batched LU on MKL returns wrong pivots.
+at::Tensor inverses(const at::Tensor& matrices) {
+    std::vector<at::Tensor> parts = matrices.split(matrices.is_cpu() ? 1 : matrices.size(0));
+    for (at::Tensor& part : parts) {
+        part = std::get<0>(at::linalg_inv_ex(part));
+    }
+    return at::cat(parts);
+}
+
+/// One case of a Jacobian, as so many cases.
+Linearisation repeated(const Linearisation& jacobian, std::int64_t row, std::int64_t times) {
+    const auto repeat = [&](at::Tensor& tensor) {
+        if (tensor.defined()) {
+            std::vector<std::int64_t> sizes = tensor.sizes().vec();
+            sizes[0] = times;
+            tensor = tensor.narrow(0, row, 1).expand(sizes);
+        }
+    };
+    Linearisation result = jacobian;
+    repeat(result.batch.parameters);
+    std::ranges::for_each(result.batch.points, repeat);
+    std::ranges::for_each(result.stored, repeat);
+    return result;
+}
+
+} // namespace
+
+SlabSolver::SlabSolver(const Operator& op, const Ties& ties) : op_(&op), ties_(&ties) {
+    const Discretisation& discretisation = op.discretisation();
+    const Problem& problem = discretisation.problem();
+    const Space& space = discretisation.space();
+    Slabs best = slabs_along(space, std::nullopt);
+    for (int axis = 0; axis < count(space.mesh(0)); ++axis) {
+        if (Slabs slabs = slabs_along(space, axis);
+            std::ranges::count(problem.seams, axis, &Seam::axis) == 0 &&
+            width_of(slabs) < width_of(best)) {
+            best = std::move(slabs);
+        }
+    }
+    width_ = width_of(best);
+    for (const auto& slab : best) {
+        slabs_.push_back(to_indices(slab, discretisation.backend().device()));
+    }
+
+    const Selection free = free_coefficients(discretisation);
+    free.add(free_, space.size(), at::ones({1, free.size()}, discretisation.options()));
+    tested_ = free_.clone();
+    pinned_ = at::zeros_like(free_);
+    const std::int64_t times = problem.geometry.time ? space.mesh(0).back().size() : 1;
+    for (int field = 0; field < count(problem.fields); ++field) {
+        const auto layers = [&](const at::Tensor& mask) {
+            return discretisation.block(0, field).take(mask).view(
+                {problem.fields[field].components, times, -1});
+        };
+        if (problem.geometry.time) {
+            layers(tested_).select(1, 0).zero_();
+        }
+        if (problem.fields[field].floats) {
+            layers(pinned_).select(2, -1).fill_(1);
+        }
+    }
+}
+
+double SlabSolver::bytes_per_case() const {
+    return 8 * 4 * static_cast<double>(free_.size(1)) * static_cast<double>(width_);
+}
+
+std::int64_t SlabSolver::cases_that_fit() const {
+    const Backend& backend = op_->discretisation().backend();
+    const double operations = 6 * static_cast<double>(free_.size(1)) * std::pow(width_, 2);
+    return operations > (backend.device().is_cpu() ? 1e12 : 1e14)
+               ? 0
+               : static_cast<std::int64_t>(backend.memory() / 3 / bytes_per_case());
+}
+
+std::int64_t SlabSolver::cases_at_once() const {
+    const double bytes = op_->discretisation().backend().device().is_cpu() ? 5e8 : 4e9;
+    return std::min(cases_that_fit(), static_cast<std::int64_t>(1 + bytes / bytes_per_case()));
+}
+
+double SlabSolver::factor_cost() const {
+    const auto width = static_cast<double>(width_);
+    return width * (0.5 + width / 2000);
+}
+
+double SlabSolver::solve_cost() const {
+    const double slabs_a_step = op_->discretisation().backend().device().is_cpu() ? 40 : 12;
+    return 1 + static_cast<double>(width_) / 400 + count(slabs_) / slabs_a_step;
+}
+
+at::Tensor SlabSolver::tested(const at::Tensor& residual) const {
+    at::Tensor part = residual * tested_;
+    ties_->project_in_space(part);
+    return part;
+}
+
+at::Tensor SlabSolver::square_action(const Linearisation& jacobian, const at::Tensor& sizes,
+                                     const at::Tensor& x) const {
+    const at::Tensor allowed = x * free_;
+    ties_->project(allowed);
+    const at::Tensor breach = sizes * (x - allowed);
+    return tested(op_->apply(jacobian, x) + sizes * pinned_ * x - breach) + breach;
+}
+
+std::vector<SlabSolver::Blocks> SlabSolver::assemble(const Linearisation& jacobian,
+                                                     const at::Tensor& sizes) const {
+    const std::int64_t cases = jacobian.batch.size();
+    const int slabs = count(slabs_);
+    const auto rows_of = [&](int slab) {
+        return slab >= 0 && slab < slabs ? slabs_[slab] : slabs_[0].slice(0, 0, 0);
+    };
+    std::vector<Blocks> blocks;
+    for (int slab = 0; slab < slabs; ++slab) {
+        const auto block = [&](int rows) {
+            return free_.new_empty({cases, rows_of(rows).size(0), slabs_[slab].size(0)});
+        };
+        blocks.push_back({block(slab - 1), block(slab), block(slab + 1)});
+    }
+    // Every third slab is probed at once, since their columns share no row.
+    const std::int64_t chunk = op_->discretisation().cases_at_once();
+    for (std::int64_t task = 0; task < cases * std::min(3, slabs); ++task) {
+        const std::int64_t row = task % cases;
+        const auto colour = static_cast<int>(task / cases);
+        for (std::int64_t first = 0; first < width_; first += chunk) {
+            const at::Tensor probes =
+                free_.new_zeros({std::min(chunk, width_ - first), free_.size(1)});
+            for (int slab = colour; slab < slabs; slab += 3) {
+                probes.scatter_(1, slabs_[slab].slice(0, first, first + chunk).unsqueeze(1), 1);
+            }
+            const at::Tensor images =
+                square_action(repeated(jacobian, row, probes.size(0)), sizes[row], probes);
+            for (int slab = colour; slab < slabs; slab += 3) {
+                for (int rows = slab - 1;
+                     const at::Tensor& block :
+                     {blocks[slab].above, blocks[slab].own, blocks[slab].below}) {
+                    const at::Tensor columns = block[row].slice(1, first, first + chunk);
+                    columns.copy_(
+                        images.narrow(0, 0, columns.size(1)).index_select(1, rows_of(rows++)).t());
+                }
+            }
+        }
+    }
+    return blocks;
+}
+
+SlabSolver::Factors SlabSolver::factor(const Linearisation& jacobian,
+                                       const LinearMap& rough_inverse) const {
+    const Discretisation& discretisation = op_->discretisation();
+    const at::Tensor sizes = at::empty_like(jacobian.residual);
+    const at::Tensor rough =
+        at::arange(sizes.size(1), sizes.options()).square().sin().expand_as(sizes);
+    for (int field = 0; field < count(discretisation.space().fields()); ++field) {
+        const Selection& block = discretisation.block(0, field);
+        at::Tensor own;
+        block.add(own, sizes.size(1), block.take(rough).contiguous());
+        const at::Tensor size = block.take(rough_inverse(own)).abs().mean(1, true);
+        block.put(sizes, size.reciprocal().nan_to_num(1, 1).expand({-1, block.size()}));
+    }
+
+    Factors blocks = assemble(jacobian, sizes);
+    for (int slab = 0; slab < count(blocks); ++slab) {
+        auto& [above, own, below] = blocks[slab];
+        own = inverses(slab == 0 ? own : own - blocks[slab - 1].below.bmm(above));
+        below = below.bmm(own);
+    }
+    return blocks;
+}
+
+at::Tensor SlabSolver::solve(const Factors& factors, const at::Tensor& residual) const {
+    const at::Tensor x =
+        tested(residual).unflatten(0, {factors[0].own.size(0), -1}).mT().contiguous();
+    std::vector<at::Tensor> parts;
+    for (int slab = 0; slab < count(factors); ++slab) {
+        parts.push_back(x.index_select(1, slabs_[slab]));
+        if (slab > 0) {
+            parts[slab].baddbmm_(factors[slab - 1].below, parts[slab - 1], 1, -1);
+        }
+    }
+    for (int slab = count(factors) - 1; slab >= 0; --slab) {
+        if (slab + 1 < count(factors)) {
+            parts[slab].baddbmm_(factors[slab + 1].above, parts[slab + 1], 1, -1);
+        }
+        parts[slab] = factors[slab].own.bmm(parts[slab]);
+        x.index_copy_(1, slabs_[slab], parts[slab]);
+    }
+    at::Tensor result = x.mT().flatten(0, 1).contiguous().mul_(free_);
+    ties_->project(result);
+    return result;
+}
+
+} // namespace iganet

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "iganet/operator/lift.h"
+#include "iganet/operator/operator.h"
+#include "iganet/solve/krylov.h"
+
+namespace iganet {
+
+/// The inverse of the Jacobian itself, for the cases that fast diagonalisation cannot precondition.
+/// Cut into slabs along one axis, the matrix is block tridiagonal; its blocks are read off the
+/// operator's action and eliminated densely.
+class SlabSolver {
+public:
+    /// [case, row, column] of one slab's columns.
+    struct Blocks {
+        at::Tensor above;
+        at::Tensor own;
+        at::Tensor below;
+    };
+    /// Here `own` is the inverse of each pivot, and `below` has been divided by that.
+    using Factors = std::vector<Blocks>;
+
+    /// `op` and `ties` must outlive the solver.
+    SlabSolver(const Operator& op, const Ties& ties);
+
+    [[nodiscard]] const Operator& op() const { return *op_; }
+    [[nodiscard]] const Ties& ties() const { return *ties_; }
+
+    /// Whose factors memory can hold; 0 if even one would take too long.
+    [[nodiscard]] std::int64_t cases_that_fit() const;
+    /// Those worth factoring together.
+    [[nodiscard]] std::int64_t cases_at_once() const;
+    /// Both roughly, in Krylov steps with fast diagonalisation.
+    [[nodiscard]] double factor_cost() const;
+    [[nodiscard]] double solve_cost() const;
+
+    /// `rough_inverse` only gives the size of the entries.
+    [[nodiscard]] Factors factor(const Linearisation& jacobian,
+                                 const LinearMap& rough_inverse) const;
+    /// Each case of the factors takes equally many rows of `residual`, in order. The results keep
+    /// the constraints and ties.
+    [[nodiscard]] at::Tensor solve(const Factors& factors, const at::Tensor& residual) const;
+
+private:
+    [[nodiscard]] double bytes_per_case() const;
+    /// The part of a residual that is tested.
+    [[nodiscard]] at::Tensor tested(const at::Tensor& residual) const;
+    /// The Jacobian, with constraints and ties as the rows that are not tested.
+    [[nodiscard]] at::Tensor square_action(const Linearisation& jacobian, const at::Tensor& sizes,
+                                           const at::Tensor& x) const;
+    [[nodiscard]] std::vector<Blocks> assemble(const Linearisation& jacobian,
+                                               const at::Tensor& sizes) const;
+
+    const Operator* op_;
+    const Ties* ties_;
+    std::vector<at::Tensor> slabs_; ///< the positions in each
+    std::int64_t width_ = 0;        ///< of the largest
+    at::Tensor free_;               ///< [1, coefficient]: 1 or 0
+    at::Tensor tested_;             ///< likewise
+    at::Tensor pinned_; ///< likewise: one coefficient of a floating pressure at each time
+};
+
+} // namespace iganet

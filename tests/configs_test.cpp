@@ -1,0 +1,54 @@
+#include "support/shell.h"
+
+namespace iganet::test {
+namespace {
+
+/// A short run, on a coarser mesh where the config's own would take long.
+struct Trial {
+    std::string options;
+    double bound;
+};
+
+const std::map<std::string, Trial>& trials() {
+    static const std::map<std::string, Trial> by_config = {
+        {"annulus", {"--steps 400", 4e-3}},
+        {"burgers", {"--steps 300 --set training.batch=32", 2e-3}},
+        {"burgers_random", {"--steps 200 --set space.elements=32 --set time.elements=8", 3e-2}},
+        {"cavity", {"--steps 100 --set space.elements=6 --set training.batch=16", 5e-3}},
+        {"classic", {"--steps 1000", 4e-3}},
+        {"conductivity", {"--steps 300", 1e-4}},
+        {"cube", {"--steps 100 --set training.batch=16", 1e-3}},
+        {"darcy", {"--steps 200 --set space.elements=12", 6e-2}},
+        {"diffusion_reaction", {"--steps 200 --set space.elements=24 --set time.elements=6", 3e-5}},
+        {"duffing", {"--steps 500", 8e-3}},
+        {"heat", {"--steps 150 --set training.batch=32", 5e-5}},
+        {"membrane", {"--steps 200", 2e-4}},
+        {"mixed", {"--steps 300", 2e-4}},
+        {"plate_bending", {"--steps 200", 1e-4}},
+        {"plate_with_hole", {"--steps 300", 1e-4}},
+        {"poisson", {"--steps 400", 4e-3}},
+        {"rubber_block", {"--steps 300", 1e-3}},
+        {"stokes", {"--steps 200 --set training.batch=32", 5e-3}},
+        {"twisted_fin", {"--steps 200 --set training.batch=32", 1e-4}},
+        {"wave", {"--steps 200 --set training.batch=32", 1e-3}}};
+    return by_config;
+}
+
+} // namespace
+
+TEST_CASE("configs: each shipped config trains to its error") {
+    for (const auto& entry : std::filesystem::directory_iterator(IGANET_SOURCE_DIR "/configs")) {
+        const std::string name = entry.path().stem();
+        CAPTURE(name);
+        REQUIRE(trials().contains(name));
+        const auto& [options, bound] = trials().at(name);
+        Shell shell;
+        REQUIRE(shell.run(fmt::format(
+                    "iganet-train --config '{}' --output run --set training.validation_cases=32 {}",
+                    shipped(name), options)) == 0);
+        CHECK(shell.summary("run")["validation_mean_error"] < bound);
+        CHECK(shell.summary("run").value("validation_mean_true_error", 0.0) < bound);
+    }
+}
+
+} // namespace iganet::test
