@@ -120,6 +120,14 @@ TEST_CASE("newton: a slender beam bends far, as the elastica does") {
     CHECK_THAT(number_in(rows, "quantities/pull"), WithinRel(0.1606, 0.01));
 }
 
+TEST_CASE("newton: the p-Laplacian converges from a start where its Jacobian nearly vanishes") {
+    const State rows =
+        solve_config(R"json({"geometry": {"box": [[0, 1]]}, "space": {"elements": 32},
+        "pde": {"fields": {"u": "scalar"}, "equations": ["-div((1e-8 + dx(u)^2)*grad(u)) = 1"]},
+        "boundary": [{"sides": "west", "dirichlet": 0}], "exact": {"u": "0.75*(1 - (1 - x)^(4/3))"}})json");
+    CHECK(number_in(rows, "true_error") < 1e-4);
+}
+
 TEST_CASE("krylov: steps past convergence do no harm in single precision") {
     const Config config = read_config(
         {with_elements(on_bent_box(2, manufactured("-lap(#) + dx(#)", "sin(3*x)*y")), 6)});

@@ -210,6 +210,19 @@ TEST_CASE("training: strong flow gets more correction steps, and trains") {
     CHECK(trainer->validate().mean < 2e-3);
 }
 
+TEST_CASE("training: a slender beam takes references, trains, and resumes to the same bits") {
+    const Config config = read_config({R"({"parameters": {"L": [0.5, 1.5], "nu": [0.2, 0.45]},
+        "geometry": {"box": [[0, "L"], [0, 0.05]]}, "space": {"elements": [8, 4]},
+        "pde": {"type": "elasticity", "young": 2e11, "poisson_ratio": "nu"},
+        "boundary": [{"sides": "west", "dirichlet": 0}, {"sides": "north", "neumann": [0, -1e5]}],
+        "model": {"width": 32}, "training": {"steps": 300, "batch": 32, "validation_cases": 32}})"});
+    const auto whole = trained(config);
+    CHECK(whole->uses_references());
+    CHECK(whole->validate().mean < 2e-3);
+    const State saved = trained(config, 170)->state();
+    CHECK(same_weights(*whole, *trained(config, 300, &saved)));
+}
+
 TEST_CASE("training: an error at the level of rounding asks for no more correction steps") {
     const auto trainer = trained(plate(R"("size": 1, "start": 0, "k": 1, "rise": 0, "base": 300)",
                                        R"(, "precision": "float32")"),

@@ -1,6 +1,7 @@
 // One case in each thread repeats step(). It needs `variables` and `columns` too.
 
 constexpr int row_packs = parts_of(columns, Pack::size);
+constexpr int unrolled = variables < 8 ? 16 : 2;
 
 /// `state` is [variable, case]. All threads read the same row of `table`, which one load serves.
 extern "C" __global__ void __launch_bounds__(threads)
@@ -18,7 +19,7 @@ extern "C" __global__ void __launch_bounds__(threads)
         for (Offset i = 0; i < steps && step(x, 0); ++i) {
         }
     } else {
-#pragma unroll(variables < 8 ? 16 : 2)
+#pragma unroll unrolled
         for (int i = 0; i < int(steps); ++i) {
             if (!step(x, Numbers<larger(columns, 1)>(table + Offset(i) * row_packs))) {
                 break;

@@ -12,7 +12,7 @@
 #include "iganet/io/config.h"
 #include "iganet/operator/operator.h"
 #include "iganet/physics/ode.h"
-#include "iganet/solve/runge_kutta.h"
+#include "iganet/solve/ensemble.h"
 
 namespace iganet {
 namespace {
@@ -116,15 +116,15 @@ void dense_products(const BackendPointer& backend, at::ScalarType type) {
 
 void per_thread(const BackendPointer& backend, at::ScalarType type) {
     std::ignore = backend->compile_band_solver({40, 3, 100}, type);
-    const Problem problem = read_config({R"json({"time": {"end": 1}, "initial": {"y": 1},
-        "pde": {"fields": {"y": "scalar"}, "equations": ["dt(y) = sin(t) - y^3"]}})json"})
-                                .problem;
+    const Problem problem =
+        read_config(
+            {R"json({"parameters": {"a": [0, 1]}, "time": {"end": 10}, "initial": {"q": "a", "v": 0},
+        "pde": {"fields": {"q": "scalar", "v": "scalar"}, "equations": ["dt(q) = v", "dt(v) = sin(t) - q^3"]},
+        "quantities": {"reach": {"max": "abs(q)"}}})json"})
+            .problem;
     for (const Method method : {Method::adaptive, Method::rk4}) {
-        std::ignore = backend->compile_recurrence(
-            RungeKutta(problem, explicit_rates(problem).value_or(std::vector<Expr>()), {}, method,
-                       type == at::kFloat)
-                .step,
-            type);
+        std::ignore = Ensemble(problem, explicit_rates(problem).value_or(std::vector<Expr>()),
+                               *backend, {.method = method, .type = type});
     }
 }
 

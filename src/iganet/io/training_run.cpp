@@ -145,7 +145,7 @@ void write_summary(const Trainer& trainer, const RunOutcome& outcome, const fs::
         {"unknowns", discretisation.space().unknowns()},
         {"batch", trainer.batch()},
         {"correction_steps", trainer.correction_steps()},
-        {"preconditioner", trainer.solver().references() ? "references" : "diagonalisation"},
+        {"preconditioner", trainer.uses_references() ? "references" : "diagonalisation"},
         {"network_precision", name_of(trainer.network_precision())},
         {"residual_precision", name_of(full_precision(trainer.residual_type()))}};
     if (outcome.mean_true_error) {

@@ -6,7 +6,10 @@ namespace iganet {
 namespace {
 
 constexpr int most_iterations = 40;
-constexpr int most_halvings = 10;
+/// Those past the first `usual_cuts` are for a step that dwarfs the solution, as where the Jacobian
+/// nearly vanishes.
+constexpr std::array halvings = {0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 19, 22, 26, 30};
+constexpr int usual_cuts = 9;
 /// The factors of an earlier Jacobian serve for as long as they take no more.
 constexpr int stale_steps = 15;
 /// Where no step lowers the residual though the correction is this small, rounding is the cause.
@@ -63,8 +66,9 @@ Newton::Result Newton::iterate(Result state, at::Tensor active, double tolerance
         // Each case halves its step until its preconditioned residual falls.
         const at::Tensor from = state.coefficients;
         at::Tensor searching = active;
-        for (int halving = 0; halving <= most_halvings && any_of(searching); ++halving) {
-            const double share = std::ldexp(1.0, -halving);
+        const int cuts = any_of(active & (size > 0.9)) ? count(halvings) : usual_cuts;
+        for (int cut = 0; cut < cuts && any_of(searching); ++cut) {
+            const double share = std::ldexp(1.0, -halvings.at(cut));
             state.coefficients = pick(searching, from - share * step.x, state.coefficients);
             jacobian = linearise(state.coefficients);
             const at::Tensor reached = system.merit(jacobian.residual);

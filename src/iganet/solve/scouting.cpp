@@ -67,32 +67,72 @@ at::Tensor medoids_first(const at::Tensor& distances) {
     return to_indices(order, at::kCPU);
 }
 
+/// Of so many cases; the others are left to try them on.
+std::int64_t references_for(const Solver& solver, std::int64_t cases) {
+    return std::min({most_references, solver.slabs().cases_that_fit() / 4, cases / 2});
+}
+
+/// The references, and the other cases. `single` gives the fingerprints.
+std::pair<References, Scouts> choose_among(const Solver& solver, const Scouts& scouts,
+                                           const References& single) {
+    const at::Tensor marks =
+        single.fingerprints(solver.slabs(), solver.linearise(scouts.batch, scouts.solutions));
+    const at::Tensor order =
+        medoids_first(on_host(dissimilarity(marks, marks)).nan_to_num(1e30, 1e30))
+            .to(marks.device());
+    const std::int64_t kept = references_for(solver, scouts.batch.size());
+    return {scouts.only(solver, order.slice(0, 0, kept)).as_references(solver),
+            scouts.only(solver, order.slice(0, kept))};
+}
+
+/// [case]: the Krylov steps to two digits. A nonlinear problem may show its flow only after one
+/// Newton step, so the next one counts too.
+at::Tensor first_steps(const Solver& solver, const Scouts& scouts, double most) {
+    const at::Tensor all =
+        at::ones({scouts.batch.size()}, scouts.starts.options().dtype(at::kBool));
+    const auto step_from = [&](const at::Tensor& start) {
+        return LinearSystem(solver, solver.linearise(scouts.batch, start), start)
+            .solve(until_rough(static_cast<int>(most), all));
+    };
+    const KrylovResult first = step_from(scouts.starts);
+    return (solver.is_linear() ? first.steps
+                               : first.steps.maximum(step_from(scouts.starts - first.x).steps))
+        .squeeze(1)
+        .to(at::kDouble);
+}
+
 } // namespace
+
+std::optional<References> references_among(const Solver& solver, const Batch& batch,
+                                           const at::Tensor& solutions) {
+    const Batch few =
+        batch.slice(0, std::min(most_scouts, solver.discretisation().cases_at_once()));
+    if (references_for(solver, few.size()) == 0) {
+        return std::nullopt;
+    }
+    const Scouts scouts{few, solver.first_guess(few), solutions.slice(0, 0, few.size())};
+    return choose_among(
+               solver, scouts,
+               scouts.only(solver, to_indices({0}, solutions.device())).as_references(solver))
+        .first;
+}
 
 void scout_for_references(Solver& solver, const CaseTable& cases, double solves) {
     const Discretisation& discretisation = solver.discretisation();
-    const SlabSolver& slabs = solver.slabs();
-    const std::int64_t wanted = std::min(most_references, slabs.cases_that_fit() / 4);
     const std::int64_t size = std::min({most_scouts, cases.cases, discretisation.cases_at_once()});
-    if (wanted == 0 || size < 8 || solves < 2 * most_scouts) {
+    if (solves < 2 * most_scouts || size < 8 || references_for(solver, size) == 0) {
         return;
     }
-    const at::Tensor parameters =
+    const Batch batch = discretisation.batch(
         to_tensor(cases, at::kCPU)
-            .index_select(0, at::arange(size, at::kLong) * (cases.cases / size));
-    const Batch batch = discretisation.batch(parameters);
+            .index_select(0, at::arange(size, at::kLong) * (cases.cases / size)));
     const at::Tensor starts = solver.first_guess(batch);
     Scouts scouts{batch, starts, starts};
-    // References seldom take fewer steps than these. Without symmetry, training needs more than two
-    // digits of the residual. A solve is some five times two digits; this takes some 16
-    // factorisations.
-    const double tolerable =
-        (solver.is_positive() ? 10 : 5) * slabs.solve_cost() + 3 * slabs.factor_cost() / solves;
-    const at::Tensor all = at::ones({size}, starts.options().dtype(at::kBool));
-    const at::Tensor steps = LinearSystem(solver, solver.linearise(batch, starts), starts)
-                                 .solve(until_rough(static_cast<int>(3 * tolerable), all))
-                                 .steps.squeeze(1)
-                                 .to(at::kDouble);
+    // References take a few steps too. A solve is some five times two digits, and all this costs
+    // some 16 factorisations.
+    const SlabSolver& slabs = solver.slabs();
+    const double tolerable = 8 * slabs.solve_cost() + 3 * slabs.factor_cost() / solves;
+    const at::Tensor steps = first_steps(solver, scouts, 3 * tolerable);
     if (steps.mean().item<double>() <= tolerable) {
         return;
     }
@@ -105,20 +145,13 @@ void scout_for_references(Solver& solver, const CaseTable& cases, double solves)
     solver.use(single);
     scouts = scouts.solved(solver);
     solver.use(std::nullopt);
-    const std::int64_t kept = std::min(wanted, scouts.batch.size() / 2);
-    if (kept == 0) {
+    if (references_for(solver, scouts.batch.size()) == 0) {
         return;
     }
-    const at::Tensor marks =
-        single.fingerprints(slabs, solver.linearise(scouts.batch, scouts.solutions));
-    const at::Tensor order =
-        medoids_first(on_host(dissimilarity(marks, marks)).nan_to_num(1e30, 1e30))
-            .to(marks.device());
-    const Scouts others = scouts.only(solver, order.slice(0, kept));
+    const auto [references, others] = choose_among(solver, scouts, single);
     const int before = others.steps_needed(solver, 4 * tolerable);
-    solver.use(scouts.only(solver, order.slice(0, 0, kept)).as_references(solver));
-    // Finding the nearest reference is one more step.
-    if ((others.steps_needed(solver, before) + 1) * slabs.solve_cost() >= before) {
+    solver.use(references);
+    if (slabs.cost_of_steps(others.steps_needed(solver, before)) >= before) {
         solver.use(std::nullopt);
     }
 }

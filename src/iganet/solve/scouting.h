@@ -9,4 +9,9 @@ namespace iganet {
 /// precision.
 void scout_for_references(Solver& solver, const CaseTable& cases, double solves);
 
+/// Those of some solved cases that best stand for all; none if they cannot be afforded. The solver
+/// has no references yet.
+std::optional<References> references_among(const Solver& solver, const Batch& batch,
+                                           const at::Tensor& solutions);
+
 } // namespace iganet

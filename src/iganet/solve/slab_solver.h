@@ -30,9 +30,11 @@ public:
     [[nodiscard]] std::int64_t cases_that_fit() const;
     /// Those worth factoring together.
     [[nodiscard]] std::int64_t cases_at_once() const;
-    /// Both roughly, in Krylov steps with fast diagonalisation.
+    /// All roughly, in Krylov steps with fast diagonalisation.
     [[nodiscard]] double factor_cost() const;
     [[nodiscard]] double solve_cost() const;
+    /// With References, of which finding the nearest is one more step.
+    [[nodiscard]] double cost_of_steps(int steps) const { return (steps + 1) * solve_cost(); }
 
     /// `rough_inverse` only gives the size of the entries.
     [[nodiscard]] Factors factor(const Linearisation& jacobian,

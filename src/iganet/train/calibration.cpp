@@ -45,8 +45,9 @@ std::vector<std::vector<int>> quadrature_ladder(const Discretisation& discretisa
     return ladder;
 }
 
-at::Tensor correction_floor(const Solver& solver, const SolvedCases& pilot) {
-    return pilot.lengths(corrections(solver, pilot, pilot.solutions().slice(0, 0, trial_cases), 4));
+at::Tensor correction_floor(const Solver& solver, const SolvedCases& pilot, int steps) {
+    return pilot.lengths(
+        corrections(solver, pilot, pilot.solutions().slice(0, 0, trial_cases), steps));
 }
 
 bool quadrature_suffices(const at::Tensor& floor, const SolvedCases& pilot, const Model& model) {

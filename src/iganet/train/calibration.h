@@ -12,8 +12,9 @@ constexpr int most_correction_steps = 140;
 std::vector<std::vector<int>> quadrature_ladder(const Discretisation& discretisation);
 
 /// [case, 1]: how far a solver moves some of the pilot's solutions, by its rounding and its
-/// quadrature. No number of its steps gets nearer than that.
-at::Tensor correction_floor(const Solver& solver, const SolvedCases& pilot);
+/// quadrature. No number of its steps gets nearer than that. A slow solver shows it only in many
+/// steps.
+at::Tensor correction_floor(const Solver& solver, const SolvedCases& pilot, int steps = 4);
 
 /// Whether a solver's floor will not show in the model's error for a long while.
 bool quadrature_suffices(const at::Tensor& floor, const SolvedCases& pilot, const Model& model);

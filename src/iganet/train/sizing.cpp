@@ -84,15 +84,25 @@ NetworkNumbers size_unet(ModelSettings& model, int choice, const TensorBasis& gr
 
 } // namespace
 
+int affordable_batch(const Discretisation& discretisation, double steps) {
+    int components = 0;
+    for (const Field& field : discretisation.space().fields()) {
+        components += field.components;
+    }
+    const double work = static_cast<double>(size_of(discretisation.space().quadrature({}))) *
+                        components * std::max(1.0, steps / 2);
+    // Where the Krylov steps are most of the cost, a processor gains from many small batches.
+return discretisation.backend().device().is_cpu() ? power_of_two((steps > 2 ? 1e6 : 3.6e6) / work, 16, 128)
+               : power_of_two(1.2e7 / work, 32, 1024);
+}
+
 TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSettings& given,
                            const TrainingSettings& settings)
     : model(given), precision(settings.network_precision()) {
     require_precision(discretisation.backend(), settings.network_precision());
     const auto points = static_cast<double>(size_of(discretisation.space().quadrature({})));
     const bool cpu = discretisation.backend().device().is_cpu();
-    // The residuals of a batch should cost about as much as the optimiser's step.
-    batch = settings.batch.value_or(cpu ? power_of_two(3.6e6 / points, 16, 128)
-                                        : power_of_two(1.2e7 / points, 32, 1024));
+    batch = settings.batch.value_or(affordable_batch(discretisation, 1));
     if (model.type.empty()) {
         model.type =
             count_functions(discretisation.problem().parameters) > 0 ? "unet" : "perceptron";

@@ -20,4 +20,7 @@ struct TrainingSize {
     double bytes;
 };
 
+/// The cases whose residuals and Krylov `steps` cost about as much as the optimiser's step.
+int affordable_batch(const Discretisation& discretisation, double steps);
+
 } // namespace iganet

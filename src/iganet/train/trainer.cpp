@@ -66,8 +66,6 @@ Trainer::Trainer(const Discretisation& discretisation, const ModelSettings& mode
     } else {
         calibrate();
     }
-    input_ = at::zeros({std::int64_t{size_.batch} * pilot_.table().parameters + 1},
-                       discretisation.options());
 }
 
 std::deque<Solver> Trainer::make_ladder(at::ScalarType type) const {
@@ -99,28 +97,85 @@ void Trainer::calibrate() {
 
 void Trainer::recalibrate() {
     const std::pair before(rung_, correction_steps_);
-    if (!floor_.defined()) {
-        floor_ = correction_floor(loss_solver(), pilot_);
-    }
-    while (rung_ + 1 < count(ladder_) && !quadrature_suffices(floor_, pilot_, model_)) {
-        ++rung_;
-        floor_ = correction_floor(loss_solver(), pilot_);
-    }
-    if (loss_types().at(settings_.loss).takes_steps) {
-        correction_steps_ = settings_.correction_steps
-                                ? *settings_.correction_steps
-                                : choose_correction_steps(loss_solver(), floor_, pilot_, model_);
-    }
+    correction_steps_ = climb_and_count_steps();
     if (before != std::pair(rung_, correction_steps_)) {
         step_function_ = nullptr;
     }
+    if (settings_.correction_steps) {
+        return;
+    }
+    if (references_ == Verdict::untried && !solver_.references() &&
+        correction_steps_ > solver_.slabs().cost_of_steps(3)) {
+        try_references();
+    }
     // A Krylov method that gets nowhere may have stalled at rounding.
-    if (correction_steps_ >= most_correction_steps && !settings_.correction_steps &&
-        residual_type() == at::kFloat && may_raise_precision()) {
+    if (correction_steps_ >= most_correction_steps && residual_type() == at::kFloat &&
+        may_raise_precision()) {
+        rebuild_ladder(at::kDouble, all_references());
+        correction_steps_ = climb_and_count_steps();
+    }
+    const int batch = affordable_batch(
+        solver_.discretisation(),
+        uses_references() ? solver_.slabs().cost_of_steps(correction_steps_) : correction_steps_);
+    if (batch < size_.batch && !settings_.batch && !optimiser_->searches()) {
+        size_.batch = batch;
         step_function_ = nullptr;
-        floor_.reset();
-        ladder_ = make_ladder(at::kDouble);
-        recalibrate();
+    }
+}
+
+int Trainer::climb_and_count_steps() {
+    for (;; ++rung_, floor_.reset()) {
+        const auto must_climb = [&](const at::Tensor& floor) {
+            return rung_ + 1 < count(ladder_) && !quadrature_suffices(floor, pilot_, model_);
+        };
+        if (!floor_.defined()) {
+            floor_ = correction_floor(loss_solver(), pilot_);
+        }
+        if (must_climb(floor_)) {
+            continue;
+        }
+        if (settings_.correction_steps || !loss_types().at(settings_.loss).takes_steps) {
+            return settings_.correction_steps.value_or(1);
+        }
+        const int steps = choose_correction_steps(loss_solver(), floor_, pilot_, model_);
+        if (steps <= 8) {
+            return steps;
+        }
+        if (const at::Tensor floor = correction_floor(loss_solver(), pilot_, steps);
+            !must_climb(floor)) {
+            return choose_correction_steps(loss_solver(), floor, pilot_, model_);
+        }
+    }
+}
+
+void Trainer::try_references() {
+    references_ = Verdict::rejected;
+    if (const auto references = references_among(solver_, pilot_.batch(), pilot_.solutions())) {
+        rebuild_ladder(residual_type(), references);
+        if (const int steps = climb_and_count_steps();
+            solver_.slabs().cost_of_steps(steps) < correction_steps_) {
+            references_ = Verdict::taken;
+            correction_steps_ = steps;
+        } else {
+            rebuild_ladder(residual_type(), std::nullopt);
+        }
+    }
+}
+
+std::optional<References> Trainer::all_references() const {
+    return references_ == Verdict::taken
+               ? references_among(solver_, pilot_.batch(), pilot_.solutions())
+               : solver_.references();
+}
+
+void Trainer::rebuild_ladder(at::ScalarType type, const std::optional<References>& references) {
+    step_function_ = nullptr;
+    floor_.reset();
+    if (type != residual_type()) {
+        ladder_ = make_ladder(type);
+    }
+    for (Solver& solver : ladder_) {
+        solver.use(references);
     }
 }
 
@@ -143,6 +198,7 @@ State Trainer::state() const {
           {"gain", number(gain_)},
           {"correction_steps", number(correction_steps_)},
           {"quadrature_rung", number(rung_)},
+          {"references", number(references_)},
           {"single_precision", number(residual_type() == at::kFloat)}});
     return result;
 }
@@ -160,9 +216,10 @@ void Trainer::resume(const State& saved) {
     gain_ = number("gain");
     correction_steps_ =
         settings_.correction_steps.value_or(static_cast<int>(number("correction_steps")));
-    if (may_raise_precision() && number("single_precision") == 0) {
-        ladder_ = make_ladder(at::kDouble);
-    }
+    references_ = static_cast<Verdict>(std::clamp(number("references"), 0.0, 2.0));
+    rebuild_ladder(may_raise_precision() && number("single_precision") == 0 ? at::kDouble
+                                                                            : residual_type(),
+                   all_references());
     rung_ = std::clamp(static_cast<int>(number("quadrature_rung")), 0, count(ladder_) - 1);
 }
 
@@ -207,6 +264,8 @@ at::Tensor Trainer::evaluate(const Loss& loss) {
 }
 
 std::function<void()> Trainer::make_step() {
+    input_ =
+        at::zeros({std::int64_t{size_.batch} * pilot_.table().parameters + 1}, output_.options());
     std::function<void()> step = [this,
                                   loss = loss_types().at(settings_.loss).make(loss_solver())] {
         optimiser_->step([&] { return evaluate(loss); },

@@ -47,6 +47,7 @@ public:
     [[nodiscard]] double loss() const { return loss_; }
     [[nodiscard]] int batch() const { return size_.batch; }
     [[nodiscard]] int correction_steps() const { return correction_steps_; }
+    [[nodiscard]] bool uses_references() const { return loss_solver().references().has_value(); }
     [[nodiscard]] Precision network_precision() const { return size_.precision; }
     /// The type that residuals are computed in.
     [[nodiscard]] at::ScalarType residual_type() const {
@@ -62,14 +63,21 @@ public:
     [[nodiscard]] State state() const;
 
 private:
+    enum class Verdict : std::uint8_t { untried, rejected, taken };
+
     [[nodiscard]] State tensors() const;
     void calibrate();
     void resume(const State& saved);
     [[nodiscard]] std::deque<Solver> make_ladder(at::ScalarType type) const;
     /// Whether residuals go to float64 where float32 does not suffice.
     [[nodiscard]] bool may_raise_precision() const;
-    /// Picks the rung and the correction steps for the model as it now is.
+    /// Picks the rung, the preconditioner and the correction steps for the model as it now is.
     void recalibrate();
+    int climb_and_count_steps();
+    /// For a family whose solves are quick, but whose small errors are slow to correct.
+    void try_references();
+    [[nodiscard]] std::optional<References> all_references() const;
+    void rebuild_ladder(at::ScalarType type, const std::optional<References>& references);
     [[nodiscard]] const Solver& loss_solver() const { return ladder_[rung_]; }
     /// An Optimiser::Objective on the cases of `input_`.
     at::Tensor evaluate(const Loss& loss);
@@ -97,6 +105,7 @@ private:
     at::Tensor output_;
     std::function<void()> step_function_; ///< none after a change to what a step does
 
+    Verdict references_ = Verdict::untried; ///< of try_references()
     int rung_ = 0;
     at::Tensor floor_; ///< the correction_floor() of that rung, once it has been needed
 
