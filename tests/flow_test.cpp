@@ -40,6 +40,19 @@ TEST_CASE("flow: velocity and pressure converge at the order of the pressure") {
     CHECK_THAT(order_of_convergence(json, elements), WithinAbs(3.3, 0.6));
 }
 
+TEST_CASE("flow: the steps do not depend on the unit of length") {
+    const auto steps = [](double size) {
+        return number_in(
+            solve_config(fmt::format(R"json({{"geometry": {{"box": [[0, {0}], [0, {0}]]}},
+            "space": {{"elements": 6}}, "pde": {{"type": "stokes"}},
+            "boundary": [{{"sides": ["u0", "u1", "v0"], "dirichlet": 0}},
+                         {{"sides": "v1", "dirichlet": ["sin(pi*x/{0})^2", 0]}}]}})json",
+                                     size)),
+            "iterations");
+    };
+    CHECK_THAT(steps(GENERATE(1e-4, 1e3)), WithinAbs(steps(1), 1));
+}
+
 TEST_CASE("flow: a channel has Poiseuille's profile and pressure, in SI units") {
     CHECK(number_in(solve_config(load_config(shipped("stokes"))), "true_error") < 1e-9);
 }

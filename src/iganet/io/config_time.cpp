@@ -34,7 +34,7 @@ void read_time_resolution(const Node& root, Problem& problem) {
     const bool all_evolve = std::ranges::all_of(problem.fields, &Field::evolves);
     resolution.degree.push_back(degree);
     resolution.elements.push_back(read("elements", all_evolve ? 1 : 2, limits::functions_per_axis,
-                                       problem.is_ode() ? 32 : 16));
+                                       problem.is_ode() ? 64 : 16));
     resolution.quadrature.push_back(degree + 1);
     const Expr duration = problem.geometry.time.value_or(TimeSpan()).duration();
     problem.data.push_back({{},

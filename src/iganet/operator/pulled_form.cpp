@@ -115,6 +115,9 @@ PulledForm::PulledForm(const Problem& problem, const Chart& chart, const Form& f
             separable.push_back({pair.first, pair.second, coefficient});
         }
     }
+    if (std::ranges::any_of(problem.fields, &Field::is_restrained)) {
+        separable.push_back({volume_symbol, volume_symbol, chart.measure()});
+    }
     if (is_linear(form) && cost_of(stored) < operations_per_number * count(stored)) {
         stored.clear();
         action = pull_back(chart, action_of(couplings));

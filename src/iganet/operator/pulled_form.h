@@ -6,6 +6,9 @@
 
 namespace iganet {
 
+/// The test and the trial function of a piece that is the bare measure.
+inline constexpr Symbol volume_symbol{Symbol::Kind::spline, geometry_slot};
+
 /// A form and its Jacobian on the parametric domain: every symbol of a test or trial function is a
 /// parametric derivative of a spline.
 struct PulledForm {
@@ -20,8 +23,8 @@ struct PulledForm {
     /// recomputing is faster.
     std::vector<Expr> stored;
     /// What a preconditioner follows: the couplings of the Jacobian that are of even order along
-    /// each axis of space, and the pressure_laplacians(). Only with time do they join different
-    /// components.
+    /// each axis of space, and with a pressure its pressure_laplacians() and the measure. Only
+    /// with time do they join different components.
     std::vector<Coupling> separable;
     bool symmetric = true;
 };

@@ -124,7 +124,9 @@ struct SchurSpectra {
         const Field& field = discretisation.space().fields()[field_of(pressure)];
         const int velocity = field.restrains.value_or(0);
         const int components = discretisation.space().fields()[velocity].components;
-        std::array<std::vector<SampledPiece>, 4> kinds;
+        std::array<std::vector<SampledPiece>, 5> kinds;
+        std::ranges::copy_if(source.among({volume_symbol}), std::back_inserter(kinds[4]),
+                             [](const SampledPiece& piece) { return !piece.region.side; });
         for (const SampledPiece& piece : source.among({pressure})) {
             kinds[total_order(piece.test.orders) > 0 ? 1 : 0].push_back(piece);
         }
@@ -145,6 +147,7 @@ struct SchurSpectra {
         laplacian = spectra(1);
         friction = spectra(2) / components;
         inertia = spectra(3) / components;
+        volume = spectra(4);
         kept = at::ones({modes.size()}, discretisation.options());
         kept[0] = field.floats ? 0 : 1;
     }
@@ -153,6 +156,7 @@ struct SchurSpectra {
     at::Tensor laplacian;
     at::Tensor friction; ///< the velocity's terms without dt()
     at::Tensor inertia;
+    at::Tensor volume;
     at::Tensor kept; ///< [mode]: 0 for the constant of a floating pressure
 };
 
@@ -252,8 +256,8 @@ Block pressure_block(const BlockSource& source, const Symbol& pressure) {
     const SchurSpectra spectra(source, pressure, modes);
     if (!discretisation.problem().geometry.time) {
         return dividing_block(source, pressure, modes, [spectra](const at::Tensor& means, bool) {
-            return (means.mm(spectra.own) +
-                    means.mm(spectra.laplacian) / away_from_zero(means, spectra.friction)) /
+            return (means.mm(spectra.own) + means.mm(spectra.volume) * means.mm(spectra.laplacian) /
+                                                away_from_zero(means, spectra.friction)) /
                    spectra.kept;
         });
     }
@@ -269,7 +273,7 @@ Block pressure_block(const BlockSource& source, const Symbol& pressure) {
         const at::Tensor means = all_means.mean(2);
         const at::Tensor shares =
             at::stack({means.mm(spectra.friction), means.mm(spectra.inertia)}, 1) *
-            (spectra.kept / means.mm(spectra.laplacian)).unsqueeze(1);
+            (spectra.kept / (means.mm(spectra.volume) * means.mm(spectra.laplacian))).unsqueeze(1);
         return [=](const at::Tensor& residual, at::Tensor& result) {
             const at::Tensor both =
                 in_time.matmul(layers->to_modes(residual)).unflatten(1, {2, -1});

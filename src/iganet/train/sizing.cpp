@@ -92,7 +92,8 @@ int affordable_batch(const Discretisation& discretisation, double steps) {
     const double work = static_cast<double>(size_of(discretisation.space().quadrature({}))) *
                         components * std::max(1.0, steps / 2);
     // Where the Krylov steps are most of the cost, a processor gains from many small batches.
-return discretisation.backend().device().is_cpu() ? power_of_two((steps > 2 ? 1e6 : 3.6e6) / work, 16, 128)
+    return discretisation.backend().device().is_cpu()
+               ? power_of_two((steps > 2 ? 1e6 : 3.6e6) / work, 16, 128)
                : power_of_two(1.2e7 / work, 32, 1024);
 }
 
