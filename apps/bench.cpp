@@ -23,6 +23,7 @@ const std::map<std::string, Benchmark>& benchmarks() {
         {"formula", {bench::formula, ""}},
         {"contraction", {bench::contraction, "--degree --dimensions --size"}},
         {"ode", {bench::ode, ""}},
+        {"solve", {bench::solve, "--config --set"}},
         {"step", {bench::step, "--config --set"}},
         {"train", {bench::train, "--config --set --error"}},
         {"infer", {bench::infer, "--config --set --error"}}};
@@ -62,7 +63,7 @@ int benchmark(int argc, char** argv) {
           std::pair("--size", "spline, contraction: coefficients a direction")}) {
         app.add_option(option)->description(meaning)->type_name("N");
     }
-    app.add_option("--config", options.config, "step, train, infer: the problem")
+    app.add_option("--config", options.config, "solve, step, train, infer: the problem")
         ->type_name("FILE");
     command.add_overrides(options.overrides);
     app.add_option("--error", error, "train, infer: the mean error to reach; by default 1e-3")

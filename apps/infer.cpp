@@ -17,9 +17,11 @@ int infer(int argc, char** argv) {
         cases, query,
         "Iterate from the network's answer until the estimated relative error is below this");
     return command.run(argc, argv, [&] {
-        const TrainedModel trained = load_model(checkpoint, command.backend());
-        query.cases = gather_cases(trained.discretisation.problem(), cases);
-        answer(trained.discretisation, &trained.model, query, origin_of(checkpoint, cases));
+        const auto backend = command.backend();
+        const TrainedModel trained = load_model(checkpoint, backend);
+        const Discretisation asked = trained.problem_on(cases.geometry, backend);
+        query.cases = gather_cases(asked.problem(), cases, &query.formulas);
+        answer(asked, &trained.model, query, origin_of(checkpoint, cases));
         return 0;
     });
 }

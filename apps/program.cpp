@@ -103,6 +103,7 @@ void CommandLine::add_query_options(CaseRequest& cases, Query& query,
     app_.add_option("--sample", cases.sample, "Draw this many cases from the ranges")
         ->check(CLI::Range(std::int64_t{1}, std::int64_t{1'000'000'000}))
         ->excludes(table);
+    add_geometry(cases.geometry);
     app_.add_option("--seed", cases.seed, "The seed of --sample")->check(CLI::NonNegativeNumber);
     app_.add_option("--tolerance", query.tolerance, tolerance_help)
         ->check([](const std::string& text) {
@@ -130,6 +131,11 @@ void CommandLine::add_query_options(CaseRequest& cases, Query& query,
     app_.add_option("--output", query.outputs, "A results file; without one, a table is printed")
         ->type_name("FILE.h5")
         ->allow_extra_args(false);
+}
+
+void CommandLine::add_geometry(std::vector<std::string>& files) {
+    app_.add_option("--geometry", files, "Geometry files in place of the config's own")
+        ->type_name("FILE");
 }
 
 void CommandLine::add_overrides(std::vector<std::string>& overrides) {

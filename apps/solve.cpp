@@ -2,6 +2,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/text.h"
+#include "iganet/io/shape_files.h"
 #include "iganet/physics/ode.h"
 #include "program.h"
 
@@ -78,9 +79,14 @@ int solve(int argc, char** argv) {
         ->group("ODEs");
     return command.run(argc, argv, [&] {
         const auto backend = command.backend();
-        const Problem problem = load_config(file, overrides).problem;
+        const ConfigText text = load_config_text(file, overrides, cases.geometry);
+        const Problem problem = at_place(file.string(), [&] {
+            Config config = read_config(text);
+            skip_folded_shapes(config, backend);
+            return config.problem;
+        });
         query.integration = integration_for(problem, ode, query);
-        query.cases = gather_cases(problem, cases);
+        query.cases = gather_cases(problem, cases, &query.formulas);
         answer(at_place(file.string(), [&] { return Discretisation(problem, backend); }), nullptr,
                query, origin_of(file, cases));
         return 0;

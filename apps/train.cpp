@@ -6,7 +6,9 @@
 #include "iganet/base/error.h"
 #include "iganet/base/text.h"
 #include "iganet/io/progress.h"
+#include "iganet/io/shape_files.h"
 #include "iganet/io/training_run.h"
+#include "iganet/operator/inspector.h"
 #include "program.h"
 
 namespace iganet {
@@ -39,7 +41,9 @@ std::string next_command(const std::filesystem::path& program, const RunRequest&
                            : for_shell((program.parent_path() / "iganet-infer").string());
     line += " " + for_shell((request.folder / "checkpoint.h5").string());
     for (const Parameter& parameter : request.config.problem.parameters) {
-        if (const auto& function = parameter.function) {
+        if (const auto& draws = parameter.shapes) {
+            line += " --geometry " + for_shell(draws->shapes().names[draws->held_out().front()]);
+        } else if (const auto& function = parameter.function) {
             line += " --param " + for_shell(fmt::format("{}={:g}+{:g}*sin({}/{:g})", parameter.name,
                                                         parameter.low, function->deviation(),
                                                         request.config.problem.is_ode() ? "t" : "x",
@@ -56,6 +60,17 @@ std::string next_command(const std::filesystem::path& program, const RunRequest&
         }
     }
     return line;
+}
+
+void print_costs(const char* opening, const Comparison::Costs& costs, double training_seconds) {
+    const auto short_time = [](double seconds) {
+        return seconds < 1e-3 ? fmt::format("{:.3g} us", 1e6 * seconds)
+                              : fmt::format("{:.4g} ms", 1e3 * seconds);
+    };
+    const auto cases = costs.break_even(training_seconds);
+    fmt::print("{} {}, and {} by the solver at the same error: training {}\n", opening,
+               short_time(costs.network), short_time(costs.solver),
+               cases ? fmt::format("pays after {:.0f} cases", *cases) : "never pays");
 }
 
 int conclude(const RunOutcome& outcome, const RunRequest& request, const char* program) {
@@ -77,6 +92,10 @@ int conclude(const RunOutcome& outcome, const RunRequest& request, const char* p
         fmt::print("Error of the mesh itself, from a finer solve: about {:.1e}\n",
                    *outcome.mesh_error);
     }
+    if (const auto& comparison = outcome.comparison) {
+        print_costs("A case takes", comparison->bare, outcome.seconds);
+        print_costs("With an error estimate,", comparison->checked, outcome.seconds);
+    }
     fmt::print("Try next:\n  {}\n", next_command(program, request));
     if (outcome.missed_target) {
         throw RunError(
@@ -90,13 +109,14 @@ int train(int argc, char** argv) {
                         "Trains a network on a family of PDE problems, from their residual alone.");
     std::filesystem::path file;
     std::vector<std::string> overrides;
+    std::vector<std::string> geometry;
     std::optional<std::string> steps;
     std::optional<std::string> max_time;
     std::optional<std::string> seed;
     RunRequest request;
     bool check = false;
     CLI::App& options = command.options();
-    options.add_option("--config", file, "The problem")->type_name("FILE")->required();
+    options.add_option("--config", file, "The problem")->type_name("FILE");
     options
         .add_option("--output", request.folder,
                     "The run's folder; by default runs/NAME, after the config")
@@ -109,9 +129,14 @@ int train(int argc, char** argv) {
     options.add_option("--seed", seed, "The seed of all random draws")->type_name("N");
     options.add_flag("--resume", request.resume,
                      "Go on with the run in the folder, or start it if there is none");
-    options.add_flag("--check", check, "Validate the config and print its size, without training");
+    options.add_flag("--check", check,
+                     "Validate the config and print its geometry and size, without training");
     command.add_overrides(overrides);
+    command.add_geometry(geometry);
     return command.run(argc, argv, [&] {
+        if (file.empty() && (geometry.empty() || !check)) {
+            throw InputError("--config is required; see --help");
+        }
         // A limit on the command line replaces both limits of the config.
         if (steps || max_time) {
             overrides.push_back("training.steps=" + steps.value_or("null"));
@@ -121,8 +146,24 @@ int train(int argc, char** argv) {
             overrides.push_back("training.seed=" + *seed);
         }
         const auto backend = command.backend();
-        request.config = load_config(file, overrides, Constants::folded);
-        request.origin = file.string();
+        const ConfigText text = load_config_text(file, overrides, geometry);
+        request.origin = file.empty() ? "--geometry" : file.string();
+        const std::optional<ConfigText> alone = check ? as_geometry_alone(text) : std::nullopt;
+        at_place(request.origin, [&] {
+            // First, since it is what a user needs in order to mend the rest.
+            fmt::print("{}", check ? describe_geometry(text) : "");
+            std::fflush(stdout);
+            request.config = read_config(alone.value_or(text), Constants::folded);
+            skip_folded_shapes(request.config, backend);
+            if (alone) {
+                Inspector(Discretisation(request.config.problem, backend)).inspect_family();
+            }
+        });
+        if (alone) {
+            fmt::print("The geometry is valid{}\n",
+                       file.empty() ? "" : R"(; the config has no "pde" yet)");
+            return 0;
+        }
         if (request.folder.empty()) {
             request.folder = "runs" / file.stem();
         }

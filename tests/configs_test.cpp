@@ -12,23 +12,28 @@ struct Trial {
 const std::map<std::string, Trial>& trials() {
     static const std::map<std::string, Trial> by_config = {
         {"annulus", {"--steps 400", 4e-3}},
+        {"bracket", {"--steps 150 --set space.elements=2 --set training.batch=16", 1e-2}},
         {"burgers", {"--steps 300 --set training.batch=32", 2e-3}},
         {"burgers_random", {"--steps 200 --set space.elements=32 --set time.elements=8", 3e-2}},
         {"cavity", {"--steps 100 --set space.elements=6 --set training.batch=16", 5e-3}},
         {"classic", {"--steps 1000", 4e-3}},
         {"conductivity", {"--steps 300", 1e-4}},
         {"cube", {"--steps 100 --set training.batch=16", 1e-3}},
+        {"cushions", {"--steps 200", 1e-2}},
         {"darcy", {"--steps 200 --set space.elements=12", 6e-2}},
         {"diffusion_reaction", {"--steps 200 --set space.elements=24 --set time.elements=6", 3e-5}},
         {"duffing", {"--steps 500", 8e-3}},
         {"heat", {"--steps 150 --set training.batch=32", 5e-5}},
+        {"lug", {"--steps 150 --set space.elements=3 --set training.batch=16", 1e-2}},
         {"membrane", {"--steps 200", 2e-4}},
         {"mixed", {"--steps 300", 2e-4}},
+        {"obstacle", {"--steps 80 --set space.elements=4 --set training.batch=16", 1e-2}},
         {"plate_bending", {"--steps 200", 1e-4}},
         {"plate_with_hole", {"--steps 300", 1e-4}},
         {"poisson", {"--steps 400", 4e-3}},
         {"rubber_block", {"--steps 300", 1e-3}},
         {"stokes", {"--steps 200 --set training.batch=32", 5e-3}},
+        {"torus", {"--steps 200 --set training.batch=32", 1e-2}},
         {"twisted_fin", {"--steps 200 --set training.batch=32", 1e-4}},
         {"wave", {"--steps 200 --set training.batch=32", 1e-3}}};
     return by_config;
@@ -38,6 +43,9 @@ const std::map<std::string, Trial>& trials() {
 
 TEST_CASE("configs: each shipped config trains to its error") {
     for (const auto& entry : std::filesystem::directory_iterator(IGANET_SOURCE_DIR "/configs")) {
+        if (entry.is_directory()) {
+            continue;
+        }
         const std::string name = entry.path().stem();
         CAPTURE(name);
         REQUIRE(trials().contains(name));

@@ -56,6 +56,40 @@ TEST_CASE("equations: periodic sides keep the order, and a closed ring needs no 
     CHECK_THAT(order_of_convergence(json, 32), WithinAbs(3.1, 0.3));
 }
 
+TEST_CASE("equations: the flux does not depend on the side that a term is written on") {
+    const std::string equation =
+        GENERATE("-div(2*grad(u)) = 4", "div(2*grad(u)) + 4 = 0", "2*lap(u) = -4",
+                 "4 = -2*dx(dx(u))", "0 = 4 + (lap(u) - 0*u)*2", "L = 4");
+    CAPTURE(equation);
+    CHECK(
+        number_in(
+            solve_config(
+                R"json({"geometry": {"box": [0, 1]}, "define": {"L": "-2*lap(u)"}, "exact": "5 - x^2",
+        "boundary": [{"sides": "east", "robin": {"alpha": 2, "value": 4}}], "pde": {"fields": {"u": "scalar"}, "equations": [")json" +
+                equation + "\"]}}"),
+            "true_error") < 1e-10);
+}
+
+TEST_CASE("equations: a problem without a stable or unique solution is refused") {
+    const auto [equation, rest, message] = GENERATE(table<std::string, std::string, std::string>({
+        {"dt(u) + lap(u) = 0", R"(, "time": {"end": 1}, "initial": "x")",
+         "diffuse forwards in time"},
+        {"dt(u) + dx(u) = 0",
+         R"(, "time": {"end": 1}, "initial": "x", "boundary": [{"sides": "east", "dirichlet": 1}])",
+         "leaves side u0 free"},
+        {"-div((1 + u^2)*grad(u)) = 1", "", "singular"},
+        {"-dxx(u) = 1", "", "write dx(dx(...))"},
+        {"-div(grad(u) = 1", "", "is missing"},
+    }));
+    CHECK_THAT(
+        input_error_of([&] {
+            solve_config(fmt::format(
+                R"({{"geometry": {{"box": [0, 1]}}, "pde": {{"fields": {{"u": "scalar"}}, "equations": ["{}"]}}{}}})",
+                equation, rest));
+        }),
+        ContainsSubstring(message));
+}
+
 TEST_CASE("equations: the Krylov method follows from the terms") {
     const auto [pde, positive] = GENERATE(table<std::string, bool>({
         {R"json("fields": {"u": "scalar"}, "equations": ["-3*lap(u) + u = 1"])json", true},

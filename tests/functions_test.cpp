@@ -84,6 +84,18 @@ TEST_CASE("functions: a U-Net learns, resumes to the same bits, and answers for 
     CHECK_THAT(shell.dataset("rough.h5", "error_estimate").item<double>(), WithinRel(error, 0.1));
 }
 
+TEST_CASE("functions: the mesh's error counts that of a formula which it cannot resolve") {
+    Shell shell;
+    shell.write(
+        "load.json",
+        R"json({"parameters": {"f": {"function": {"length": 0.2}}}, "geometry": {"box": [0, 1]},
+        "pde": {"type": "poisson", "source": "f"}, "boundary": [{"sides": "all", "dirichlet": 0}]})json");
+    REQUIRE(shell.run("iganet-solve --config load.json --param 'f=exp(-((x - 0.775)/0.025)^2)' "
+                      "--mesh-error --output out.h5") == 0);
+    CHECK_THAT(shell.printed, ContainsSubstring("the mesh is too coarse for f"));
+    CHECK(shell.dataset("out.h5", "mesh_error").item<double>() > 0.2);
+}
+
 TEST_CASE("functions: a faulty one exits 2, with the cause") {
     const auto [options, cause] = GENERATE(table<std::string, std::string>({
         {"--param 'f=sin(q)'", "unknown name \"q\""},

@@ -3,7 +3,7 @@
 #include "iganet/base/text.h"
 #include "iganet/geometry/readers.h"
 #include "iganet/spline/spline.h"
-#include "support/support.h"
+#include "support/patchwork.h"
 
 namespace iganet::test {
 namespace {
@@ -43,6 +43,41 @@ rim
 1 4
 )";
 
+// The second is upside down, and has a knot that the first lacks.
+constexpr std::string_view two_squares = R"(2 2 2 1 1
+PATCH 1
+1 1
+2 2
+0 0 1 1
+0 0 1 1
+0 1 0 1
+0 0 1 1
+1 1 1 1
+PATCH 2
+1 1
+2 3
+0 0 1 1
+0 0 0.25 1 1
+2 1 2 1 2 1
+1 1 0.75 0.75 0 0
+1 1 1 1 1 1
+INTERFACE 1
+1 2
+2 2
+-1
+SUBDOMAIN 1
+1 2
+BOUNDARY 1 (walls)
+4
+1 3
+1 4
+2 3
+2 4
+BOUNDARY 2
+1
+2 1
+)";
+
 State solve_on(std::string_view file, std::string_view side) {
     return solve_config(read_config(
         {fmt::format(
@@ -69,25 +104,85 @@ TEST_CASE("geometry: both formats give the ring, and its named and numbered side
     CHECK_THAT(number_in(rows, "quantities/length"), WithinRel(1.5 * std::numbers::pi, 1e-12));
 }
 
+TEST_CASE("geometry: both formats give several patches, with or without their interfaces") {
+    Random random(0);
+    Json squares = scrambled_box({2, 1}, random);
+    for (Json& patch : squares["patches"]) {
+        for (Json& point : patch["points"]) {
+            point = {2 * point[0].get<double>(), point[1], 7};
+        }
+    }
+    const std::string curve =
+        R"(<Geometry type="BSpline" id="9"><Basis><KnotVector degree="1">0 0 1 1</KnotVector></Basis><coefs geoDim="2">0 0 5 5</coefs></Geometry>)";
+    const auto [file, sides, length] = GENERATE_COPY(table<std::string, std::string, double>({
+        {std::string(two_squares), R"x("BOUNDARY 1 (walls)")x", 4},
+        {replace_all(replace_all(std::string(two_squares), "INTERFACE 1\n1 2\n2 2\n-1\n", ""),
+                     "2 2 2 1 1", "2 2 2 0 1"),
+         "1, 2", 5},
+        {as_gismo(squares, 3, curve), R"("all")", 6},
+        {as_gismo(squares, 3,
+                  curve + R"(<MultiPatch><patches type="id_index">4 3</patches></MultiPatch>)"),
+         R"("all")", 6},
+    }));
+    const State rows = solve_on(file, sides);
+    CHECK_THAT(number_in(rows, "quantities/area"), WithinRel(2, 1e-12));
+    CHECK_THAT(number_in(rows, "quantities/length"), WithinRel(length, 1e-12));
+    CHECK_THAT(number_in(solve_on(file, R"("all")"), "quantities/length"), WithinRel(6, 1e-12));
+}
+
+TEST_CASE("geometry: an interface that a file lists must be there") {
+    CHECK_THAT(
+        input_error_of([] {
+            solve_on(replace_all(std::string(two_squares), "2 1 2 1 2 1", "2 1 2 1.01 2 1"), "1");
+        }),
+        ContainsSubstring(
+            "joins side u1 of patch 1 to side u1 of patch 2, but their points are up to 0.0"));
+}
+
+TEST_CASE("geometry: a damaged file gives an input error or a geometry, and nothing else") {
+    Random random(0);
+    int refused = 0;
+    for (int trial = 0; trial < 600; ++trial) {
+        std::string text(trial % 2 == 0 ? two_squares : gismo);
+        const int at = random.integer(0, count(text) - 1);
+        text.replace(at, trial % 3 == 0 ? text.size() : random.integer(0, 3),
+                     std::string(random.integer(0, 1), "019-. \n"[random.integer(0, 6)]));
+        refused += input_error_of([&] {
+                       read_config(
+                           {R"({"geometry": {"file": "part"}, "pde": {"type": "poisson"}})", text});
+                   }).starts_with("geometry.file: part: ")
+                       ? 1
+                       : 0;
+    }
+    CHECK(refused > 300);
+}
+
 TEST_CASE("geometry: a broken or unsupported file is refused, with the line") {
-    const auto [file, from, to, message] =
-        GENERATE(table<std::string_view, std::string, std::string, std::string>({
-            {gismo, "5 5 6 6", "5 5 4 4", "line 6: the knots decrease"},
-            {gismo, "  0 3 4<", "<",
-             "line 11: the knots and degrees call for 6 points (3 x 2), but there are 5"},
-            {gismo, "<weights>1", "<weights>-1", "weights must be positive"},
-            {gismo, "3 3 4", "3 three 4", "line 11: \"three\" is not a number"},
-            {gismo, "3 3 4", "3 3 5", "surface in 3D"},
-            {gismo, "</xml>", "", "broken XML"},
-            {gismo, "\"TensorNurbs2\"", "\"THBSpline2\"", "hierarchical"},
-            {gismo, "<MultiPatch>", "<Geometry/><MultiPatch>", "2 patches"},
-            {geopdes, "0 0 1 1\n2", "0 0 1\n2",
-             "line 8: the knots of direction 2: expected 4 numbers, found 3"},
-            {geopdes, "2 2 1 0 1", "2 2 3 2 1", "3 patches"},
-            {geopdes, "1 4\n", "1 9\n", "line 17: a side must be"},
-            {geopdes.substr(0, geopdes.find("# the y")), "?", "", "the file ends before"},
-            {"solid part", "?", "", "neither"},
-        }));
+    const auto [file, from, to,
+                message] = GENERATE(table<std::string_view, std::string, std::string, std::string>({
+        {gismo, "5 5 6 6", "5 5 4 4", "line 6: the knots decrease"},
+        {gismo, "  0 3 4<", "<",
+         "line 11: the knots and degrees call for 6 points (3 x 2), but there are 5"},
+        {gismo, "<weights>1", "<weights>-1", "weights must be positive"},
+        {gismo, "3 3 4", "3 three 4", "line 11: \"three\" is not a number"},
+
+        {gismo, "</xml>", "", "broken XML"},
+        {gismo, "\"TensorNurbs2\"", "\"THBSpline2\"", "hierarchical"},
+        {gismo, "<MultiPatch>", "<TrimSurface/><MultiPatch>", "line 13: trimmed surfaces"},
+        {gismo, "<boundary", R"(<patches type="id_range">7 8</patches><boundary)",
+         "line 13: the list has patch 8"},
+        {gismo, "<boundary", "<interfaces>7 1 7 2</interfaces><boundary", "rows of 8 numbers"},
+        {two_squares, "2 2\n-1", "3 2\n-1", "a patch must be a whole number from 1 to 2"},
+        {two_squares, "2 2 2 1 1", "2 2 1 0 1", "line 10: the header announces 1 patch"},
+        {two_squares, "2 2 2 1 1", "2 2 2 2 1", "announces 2 interfaces"},
+        {two_squares.substr(0, two_squares.rfind("2 1")), "?", "", "announces 1 sides but lists 0"},
+        {geopdes, "0 0 1 1\n2", "0 0 1\n2",
+         "line 8: the knots of direction 2: expected 4 numbers, found 3"},
+        {geopdes, "2 2 1 0 1", "2 2 3 2 1", "line 13: expected patch 2 of 3"},
+        {geopdes, "1 4\n", "1 9\n", "line 17: a side must be"},
+        {geopdes.substr(0, geopdes.find("# the y")), "?", "", "the file ends before"},
+        {"solid part", "?", "", "neither"},
+    }));
     CHECK_THAT(input_error_of([&] { read_geometry(replace_all(std::string(file), from, to)); }),
                ContainsSubstring(message));
 }

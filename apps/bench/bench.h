@@ -62,6 +62,7 @@ void laplace(Bench& bench);
 void formula(Bench& bench);
 void contraction(Bench& bench);
 void ode(Bench& bench);
+void solve(Bench& bench);
 void step(Bench& bench);
 void train(Bench& bench);
 void infer(Bench& bench);

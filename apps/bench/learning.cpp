@@ -4,6 +4,7 @@
 #include "bench/memory_meter.h"
 #include "iganet/base/error.h"
 #include "iganet/io/config.h"
+#include "iganet/train/comparison.h"
 #include "iganet/train/trainer.h"
 
 namespace iganet::bench {
@@ -152,20 +153,8 @@ void infer(Bench& bench) {
     const auto predict = [&](const Batch& batch) {
         return trainer->model().predict(batch.parameters, solver.lift()(batch));
     };
-    // The solver at its best: told the fewest steps that match the network, and checking nothing.
-    int steps = 1;
-    const auto iterate = [&](const Batch& batch) {
-        at::Tensor start = solver.first_guess(batch);
-        // A nonlinear problem is linearised again every few steps.
-        const int round = solver.is_linear() ? steps : 8;
-        for (int done = 0; done < steps; done += round) {
-            start = start + solver.correction(batch, start, std::min(round, steps - done));
-        }
-        return start;
-    };
-    while (steps < 1000 && error_of(iterate(solved.batch())) > error_of(predict(solved.batch()))) {
-        ++steps;
-    }
+    const int steps = steps_to_reach(solver, solved, error_of(predict(solved.batch())));
+    const auto iterate = [&](const Batch& batch) { return iterate_blindly(solver, batch, steps); };
     const auto report = [&](const std::string& variant, std::int64_t cases,
                             const std::function<at::Tensor(const Batch&)>& answer) {
         const auto work = [&] { return answer(discretisation.batch(all.slice(0, 0, cases))); };

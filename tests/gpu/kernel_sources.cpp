@@ -116,6 +116,7 @@ void dense_products(const BackendPointer& backend, at::ScalarType type) {
 
 void per_thread(const BackendPointer& backend, at::ScalarType type) {
     std::ignore = backend->compile_band_solver({40, 3, 100}, type);
+    std::ignore = backend->compile_sparse({1, {{0, 0, 1}}}, type);
     const Problem problem =
         read_config(
             {R"json({"parameters": {"a": [0, 1]}, "time": {"end": 10}, "initial": {"q": "a", "v": 0},

@@ -8,6 +8,7 @@
 #include "iganet/backend/contraction.h"
 #include "iganet/backend/grid_spec.h"
 #include "iganet/backend/recurrence.h"
+#include "iganet/backend/sparse.h"
 
 namespace iganet {
 
@@ -69,6 +70,10 @@ public:
         return library_band_solver(shape);
     }
 
+    [[nodiscard]] virtual SparseKernel compile_sparse(const SparseMatrix& matrix,
+                                                      at::ScalarType type) const {
+        return library_sparse_product(matrix.to(device_, type));
+    }
     [[nodiscard]] virtual RecurrenceKernel compile_recurrence(const RecurrenceSpec& spec,
                                                               at::ScalarType type) const = 0;
 

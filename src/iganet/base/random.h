@@ -22,7 +22,9 @@ enum class Purpose : std::uint8_t { training, validation, pilot, survey, weights
 class Draws {
 public:
     constexpr Draws(std::uint64_t seed, Purpose purpose)
-        : key_(scramble(scramble(seed) + static_cast<std::uint64_t>(purpose))) {}
+        : key_(scramble(scramble(seed) + static_cast<std::uint64_t>(purpose))), purpose_(purpose) {}
+
+    [[nodiscard]] constexpr Purpose purpose() const { return purpose_; }
 
     /// Uniform in (0, 1).
     [[nodiscard]] constexpr double uniform(std::uint64_t row, std::uint64_t column) const {
@@ -38,6 +40,7 @@ public:
 
 private:
     std::uint64_t key_;
+    Purpose purpose_;
 };
 
 } // namespace iganet

@@ -108,6 +108,11 @@ private:
             if (scope_.values_.contains(name) || scope_.definitions_.contains(name)) {
                 throw InputError(fmt::format("\"{}\" is no function; a product needs \"*\"", name));
             }
+            if (name.size() == 3 && name[0] == 'd' &&
+                name.find_first_not_of("xyz", 1) == std::string::npos) {
+                throw InputError(fmt::format("unknown function \"{}\"; write d{}(d{}(...))", name,
+                                             name[1], name[2]));
+            }
             throw InputError(fmt::format("unknown function \"{}\"{}", name,
                                          suggestion(name, keys_of(functions()))));
         }

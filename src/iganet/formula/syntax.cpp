@@ -171,7 +171,10 @@ private:
             fail(token, "an operator is missing here; a product needs \"*\"");
         }
         if (at({"="})) {
-            fail(token, "unexpected \"=\"; a comparison is written \"==\"");
+            const std::string_view all = text_;
+            fail(token, std::ranges::count(all, '(') > std::ranges::count(all, ')')
+                            ? "a \")\" is missing before this"
+                            : "unexpected \"=\"; a comparison is written \"==\"");
         }
         fail(token, at({","}) ? "unexpected \",\"; decimals are written with a point" : otherwise);
     }

@@ -133,10 +133,13 @@ Value dot(const Value& a, const Value& b) {
 }
 
 Value transpose(const Value& matrix) {
-    const int n = square_size(matrix);
-    Value result = matrix;
-    for (int i = 0; i < n * n; ++i) {
-        result.entries[i] = matrix.entries[(i % n) * n + i / n];
+    if (matrix.rank() != 2) {
+        throw InputError(fmt::format("this needs a matrix, not {}", matrix.describe()));
+    }
+    const int rows = matrix.shape[0];
+    Value result{{matrix.shape[1], rows}, matrix.entries};
+    for (int i = 0; i < count(matrix.entries); ++i) {
+        result.entries[i] = matrix.entries[i % rows * matrix.shape[1] + i / rows];
     }
     return result;
 }

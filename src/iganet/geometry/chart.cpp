@@ -28,12 +28,22 @@ Chart::Chart(const Geometry& geometry, int patch)
         jacobian = gradient(map, shape.dimension).map(pulled) * jacobian;
         position_ = map.map(pulled).entries;
     }
-    const Expr weighted = iganet::determinant(jacobian);
-    determinant_ = weighted * call(Op::pow, 1 / weight, shape.axes());
-    cofactors_ = adjugate(jacobian);
-    to_inverse_ = weight / weighted;
     to_adjugate_ = call(Op::pow, 1 / weight, shape.axes() - 1);
-
+    Expr weighted;
+    if (geometry.is_embedded()) {
+        // The inverse of the metric times the tangents takes the place of the inverse.
+        const Value metric = transpose(jacobian) * jacobian;
+        const Expr square = iganet::determinant(metric);
+        weighted = call(Op::sqrt, call(Op::abs, square));
+        cofactors_ = adjugate(metric) * transpose(jacobian);
+        to_inverse_ = weight / square;
+        to_adjugate_ = select(weighted, to_adjugate_ / weighted, 0);
+    } else {
+        weighted = iganet::determinant(jacobian);
+        cofactors_ = adjugate(jacobian);
+        to_inverse_ = weight / weighted;
+    }
+    determinant_ = weighted * call(Op::pow, 1 / weight, shape.axes());
     measure_ = call(Op::abs, determinant_);
 }
 
@@ -96,7 +106,7 @@ std::pair<Symbol, Expr> Chart::spline_of(const Symbol& field) const {
     Symbol spline{Symbol::Kind::spline,
                   field.kind == Symbol::Kind::function ? function_slot : field_slot(field.index),
                   field.component};
-    const int order = spline.orders[position_.size()] = field.orders[physical_time];
+    const int order = spline.orders[cofactors_.shape[0]] = field.orders[physical_time];
     return {spline, time_ ? call(Op::pow, time_->duration(), -order) : 1};
 }
 

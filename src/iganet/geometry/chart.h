@@ -15,14 +15,15 @@ inline constexpr int function_slot = 2; ///< a component for each parameter that
 constexpr int field_slot(int field) { return 3 + field; }
 
 /// The map from a patch's parametric domain, or one side of it, to physical space, as expressions
-/// in the spline of its homogeneous points. It holds for either orientation of the patch.
+/// in the spline of its homogeneous points. It holds for either orientation of the patch. On a
+/// curve or a surface, derivatives of fields and the normals of sides are tangential.
 class Chart {
 public:
     Chart(const Geometry& geometry, int patch);
     Chart(const Geometry& geometry, const Side& side);
 
     [[nodiscard]] const std::vector<Expr>& position() const { return position_; }
-    /// Of the Jacobian; negative on a mirrored patch.
+    /// Of the Jacobian; negative on a mirrored patch, but never on an embedded one.
     [[nodiscard]] const Expr& determinant() const { return determinant_; }
     /// Physical volume, or area of the side, times the duration, for each unit of the parametric
     /// one.

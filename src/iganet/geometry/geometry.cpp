@@ -12,33 +12,24 @@
 namespace iganet {
 namespace {
 
-/// Whether the last coordinate is one number throughout, up to the rounding of a text file.
-bool is_flat(const Patch& patch) {
+/// Whether a coordinate is one number throughout, up to the rounding of a text file.
+bool is_flat(const std::vector<Patch>& patches, int wanted) {
     double extent = 0;
     double thickness = 0;
-    for (int i = 0; i < count(patch.points); ++i) {
-        const int coordinate = i % patch.dimension;
-        const auto offset = (patch.points[i] - patch.points[coordinate]).constant();
-        if (coordinate + 1 < patch.dimension) {
-            extent = std::max(extent, std::abs(offset.value_or(0)));
-        } else if (offset) {
-            thickness = std::max(thickness, std::abs(*offset));
-        } else {
-            return false;
+    for (const Patch& patch : patches) {
+        for (int i = 0; i < count(patch.points); ++i) {
+            const int coordinate = i % patch.dimension;
+            const auto offset = (patch.points[i] - patches.front().points[coordinate]).constant();
+            if (coordinate != wanted) {
+                extent = std::max(extent, std::abs(offset.value_or(0)));
+            } else if (offset) {
+                thickness = std::max(thickness, std::abs(*offset));
+            } else {
+                return false;
+            }
         }
     }
     return thickness <= 1e-12 * extent;
-}
-
-void drop_last_coordinate(Patch& patch) {
-    std::vector<Expr> kept;
-    for (int i = 0; i < count(patch.points); ++i) {
-        if (i % patch.dimension + 1 < patch.dimension) {
-            kept.push_back(patch.points[i]);
-        }
-    }
-    patch.points = std::move(kept);
-    --patch.dimension;
 }
 
 } // namespace
@@ -66,16 +57,14 @@ std::vector<Expr> Patch::homogeneous_points() const {
     return result;
 }
 
-bool Patch::closes_along(int axis) const {
-    const std::vector<int> shape = shape_of(basis);
-    const std::int64_t across =
-        (shape[axis] - 1) * product(std::span(shape).first(axis)) * dimension;
-    for (std::int64_t i = 0; i < std::ssize(points); ++i) {
-        if (unflatten(i / dimension, shape)[axis] == 0 && !points[i].same_as(points[i + across])) {
-            return false;
-        }
+void Patch::set_dimension(int coordinates) {
+    std::vector<Expr> changed;
+    for (std::int64_t i = 0; i < size_of(basis) * coordinates; ++i) {
+        const std::int64_t own = i % coordinates;
+        changed.push_back(own < dimension ? points[i / coordinates * dimension + own] : 0);
     }
-    return true;
+    points = std::move(changed);
+    dimension = coordinates;
 }
 
 void Patch::validate_and_simplify() {
@@ -109,13 +98,22 @@ void Patch::validate_and_simplify() {
     if (std::ranges::all_of(weights, [&](const Expr& w) { return w.same_as(weights[0]); })) {
         weights.clear();
     }
-    while (dimension > axes() && is_flat(*this)) {
-        drop_last_coordinate(*this);
+    if (dimension > 3) {
+        throw InputError(fmt::format("a point has at most 3 coordinates, not {}", dimension));
     }
-    if (dimension != axes()) {
-        throw InputError(
-            fmt::format("this is a {} in {}D; only domains that fill their space are supported",
-                        axes() == 1 ? "curve" : (axes() == 2 ? "surface" : "volume"), dimension));
+}
+
+int Geometry::needed_dimension() const {
+    int needed = patches.front().dimension;
+    while (needed > axes() && is_flat(patches, needed - 1)) {
+        --needed;
+    }
+    return needed;
+}
+
+void Geometry::set_dimension(int coordinates) {
+    for (Patch& patch : patches) {
+        patch.set_dimension(coordinates);
     }
 }
 
@@ -126,7 +124,7 @@ bool Geometry::has_parameters() const {
            });
 }
 
-std::vector<Side> Geometry::outer_sides() const {
+std::vector<Side> Geometry::all_sides() const {
     std::vector<Side> sides;
     for (int patch = 0; patch < count(patches); ++patch) {
         for (int axis = 0; axis < patches[patch].axes(); ++axis) {
@@ -137,10 +135,45 @@ std::vector<Side> Geometry::outer_sides() const {
     return sides;
 }
 
+std::optional<Side> Geometry::neighbour(const Side& side) const {
+    for (const Interface& interface : interfaces) {
+        if (interface.has(side)) {
+            return side == interface.first ? interface.second : interface.first;
+        }
+    }
+    return std::nullopt;
+}
+
+bool Geometry::is_collapsed(const Side& side) const {
+    return std::ranges::any_of(collapses, [&](const Collapse& collapse) {
+        return collapse.sides.size() == 1 && collapse.sides.front() == side;
+    });
+}
+
+std::vector<Side> Geometry::outer_sides() const {
+    std::vector<Side> sides = all_sides();
+    std::erase_if(sides, [&](const Side& side) { return neighbour(side) || is_collapsed(side); });
+    return sides;
+}
+
+std::string Geometry::name_of(const Side& side) const {
+    return patches.size() == 1 ? side.name()
+                               : fmt::format("{}:{}", patches[side.patch].number, side.name());
+}
+
+std::string Geometry::name_of(int patch) const {
+    return patches.size() == 1 ? "the patch" : fmt::format("patch {}", patches[patch].number);
+}
+
+std::optional<int> Geometry::find_patch(double number) const {
+    const auto found = std::ranges::find(patches, number, &Patch::number);
+    return found == patches.end() ? std::nullopt
+                                  : std::optional(static_cast<int>(found - patches.begin()));
+}
+
 std::vector<Side> Geometry::find_sides(std::string_view name) const {
     name = trim(name);
-    const Patch& patch = patches.front();
-    std::vector<std::string> known = Side::names(patch.axes());
+    std::vector<std::string> known = Side::names(axes());
     for (const auto& [boundary, sides] : boundaries) {
         if (lower_case(boundary) == lower_case(name)) {
             return sides;
@@ -150,21 +183,33 @@ std::vector<Side> Geometry::find_sides(std::string_view name) const {
     if (lower_case(name) == "all") {
         return outer_sides();
     }
+    std::optional<int> patch;
     if (const auto parts = split(name, ':'); parts.size() == 2) {
-        if (parse_number(parts[0]) != patch.number) {
-            throw InputError(fmt::format("\"{}\": there is no patch {}; the only one is number {}",
-                                         name, parts[0], patch.number));
+        patch = find_patch(parse_number(parts[0]).value_or(NAN));
+        if (!patch) {
+            const auto [least, most] = std::ranges::minmax(patches, {}, &Patch::number);
+            throw InputError(fmt::format(
+                "\"{}\": there is no patch {}; {}", name, parts[0],
+                patches.size() == 1
+                    ? fmt::format("the only one is number {}", least.number)
+                    : fmt::format("the numbers run from {} to {}", least.number, most.number)));
         }
         name = trim(parts[1]);
     }
-    const auto side = Side::named(name);
+    auto side = Side::named(name);
     if (!side) {
         throw InputError(fmt::format("unknown side \"{}\"{}", name, suggestion(name, known)));
     }
-    if (side->axis >= patch.axes()) {
-        throw InputError(fmt::format("a {}D patch has no side \"{}\"; its sides are {}",
-                                     patch.axes(), name, join(known)));
+    if (side->axis >= axes()) {
+        throw InputError(fmt::format("a {}D patch has no side \"{}\"; its sides are {}", axes(),
+                                     name, join(known)));
     }
+    if (!patch && patches.size() > 1) {
+        throw InputError(fmt::format(
+            R"(each of the {} patches has a side "{}"; name the patch, as in "{}", or use "where". iganet-train --check lists the sides)",
+            patches.size(), name, name_of(*side)));
+    }
+    side->patch = patch.value_or(0);
     return {*side};
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "iganet/formula/expr.h"
-#include "iganet/geometry/side.h"
+#include "iganet/geometry/gluing.h"
 #include "iganet/spline/knots.h"
 
 namespace iganet {
@@ -23,12 +24,12 @@ struct Patch {
     [[nodiscard]] bool is_rational() const { return !weights.empty(); }
     /// [component, function]: the coordinates times the weights and then, if any, the weights.
     [[nodiscard]] std::vector<Expr> homogeneous_points() const;
-    /// Whether the two sides across an axis have the same points.
-    [[nodiscard]] bool closes_along(int axis) const;
 
-    /// Throws an InputError unless counts, degrees and weights are sound. Then drops what says
-    /// nothing: equal weights, and last coordinates that are the same for every point.
+    /// Throws an InputError unless counts, degrees and weights are sound. Then drops weights that
+    /// are all the same.
     void validate_and_simplify();
+    /// Drops the last coordinates, or adds zeros.
+    void set_dimension(int coordinates);
 };
 
 /// The parametric axis of time runs from 0 to 1.
@@ -58,12 +59,42 @@ struct Geometry {
     double tolerated_fold = 0;
     std::optional<TimeSpan> time;
 
-    [[nodiscard]] int dimension() const { return patches.front().dimension; }
+    /// What the file says of its sides.
+    std::vector<std::pair<Side, Side>> listed_interfaces;
+    std::set<Side> listed_outer;
+    /// Sides that stay apart from whatever they touch.
+    std::set<Side> slits;
+    /// Both as connect() finds them.
+    std::vector<Interface> interfaces;
+    std::vector<Collapse> collapses;
+
+    /// Of physical space, after the map.
+    [[nodiscard]] int dimension() const {
+        return map.empty() ? patches.front().dimension : count(map);
+    }
+    [[nodiscard]] int axes() const { return patches.front().axes(); }
+    /// Whether it is a curve or a surface in a space of more dimensions.
+    [[nodiscard]] bool is_embedded() const { return dimension() > axes(); }
     /// The parametric axis of time, where there is time.
-    [[nodiscard]] int time_axis() const { return patches.front().axes(); }
+    [[nodiscard]] int time_axis() const { return axes(); }
     /// Whether the shape in space differs from case to case.
     [[nodiscard]] bool has_parameters() const;
+    /// The least dimension that loses only coordinates which are one number throughout.
+    [[nodiscard]] int needed_dimension() const;
+    void set_dimension(int coordinates);
+
+    [[nodiscard]] std::vector<Side> all_sides() const;
+    /// The side that an interface joins this one to.
+    [[nodiscard]] std::optional<Side> neighbour(const Side& side) const;
+    [[nodiscard]] bool is_collapsed(const Side& side) const;
+    /// Those neither joined nor collapsed.
     [[nodiscard]] std::vector<Side> outer_sides() const;
+    /// "u0", or among several patches "2:u0".
+    [[nodiscard]] std::string name_of(const Side& side) const;
+    /// "the patch", or among several "patch 2".
+    [[nodiscard]] std::string name_of(int patch) const;
+    /// The position of the patch with this number.
+    [[nodiscard]] std::optional<int> find_patch(double number) const;
     /// What a user means by "u0", "west", "2:u1" or the name of a boundary.
     [[nodiscard]] std::vector<Side> find_sides(std::string_view name) const;
 };

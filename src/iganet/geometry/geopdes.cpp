@@ -61,6 +61,8 @@ private:
 struct Header {
     int axes = 0;
     int dimension = 0;
+    int patches = 1;
+    int interfaces = 0;
 };
 
 /// Version 2.1 gives both dimensions and then the count of patches. Older files give one
@@ -77,17 +79,31 @@ Header read_header(Lines& lines, std::string_view text) {
     if (numbers.size() == 1 || numbers[1] < numbers[0] || (old_version && numbers.size() < 5)) {
         numbers.insert(numbers.begin(), numbers.front());
     }
-    require_one_patch(
-        numbers.size() > 2 ? whole_number(numbers[2], 1, INT_MAX, "the count of patches") : 1);
+    const bool has_counts = numbers.size() > 2;
+    numbers.resize(4);
     return {whole_number(numbers[0], 1, 3, "the parametric dimension"),
-            whole_number(numbers[1], 1, 3, "the physical dimension")};
+            whole_number(numbers[1], 1, 3, "the physical dimension"),
+            has_counts ? whole_number(numbers[2], 1, limits::patches, "the count of patches") : 1,
+            whole_number(numbers[3], 0, INT_MAX, "the count of interfaces")};
 }
 
-Patch read_patch(Lines& lines, const Header& header) {
-    if (lines.at_title()) {
-        lines.text("the patch");
+bool is_titled(std::string_view title, std::string_view word) {
+    return lower_case(title).starts_with(word);
+}
+
+bool is_section(std::string_view title) {
+    return is_titled(title, "interface") || is_titled(title, "subdomain") ||
+           is_titled(title, "boundary");
+}
+
+Patch read_patch(Lines& lines, const Header& header, int number) {
+    if (lines.at_title() || lines.done()) {
+        const std::string wanted = fmt::format("patch {} of {}", number, header.patches);
+        if (const std::string_view title = lines.text(wanted); is_section(title)) {
+            throw InputError(fmt::format("expected {}, found {}", wanted, title));
+        }
     }
-    Patch patch{.dimension = header.dimension, .number = 1};
+    Patch patch{.dimension = header.dimension, .number = number};
     std::vector<int> degrees;
     for (const double degree : lines.numbers("the degrees", header.axes)) {
         degrees.push_back(whole_number(degree, 1, limits::degree, "a degree"));
@@ -118,32 +134,69 @@ Patch read_patch(Lines& lines, const Header& header) {
     return patch;
 }
 
-/// A boundary is a title, a count and that many lines "patch side". It answers to its title and
-/// to its position among the boundaries. Interfaces and subdomains have other shapes.
-void read_boundaries(Lines& lines, Geometry& geometry) {
-    const int sides = count(geometry.outer_sides());
-    int position = 0;
+using Rows = std::vector<std::vector<double>>;
+
+/// From "patch side"; a lone patch may go unnamed.
+Side read_side(const std::vector<double>& row, const Geometry& geometry) {
+    const int patches = count(geometry.patches);
+    if (row.size() != 2 && (row.size() != 1 || patches > 1)) {
+        throw InputError(
+            fmt::format("expected a patch and a side, found {}", counted(count(row), "number")));
+    }
+    return Side::numbered(whole_number(row.back(), 1, 2 * geometry.axes(), "a side"),
+                          patches == 1 ? 0 : whole_number(row[0], 1, patches, "a patch") - 1);
+}
+
+/// A count, and that many sides.
+std::vector<Side> read_boundary(const std::string& title, const Rows& rows,
+                                const Geometry& geometry) {
+    if (rows[0][0] != count(rows) - 1) {
+        throw InputError(
+            fmt::format("{} announces {} sides but lists {}", title, rows[0][0], rows.size() - 1));
+    }
+    std::vector<Side> sides;
+    for (const std::vector<double>& row : std::span(rows).subspan(1)) {
+        sides.push_back(read_side(row, geometry));
+    }
+    return sides;
+}
+
+/// Titles are free text, so sections go by their shape: an interface is two sides and how they are
+/// turned, and a subdomain one row. A boundary answers to its title and to its position.
+void read_sections(Lines& lines, const Header& header, Geometry& geometry) {
+    int boundaries = 0;
     while (!lines.done()) {
+        const bool is_title = lines.at_title();
         const std::string title(lines.text("a title"));
-        std::vector<std::vector<double>> rows;
+        if (!is_title || is_titled(title, "patch")) {
+            throw InputError(fmt::format("the header announces {} {}, but more follows",
+                                         header.patches,
+                                         header.patches == 1 ? "patch" : "patches"));
+        }
+        Rows rows;
         while (!lines.done() && !lines.at_title()) {
             rows.push_back(lines.numbers(title));
         }
-        if (rows.size() < 2 || rows[0].size() != 1) {
-            continue;
+        if (rows.empty() && is_section(title)) {
+            throw InputError(fmt::format("{} is empty; is the file cut short?", title));
         }
-        if (rows[0][0] != count(rows) - 1) {
-            throw InputError(fmt::format("{} announces {} sides but lists {}", title, rows[0][0],
-                                         rows.size() - 1));
+        if (rows.size() > 1 && rows[0].size() == 2) {
+            geometry.listed_interfaces.emplace_back(read_side(rows[0], geometry),
+                                                    read_side(rows[1], geometry));
+        } else if (rows.size() > 1 || is_titled(title, "boundary")) {
+            const std::vector<Side> sides = read_boundary(title, rows, geometry);
+            geometry.boundaries[title] = geometry.boundaries[std::to_string(++boundaries)] = sides;
+            geometry.listed_outer.insert(sides.begin(), sides.end());
         }
-        std::vector<Side> members;
-        for (std::size_t i = 1; i < rows.size(); ++i) {
-            members.push_back(Side::numbered(whole_number(rows[i].back(), 1, sides, "a side")));
-        }
-        geometry.boundaries[title] = geometry.boundaries[std::to_string(++position)] = members;
+    }
+    if (count(geometry.listed_interfaces) < header.interfaces) {
+        throw InputError(fmt::format("the header announces {}, but the file lists {}",
+                                     counted(header.interfaces, "interface"),
+                                     geometry.listed_interfaces.size()));
     }
     // GeoPDEs numbers the sides of a lone patch if the file lists no boundary.
-    for (int number = 1; position == 0 && number <= sides; ++number) {
+    for (int number = 1; boundaries == 0 && header.patches == 1 && number <= 2 * header.axes;
+         ++number) {
         geometry.boundaries[std::to_string(number)] = {Side::numbered(number)};
     }
 }
@@ -153,8 +206,12 @@ void read_boundaries(Lines& lines, Geometry& geometry) {
 Geometry read_geopdes(std::string_view text) {
     Lines lines(text);
     try {
-        Geometry geometry{{read_patch(lines, read_header(lines, text))}};
-        read_boundaries(lines, geometry);
+        const Header header = read_header(lines, text);
+        Geometry geometry;
+        for (int number = 1; number <= header.patches; ++number) {
+            add_patch(geometry, read_patch(lines, header, number));
+        }
+        read_sections(lines, header, geometry);
         return geometry;
     } catch (const InputError& error) {
         throw InputError(fmt::format("line {}: {}", lines.number(), error.what()));

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <fmt/format.h>
 #include <pugixml.hpp>
@@ -66,17 +67,20 @@ public:
     }
 
     [[nodiscard]] Geometry geometry() const {
-        if (const Node trimmed = document_.select_node("//TrimSurface").node()) {
+        if (const Node trimmed = document_.select_node("//TrimSurface | //PlanarDomain").node()) {
             at(trimmed, [] { throw InputError("trimmed surfaces are not supported"); });
         }
-        const auto nodes = document_.select_nodes("/*/Geometry | /Geometry");
-        if (nodes.empty()) {
-            throw InputError("the file holds no <Geometry>");
+        const Node list = document_.select_node("//MultiPatch").node();
+        Geometry result;
+        for (const Node& node : members(list)) {
+            Patch next = patch(node);
+            if (node.attribute("id").empty() || result.find_patch(next.number)) {
+                next.number = result.patches.empty() ? 0 : result.patches.back().number + 1;
+            }
+            at(node, [&] { add_patch(result, std::move(next)); });
         }
-        require_one_patch(count(nodes));
-        Geometry result{{patch(nodes.first().node())}};
-        for (const auto& boundary : document_.select_nodes("//MultiPatch/boundary[@name]")) {
-            at(boundary.node(), [&] { add_boundary(boundary.node(), result); });
+        for (const Node& node : list.children()) {
+            at(node, [&] { add_topology(node, result); });
         }
         return result;
     }
@@ -84,6 +88,59 @@ public:
 private:
     template <class Work> auto at(const Node& node, const Work& work) const -> decltype(work()) {
         return at_place(fmt::format("line {}", line_number(text_, node.offset_debug())), work);
+    }
+
+    /// The patches that a <MultiPatch> lists. Without a list, all that have the most directions:
+    /// the others are their boundary curves or data.
+    [[nodiscard]] std::vector<Node> members(const Node& multipatch) const {
+        std::vector<Node> all;
+        for (const auto& found : document_.select_nodes("/*/Geometry | /Geometry")) {
+            all.push_back(found.node());
+        }
+        if (all.empty()) {
+            const Node first = document_.document_element().first_child();
+            throw InputError(fmt::format("the file holds no <Geometry>{}",
+                                         first.type() == pugi::node_element
+                                             ? fmt::format("; <{}> is not supported", first.name())
+                                             : ""));
+        }
+        if (const Node list = multipatch.child("patches")) {
+            return at(list, [&] { return listed(list, all); });
+        }
+        const auto directions = [](const Node& node) {
+            return node.select_nodes(".//KnotVector").size();
+        };
+        const std::size_t most = directions(std::ranges::max(all, {}, directions));
+        std::erase_if(
+            all, [&](const Node& node) { return directions(node) < most && directions(node) > 0; });
+        return all;
+    }
+
+    static std::vector<Node> listed(const Node& list, const std::vector<Node>& all) {
+        std::vector<double> ids = read_numbers(text_of(list));
+        if (std::string_view(list.attribute("type").value()) == "id_range") {
+            if (ids.size() != 2 || ids[1] < ids[0] || ids[1] - ids[0] >= limits::patches) {
+                throw InputError(
+                    fmt::format("an id_range is the first and the last id of at most {} patches",
+                                limits::patches));
+            }
+            ids.resize(static_cast<std::size_t>(ids[1] - ids[0]) + 1);
+            std::iota(ids.begin(), ids.end(), ids[0]);
+        }
+        if (ids.empty()) {
+            throw InputError("the list of patches is empty");
+        }
+        std::vector<Node> nodes;
+        for (const double id : ids) {
+            const auto found = std::ranges::find(
+                all, id, [](const Node& node) { return node.attribute("id").as_int(); });
+            if (found == all.end()) {
+                throw InputError(
+                    fmt::format("the list has patch {}, but no <Geometry> has that id", id));
+            }
+            nodes.push_back(*found);
+        }
+        return nodes;
     }
 
     [[nodiscard]] std::vector<Expr> numbers(const Node& node) const {
@@ -137,12 +194,39 @@ private:
         return {degree, read_numbers(text_of(node))};
     }
 
-    /// The element lists pairs "patch side".
-    static void add_boundary(const Node& node, Geometry& geometry) {
-        const std::vector<double> pairs = read_numbers(text_of(node));
-        for (std::size_t i = 1; i < pairs.size(); i += 2) {
-            geometry.boundaries[node.attribute("name").value()].push_back(
-                Side::numbered(whole_number(pairs[i], 1, count(geometry.outer_sides()), "a side")));
+    static Side side(double patch, double number, const Geometry& geometry) {
+        const auto found = geometry.patches.size() == 1 ? 0 : geometry.find_patch(patch);
+        if (!found) {
+            throw InputError(fmt::format("there is no patch {}", patch));
+        }
+        return Side::numbered(whole_number(number, 1, 2 * geometry.axes(), "a side"), *found);
+    }
+
+    /// A boundary has rows "patch side". An interface has two of those and then how they are
+    /// turned, which the points say more reliably.
+    static void add_topology(const Node& node, Geometry& geometry) {
+        const std::string_view kind = node.name();
+        if (kind != "boundary" && kind != "interfaces") {
+            return;
+        }
+        const std::vector<double> numbers = read_numbers(text_of(node));
+        const int width = kind == "boundary" ? 2 : 4 + 2 * geometry.axes();
+        if (count(numbers) % width != 0) {
+            throw InputError(fmt::format("<{}> has rows of {} numbers, but holds {}", kind, width,
+                                         numbers.size()));
+        }
+        const std::string name = node.attribute("name").value();
+        for (int i = 0; i < count(numbers); i += width) {
+            const Side first = side(numbers[i], numbers[i + 1], geometry);
+            if (kind == "interfaces") {
+                geometry.listed_interfaces.emplace_back(
+                    first, side(numbers[i + 2], numbers[i + 3], geometry));
+                continue;
+            }
+            geometry.listed_outer.insert(first);
+            if (!name.empty()) {
+                geometry.boundaries[name].push_back(first);
+            }
         }
     }
 

@@ -13,9 +13,11 @@ Probe::Probe(const Family& family, std::vector<double> parameters)
     : family_(&family), parameters_(std::move(parameters)),
       points_(family.points.run([&](const Symbol& symbol) { return parameters_[symbol.index]; })) {}
 
-void Probe::add_functions(const TensorBasis& basis, int functions) {
+void Probe::add_functions(const TensorBasis& basis, const std::vector<std::int64_t>& columns) {
     function_basis_ = &basis;
-    function_numbers_ = functions * size_of(basis);
+    for (const std::int64_t column : columns) {
+        functions_.push_back(parameters_[column]);
+    }
 }
 
 void Probe::add_field(const TensorBasis& basis, std::span<const double> coefficients) {
@@ -39,8 +41,7 @@ std::vector<double> Probe::evaluate(const Program& program, const Point& at) con
         switch (symbol.index) {
         case geometry_slot: return value(family_->basis, points_);
         case clock_slot: return at[family_->basis.size()];
-        case function_slot:
-            return value(*function_basis_, std::span(parameters_).last(function_numbers_));
+        case function_slot: return value(*function_basis_, functions_);
         default:
             const auto [basis, coefficients] = fields_.at(symbol.index - field_slot(0));
             return value(*basis, coefficients);

@@ -19,9 +19,9 @@ public:
     /// `family` must outlive the probe.
     Probe(const Family& family, std::vector<double> parameters);
 
-    /// The last parameters of the case are the coefficients of `functions` functions. `basis` must
-    /// outlive the probe.
-    void add_functions(const TensorBasis& basis, int functions);
+    /// `columns` of the case hold the coefficients [parameter, function] of the parameters that are
+    /// functions. `basis` must outlive the probe.
+    void add_functions(const TensorBasis& basis, const std::vector<std::int64_t>& columns);
     /// Fields are added in their order. `coefficients` is [component, function]; both arguments
     /// must outlive the probe.
     void add_field(const TensorBasis& basis, std::span<const double> coefficients);
@@ -39,7 +39,7 @@ private:
     std::vector<double> parameters_;
     std::vector<double> points_;
     const TensorBasis* function_basis_ = nullptr;
-    std::int64_t function_numbers_ = 0;
+    std::vector<double> functions_;
     std::vector<std::pair<const TensorBasis*, std::span<const double>>> fields_;
 };
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/limits.h"
 #include "iganet/base/text.h"
 
 namespace iganet {
@@ -45,11 +46,21 @@ int whole_number(double value, int low, int high, std::string_view what) {
     return static_cast<int>(value);
 }
 
-void require_one_patch(int patches) {
-    if (patches != 1) {
-        throw InputError(fmt::format(
-            "the file holds {} patches; only geometries of one patch are supported", patches));
+void add_patch(Geometry& geometry, Patch patch) {
+    if (count(geometry.patches) >= limits::patches) {
+        throw InputError(fmt::format("there are more than {} patches", limits::patches));
     }
+    if (!geometry.patches.empty()) {
+        if (patch.axes() != geometry.axes()) {
+            throw InputError(fmt::format("this patch has {}, but the first has {}",
+                                         counted(patch.axes(), "direction"), geometry.axes()));
+        }
+        if (patch.dimension > geometry.dimension()) {
+            geometry.set_dimension(patch.dimension);
+        }
+        patch.set_dimension(geometry.dimension());
+    }
+    geometry.patches.push_back(std::move(patch));
 }
 
 } // namespace iganet

@@ -18,7 +18,8 @@ std::vector<double> read_numbers(std::string_view text);
 /// For the readers: a number that must be whole and within [low, high].
 int whole_number(double value, int low, int high, std::string_view what);
 
-/// For the readers: throws unless a file holds exactly one patch.
-void require_one_patch(int patches);
+/// Adds a patch that has been validated. All need as many axes; points get zeros for the
+/// coordinates that they lack.
+void add_patch(Geometry& geometry, Patch patch);
 
 } // namespace iganet

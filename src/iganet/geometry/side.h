@@ -17,13 +17,17 @@ struct Side {
     bool high = false;
 
     /// From the number that G+Smo and GeoPDEs give it: 1 for u0, 2 for u1, and so on.
-    static Side numbered(int number) { return {0, (number - 1) / 2, number % 2 == 0}; }
+    static Side numbered(int number, int patch = 0) {
+        return {patch, (number - 1) / 2, number % 2 == 0};
+    }
     /// From "u0" or "west", in any case.
     static std::optional<Side> named(std::string_view name);
     /// Both spellings of all sides of a patch.
     static std::vector<std::string> names(int axes);
 
     [[nodiscard]] std::string name() const { return {"uvw"[axis], high ? '1' : '0'}; }
+
+    [[nodiscard]] Side opposite() const { return {patch, axis, !high}; }
 
     auto operator<=>(const Side&) const = default;
 };

@@ -9,7 +9,6 @@
 #include "iganet/base/text.h"
 #include "iganet/formula/scope.h"
 #include "iganet/io/table.h"
-#include "iganet/physics/functions_of_space.h"
 
 namespace iganet {
 namespace {
@@ -44,6 +43,13 @@ void fill_function(const Problem& problem, int index, const Expr& formula, CaseT
         if (row == 0 || !interpolator.is_fixed()) {
             coefficients =
                 at_place("--param " + parameter.name, [&] { return interpolator(cases.row(row)); });
+            if (const double miss = row == 0 ? interpolator.miss(cases.row(0), coefficients) : 0;
+                miss > 0.01) {
+                spdlog::warn("the mesh is too coarse for {}: its spline is {:.2g}% off the "
+                             "formula, and the error "
+                             "estimate does not count that",
+                             parameter.name, 100 * miss);
+            }
             const auto [least, most] = std::ranges::minmax(coefficients);
             farthest = std::max({farthest, most - parameter.low, parameter.low - least});
         }
@@ -86,12 +92,32 @@ void read_assignment(std::string_view assignment, const Problem& problem,
     }
 }
 
+CaseTable for_each_shape(const Parameters& parameters, const CaseTable& cases) {
+    const int shapes = shapes_of(parameters)->shapes().size();
+    if (const double bytes = 16.0 * shapes * static_cast<double>(cases.values.size());
+        bytes > usable_memory()) {
+        throw InputError(fmt::format("--geometry: {} for each of {} would take {}",
+                                     counted(cases.cases, "case"), counted(shapes, "file"),
+                                     format_bytes(bytes)));
+    }
+    CaseTable all;
+    for (int shape = 0; shape < shapes; ++shape) {
+        for (std::int64_t index = 0; index < cases.cases; ++index) {
+            std::vector<double> row = cases.row(index);
+            set_shape(parameters, shape, row);
+            all.append(row);
+        }
+    }
+    return all;
+}
+
 void warn_outside_ranges(const Parameters& parameters, const CaseTable& cases) {
     for (int i = 0; i < count(parameters); ++i) {
         const Parameter& parameter = parameters[i];
         std::int64_t outside = 0;
         double example = 0;
-        for (std::int64_t row = parameter.function ? 0 : cases.cases; row-- > 0;) {
+        for (std::int64_t row = parameter.function || parameter.shapes ? 0 : cases.cases;
+             row-- > 0;) {
             if (const double value = cases.values[row * cases.parameters + i];
                 value < parameter.low || value > parameter.high) {
                 example = value;
@@ -111,11 +137,14 @@ void warn_outside_ranges(const Parameters& parameters, const CaseTable& cases) {
 
 } // namespace
 
-CaseTable gather_cases(const Problem& problem, const CaseRequest& request) {
+CaseTable gather_cases(const Problem& problem, const CaseRequest& request,
+                       FunctionFormulas* formulas) {
     const Parameters& parameters = problem.parameters;
     std::vector<std::string> names;
     for (const Parameter& parameter : parameters) {
-        names.push_back(parameter.name);
+        if (!parameter.shapes) {
+            names.push_back(parameter.name);
+        }
     }
     Fixed fixed;
     for (const std::string& assignment : request.assignments) {
@@ -130,7 +159,7 @@ CaseTable gather_cases(const Problem& problem, const CaseRequest& request) {
 
     Parameters narrowed = parameters;
     std::vector<std::string> defaults;
-    for (int i = 0; i < count(parameters); ++i) {
+    for (int i = 0; i < count(names); ++i) {
         const bool in_table = std::ranges::find(table.columns, i) != table.columns.end();
         if (fixed.contains(i) && in_table) {
             throw InputError(
@@ -169,10 +198,18 @@ CaseTable gather_cases(const Problem& problem, const CaseRequest& request) {
             cases.append(values);
         }
     }
+    if (const ShapeDraws* draws = shapes_of(parameters);
+        draws != nullptr && !request.geometry.empty()) {
+        cases = for_each_shape(parameters, cases);
+    } else if (draws != nullptr && request.sample == 0) {
+        spdlog::info("no --geometry, so the shape is {}", draws->shapes().names.front());
+    }
+    std::erase_if(fixed, [&](const auto& entry) { return !parameters[entry.first].function; });
     for (const auto& [index, formula] : fixed) {
-        if (parameters[index].function) {
-            fill_function(problem, index, formula, cases);
-        }
+        fill_function(problem, index, formula, cases);
+    }
+    if (formulas != nullptr) {
+        *formulas = fixed;
     }
     warn_outside_ranges(parameters, cases);
     return cases;

@@ -3,6 +3,7 @@
 #include <climits>
 
 #include "iganet/base/error.h"
+#include "iganet/base/text.h"
 #include "iganet/io/hdf5.h"
 
 namespace iganet {
@@ -20,6 +21,61 @@ std::string take_text(State& state, const std::string& name) {
     }
     const std::uint8_t* first = entry.mapped().const_data_ptr<std::uint8_t>();
     return {first, first + entry.mapped().numel()};
+}
+
+std::string knots_name(int patch, int axis) {
+    return fmt::format("shapes/patch_{}/knots_{}", patch, axis);
+}
+
+void write_shapes(HighFive::File& file, const Shapes& shapes) {
+    const ShapeLayout& layout = shapes.layout;
+    write_tensor(file, "shapes/names", bytes_of(join(shapes.names, std::string(1, '\0'))));
+    write_tensor(file, "shapes/points", to_tensor(shapes.points, {shapes.size(), -1}, at::kDouble));
+    write_tensor(file, "shapes/layout",
+                 to_indices({layout.dimension, layout.rational ? 1 : 0}, at::kCPU));
+    for (int patch = 0; patch < count(layout.bases); ++patch) {
+        for (int axis = 0; const KnotVector& knots : layout.bases[patch]) {
+            write_tensor(file, knots_name(patch, axis++),
+                         to_tensor(knots.knots(), {-1}, at::kDouble));
+        }
+    }
+}
+
+std::shared_ptr<const Shapes> take_shapes(State& state) {
+    if (!state.contains("shapes/names")) {
+        return nullptr;
+    }
+    const auto numbers = [&](const std::string& name) {
+        const auto entry = state.extract(name);
+        return entry.empty() ? std::vector<double>() : to_vector(entry.mapped());
+    };
+    Shapes shapes{.points = numbers("shapes/points")};
+    const std::string names = take_text(state, "shapes/names");
+    for (const std::string_view name : split(names, '\0')) {
+        shapes.names.emplace_back(name);
+    }
+    ShapeLayout& layout = shapes.layout;
+    for (int patch = 0; state.contains(knots_name(patch, 0)); ++patch) {
+        TensorBasis& basis = layout.bases.emplace_back();
+        while (state.contains(knots_name(patch, count(basis)))) {
+            // The ends repeat once more than the degree.
+            const std::vector<double> knots = numbers(knots_name(patch, count(basis)));
+            basis.emplace_back(static_cast<int>(std::ranges::count(knots, 0.0)) - 1, knots);
+        }
+    }
+    if (const std::vector<double> sizes = numbers("shapes/layout");
+        sizes.size() == 2 && sizes[0] >= 1 && sizes[0] <= 3) {
+        layout.dimension = static_cast<int>(sizes[0]);
+        layout.rational = sizes[1] != 0;
+    }
+    const auto fits = [&](const TensorBasis& basis) {
+        return basis.size() == layout.bases.front().size() && count(basis) <= layout.dimension;
+    };
+    if (layout.bases.empty() || !std::ranges::all_of(layout.bases, fits) ||
+        std::ssize(shapes.points) != shapes.size() * layout.width()) {
+        throw InputError("the datasets under /shapes do not fit each other");
+    }
+    return std::make_shared<const Shapes>(std::move(shapes));
 }
 
 void read_group(const HighFive::Group& group, const std::string& prefix, int depth, State& state) {
@@ -43,6 +99,9 @@ void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkp
         file.createAttribute("step", checkpoint.step);
         write_tensor(file, "config/json", bytes_of(checkpoint.config.json));
         write_tensor(file, "config/geometry_file", bytes_of(checkpoint.config.geometry_file));
+        if (checkpoint.config.shapes) {
+            write_shapes(file, *checkpoint.config.shapes);
+        }
         for (const auto& [name, tensor] : checkpoint.state) {
             write_tensor(file, name, tensor);
         }
@@ -58,7 +117,8 @@ Checkpoint load_checkpoint(const std::filesystem::path& path) {
         checkpoint.step = file.getAttribute("step").read<std::int64_t>();
         read_group(file.getGroup("/"), "", 0, checkpoint.state);
         checkpoint.config = {take_text(checkpoint.state, "config/json"),
-                             take_text(checkpoint.state, "config/geometry_file")};
+                             take_text(checkpoint.state, "config/geometry_file"),
+                             take_shapes(checkpoint.state)};
     });
     return checkpoint;
 }

@@ -7,8 +7,11 @@
 
 #include "iganet/base/files.h"
 #include "iganet/base/text.h"
+#include "iganet/geometry/description.h"
+#include "iganet/geometry/topology.h"
 #include "iganet/io/config_sections.h"
 #include "iganet/io/json_text.h"
+#include "iganet/io/shape_files.h"
 
 namespace iganet {
 namespace {
@@ -56,52 +59,143 @@ void apply_override(Json& root, std::string_view assignment) {
     }
 }
 
-Config read_json(const Json& json, std::string geometry_file, Constants constants) {
-    const Node root(json);
+void allow_sections(const Node& root) {
     root.allow_keys({"parameters", "define", "geometry", "space", "pde", "boundary", "time",
                      "initial", "exact", "quantities", "model", "training"});
-    Config config;
+}
+
+void read_geometry_files(const Json& json, const std::filesystem::path& folder, ConfigText& text) {
+    const auto geometry = Node(json).find("geometry");
+    if (const auto file = geometry ? geometry->find("file") : std::nullopt) {
+        std::filesystem::path path = folder / file->text();
+        if (std::error_code ignored; !exists(path, ignored)) {
+            path = folder / replace_all(file->text(), "\\", "/"); // as written on Windows
+        }
+        text.geometry_file = file->blame([&] { return read_text(path); });
+    } else if (const auto patterns = geometry ? geometry->find("files") : std::nullopt) {
+        // A file that came twice could be both trained on and held out.
+        std::vector<std::filesystem::path> files;
+        std::set<std::filesystem::path> seen;
+        for (const Node& pattern : patterns->one_or_more()) {
+            const std::string wanted = pattern.text();
+            std::ranges::copy_if(pattern.blame([&] { return matching_files(folder, wanted); }),
+                                 std::back_inserter(files), [&](const auto& path) {
+                                     return seen.insert(path.lexically_normal()).second;
+                                 });
+        }
+        if (files.empty()) {
+            patterns->fail("the list is empty");
+        }
+        patterns->blame([&] { set_shape_files(text, files); });
+    }
+}
+
+/// Keeps what deforms a geometry, and what slits it.
+void replace_geometry(Json& json, const std::vector<std::string>& patterns, bool is_one_file) {
+    Json geometry = Json::object();
+    for (const std::string& pattern : patterns) {
+        if (!is_utf8(pattern)) {
+            throw InputError("--geometry: a name is not UTF-8 text");
+        }
+    }
+    geometry[is_one_file ? "file" : "files"] =
+        is_one_file ? Json(patterns.front()) : Json(patterns);
+    for (const char* key : {"map", "slits"}) {
+        if (const auto own = Node(json).find("geometry"); own && own->find(key)) {
+            geometry[key] = json["geometry"][key];
+        }
+    }
+    json["geometry"] = geometry;
+}
+
+} // namespace
+
+std::vector<std::filesystem::path> files_named(const std::vector<std::string>& patterns) {
+    std::vector<std::filesystem::path> files;
+    for (const std::string& pattern : patterns) {
+        std::ranges::copy(matching_files({}, pattern), std::back_inserter(files));
+    }
+    return files;
+}
+
+ConfigText load_config_text(const std::filesystem::path& file,
+                            const std::vector<std::string>& overrides,
+                            const std::vector<std::string>& geometry) {
+    const std::string content = file.empty() && !geometry.empty() ? "{}" : read_text(file);
+    const std::vector<std::filesystem::path> files =
+        at_place("--geometry", [&] { return files_named(geometry); });
+    return at_place(file.empty() ? "--geometry" : file.string(), [&] {
+        Json json = parse_json(content);
+        for (const std::string& assignment : overrides) {
+            at_place("--set " + assignment, [&] { apply_override(json, assignment); });
+        }
+        const auto own = Node(json).find("geometry");
+        const bool replaces = !files.empty() && !(own && own->find("files"));
+        if (replaces) {
+            replace_geometry(json, {files.begin(), files.end()}, files.size() == 1);
+        }
+        ConfigText text{json.dump(2)};
+        read_geometry_files(json, replaces ? std::filesystem::path() : file.parent_path(), text);
+        if (!files.empty() && !replaces) {
+            at_place("--geometry", [&] { set_shape_files(text, files); });
+        }
+        return text;
+    });
+}
+
+Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides,
+                   Constants constants) {
+    const ConfigText text = load_config_text(file, overrides);
+    return at_place(file.string(), [&] { return read_config(text, constants); });
+}
+
+Config read_config(const ConfigText& text, Constants constants) {
+    const Json json = parse_json(text.json);
+    const Node root(json);
+    allow_sections(root);
+    Config config{{json.dump(2), text.geometry_file, text.shapes}};
     if (const auto model = root.find("model")) {
         config.model = read_model_section(*model);
     }
     if (const auto training = root.find("training")) {
         config.training = read_training_section(*training);
     }
-    config.problem = read_problem(root, geometry_file, constants);
-    config.text = {json.dump(2), std::move(geometry_file)};
+    config.problem = read_problem(root, text, constants);
     return config;
 }
 
-std::string read_geometry_file(const Json& json, const std::filesystem::path& folder) {
-    const auto geometry = Node(json).find("geometry");
-    const auto file = geometry ? geometry->find("file") : std::nullopt;
-    if (!file) {
+std::string describe_geometry(const ConfigText& text) {
+    const Json json = parse_json(text.json);
+    const Node root(json);
+    allow_sections(root);
+    if (!root.find("geometry")) {
         return "";
     }
-    std::filesystem::path path = folder / file->text();
-    if (std::error_code ignored; !exists(path, ignored)) {
-        path = folder / replace_all(file->text(), "\\", "/"); // as written on Windows
-    }
-    return file->blame([&] { return read_text(path); });
-}
-
-} // namespace
-
-Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides,
-                   Constants constants) {
-    const std::string text = read_text(file);
-    return at_place(file.string(), [&] {
-        Json json = parse_json(text);
-        for (const std::string& assignment : overrides) {
-            at_place("--set " + assignment, [&] { apply_override(json, assignment); });
-        }
-        std::string geometry = read_geometry_file(json, file.parent_path());
-        return read_json(json, std::move(geometry), constants);
+    Problem problem;
+    read_geometry_section(root.at("geometry"), read_names(root, Constants::folded, problem), text,
+                          problem);
+    const std::vector<double> middle = middle_case(problem.parameters);
+    root.at("geometry").blame([&] {
+        connect(problem.geometry, Outlines(problem.geometry, middle));
     });
+    return (problem.geometry.has_parameters()
+                ? fmt::format("The geometry{}:\n", for_case(problem.parameters, middle))
+                : "") +
+           describe(problem.geometry, middle) + "\n";
 }
 
-Config read_config(const ConfigText& text, Constants constants) {
-    return read_json(parse_json(text.json), text.geometry_file, constants);
+std::optional<ConfigText> as_geometry_alone(const ConfigText& text) {
+    const Json json = parse_json(text.json);
+    if (json.contains("pde") || !json.contains("geometry")) {
+        return std::nullopt;
+    }
+    Json kept = {{"pde", {{"type", "poisson"}, {"reaction", 1}}}};
+    for (const char* key : {"parameters", "define", "geometry", "space"}) {
+        if (json.contains(key)) {
+            kept[key] = json[key];
+        }
+    }
+    return ConfigText{kept.dump(), text.geometry_file, text.shapes};
 }
 
 ConfigText with_model(const ConfigText& text, const ModelSettings& model) {
@@ -110,7 +204,7 @@ ConfigText with_model(const ConfigText& text, const ModelSettings& model) {
                      {"width", model.width},
                      {"depth", model.depth},
                      {"activation", model.activation}};
-    return {json.dump(2), text.geometry_file};
+    return {json.dump(2), text.geometry_file, text.shapes};
 }
 
 ModelSettings model_of(const ConfigText& text) {
@@ -129,6 +223,10 @@ TrainingSettings training_of(const ConfigText& text) {
 }
 
 std::optional<std::string> first_difference(const ConfigText& a, const ConfigText& b) {
+    if (a.shapes && b.shapes &&
+        (a.shapes->layout != b.shapes->layout || a.shapes->points != b.shapes->points)) {
+        return "geometry.files";
+    }
     if (a.geometry_file != b.geometry_file) {
         return "geometry.file";
     }
@@ -137,7 +235,7 @@ std::optional<std::string> first_difference(const ConfigText& a, const ConfigTex
     for (const Json& change : Json::diff(first, second)) {
         std::string key = replace_all(change["path"].get<std::string>().substr(1), "/", ".");
         if (!key.starts_with("training") && !key.starts_with("quantities") &&
-            !key.starts_with("exact") && key != "geometry.file") {
+            !key.starts_with("exact") && !key.starts_with("geometry.file")) {
             return key;
         }
     }

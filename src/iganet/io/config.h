@@ -12,7 +12,8 @@ namespace iganet {
 /// All the text that defines a problem, so that a checkpoint needs no other file.
 struct ConfigText {
     std::string json;
-    std::string geometry_file; ///< the content of geometry.file, if there is one
+    std::string geometry_file; ///< the content of geometry.file, or of the first of geometry.files
+    std::shared_ptr<const Shapes> shapes; ///< of geometry.files
 };
 
 struct Config {
@@ -28,12 +29,25 @@ struct Config {
 enum class Constants : std::uint8_t { folded, adjustable };
 
 /// Each of `overrides` is KEY=VALUE, with a dotted key and a JSON value or bare text; the value
-/// null removes the key. Errors start with the file and the place in it.
+/// null removes the key. `geometry` are files or patterns that take the place of the config's own
+/// geometry, and with them `file` may be empty. Errors start with the file and the place in it.
+ConfigText load_config_text(const std::filesystem::path& file,
+                            const std::vector<std::string>& overrides = {},
+                            const std::vector<std::string>& geometry = {});
+
+/// The files of --geometry.
+std::vector<std::filesystem::path> files_named(const std::vector<std::string>& patterns);
+
 Config load_config(const std::filesystem::path& file,
                    const std::vector<std::string>& overrides = {},
                    Constants constants = Constants::adjustable);
 
 Config read_config(const ConfigText& text, Constants constants = Constants::adjustable);
+
+/// What --check says of the geometry; nothing for an ODE. It reads no other section.
+std::string describe_geometry(const ConfigText& text);
+/// The text with a stand-in for its PDE, if it has a geometry and no PDE.
+std::optional<ConfigText> as_geometry_alone(const ConfigText& text);
 
 /// With every setting of the model written out, so that it means the same to any later run.
 ConfigText with_model(const ConfigText& text, const ModelSettings& model);

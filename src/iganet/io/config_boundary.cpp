@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "iganet/base/text.h"
+#include "iganet/geometry/topology.h"
 #include "iganet/io/config_sections.h"
 #include "iganet/physics/roles.h"
 
@@ -29,6 +30,14 @@ public:
         }
         for (const int field : fields_of(entry, kind == "periodic")) {
             for (const Side& side : sides) {
+                if (const auto neighbour = problem_->geometry.neighbour(side)) {
+                    if (kind == "periodic") {
+                        continue;
+                    }
+                    entry.fail(fmt::format(
+                        R"(side {0} is joined to side {1}, and so is no boundary; to cut the domain open there, add "{0}" to geometry.slits)",
+                        name_of(side), name_of(*neighbour)));
+                }
                 claim(entry, side, field, kind);
                 if (kind == "periodic") {
                     periodic_.emplace(std::pair(side, field), condition);
@@ -45,25 +54,24 @@ public:
     }
 
     void join_periodic_sides() const {
-        for (const auto& [place, node] : periodic_) {
-            const auto& [side, field] = place;
-            const Side opposite{side.patch, side.axis, !side.high};
-            if (!periodic_.contains({opposite, field})) {
-                node.fail(fmt::format("side {} is periodic, so the opposite side {} must be too",
-                                      side.name(), opposite.name()));
+        for (int field = 0; field < count(problem_->fields); ++field) {
+            std::vector<Side> sides;
+            for (const auto& [place, node] : periodic_) {
+                if (place.second == field) {
+                    sides.push_back(place.first);
+                }
             }
-            if (side.high) {
-                continue;
+            if (problem_->geometry.patches.size() > 1 && !sides.empty()) {
+                for (const Interface& pair : pair_shifted(
+                         sides, Outlines(problem_->geometry, middle_case(problem_->parameters)))) {
+                    problem_->seams.push_back({pair, field});
+                }
             }
-            const bool parallel =
-                problem_->fields[field].is_vector || problem_->fields[field].needs_slopes;
-            if (!problem_->sides_match(side.patch, side.axis, parallel)) {
-                node.fail(fmt::format(
-                    "the sides {} and {} do not match; for {}, one must be a {} copy of the other",
-                    side.name(), opposite.name(), problem_->fields[field].name,
-                    parallel ? "shifted" : "shifted or turned"));
+            for (const Side& side : sides) {
+                if (!problem_->is_periodic(side, field)) {
+                    join_opposite(side, field);
+                }
             }
-            problem_->seams.push_back({side.patch, side.axis, field});
         }
     }
 
@@ -81,7 +89,7 @@ public:
             }
             for (const Side& side : problem_->geometry.outer_sides()) {
                 if (!problem_->is_prescribed(side, field, term.test.component) &&
-                    !problem_->is_periodic(side.patch, side.axis, field)) {
+                    !problem_->is_periodic(side, field)) {
                     node.fail(fmt::format(
                         R"(side {} must be "clamped", simply supported by "dirichlet", or "periodic"; a plate with free sides is written as div(div(M)))",
                         side.name()));
@@ -91,6 +99,33 @@ public:
     }
 
 private:
+    [[nodiscard]] std::string name_of(const Side& side) const {
+        return problem_->geometry.name_of(side);
+    }
+
+    void join_opposite(const Side& side, int field) const {
+        const Node& node = periodic_.at({side, field});
+        const Side opposite = side.opposite();
+        if (!periodic_.contains({opposite, field}) || problem_->is_periodic(opposite, field)) {
+            node.fail(
+                problem_->geometry.patches.size() > 1
+                    ? fmt::format(
+                          "side {} is periodic, but no other periodic side is a shifted copy of it",
+                          name_of(side))
+                    : fmt::format("side {} is periodic, so the opposite side {} must be too",
+                                  side.name(), opposite.name()));
+        }
+        const bool parallel =
+            problem_->fields[field].is_vector || problem_->fields[field].needs_slopes;
+        if (!problem_->sides_match(side.patch, side.axis, parallel)) {
+            node.fail(fmt::format(
+                "the sides {} and {} do not match; for {}, one must be a {} copy of the other",
+                name_of(side), name_of(opposite), problem_->fields[field].name,
+                parallel ? "shifted" : "shifted or turned"));
+        }
+        problem_->seams.push_back({{side, opposite}, field});
+    }
+
     /// A pressure or a rate goes with its field, and so needs no naming.
     [[nodiscard]] std::optional<int> master_of(int field) const {
         for (int other = 0; other < count(problem_->fields); ++other) {
@@ -132,7 +167,7 @@ private:
         if (!is_new && !follows) {
             entry.fail(
                 fmt::format("side {} already has a condition for {}, from {}; name each side once",
-                            side.name(), problem_->fields[field].name, earlier->second));
+                            name_of(side), problem_->fields[field].name, earlier->second));
         }
     }
 
@@ -228,8 +263,8 @@ std::vector<Side> read_sides(const Node& entry, const Scope& scope, const Proble
         sides = node.blame([&] { return problem.sides_where(condition); });
         if (sides.empty()) {
             node.fail(
-                "this holds throughout no side; it must hold at a side's ends too, so allow for "
-                "rounding, as in \"x < 1e-9\"");
+                "this holds throughout no side. It picks whole sides, ends included, so allow for "
+                "rounding, as in \"x < 1e-9\"; for a part of a side, split the patch there");
         }
         return sides;
     }
@@ -237,13 +272,15 @@ std::vector<Side> read_sides(const Node& entry, const Scope& scope, const Proble
         const std::string name = item.text();
         for (const Side& side : item.blame([&] { return problem.geometry.find_sides(name); })) {
             if (std::ranges::find(sides, side) != sides.end()) {
-                item.fail(fmt::format("side {} is in this list twice", side.name()));
+                item.fail(
+                    fmt::format("side {} is in this list twice", problem.geometry.name_of(side)));
             }
             sides.push_back(side);
         }
     }
     if (sides.empty()) {
-        node.fail("the list is empty");
+        node.fail(problem.geometry.outer_sides().empty() ? "the domain is closed, and has no side"
+                                                         : "the list is empty");
     }
     return sides;
 }

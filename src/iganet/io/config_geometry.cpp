@@ -74,28 +74,85 @@ Patch read_inline_patch(const Node& node, const Scope& scope) {
     return patch;
 }
 
-} // namespace
-
-Geometry read_geometry_section(const Node& node, const Scope& scope,
-                               const std::string& file_content) {
-    node.allow_keys({"box", "file", "degree", "knots", "points", "weights", "map"});
-    const std::string kind = node.one_of({"box", "file", "points"});
-    Geometry geometry;
-    if (kind == "points") {
-        geometry.patches.push_back(read_inline_patch(node, scope));
-    } else {
-        node.allow_keys({kind, "map"});
-        const Node given = node.at(kind);
-        geometry = kind == "box" ? Geometry{{read_box(given, scope)}}
-                                 : at_place(given.place() + ": " + given.text(),
-                                            [&] { return read_geometry(file_content); });
+Patch read_config_patch(const Node& node, const Scope& scope, std::vector<std::string> other_keys) {
+    const bool is_box = node.one_of({"box", "points"}) == "box";
+    for (const char* key :
+         is_box ? std::vector{"box"} : std::vector{"degree", "knots", "points", "weights"}) {
+        other_keys.emplace_back(key);
     }
-    if (const auto map = node.find("map")) {
-        Scope in_space = scope;
-        in_space.enter_space(geometry.dimension());
-        geometry.map = map->vector(in_space, geometry.dimension());
+    node.allow_keys(other_keys);
+    return is_box ? read_box(node.at("box"), scope) : read_inline_patch(node, scope);
+}
+
+Geometry read_patches(const Node& node, const Scope& scope) {
+    Geometry geometry;
+    for (const Node& item : node.items()) {
+        item.allow_keys({"box", "degree", "knots", "points", "weights"});
+        Patch patch = read_config_patch(item, scope, {});
+        patch.number = count(geometry.patches);
+        item.blame([&] { add_patch(geometry, std::move(patch)); });
+    }
+    if (geometry.patches.empty()) {
+        node.fail("the list is empty");
     }
     return geometry;
+}
+
+std::vector<Side> sides_named(const Node& node, const Geometry& geometry) {
+    std::vector<Side> sides;
+    for (const Node& item : node.one_or_more()) {
+        const std::string name = item.text();
+        std::ranges::copy(item.blame([&] { return geometry.find_sides(name); }),
+                          std::back_inserter(sides));
+    }
+    return sides;
+}
+
+void read_map(const Node& node, Scope scope, Geometry& geometry) {
+    scope.enter_space(geometry.dimension());
+    // More coordinates than it is given bend a curve or a surface.
+    const int given = count(node.formula(scope).entries);
+    geometry.map = node.vector(scope, std::clamp(given, geometry.dimension(), 3));
+}
+
+} // namespace
+
+void read_geometry_section(const Node& node, const Scope& scope, const ConfigText& text,
+                           Problem& problem) {
+    node.allow_keys({"box", "file", "files", "patches", "degree", "knots", "points", "weights",
+                     "map", "boundaries", "slits"});
+    const std::string kind = node.one_of({"box", "file", "files", "patches", "points"});
+    Geometry& geometry = problem.geometry;
+    const Node given = node.at(kind);
+    if (kind == "box" || kind == "points") {
+        geometry.patches = {read_config_patch(node, scope, {"map", "boundaries", "slits"})};
+    } else {
+        node.allow_keys({kind, "map", "boundaries", "slits"});
+        geometry = kind == "patches"
+                       ? read_patches(given, scope)
+                       : at_place(given.place() + (kind == "file" ? ": " + given.text() : ""),
+                                  [&] { return read_geometry(text.geometry_file); });
+    }
+    geometry.set_dimension(geometry.needed_dimension());
+    if (kind == "files") {
+        if (!text.shapes || text.shapes->layout.bases.size() != geometry.patches.size() ||
+            count(text.shapes->layout.bases.front()) != geometry.axes()) {
+            given.fail("the shapes are missing");
+        }
+        problem.parameters.push_back(
+            {.name = "geometry file", .shapes = std::make_shared<const ShapeDraws>(text.shapes)});
+        text.shapes->layout.parametrise(geometry, count(problem.parameters));
+    }
+    for (const auto& [name, sides] : members_of(node, "boundaries")) {
+        geometry.boundaries[name] = sides_named(sides, geometry);
+    }
+    if (const auto slits = node.find("slits")) {
+        std::ranges::copy(sides_named(*slits, geometry),
+                          std::inserter(geometry.slits, geometry.slits.end()));
+    }
+    if (const auto map = node.find("map")) {
+        read_map(*map, scope, geometry);
+    }
 }
 
 Resolution read_space_section(const std::optional<Node>& node, const Problem& problem) {

@@ -1,27 +1,71 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include "iganet/geometry/topology.h"
 #include "iganet/io/config_sections.h"
 #include "iganet/physics/functions_of_space.h"
 #include "iganet/physics/roles.h"
+#include "iganet/physics/symmetries.h"
+#include "iganet/physics/time_direction.h"
 
 namespace iganet {
 namespace {
 
-Geometry read_domain(const Node& root, const Scope& constant_scope,
-                     const std::string& geometry_file) {
+void connect_patches(Problem& problem) {
+    const std::vector<double> middle = middle_case(problem.parameters);
+    const Outlines outlines(problem.geometry, middle);
+    connect(problem.geometry, outlines);
+    for (const std::string& warning : require_tight(problem.geometry, outlines, middle)) {
+        spdlog::warn("geometry: {}", warning);
+    }
+}
+
+void read_domain(const Node& root, const Scope& constant_scope, const ConfigText& text,
+                 Problem& problem) {
     const auto time = root.find("time");
-    if (!time && !root.find("geometry")) {
+    if (const auto node = root.find("geometry")) {
+        read_geometry_section(*node, constant_scope, text, problem);
+        const auto file = node->find("file");
+        at_place(file ? file->place() + ": " + file->text() : node->place(),
+                 [&] { connect_patches(problem); });
+    } else if (time) {
+        problem.geometry = {{Patch()}};
+    } else {
         root.fail(
             R"(the key "geometry" is missing; without it the equations are ODEs, which need "time")");
     }
-    Geometry geometry = root.find("geometry") ? read_geometry_section(root.at("geometry"),
-                                                                      constant_scope, geometry_file)
-                                              : Geometry{{Patch()}};
     if (time) {
-        geometry.time = read_time_span(*time, constant_scope);
+        problem.geometry.time = read_time_span(*time, constant_scope);
     }
-    return geometry;
+}
+
+/// Refuses the equations that the kind of geometry cannot carry, and closes a lone patch.
+void fit_fields_to_geometry(const Node& pde, Problem& problem) {
+    const Geometry& geometry = problem.geometry;
+    for (int index = 0; index < count(problem.fields); ++index) {
+        const Field& field = problem.fields[index];
+        if (geometry.is_embedded() && (field.is_displacement || field.restrains)) {
+            pde.fail(fmt::format(
+                "the geometry is a {} in {}D; solids and flow need one that fills its space, and "
+                "shells are not supported",
+                geometry.axes() == 1 ? "curve" : "surface", geometry.dimension()));
+        }
+        const auto has_kink = [&](const Interface& seam) {
+            return !problem.sides_match(0, seam.first.axis, true);
+        };
+        if (field.needs_slopes && (problem.is_glued() || geometry.is_embedded() ||
+                                   std::ranges::any_of(geometry.interfaces, has_kink))) {
+            pde.fail(fmt::format("derivatives of {0} above the second order need continuous "
+                                 "slopes, which the space has "
+                                 "on one flat patch only; name lap({0}) as a further field",
+                                 field.name));
+        }
+        if (!problem.is_glued()) {
+            for (const Interface& interface : geometry.interfaces) {
+                problem.seams.push_back({interface, index});
+            }
+        }
+    }
 }
 
 /// A vector has the size of space, or in an ODE that of its initial value.
@@ -82,25 +126,18 @@ void warn_of_oddities(const Problem& problem) {
     for (const std::string& name : problem.unused_parameters()) {
         spdlog::warn("parameters.{} varies, but nothing depends on it", name);
     }
-    for (int axis = 0; axis < problem.geometry.dimension(); ++axis) {
-        if (problem.geometry.patches.front().closes_along(axis) &&
-            std::ranges::count(problem.seams, axis, &Seam::axis) == 0) {
-            spdlog::warn("the sides {0}0 and {0}1 of the patch coincide; they are the two faces of "
-                         "a slit, unless you make them \"periodic\"",
-                         "uvw"[axis]);
-        }
-    }
 }
 
 } // namespace
 
-Problem read_problem(const Node& root, const std::string& geometry_file, Constants constants) {
+Problem read_problem(const Node& root, const ConfigText& text, Constants constants) {
     Problem problem{.fields = read_fields(root.at("pde"))};
     const Scope constant_scope = read_names(root, constants, problem);
-    problem.geometry = read_domain(root, constant_scope, geometry_file);
+    read_domain(root, constant_scope, text, problem);
     const Scope scope = domain_scope(constant_scope, problem);
     size_vectors(root, scope, problem);
     read_pde_section(root.at("pde"), scope, problem);
+    fit_fields_to_geometry(root.at("pde"), problem);
     problem.resolution = read_space_section(root.find("space"), problem);
     // A definition that nothing uses is checked too, with every name that it might meet.
     Scope anywhere = scope;
@@ -121,6 +158,8 @@ Problem read_problem(const Node& root, const std::string& geometry_file, Constan
         read_boundary_section(*boundary, scope, problem);
     }
     complete_boundary(problem);
+    require_forward_in_time(problem);
+    augment_shapes(problem);
     lay_out_functions(problem);
     if (const auto exact = root.find("exact")) {
         read_exact(*exact, scope, problem);

@@ -11,10 +11,11 @@ std::vector<std::pair<std::string, Node>> members_of(const Node& root, const std
 /// Reads "parameters" and "define". The scope knows neither coordinates nor functions.
 Scope read_names(const Node& root, Constants constants, Problem& problem);
 
-Geometry read_geometry_section(const Node& node, const Scope& scope,
-                               const std::string& file_content);
+/// Sets the geometry, not yet connected. A family of files adds its parameter.
+void read_geometry_section(const Node& node, const Scope& scope, const ConfigText& text,
+                           Problem& problem);
 Resolution read_space_section(const std::optional<Node>& node, const Problem& problem);
-Problem read_problem(const Node& root, const std::string& geometry_file, Constants constants);
+Problem read_problem(const Node& root, const ConfigText& text, Constants constants);
 /// Of the section "pde". A vector's components are left for the geometry to set.
 std::vector<Field> read_fields(const Node& node);
 /// Adds the forms of the interior. Here and below, `scope` is that of the domain.

@@ -45,7 +45,7 @@ void read_time_resolution(const Node& root, Problem& problem) {
 }
 
 std::optional<Node> find_initial(const Node& root, const std::vector<Field>& fields, int field) {
-    const auto section = root.find("initial");
+    auto section = root.find("initial");
     if (!section || (!section->is_object() && fields.size() == 1)) {
         return section;
     }

@@ -16,6 +16,10 @@ constexpr int named_misses = 10;
 
 void Digest::choose_columns(const State& rows) {
     for (const Parameter& parameter : problem_->parameters) {
+        if (parameter.shapes) {
+            columns_.insert(columns_.begin(), {"shapes/index", 0, {"file"}});
+            continue;
+        }
         columns_.push_back(
             {"parameters/" + parameter.name,
              6,
@@ -50,7 +54,13 @@ void Digest::add(const at::Tensor& parameters, const State& rows) {
             to_vector(rows.at(column.dataset).reshape({cases, -1}).select(1, column.component));
         for (std::int64_t row = 0; row < cases; ++row) {
             column.undefined += std::isfinite(values[row]) || std::isnan(estimates[row]) ? 0 : 1;
-            if (cases_ + row < printed_rows) {
+            if (column.dataset == "mesh_error") {
+                worst_mesh_error_ = std::fmax(worst_mesh_error_, values[row]);
+            }
+            if (cases_ + row < printed_rows && column.dataset == "shapes/index") {
+                column.cells.push_back(
+                    shapes_of(problem_->parameters)->shapes().names[std::lround(values[row])]);
+            } else if (cases_ + row < printed_rows) {
                 column.cells.push_back(column.digits == 0
                                            ? fmt::format("{:.2e}", values[row])
                                            : fmt::format("{:.{}g}", values[row], column.digits));
@@ -99,6 +109,12 @@ void Digest::complain(const std::string& advice) const {
             spdlog::warn("the mesh error is not known in {}, as the finer solve does not converge",
                          counted(column.undefined, "case"));
         }
+    }
+    if (worst_mesh_error_ > 0.03) {
+        spdlog::warn("halving the elements moves the solution by as much as {:.3g}%: the mesh is "
+                     "too coarse, the "
+                     "solution singular, or the problem not well posed",
+                     100 * worst_mesh_error_);
     }
     if (missed_ > 0) {
         throw RunError(fmt::format(

@@ -42,6 +42,7 @@ private:
     std::int64_t failed_ = 0;
     std::vector<std::string> first_misses_;
     double worst_ = 0;
+    double worst_mesh_error_ = 0;
 };
 
 } // namespace iganet

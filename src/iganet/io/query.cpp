@@ -9,7 +9,9 @@
 #include "iganet/io/digest.h"
 #include "iganet/io/points.h"
 #include "iganet/io/progress.h"
+#include "iganet/io/shape_files.h"
 #include "iganet/io/trajectories.h"
+#include "iganet/model/predictor.h"
 #include "iganet/operator/inspector.h"
 #include "iganet/physics/ode.h"
 #include "iganet/solve/mesh_error.h"
@@ -31,15 +33,15 @@ Answerer by_solver(const Discretisation& discretisation, const Model* model, con
     const auto solver = std::make_shared<Solver>(discretisation, query.cases, may_be_indefinite);
     scout_for_references(*solver, query.cases, static_cast<double>(query.cases.cases));
     const auto mesh_error = at_place("--mesh-error", [&] {
-        return query.mesh_error
-                   ? std::make_shared<const MeshError>(*solver, query.cases, may_be_indefinite)
-                   : nullptr;
+        return query.mesh_error ? std::make_shared<const MeshError>(
+                                      *solver, query.cases, may_be_indefinite, query.formulas)
+                                : nullptr;
     });
+    const Predictor predict = model != nullptr ? predictor_for(*model, discretisation) : nullptr;
     return {reporter.cases_at_once(), [=, &reporter](const at::Tensor& parameters) {
                 const Batch batch = solver->discretisation().batch(parameters);
                 const at::Tensor start =
-                    model != nullptr ? model->predict(batch.parameters, solver->lift()(batch))
-                                     : solver->first_guess(batch);
+                    predict ? predict(batch, solver->lift()) : solver->first_guess(batch);
                 const Answers answers = solver->solve(batch, start, tolerance);
                 State rows = reporter.rows(batch, answers);
                 if (mesh_error) {
@@ -128,7 +130,25 @@ TrainedModel load_model(const fs::path& path, const std::shared_ptr<const Backen
         Model model(discretisation, model_of(checkpoint.config),
                     config.training.network_precision(), 0);
         restore(model.state(), checkpoint.state);
-        return TrainedModel{discretisation, std::move(model)};
+        return TrainedModel{checkpoint.config, std::move(model)};
+    });
+}
+
+Discretisation TrainedModel::problem_on(const std::vector<std::string>& geometry,
+                                        const std::shared_ptr<const Backend>& backend) const {
+    if (geometry.empty()) {
+        return model.discretisation();
+    }
+    return at_place("--geometry", [&] {
+        if (!text.shapes) {
+            throw InputError(
+                R"(this model knows only the geometry of its config; train on {"files": ...} to ask for other shapes, or use iganet-solve)");
+        }
+        ConfigText other = text;
+        set_shape_files(other, files_named(geometry));
+        Config config = read_config(other);
+        skip_folded_shapes(config, backend);
+        return Discretisation(config.problem, backend);
     });
 }
 

@@ -6,13 +6,18 @@
 #include "iganet/io/checkpoint.h"
 #include "iganet/io/results.h"
 #include "iganet/model/model.h"
+#include "iganet/physics/functions_of_space.h"
 
 namespace iganet {
 
 /// The model of a checkpoint, ready to predict.
 struct TrainedModel {
-    Discretisation discretisation;
+    ConfigText text;
     Model model;
+
+    /// The model's own problem, or that on the files of --geometry.
+    [[nodiscard]] Discretisation problem_on(const std::vector<std::string>& geometry,
+                                            const std::shared_ptr<const Backend>& backend) const;
 };
 
 /// `path` is a checkpoint, or the folder of a run.
@@ -23,6 +28,7 @@ inline constexpr double default_tolerance = 1e-10;
 
 struct Query {
     CaseTable cases;
+    FunctionFormulas formulas;
     /// Without it, a network's answer stays as it is, and a solver aims at default_tolerance.
     std::optional<double> tolerance;
     /// For an ODE that explicit_rates() can solve for, in place of the Galerkin solver.

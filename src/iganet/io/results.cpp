@@ -10,8 +10,8 @@ namespace {
 
 std::string geometry_group(int patch) { return fmt::format("spline/geometry/patch_{}", patch); }
 
-std::string function_group(const Parameter& function) {
-    return fmt::format("spline/functions/{}/patch_0", function.name);
+std::string function_group(const Parameter& function, int patch) {
+    return fmt::format("spline/functions/{}/patch_{}", function.name, patch);
 }
 
 void write_basis(HighFive::File& file, const std::string& group, const TensorBasis& basis) {
@@ -38,7 +38,11 @@ std::string field_group(const Field& field, int patch) {
 State parameter_rows(const Problem& problem, const at::Tensor& parameters) {
     State rows;
     for (int i = 0; i < count(problem.parameters); ++i) {
-        rows["parameters/" + problem.parameters[i].name] = parameters.select(1, i);
+        if (problem.parameters[i].shapes) {
+            rows["shapes/index"] = parameters.select(1, i).to(at::kLong);
+        } else {
+            rows["parameters/" + problem.parameters[i].name] = parameters.select(1, i);
+        }
     }
     return rows;
 }
@@ -104,12 +108,12 @@ void Reporter::add_geometry(State& rows, int patch, const Batch& batch) const {
         points = by_function(to_tensor(spline.coefficients(), {batch.size(), -1}, at::kDouble),
                              size_of(basis));
     }
-    const at::Tensor weights = points.size(2) > shape.dimension
+    const int dimension = discretisation_.problem().geometry.dimension();
+    const at::Tensor weights = points.size(2) > dimension
                                    ? points.select(2, -1)
                                    : at::ones({batch.size(), points.size(1)}, points.options());
     nest(rows, geometry_group(patch),
-         {{"points", points.narrow(2, 0, shape.dimension) / weights.unsqueeze(2)},
-          {"weights", weights}});
+         {{"points", points.narrow(2, 0, dimension) / weights.unsqueeze(2)}, {"weights", weights}});
 }
 
 void Reporter::add_splines(State& rows, const Batch& batch, const at::Tensor& coefficients) const {
@@ -127,18 +131,20 @@ void Reporter::add_splines(State& rows, const Batch& batch, const at::Tensor& co
             }
             if (contents_.keep == Keep::final || problem.is_ode()) {
                 const at::Tensor last = all.slice(1, -size_of(basis) / basis.back().size());
-                rows["final/" + problem.fields[field].name] =
-                    problem.is_ode() ? last.squeeze(1) : last;
+                at::Tensor& ends = rows["final/" + problem.fields[field].name];
+                ends = problem.is_ode() ? last.squeeze(1)
+                                        : (patch == 0 ? last : at::cat({ends, last}, 1));
             }
         }
     }
     for (int i = 0; i < count(problem.parameters); ++i) {
-        if (const Parameter& parameter = problem.parameters[i]; parameter.function) {
-            rows[function_group(parameter) + "/coefficients"] =
-                batch.parameters
-                    .narrow(1, coefficient_column(problem.parameters, i),
-                            parameter.function->size())
-                    .unsqueeze(2);
+        std::int64_t first = coefficient_column(problem.parameters, i);
+        for (int patch = 0; patch < count(problem.function_bases) && problem.parameters[i].function;
+             ++patch) {
+            const std::int64_t size = size_of(problem.function_bases[patch]);
+            rows[function_group(problem.parameters[i], patch) + "/coefficients"] =
+                batch.parameters.narrow(1, first, size).unsqueeze(2);
+            first += size;
         }
     }
 }
@@ -187,16 +193,17 @@ void Reporter::write_bases(HighFive::File& file) const {
             write_basis(file, geometry_group(patch),
                         mapped_.empty() ? problem.geometry.patches[patch].basis
                                         : space.mesh_in_space(patch));
-            file.getGroup(geometry_group(patch))
-                .createAttribute("interpolated", mapped_.empty() ? 0 : 1);
+            HighFive::Group group = file.getGroup(geometry_group(patch));
+            group.createAttribute("interpolated", mapped_.empty() ? 0 : 1);
+            group.createAttribute("number", problem.geometry.patches[patch].number);
         }
         for (int field = 0; field < count(problem.fields); ++field) {
             write_basis(file, field_group(problem.fields[field], patch), space.basis(patch, field));
         }
     }
     for (const Parameter& parameter : problem.parameters) {
-        if (parameter.function) {
-            write_basis(file, function_group(parameter), problem.function_basis);
+        for (int patch = 0; patch < count(problem.function_bases) && parameter.function; ++patch) {
+            write_basis(file, function_group(parameter, patch), problem.function_bases[patch]);
         }
     }
 }
@@ -219,6 +226,9 @@ void Reporter::write(const std::filesystem::path& path, const CaseTable& cases,
     write_hdf5(path, results_format_version, [&](HighFive::File& file) {
         file.createGroup("parameters");
         file.createGroup("quantities");
+        if (const ShapeDraws* draws = shapes_of(problem.parameters)) {
+            file.createDataSet("shapes/files", draws->shapes().names);
+        }
         if (contents_.keep != Keep::quantities) {
             write_bases(file);
         }

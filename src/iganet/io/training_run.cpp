@@ -23,16 +23,29 @@ namespace fs = std::filesystem;
 std::string describe_problem(const Discretisation& discretisation) {
     const Problem& problem = discretisation.problem();
     const int functions = count_functions(problem.parameters);
-    std::vector<int> elements;
-    for (const KnotVector& axis : discretisation.space().mesh(0)) {
-        elements.push_back(axis.elements());
+    const Space& space = discretisation.space();
+    std::vector<int> along_axes;
+    std::int64_t in_all = 0;
+    for (int patch = 0; patch < space.patches(); ++patch) {
+        along_axes.clear();
+        std::ranges::transform(space.mesh(patch), std::back_inserter(along_axes),
+                               &KnotVector::elements);
+        in_all += product(along_axes);
     }
-    return fmt::format(
-        "problem   {}, {} elements of degree {}, {}",
-        counted(std::ranges::count_if(problem.parameters, &Parameter::varies), "parameter") +
-            (functions > 0 ? ", " + counted(functions, "function") : ""),
-        fmt::join(elements, " x "), fmt::join(problem.resolution.degree, " x "),
-        counted(discretisation.space().unknowns(), "unknown"));
+    std::string text = fmt::format(
+        "problem   {}{}, {} elements of degree {}, {}",
+        counted(std::ranges::count_if(problem.parameters, &Parameter::varies), "parameter"),
+        functions > 0 ? ", " + counted(functions, "function") : "",
+        space.patches() == 1 ? fmt::format("{}", fmt::join(along_axes, " x "))
+                             : fmt::format("{} patches with {}", space.patches(), in_all),
+        fmt::join(problem.resolution.degree, " x "), counted(space.unknowns(), "unknown"));
+    if (const ShapeDraws* draws = shapes_of(problem.parameters)) {
+        text += fmt::format(
+            "\nshapes    {} to train on{}{}, and {} held out", draws->trained_on(),
+            draws->symmetries() > 1 ? fmt::format(", flipped in {} ways", draws->symmetries()) : "",
+            draws->stretches() ? ", stretched" : "", draws->held_out().size());
+    }
+    return text;
 }
 
 std::string describe_device(const Backend& backend) {
@@ -85,8 +98,9 @@ std::optional<Checkpoint> earlier_run(const RunRequest& request) {
 void write_solution(const Trainer& trainer, const fs::path& path) {
     const Discretisation& discretisation = trainer.solver().discretisation();
     constexpr std::array<int, max_axes> points = {65, 65, 17, 9};
-    const Reporter reporter(discretisation,
-                            {.grid = points.at(discretisation.space().mesh(0).size() - 1)});
+    const int fewer = discretisation.space().patches() > 4 ? 2 : 1;
+    const Reporter reporter(
+        discretisation, {.grid = points.at(discretisation.space().mesh(0).size() - 1) / fewer | 1});
     const Batch batch = trainer.validation_cases().batch().slice(
         0, std::min<std::int64_t>(8, reporter.cases_at_once()));
     const at::Tensor predictions =
@@ -129,6 +143,14 @@ std::optional<double> mean_mesh_error(const Trainer& trainer) {
     }
 }
 
+Json costs_as_json(const Comparison::Costs& costs, double training_seconds) {
+    const auto cases = costs.break_even(training_seconds);
+    return {{"network_seconds_per_case", costs.network},
+            {"solver_seconds_per_case", costs.solver},
+            {"pays_off", cases.has_value()},
+            {"break_even_cases", cases ? Json(std::llround(*cases)) : Json()}};
+}
+
 void write_summary(const Trainer& trainer, const RunOutcome& outcome, const fs::path& path) {
     const Discretisation& discretisation = trainer.solver().discretisation();
     const Backend& backend = discretisation.backend();
@@ -139,6 +161,7 @@ void write_summary(const Trainer& trainer, const RunOutcome& outcome, const fs::
         {"ranks", 1},
         {"validation_mean_error", outcome.mean_error},
         {"validation_max_error", outcome.max_error},
+        {"validation_median_error", outcome.median_error},
         {"validation_cases", outcome.validation_cases},
         {"hardware", backend.hardware()},
         {"backend", backend.name()},
@@ -154,7 +177,17 @@ void write_summary(const Trainer& trainer, const RunOutcome& outcome, const fs::
     if (outcome.mesh_error) {
         summary["mesh_error"] = *outcome.mesh_error;
     }
-    write_file(path, summary.dump(2) + "\n");
+    if (const auto& comparison = outcome.comparison) {
+        summary["comparison"] = costs_as_json(comparison->bare, outcome.seconds);
+        summary["comparison"]["solver_steps"] = comparison->solver_steps;
+        summary["comparison"]["with_estimate"] =
+            costs_as_json(comparison->checked, outcome.seconds);
+    }
+    if (const ShapeDraws* draws = shapes_of(discretisation.problem().parameters)) {
+        summary["training_files"] = draws->trained_on();
+        summary["validation_files"] = draws->shapes().only(draws->held_out()).names;
+    }
+    write_file(path, summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 
 /// The loop around a trainer: validation, progress and checkpoints.
@@ -192,7 +225,8 @@ public:
                 .seconds = trainer_->seconds(),
                 .validation_cases = trainer_->validation_cases().table().cases,
                 .mean_error = validation_.mean,
-                .max_error = validation_.max};
+                .max_error = validation_.max,
+                .median_error = validation_.median};
     }
 
 private:
@@ -296,6 +330,8 @@ RunOutcome run_training(const RunRequest& request, const std::shared_ptr<const B
                              : (config.problem.geometry.time ? "space.elements or time.elements"
                                                              : "space.elements or space.degree"));
         }
+        outcome.comparison = compare(trainer->solver(), trainer->model(),
+                                     trainer->validation_cases(), outcome.mean_error);
         write_summary(*trainer, outcome, request.folder / "summary.json");
     }
     return outcome;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "iganet/io/config.h"
-#include "iganet/operator/discretisation.h"
+#include "iganet/train/comparison.h"
 
 namespace iganet {
 
@@ -22,8 +22,10 @@ struct RunOutcome {
     std::int64_t validation_cases = 0;
     double mean_error = 0;
     double max_error = 0;
+    double median_error = 0;
     std::optional<double> mean_true_error;
     std::optional<double> mesh_error;
+    std::optional<Comparison> comparison;
 };
 
 /// Validates all that training would, and describes the problem's size and memory.

@@ -36,14 +36,12 @@ public:
     [[nodiscard]] virtual State state() const = 0;
 };
 
-/// A feature for each parameter, and an output for each free coefficient.
+/// A feature for each parameter and each number of a function or a shape, and an output for each
+/// free coefficient.
 std::unique_ptr<Encoding> make_flat_encoding(const Discretisation& discretisation);
 
 /// Channels over the grid of coefficients. The network corrects one preconditioned step from the
-/// spread data, and sees both of those, the functions, the parameters and the position.
+/// spread data, and sees both of those, the functions, the shape, the parameters and the position.
 std::unique_ptr<Encoding> make_grid_encoding(const Discretisation& discretisation);
-
-/// The basis under a grid encoding: the finest of the fields in space, or for an ODE that in time.
-TensorBasis network_grid(const Space& space);
 
 } // namespace iganet

@@ -1,5 +1,6 @@
 #include "iganet/model/encoding.h"
 #include "iganet/model/scaling.h"
+#include "iganet/model/shape_features.h"
 #include "iganet/operator/lift.h"
 
 namespace iganet {
@@ -14,23 +15,37 @@ public:
                    free_.take(to_indices(discretisation.space().field_of_each(),
                                          discretisation.backend().device())
                                   .unsqueeze(0))[0],
-                   count(discretisation.space().fields())) {}
+                   count(discretisation.space().fields())),
+          discretisation_(discretisation) {
+        if (shapes_of(discretisation.problem().parameters) != nullptr) {
+            const TensorBasis grid = network_grid(discretisation.problem(), discretisation.space());
+            shape_numbers_ = shapes_.emplace(discretisation, grid).channels() *
+                             discretisation.space().patches() * size_of(grid);
+        }
+    }
 
     [[nodiscard]] NetworkShape shape() const override {
-        return {inputs_.size() + inputs_.function_numbers(), free_.size()};
+        return {inputs_.size() + inputs_.function_numbers() + shape_numbers_, free_.size()};
     }
 
     void fit(const at::Tensor& parameters, const at::Tensor& solutions) override {
         outputs_.fit(inputs_(parameters), free_.take(solutions));
+        if (shapes_) {
+            shapes_->fit(discretisation_.batch(parameters));
+        }
     }
 
     [[nodiscard]] Coded encode(const at::Tensor& parameters, at::ScalarType type) const override {
         const at::Tensor features = inputs_(parameters);
         const auto [offset, amplitude] = outputs_(features, type);
-        return {inputs_.function_numbers() == 0
-                    ? features
-                    : at::cat({features, inputs_.functions(parameters)}, 1),
-                offset, amplitude};
+        std::vector<at::Tensor> all = {features};
+        if (inputs_.function_numbers() > 0) {
+            all.push_back(inputs_.functions(parameters));
+        }
+        if (shapes_) {
+            all.push_back((*shapes_)(discretisation_.batch(parameters)).flatten(1));
+        }
+        return {all.size() == 1 ? features : at::cat(all, 1), offset, amplitude};
     }
 
     [[nodiscard]] at::Tensor decode(const at::Tensor& outputs) const override {
@@ -39,12 +54,19 @@ public:
 
     [[nodiscard]] at::Tensor pull(const at::Tensor& gradient) const override { return gradient; }
 
-    [[nodiscard]] State state() const override { return outputs_.state(); }
+    [[nodiscard]] State state() const override {
+        State result = outputs_.state();
+        result.merge(shapes_ ? shapes_->state() : State());
+        return result;
+    }
 
 private:
     Selection free_;
     InputScaling inputs_;
     OutputScaling outputs_;
+    Discretisation discretisation_;
+    std::optional<ShapeFeatures> shapes_;
+    std::int64_t shape_numbers_ = 0;
 };
 
 } // namespace

@@ -1,6 +1,8 @@
+#include <ATen/ops/eye.h>
+
 #include "iganet/model/encoding.h"
 #include "iganet/model/scaling.h"
-#include "iganet/operator/transfer.h"
+#include "iganet/model/shape_features.h"
 #include "iganet/solve/solver.h"
 
 namespace iganet {
@@ -17,55 +19,77 @@ at::Tensor grid_positions(const TensorBasis& basis) {
                              1);
         }
     }
-    return to_tensor(values, {1, -1}, at::kDouble);
+    return to_tensor(values, {count(basis), -1}, at::kDouble);
 }
 
-CaseTable only_middle(const Problem& problem) {
-    CaseTable table;
-    table.append(middle_case(problem.parameters));
-    return table;
+/// [1, patch, channel, point]: where each point lies on its patch, and on which.
+at::Tensor place_channels(const TensorBasis& basis, int patches) {
+    const at::Tensor positions = grid_positions(basis).expand({1, patches, -1, -1});
+    return patches == 1 ? positions
+                        : at::cat({positions, at::eye(patches, at::kDouble)
+                                                  .view({1, patches, patches, 1})
+                                                  .expand({-1, -1, -1, size_of(basis)})},
+                                  2);
 }
 
-/// Time and components are channels. The solver is fitted to the middle case alone, so that it is
-/// the same wherever the model is loaded.
+/// The same wherever the model is loaded. The middle case says nothing of a family of files.
+CaseTable fixed_cases(const Parameters& parameters) {
+    return shapes_of(parameters) != nullptr ? draw_cases(parameters, Draws(0, Purpose::pilot), 0, 8)
+                                            : survey_cases(parameters, 1);
+}
+
+/// Time and components are channels.
 class GridEncoding final : public Encoding {
 public:
     explicit GridEncoding(const Discretisation& discretisation)
-        : solver_(discretisation, only_middle(discretisation.problem()), true),
+        : solver_(discretisation, fixed_cases(discretisation.problem().parameters), true,
+                  Precision::float64, getenv("ENC") ? Scaling::never : Scaling::always),
           free_(free_coefficients(discretisation)),
           features_(discretisation.problem().parameters, discretisation.backend().device()),
-          basis_(network_grid(discretisation.space())),
-          functions_(discretisation.problem().function_basis, basis_, discretisation.options()),
-          positions_(grid_positions(basis_).to(discretisation.options())),
+          basis_(network_grid(discretisation.problem(), discretisation.space())),
+          functions_(discretisation.problem().function_bases, basis_, discretisation.options()),
+          places_(place_channels(basis_, discretisation.space().patches())
+                      .to(discretisation.options())),
           field_of_(to_indices(discretisation.space().field_of_each(),
                                discretisation.backend().device())),
           fitted_(at::ones({4, count(discretisation.space().fields())}, discretisation.options())) {
         const Space& space = discretisation.space();
         for (int field = 0; field < count(space.fields()); ++field) {
-            TensorBasis own = space.basis(0, field);
-            own.erase(own.begin() + count(basis_), own.end());
-            fields_.push_back({{own, basis_, discretisation.options()},
-                               {basis_, own, discretisation.options()},
-                               discretisation.block(0, field).size() / size_of(own)});
+            std::vector<TensorBasis> bases;
+            for (int patch = 0; patch < space.patches(); ++patch) {
+                bases.push_back(space.basis(patch, field));
+            }
+            const GridMap& map = fields_.emplace_back(bases, basis_, discretisation.options());
+            channels_.push_back(block(field).size() / map.functions());
+        }
+        if (discretisation.problem().geometry.has_parameters()) {
+            shapes_.emplace(discretisation, basis_);
         }
     }
 
     [[nodiscard]] NetworkShape shape() const override {
         const Problem& problem = solver_.discretisation().problem();
-        NetworkShape shape{.grid = shape_of(basis_)};
-        for (const FieldGrid& field : fields_) {
-            shape.outputs += field.channels;
-        }
+        NetworkShape shape{.outputs = std::reduce(channels_.begin(), channels_.end()),
+                           .grid = shape_of(basis_),
+                           .patches = count(problem.geometry.patches)};
         shape.inputs = 2 * shape.outputs + count(fields_) + features_.size() +
-                       count_functions(problem.parameters) + count(basis_);
+                       count_functions(problem.parameters) + places_.size(2) +
+                       (shapes_ ? shapes_->channels() : 0);
         for (int axis = 0; axis < count(basis_); ++axis) {
-            shape.periodic.push_back(problem.is_periodic(0, axis, 0));
+            shape.periodic.push_back(problem.wraps(axis) && problem.is_periodic({0, axis}, 0));
+        }
+        if (shape.patches > 1) {
+            shape.interfaces = problem.interfaces();
         }
         return shape;
     }
 
     void fit(const at::Tensor& parameters, const at::Tensor& solutions) override {
-        const auto [data, step] = start(parameters);
+        const Batch batch = solver_.discretisation().batch(parameters);
+        if (shapes_) {
+            shapes_->fit(batch);
+        }
+        const auto [data, step] = start(batch);
         const auto positive = [](const at::Tensor& sizes) {
             return sizes.masked_fill(sizes == 0, 1);
         };
@@ -81,70 +105,72 @@ public:
     }
 
     [[nodiscard]] Coded encode(const at::Tensor& parameters, at::ScalarType type) const override {
-        const auto [data, step] = start(parameters);
+        const Batch batch = solver_.discretisation().batch(parameters);
+        const auto [data, step] = start(batch);
         const at::Tensor sizes = sizes_of(step);
         const std::int64_t cases = parameters.size(0);
         const at::Tensor constants =
             at::cat({features_(parameters), (sizes / fitted_[typical]).log()}, 1);
         std::vector<at::Tensor> channels = {
-            constants.unsqueeze(2).expand({-1, -1, size_of(basis_)}).flatten(1),
-            positions_.expand({cases, -1})};
+            constants.view({cases, 1, -1, 1}).expand({-1, places_.size(1), -1, places_.size(3)}),
+            places_.expand({cases, -1, -1, -1})};
         if (features_.function_numbers() > 0) {
-            channels.push_back(functions_(features_.functions(parameters)));
+            for (const at::Tensor& function :
+                 features_.functions(parameters).split(functions_.functions(), 1)) {
+                channels.push_back(functions_.to_images(function));
+            }
+        }
+        if (shapes_) {
+            channels.push_back((*shapes_)(batch));
         }
         for (const at::Tensor& scaled :
              {(data - by_coefficient(fitted_[centre])) / by_coefficient(fitted_[spread]),
               step / by_coefficient(sizes)}) {
             for (int field = 0; field < count(fields_); ++field) {
-                channels.push_back(fields_[field].to_grid(block(field).take(scaled)));
+                channels.push_back(fields_[field].to_images(block(field).take(scaled)));
             }
         }
-        return {at::cat(channels, 1), free_.take(data + step).to(type),
+        return {at::cat(channels, 2).flatten(1), free_.take(data + step).to(type),
                 free_.take(by_coefficient(sizes * fitted_[gain])).to(type)};
     }
 
     [[nodiscard]] at::Tensor decode(const at::Tensor& outputs) const override {
-        at::Tensor coefficients;
-        std::int64_t first = 0;
+        const std::vector<at::Tensor> images =
+            outputs.to(at::kDouble)
+                .unflatten(1, {places_.size(1), -1, places_.size(3)})
+                .split_with_sizes(channels_, 2);
+        std::vector<at::Tensor> parts;
         for (int field = 0; field < count(fields_); ++field) {
-            const std::int64_t size = fields_[field].channels * size_of(basis_);
-            block(field).add(
-                coefficients, field_of_.size(0),
-                fields_[field].from_grid(outputs.narrow(1, first, size).to(at::kDouble)));
-            first += size;
+            parts.push_back(fields_[field].to_splines(images[field]));
         }
-        return free_.take(coefficients).to(outputs.scalar_type());
+        return free_.take(at::cat(parts, 1)).to(outputs.scalar_type());
     }
 
     [[nodiscard]] at::Tensor pull(const at::Tensor& gradient) const override {
         at::Tensor whole;
         free_.add(whole, field_of_.size(0), gradient.to(at::kDouble));
         std::vector<at::Tensor> parts;
-        parts.reserve(fields_.size());
         for (int field = 0; field < count(fields_); ++field) {
-            parts.push_back(fields_[field].from_grid.transposed(block(field).take(whole)));
+            parts.push_back(fields_[field].pull(block(field).take(whole)));
         }
-        return at::cat(parts, 1);
+        return at::cat(parts, 2).flatten(1);
     }
 
-    [[nodiscard]] State state() const override { return {{"fields", fitted_}}; }
+    [[nodiscard]] State state() const override {
+        State result = shapes_ ? shapes_->state() : State();
+        result.emplace("fields", fitted_);
+        return result;
+    }
 
 private:
     /// The rows of `fitted_`: of the spread data, of the step, and of what is left over the step.
     enum Fitted : std::uint8_t { centre, spread, typical, gain };
 
-    struct FieldGrid {
-        BasisChange to_grid;
-        BasisChange from_grid;
-        std::int64_t channels;
-    };
-
     [[nodiscard]] const Selection& block(int field) const {
-        return solver_.discretisation().block(0, field);
+        return solver_.discretisation().field(field);
     }
 
-    [[nodiscard]] std::pair<at::Tensor, at::Tensor> start(const at::Tensor& parameters) const {
-        const Batch batch = solver_.discretisation().batch(parameters);
+    [[nodiscard]] std::pair<at::Tensor, at::Tensor> start(const Batch& batch) const {
         const at::Tensor data = solver_.spread_data(batch);
         return {data, solver_.correction(batch, data, 1)};
     }
@@ -172,23 +198,16 @@ private:
     Selection free_;
     InputScaling features_;
     TensorBasis basis_;
-    BasisChange functions_;
-    at::Tensor positions_;
+    GridMap functions_;
+    std::optional<ShapeFeatures> shapes_;
+    at::Tensor places_;
     at::Tensor field_of_;
     at::Tensor fitted_; ///< [Fitted, field]
-    std::vector<FieldGrid> fields_;
+    std::vector<GridMap> fields_;
+    std::vector<std::int64_t> channels_; ///< [field]
 };
 
 } // namespace
-
-TensorBasis network_grid(const Space& space) {
-    int finest = 0;
-    for (int field = 0; field < count(space.fields()); ++field) {
-        finest = size_of(space.basis(0, field)) > size_of(space.basis(0, finest)) ? field : finest;
-    }
-    const TensorBasis& basis = space.basis(0, finest);
-    return {basis.begin(), basis.begin() + std::max(1, count(space.mesh_in_space(0)))};
-}
 
 std::unique_ptr<Encoding> make_grid_encoding(const Discretisation& discretisation) {
     return std::make_unique<GridEncoding>(discretisation);

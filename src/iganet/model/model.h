@@ -20,6 +20,8 @@ public:
     Model(const Discretisation& discretisation, const ModelSettings& settings, Precision precision,
           std::uint64_t seed);
 
+    [[nodiscard]] const Discretisation& discretisation() const { return discretisation_; }
+
     /// Sets the scalings from a few solved cases.
     void fit_scaling(const at::Tensor& parameters, const at::Tensor& solutions) {
         encoding_->fit(parameters, solutions);

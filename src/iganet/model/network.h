@@ -2,6 +2,7 @@
 
 #include "iganet/backend/precision.h"
 #include "iganet/base/random.h"
+#include "iganet/geometry/gluing.h"
 #include "iganet/model/settings.h"
 #include "iganet/model/state.h"
 
@@ -45,6 +46,8 @@ struct NetworkShape {
     Precision products = Precision::float64;
     std::vector<int> grid;      ///< [axis]
     std::vector<bool> periodic; ///< [axis]
+    int patches = 1;            ///< each with all channels on a grid of its own
+    std::vector<Interface> interfaces;
 };
 
 using NetworkFactory = std::unique_ptr<Network> (*)(const ModelSettings&, const NetworkShape&,

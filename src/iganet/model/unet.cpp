@@ -6,6 +6,7 @@
 #include "iganet/backend/contraction.h"
 #include "iganet/model/activation.h"
 #include "iganet/model/network.h"
+#include "iganet/model/stitches.h"
 #include "iganet/operator/transfer.h"
 
 namespace iganet {
@@ -19,6 +20,7 @@ struct Level {
     std::vector<int> shape;
     std::vector<std::pair<at::Tensor, std::int64_t>> down; ///< for each axis, with its stride
     std::vector<std::pair<at::Tensor, std::int64_t>> up;   ///< in the opposite order
+    Stitches stitches;
 };
 
 std::vector<Level> levels_of(std::vector<int> shape, std::int64_t width,
@@ -51,7 +53,8 @@ at::Tensor resampled(const std::vector<std::pair<at::Tensor, std::int64_t>>& ste
 }
 
 /// Residual blocks of two convolutions, on ever coarser grids and back. All have one width, so that
-/// they lie in one tensor and share the optimiser's launches. Arrays are [case, point, channel].
+/// they lie in one tensor and share the optimiser's launches. Arrays are [case * patch, point,
+/// channel].
 class UNet final : public Network {
 public:
     UNet(const ModelSettings& settings, const NetworkShape& shape, const Draws& draws)
@@ -61,8 +64,13 @@ public:
         shape_.grid.resize(std::max(2, count(shape.grid)), 1);
         shape_.periodic.resize(shape_.grid.size());
         levels_ = levels_of(shape_.grid, width_, shape.options);
-        for (auto size = shape_.grid.rbegin(); size != shape_.grid.rend(); ++size) {
-            taps_.push_back(*size > 1 ? 3 : 1);
+        for (Level& level : levels_) {
+            level.stitches =
+                Stitches(std::vector(level.shape.begin(), level.shape.begin() + count(shape.grid)),
+                         shape.patches, shape.interfaces, shape.options);
+        }
+        for (const int size : shape_.grid) {
+            taps_.insert(taps_.begin(), size > 1 ? 3 : 1);
         }
         const std::int64_t layers = std::int64_t{2} * depth_ * (2 * count(levels_) - 1);
         weights_ = {
@@ -85,10 +93,12 @@ public:
         }
         const Precision products = tape != nullptr ? shape_.products : Precision::float64;
         const Tf32Scope scope(products);
-        const at::Tensor points = inputs.view({inputs.size(0), shape_.inputs, -1}).mT();
+        const at::Tensor points =
+            inputs.view({inputs.size(0) * shape_.patches, shape_.inputs, -1}).mT();
         const at::Tensor features =
             through_levels(pointwise(values[0], points), filters(values[1], products));
-        const at::Tensor outputs = pointwise(values[2], features).mT().flatten(1);
+        const at::Tensor outputs =
+            pointwise(values[2], features).mT().reshape({inputs.size(0), -1});
         if (tape != nullptr) {
             *tape = values;
             tape->push_back(outputs);
@@ -153,7 +163,7 @@ private:
                             ones, padding, ones, false, std::vector<std::int64_t>(axes), 1);
         filters.kernels.pop_back();
         filters.biases.pop_back();
-        return result.movedim(1, -1).flatten(1, axes).to(x.scalar_type());
+        return level.stitches(result.movedim(1, -1).flatten(1, axes).to(x.scalar_type()));
     }
 
     [[nodiscard]] at::Tensor through_levels(at::Tensor x, Filters filters) const {

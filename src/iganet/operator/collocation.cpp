@@ -53,6 +53,9 @@ void require_collocation(const Problem& problem, const Space& space) {
         throw InputError("collocation treats neither periodic sides, nor a pressure, nor "
                          "derivatives above the second order");
     }
+    if (problem.is_glued()) {
+        throw InputError("collocation needs continuous slopes, and so a single patch");
+    }
     for (const KnotVector& axis : space.mesh_in_space(0)) {
         if (axis.degree() < 2 || axis.inner_multiplicity() >= axis.degree()) {
             throw InputError("collocation needs continuous slopes: a degree of at least 2, and no "

@@ -9,10 +9,18 @@
 namespace iganet {
 namespace {
 
-/// The homogeneous points of a patch: numbers, and a kernel for those that are formulas.
+/// The homogeneous points of a patch: columns of the case, or else numbers and a kernel for
+/// those that are formulas.
 class ControlNet {
 public:
-    ControlNet(const Patch& patch, const Backend& backend, at::ScalarType type) {
+    ControlNet(const Problem& problem, int index, const Backend& backend, at::ScalarType type) {
+        if (const ShapeDraws* draws = shapes_of(problem.parameters)) {
+            const std::vector<std::int64_t> starts = draws->shapes().layout.starts();
+            columns_ = {count(problem.parameters) + starts[index],
+                        starts[index + 1] - starts[index]};
+            return;
+        }
+        const Patch& patch = problem.geometry.patches[index];
         std::vector<double> numbers;
         std::vector<Expr> formulas;
         std::vector<std::int64_t> columns;
@@ -32,6 +40,9 @@ public:
     }
 
     [[nodiscard]] at::Tensor operator()(const at::Tensor& parameters) const {
+        if (columns_) {
+            return parameters.narrow(1, columns_->first, columns_->second);
+        }
         at::Tensor points = numbers_.expand({parameters.size(0), -1});
         if (formulas_) {
             points = points.clone(at::MemoryFormat::Contiguous);
@@ -41,6 +52,7 @@ public:
     }
 
 private:
+    std::optional<std::pair<std::int64_t, std::int64_t>> columns_; ///< the first, and how many
     at::Tensor numbers_;
     std::optional<std::pair<GridKernel, Selection>> formulas_;
 };
@@ -126,6 +138,8 @@ struct Discretisation::Shared {
     std::int64_t cases_at_once = cases_that_fit(bytes_per_case, *backend);
     std::vector<ControlNet> nets;
     std::vector<std::vector<Selection>> blocks;
+    std::vector<Selection> fields;
+    std::vector<Selection> functions;
     at::Tensor clock =
         to_tensor(std::vector{0.0, 1.0}, {1, 2}, at::device(backend->device()).dtype(type));
 };
@@ -135,8 +149,16 @@ Discretisation::Discretisation(const Problem& problem, std::shared_ptr<const Bac
     const auto shared =
         std::make_shared<Shared>(Shared{problem, Space(problem), std::move(backend), type});
     shared_ = shared;
+    for (int field = 0; field < count(problem.fields); ++field) {
+        std::vector<std::int64_t> positions;
+        for (int patch = 0; patch < space().patches(); ++patch) {
+            std::ranges::copy(space().patch_to_global(patch, field), std::back_inserter(positions));
+        }
+        shared->fields.emplace_back(positions, shared->backend->device());
+    }
     for (int patch = 0; patch < count(problem.geometry.patches); ++patch) {
-        shared->nets.emplace_back(problem.geometry.patches[patch], *shared->backend, type);
+        shared->nets.emplace_back(problem, patch, *shared->backend, type);
+        shared->functions.emplace_back(problem.function_columns(patch), shared->backend->device());
         auto& blocks = shared->blocks.emplace_back();
         for (int field = 0; field < count(problem.fields); ++field) {
             blocks.emplace_back(space().patch_to_global(patch, field), shared->backend->device());
@@ -191,10 +213,12 @@ GridKernel Discretisation::compile(int patch, Grid grid, std::vector<Expr> store
     TensorBasis clock = constant_basis(shape);
     clock.push_back(KnotVector::uniform(1, 1));
     grid.resize(space().mesh(patch).size(), Rule::at({0}));
-    GridSpec spec{std::move(grid),
-                  {shape, clock, problem().function_basis},
-                  std::move(stored),
-                  std::move(integrals)};
+    GridSpec spec{
+        std::move(grid),
+        {shape, clock,
+         problem().function_bases.empty() ? TensorBasis() : problem().function_bases[patch]},
+        std::move(stored),
+        std::move(integrals)};
     for (int field = 0; field < count(problem().fields); ++field) {
         spec.splines.push_back(space().basis(patch, field));
     }
@@ -205,7 +229,7 @@ GridArguments Discretisation::arguments(int patch, const Batch& batch,
                                         const at::Tensor& coefficients) const {
     GridArguments result{batch.parameters,
                          {batch.points[patch], shared_->clock.expand({batch.size(), -1}),
-                          batch.parameters.slice(1, count(problem().parameters))}};
+                          shared_->functions[patch].take(batch.parameters)}};
     for (int field = 0; coefficients.defined() && field < count(problem().fields); ++field) {
         result.splines.push_back(block(patch, field).take(coefficients));
     }
@@ -215,6 +239,8 @@ GridArguments Discretisation::arguments(int patch, const Batch& batch,
 const Selection& Discretisation::block(int patch, int field) const {
     return shared_->blocks[patch][field];
 }
+
+const Selection& Discretisation::field(int field) const { return shared_->fields[field]; }
 
 double Discretisation::bytes_per_case() const { return shared_->bytes_per_case; }
 

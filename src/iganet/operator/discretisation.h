@@ -53,6 +53,8 @@ public:
     /// The coefficients of a field on a patch.
     [[nodiscard]] const Selection& block(int patch, int field) const;
 
+    /// Those on all patches.
+    [[nodiscard]] const Selection& field(int field) const;
     /// Roughly the memory that solving one case takes.
     [[nodiscard]] double bytes_per_case() const;
     /// How many cases to work on at once. Throws an InputError if not even one fits.

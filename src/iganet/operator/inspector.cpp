@@ -29,7 +29,8 @@ std::vector<Expr> signed_parts(const Expr& value) {
 } // namespace
 
 Inspector::Inspector(Discretisation discretisation)
-    : discretisation_(std::move(discretisation)), posedness_(discretisation_) {
+    : discretisation_(std::move(discretisation)), posedness_(discretisation_),
+      cracks_(discretisation_) {
     const Problem& problem = discretisation_.problem();
     for (int patch = 0; patch < count(problem.geometry.patches) && !problem.is_ode(); ++patch) {
         add_geometry_checks({patch});
@@ -49,10 +50,10 @@ Inspector::Sums Inspector::make_sums(const Region& region, const Grid& grid,
         discretisation_.compile(region.patch, unweighted, {}, {Integral::of(expressions, basis)})};
 }
 
-void Inspector::add_check(const Region& region, const Grid& grid, const Expr& is_fine,
-                          std::string fault) {
+void Inspector::add_check(std::vector<Check>& checks, const Region& region, const Grid& grid,
+                          const Expr& is_fine, std::string fault) {
     if (!is_fine.is(1)) {
-        checks_.push_back(
+        checks.push_back(
             {make_sums(region, grid, {1 - discretisation_.chart(region).pull_back(is_fine)}),
              std::move(fault)});
     }
@@ -75,20 +76,21 @@ void Inspector::add_geometry_checks(const Region& region) {
     determinants_.push_back(make_sums(region, gauss, signed_parts(chart.determinant())));
     std::vector<Expr> needed = chart.position();
     needed.insert(needed.end(), {chart.determinant(), 1 / chart.determinant()});
-    add_check(region, gauss, is_finite(needed),
-              "geometry: the patch collapses, or its map is undefined,");
+    add_check(geometry_checks_, region, gauss, is_finite(needed),
+              fmt::format("geometry: {} collapses, or its map is undefined,",
+                          discretisation_.problem().geometry.name_of(region.patch)));
 }
 
 void Inspector::add_data_checks() {
     const Space& space = discretisation_.space();
     for (const auto& [region, entries, place, condition, rule] : discretisation_.problem().data) {
-        add_check(region, space.quadrature(region), is_finite(entries),
+        add_check(data_checks_, region, space.quadrature(region), is_finite(entries),
                   place + ": the formula is not a finite number");
-        add_check(region, space.quadrature(region), condition,
+        add_check(data_checks_, region, space.quadrature(region), condition,
                   fmt::format("{}: this must {}", place, rule));
     }
     for (const Constraint& constraint : discretisation_.problem().constraints) {
-        add_check(Region::of(constraint.side), constraint_points(space, constraint),
+        add_check(data_checks_, Region::of(constraint.side), constraint_points(space, constraint),
                   is_finite({constraint.value, constraint.slope.value_or(0)}),
                   constraint.place + ": the formula is not a finite number");
     }
@@ -107,7 +109,8 @@ std::string Inspector::blame(const Sums& sums, int expression, const Batch& batc
     const Chart chart = discretisation_.chart(sums.region);
     std::vector<Expr> stored = chart.position();
     const int dimension = count(stored);
-    const bool timed = count(sums.grid) > dimension;
+    const int axes = discretisation_.problem().geometry.axes();
+    const bool timed = count(sums.grid) > axes;
     stored.push_back(sums.expressions[expression]);
     stored.push_back(timed ? chart.pull_back(Expr(Symbol{Symbol::Kind::coordinate, physical_time}))
                            : 0);
@@ -118,13 +121,15 @@ std::string Inspector::blame(const Sums& sums, int expression, const Batch& batc
             .stored[0];
     const auto worst = values[dimension].argmax().item<std::int64_t>();
     const auto tuple = [&](std::string_view names, std::span<const double> numbers) {
-        return fmt::format("({}) = ({:.6g})", fmt::join(names.substr(0, dimension), ", "),
-                           fmt::join(numbers.first(dimension), ", "));
+        return fmt::format("({}) = ({:.6g})", fmt::join(names, ", "),
+                           fmt::join(numbers.first(names.size()), ", "));
     };
     const std::vector<double> point = to_vector(values.select(1, worst));
     std::vector<std::string> parts;
     if (dimension > 0) {
-        parts = {tuple("xyz", point), "parametric " + tuple("uvw", point_of(sums.grid, worst))};
+        parts = {tuple({"xyz", static_cast<std::size_t>(dimension)}, point),
+                 "parametric " +
+                     tuple({"uvw", static_cast<std::size_t>(axes)}, point_of(sums.grid, worst))};
     }
     if (timed) {
         parts.push_back(fmt::format("t = {:.6g}", point.back()));
@@ -141,7 +146,9 @@ void Inspector::check_points(const Batch& batch) const {
             if (const auto row = first_row(fine.all(1).logical_not())) {
                 const auto point = fine[*row].to(at::kInt).argmin().item<std::int64_t>() % size;
                 throw InputError(
-                    fmt::format("geometry.{}[{}]: {}{}", key, point, fault, for_row(batch, *row)));
+                    fmt::format("geometry.{}{}[{}]: {}{}",
+                                patches.size() == 1 ? "" : fmt::format("patches[{}].", index), key,
+                                point, fault, for_row(batch, *row)));
             }
         };
         if (patches[index].is_rational()) {
@@ -160,41 +167,64 @@ void Inspector::check_folds(const Batch& batch, Report& report) const {
         const at::Tensor slack = parts.amax(1) * (1e-3 / static_cast<double>(size_of(sums.grid)));
         const at::Tensor tolerated =
             parts.amax(1) * discretisation_.problem().geometry.tolerated_fold;
+        const std::string patch = discretisation_.problem().geometry.name_of(sums.region.patch);
         const auto place = [&](std::int64_t row) {
             return blame(sums, upright[row].item<bool>() ? 1 : 0, batch, row);
         };
         if (const auto row = first_row(parts.amin(1) > slack.maximum(tolerated))) {
             throw InputError(fmt::format(
-                "geometry: the patch is folded: its Jacobian changes sign{}; check the order of "
+                "geometry: {} is folded: its Jacobian changes sign{}; check the order of "
                 "the points (the first direction runs fastest), or narrow the ranges",
-                place(*row)));
+                patch, place(*row)));
         }
-        if (const auto row = first_row(parts.amin(1) > slack);
-            row && !std::exchange(warned_, true)) {
-            spdlog::warn("a sliver of the patch is folded{}; it is too small to matter elsewhere",
-                         place(*row));
+        if (const auto row = first_row(parts.amin(1) > slack); row && report.sliver.empty()) {
+            report.sliver = fmt::format("a sliver of {} is folded{}", patch, place(*row));
         }
         if (const auto row = first_row(upright)) {
-            report.upright = to_vector(batch.parameters[*row]);
+            report.upright[sums.region.patch] = to_vector(batch.parameters[*row]);
         }
         if (const auto row = first_row(parts.select(1, 0) < parts.select(1, 1))) {
-            report.mirrored = to_vector(batch.parameters[*row]);
+            report.mirrored[sums.region.patch] = to_vector(batch.parameters[*row]);
         }
     }
 }
 
-Inspector::Report Inspector::inspect(const CaseTable& cases) const {
+void Inspector::run_checks(const std::vector<Check>& checks, const Batch& batch) const {
+    for (const auto& [sums, fault] : checks) {
+        if (const auto row = first_row(run(sums, batch).squeeze(1) != 0)) {
+            throw InputError(fault + blame(sums, 0, batch, *row));
+        }
+    }
+}
+
+Inspector::Report Inspector::inspect_geometry(const CaseTable& cases) const {
     const at::Tensor parameters = to_tensor(cases, discretisation_.backend().device());
+    // Where all cases have one shape, the first stands for them.
+    const std::int64_t distinct =
+        discretisation_.problem().geometry.has_parameters() ? cases.cases : 1;
     Report report;
-    for (const at::Tensor& chunk : parameters.split(discretisation_.cases_at_once())) {
+    for (const at::Tensor& chunk :
+         parameters.slice(0, 0, distinct).split(discretisation_.cases_at_once())) {
         const Batch batch = discretisation_.batch(chunk);
         check_points(batch);
         check_folds(batch, report);
-        for (const auto& [sums, fault] : checks_) {
-            if (const auto row = first_row(run(sums, batch).squeeze(1) != 0)) {
-                throw InputError(fault + blame(sums, 0, batch, *row));
-            }
-        }
+        run_checks(geometry_checks_, batch);
+        cracks_.check(batch);
+    }
+    return report;
+}
+
+Inspector::Report Inspector::inspect(const CaseTable& cases) const {
+    Report report = inspect_geometry(cases);
+    // The files of a family have been named when they were read.
+    if (!report.sliver.empty() && shapes_of(discretisation_.problem().parameters) == nullptr &&
+        !std::exchange(warned_, true)) {
+        spdlog::warn("{}; it is too small to matter elsewhere", report.sliver);
+    }
+    const at::Tensor parameters = to_tensor(cases, discretisation_.backend().device());
+    for (const at::Tensor& chunk : parameters.split(discretisation_.cases_at_once())) {
+        const Batch batch = discretisation_.batch(chunk);
+        run_checks(data_checks_, batch);
         report.may_be_indefinite = !posedness_.check(batch) || report.may_be_indefinite;
     }
     return report;
@@ -202,15 +232,18 @@ Inspector::Report Inspector::inspect(const CaseTable& cases) const {
 
 Inspector::Report Inspector::inspect_family() const {
     const Parameters& parameters = discretisation_.problem().parameters;
-    const auto points = size_of(discretisation_.space().quadrature({}));
+    const std::int64_t points = discretisation_.space().quadrature_points();
     Report report =
         inspect(survey_cases(parameters, std::clamp<std::int64_t>(20'000'000 / points, 16, 1024)));
-    if (!report.upright.empty() && !report.mirrored.empty()) {
-        throw InputError(fmt::format("geometry: the patch folds through itself within the ranges: "
-                                     "its Jacobian is positive{} "
-                                     "and negative{}; narrow the ranges",
-                                     for_case(parameters, report.upright),
-                                     for_case(parameters, report.mirrored)));
+    for (const auto& [patch, upright] : report.upright) {
+        // No path leads from one file to another.
+        if (report.mirrored.contains(patch) && shapes_of(parameters) == nullptr) {
+            throw InputError(fmt::format(
+                "geometry: {} folds through itself within the ranges: its Jacobian is positive{} "
+                "and negative{}; narrow the ranges",
+                discretisation_.problem().geometry.name_of(patch), for_case(parameters, upright),
+                for_case(parameters, report.mirrored.at(patch))));
+        }
     }
     return report;
 }

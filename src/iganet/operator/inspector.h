@@ -1,19 +1,21 @@
 #pragma once
 
+#include "iganet/operator/crack_finder.h"
 #include "iganet/operator/posedness.h"
 
 namespace iganet {
 
-/// Finds the cases that cannot be solved: a geometry that folds or collapses, data that are not
-/// finite, a coefficient that must be positive and is not, a solution that is not unique.
+/// Finds the cases that cannot be solved: a geometry that folds, cracks or collapses, data that are
+/// not finite, a coefficient that must be positive and is not, a solution that is not unique.
 class Inspector {
 public:
     struct Report {
         /// Unless the terms show that the operator is positive.
         bool may_be_indefinite = false;
-        /// A case of each orientation, where there is one.
-        std::vector<double> upright;
-        std::vector<double> mirrored;
+        /// [patch]: a case of each orientation, where there is one.
+        std::map<int, std::vector<double>> upright;
+        std::map<int, std::vector<double>> mirrored;
+        std::string sliver; ///< where a fold is small enough to pass
     };
 
     /// Its precision should be double.
@@ -22,7 +24,9 @@ public:
     /// Throws an InputError that names the fault, the point and the parameter values.
     Report inspect(const CaseTable& cases) const;
 
-    /// The same for the whole family, from the corners of its ranges and cases between them.
+    /// The same for the geometry alone, and without warnings.
+    Report inspect_geometry(const CaseTable& cases) const;
+    /// As inspect() for the whole family, from the corners of its ranges and cases between them.
     Report inspect_family() const;
 
 private:
@@ -49,17 +53,21 @@ private:
                                     std::int64_t row) const;
     [[nodiscard]] std::string for_row(const Batch& batch, std::int64_t row) const;
 
-    void add_check(const Region& region, const Grid& grid, const Expr& is_fine, std::string fault);
+    void add_check(std::vector<Check>& checks, const Region& region, const Grid& grid,
+                   const Expr& is_fine, std::string fault);
     void add_geometry_checks(const Region& region);
     void add_data_checks();
 
     void check_points(const Batch& batch) const;
     void check_folds(const Batch& batch, Report& report) const;
+    void run_checks(const std::vector<Check>& checks, const Batch& batch) const;
 
     Discretisation discretisation_;
     Posedness posedness_;
     std::vector<Sums> determinants_; ///< positive and negative parts
-    std::vector<Check> checks_;
+    std::vector<Check> geometry_checks_;
+    std::vector<Check> data_checks_;
+    CrackFinder cracks_;
     mutable bool warned_ = false;
 };
 

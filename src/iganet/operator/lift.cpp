@@ -33,18 +33,9 @@ Grid constraint_points(const Space& space, const Constraint& constraint) {
 
 Selection free_coefficients(const Discretisation& discretisation) {
     const Space& space = discretisation.space();
-    std::vector<bool> prescribed(space.size());
-    for (const Constraint& constraint : discretisation.problem().constraints) {
-        for (int depth = 0; depth < (constraint.slope ? 2 : 1); ++depth) {
-            for (const auto position :
-                 space.on_side(constraint.side, constraint.field, constraint.component, depth)) {
-                prescribed[position] = true;
-            }
-        }
-    }
     std::vector<std::int64_t> positions;
     for (std::int64_t i = 0; i < space.size(); ++i) {
-        if (!prescribed[i]) {
+        if (!space.prescribed()[i]) {
             positions.push_back(i);
         }
     }
@@ -113,6 +104,7 @@ at::Tensor Lift::operator()(const Batch& batch) const {
     for (const SideData& side : sides_) {
         write(side, batch, coefficients);
     }
+    ties_.joints().share_data(coefficients);
     ties_.project(coefficients);
     return coefficients;
 }

@@ -22,8 +22,8 @@ std::vector<Integral> tested(const Space& space, int patch, const std::vector<Te
 }
 
 /// Every so many points of a grid, so that not too many are left.
-Grid thinned(const Grid& grid) {
-    const auto most = static_cast<int>(std::pow(most_samples, 1.0 / count(grid)));
+Grid thinned(const Grid& grid, int patches) {
+    const auto most = static_cast<int>(std::pow(most_samples / patches, 1.0 / count(grid)));
     Grid result;
     for (const Rule& rule : grid) {
         const int size = count(rule.points);
@@ -75,7 +75,7 @@ Operator::Kernels Operator::compile(const Region& region, const PulledForm& form
                                                 tested(space, region.patch, form.action));
     }
     if (!pieces.empty() && !region.side) {
-        const Grid samples = thinned(grid);
+        const Grid samples = thinned(grid, space.patches());
         kernels.sample_shape = shape_of(samples);
         kernels.sample = discretisation_.compile(region.patch, samples, pieces);
     }
@@ -109,7 +109,7 @@ void Operator::add_fields(at::Tensor& sum, int patch, const GridResults& results
 }
 
 Linearisation Operator::linearise(const Batch& batch, const at::Tensor& coefficients) const {
-    Linearisation result{batch};
+    Linearisation result{.batch = batch, .coefficients = coefficients};
     std::vector<at::Tensor> means;
     for (const Kernels& kernels : kernels_) {
         const GridResults results =

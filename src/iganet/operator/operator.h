@@ -13,6 +13,7 @@ struct Linearisation {
     /// [case, Operator::pieces(), time function]: their means over the parametric domain, each
     /// weighted with a function of the basis in time, of which a steady problem has one.
     at::Tensor means;
+    at::Tensor coefficients;
 };
 
 /// The residual of a problem and the action of its Jacobian, for a batch and without a matrix.

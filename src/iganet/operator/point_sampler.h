@@ -1,7 +1,7 @@
 #pragma once
 
+#include "iganet/geometry/locator.h"
 #include "iganet/operator/discretisation.h"
-#include "iganet/operator/locator.h"
 
 namespace iganet {
 

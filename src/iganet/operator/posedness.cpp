@@ -80,7 +80,9 @@ Posedness::Posedness(Discretisation discretisation) : discretisation_(std::move(
         }
         // A turn is not periodic.
         const bool turns =
-            std::ranges::count(problem.seams, field, &Seam::field) == 0 &&
+            std::ranges::none_of(
+                problem.geometry.outer_sides(),
+                [&](const Side& side) { return problem.is_periodic(side, field); }) &&
             (given.components == 1
                  ? may_tilt(problem, field)
                  : given.is_displacement || ignores_rotations(problem.forms.front().second, field));
@@ -117,7 +119,12 @@ void Posedness::add_anchors(const Symbol& unknown) {
     for (const auto& [region, form] : problem.forms) {
         Expr size;
         for (const Coupling& coupling : linearise(form)) {
-            size = size + (coupling.trial == unknown ? call(Op::abs, coupling.coefficient) : 0);
+            // Terms in its own flux, as in div(k(u) grad(u)), cancel in the sum over the domain.
+            const bool in_flux =
+                coupling.test.index == unknown.index && total_order(coupling.test.orders) > 0;
+            size =
+                size +
+                (coupling.trial == unknown && !in_flux ? call(Op::abs, coupling.coefficient) : 0);
         }
         if (depends_on({size}, Symbol::Kind::field)) {
             anchors.firm = true;
@@ -253,6 +260,14 @@ bool Posedness::check(const Batch& batch) const {
         if (const auto row =
                 anchors.firm ? std::nullopt : first_row(held(anchors, batch).logical_not())) {
             const Field& field = problem.fields[anchors.unknown.index];
+            if (problem.geometry.outer_sides().empty()) {
+                throw InputError(
+                    fmt::format("pde: the problem is singular{}: the domain is closed, so any "
+                                "constant can be added to "
+                                "{}; give the PDE a \"reaction\" that is not zero, however small",
+                                anchors.terms.empty() ? "" : for_row(*row),
+                                field.name_of(anchors.unknown.component)));
+            }
             throw InputError(fmt::format(
                 "boundary: the problem is singular{}: any constant can be added to {}; give a side "
                 "a \"dirichlet\" or \"robin\" condition{}",
@@ -275,7 +290,7 @@ bool Posedness::check(const Batch& batch) const {
         if (row && region.side && !std::exchange(warned_, true)) {
             spdlog::warn("the Robin coefficient of side {} is negative{}, so the side feeds the "
                          "solution as it grows; for cooling, alpha is positive",
-                         region.side->name(), for_row(*row));
+                         problem.geometry.name_of(*region.side), for_row(*row));
         }
     }
     return positive;

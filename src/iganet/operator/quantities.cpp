@@ -4,7 +4,7 @@
 
 #include <ATen/Parallel.h>
 
-#include "iganet/operator/locator.h"
+#include "iganet/geometry/locator.h"
 
 namespace iganet {
 namespace {
@@ -24,11 +24,14 @@ at::Tensor probe_cases(const Discretisation& discretisation, int patch, const Pr
     for (int field = 0; field < count(space.fields()); ++field) {
         fields.push_back(on_host(discretisation.block(patch, field).take(coefficients)));
     }
+    const std::vector<std::int64_t> function_columns = problem.function_columns(patch);
     std::vector<double> results(batch.size());
     at::parallel_for(0, batch.size(), 1, [&](std::int64_t first, std::int64_t last) {
         for (std::int64_t row = first; row < last; ++row) {
             Probe probe(family, cases.row(row));
-            probe.add_functions(problem.function_basis, count_functions(problem.parameters));
+            if (!function_columns.empty()) {
+                probe.add_functions(problem.function_bases[patch], function_columns);
+            }
             for (int field = 0; field < count(fields); ++field) {
                 const std::int64_t size = fields[field].size(1);
                 probe.add_field(space.basis(patch, field),
@@ -108,8 +111,8 @@ Functional compile_extreme(const Discretisation& discretisation, const Quantity&
     };
 }
 
-Functional compile_value(const Discretisation& discretisation, const Quantity& quantity) {
-    const Region& region = quantity.regions.front();
+Functional compile_value_on(const Discretisation& discretisation, const Quantity& quantity,
+                            const Region& region) {
     const Geometry& geometry = discretisation.problem().geometry;
     std::vector<Expr> place = quantity.at;
     if (geometry.time) {
@@ -133,6 +136,21 @@ Functional compile_value(const Discretisation& discretisation, const Quantity& q
                 std::copy(point.begin() + dimension, point.end(), found->at.begin() + dimension);
                 return probe.evaluate(program, found->at)[0];
             });
+    };
+}
+
+/// On the first patch that holds the point.
+Functional compile_value(const Discretisation& discretisation, const Quantity& quantity) {
+    std::vector<Functional> patches;
+    for (const Region& region : quantity.regions) {
+        patches.push_back(compile_value_on(discretisation, quantity, region));
+    }
+    return [patches](const Batch& batch, const at::Tensor& coefficients) {
+        at::Tensor values = at::full({batch.size()}, NAN, at::kDouble);
+        for (int patch = 0; patch < count(patches) && any_of(values.isnan()); ++patch) {
+            values = at::where(values.isnan(), patches[patch](batch, coefficients), values);
+        }
+        return values;
     };
 }
 

@@ -4,9 +4,11 @@
 
 namespace iganet {
 
-/// Some distinct columns of tensors [case, column]. A consecutive run costs no copy.
+/// Some columns of tensors [case, column], distinct if they are written to. A consecutive run costs
+/// no copy.
 class Selection {
 public:
+    Selection() = default;
     Selection(const std::vector<std::int64_t>& columns, const at::Device& device)
         : first_(columns.empty() ? 0 : columns.front()), size_(std::ssize(columns)) {
         for (std::int64_t i = 0; i < size_ && !indices_.defined(); ++i) {
@@ -27,6 +29,14 @@ public:
             whole.scatter_(1, spread(whole), part);
         } else {
             whole.narrow(1, first_, size_).copy_(part);
+        }
+    }
+
+    void clear(const at::Tensor& whole) const {
+        if (indices_.defined()) {
+            whole.index_fill_(1, indices_, 0);
+        } else if (size_ > 0) {
+            whole.narrow(1, first_, size_).zero_();
         }
     }
 
@@ -51,8 +61,8 @@ private:
         return indices_.expand({whole.size(0), size_});
     }
 
-    std::int64_t first_;
-    std::int64_t size_;
+    std::int64_t first_ = 0;
+    std::int64_t size_ = 0;
     at::Tensor indices_;
 };
 

@@ -21,7 +21,8 @@ at::Tensor untied_directions(int functions, const FunctionRange& range,
     return directions.mm(turn.slice(1, count(ties)));
 }
 
-Ties::Ties(Discretisation discretisation) : discretisation_(std::move(discretisation)) {
+Ties::Ties(Discretisation discretisation)
+    : discretisation_(std::move(discretisation)), joints_(discretisation_) {
     const Space& space = discretisation_.space();
     for (int field = 0; field < count(space.fields()); ++field) {
         for (const Region& region : discretisation_.problem().interior()) {
@@ -38,12 +39,15 @@ Ties::Ties(Discretisation discretisation) : discretisation_(std::move(discretisa
             }
         }
         if (space.fields()[field].floats) {
-            const TensorBasis basis = space.mesh_in_space(0);
-            Grid grid = space.quadrature({});
-            grid.resize(basis.size());
-            const Integral volumes{basis, 1, {{0, {}, discretisation_.chart({}).measure()}}};
-            volumes_.emplace_back(field, discretisation_.compile(0, grid, {}, {volumes}));
+            floating_.emplace_back(space.layers(field, 0), discretisation_.backend().device());
         }
+    }
+    for (int patch = 0; patch < space.patches() && !floating_.empty(); ++patch) {
+        const TensorBasis basis = space.mesh_in_space(patch);
+        Grid grid = space.quadrature({patch});
+        grid.resize(basis.size());
+        const Integral volumes{basis, 1, {{0, {}, discretisation_.chart({patch}).measure()}}};
+        volumes_.push_back(discretisation_.compile(patch, grid, {}, {volumes}));
     }
 }
 
@@ -57,6 +61,7 @@ void Ties::project(const at::Tensor& coefficients) const {
     for (const Projection& projection : projections_) {
         apply(projection, coefficients);
     }
+    joints_.average(coefficients);
 }
 
 void Ties::project_in_space(const at::Tensor& coefficients) const {
@@ -65,6 +70,7 @@ void Ties::project_in_space(const at::Tensor& coefficients) const {
             apply(projection, coefficients);
         }
     }
+    joints_.average(coefficients);
 }
 
 void Ties::level(const Batch& batch, const at::Tensor& coefficients) const {
@@ -76,11 +82,13 @@ void Ties::balance(const Batch& batch, const at::Tensor& residual) const {
 }
 
 void Ties::shift(const Batch& batch, const at::Tensor& values, bool transposed) const {
-    for (const auto& [field, kernel] : volumes_) {
-        const at::Tensor volumes =
-            kernel(discretisation_.arguments(0, batch)).integrals[0].unsqueeze(1);
+    for (const Selection& block : floating_) {
+        std::vector<at::Tensor> parts;
+        for (int patch = 0; patch < count(volumes_); ++patch) {
+            parts.push_back(volumes_[patch](discretisation_.arguments(patch, batch)).integrals[0]);
+        }
+        const at::Tensor volumes = at::cat(parts, 1).unsqueeze(1);
         const at::Tensor shares = (volumes / volumes.sum(2, true)).to(values.scalar_type());
-        const Selection& block = discretisation_.block(0, field);
         const at::Tensor layers = block.take(values).reshape({batch.size(), -1, shares.size(2)});
         block.put(values, (layers - (transposed ? shares * layers.sum(2, true)
                                                 : (layers * shares).sum(2, true)))

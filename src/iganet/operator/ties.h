@@ -1,6 +1,6 @@
 #pragma once
 
-#include "iganet/operator/discretisation.h"
+#include "iganet/operator/joints.h"
 
 namespace iganet {
 
@@ -9,16 +9,17 @@ namespace iganet {
 at::Tensor untied_directions(int functions, const FunctionRange& range,
                              const std::vector<Tie>& ties);
 
-/// The conditions that join coefficients: Space::ties(), and the zero mean of a floating pressure.
-/// All maps work in place.
+/// The conditions that join coefficients: Space::ties(), Space::joints(), and the zero mean of a
+/// floating pressure. All maps work in place.
 class Ties {
 public:
     explicit Ties(Discretisation discretisation);
 
     /// To the nearest coefficients that keep the ties. This map is its own transpose.
     void project(const at::Tensor& coefficients) const;
-    /// The same for the periodic sides alone.
+    /// The same without the ties in time.
     void project_in_space(const at::Tensor& coefficients) const;
+    [[nodiscard]] const Joints& joints() const { return joints_; }
     [[nodiscard]] bool has_levels() const { return !volumes_.empty(); }
     /// Takes from each floating pressure its mean over space, at every time.
     void level(const Batch& batch, const at::Tensor& coefficients) const;
@@ -40,7 +41,9 @@ private:
 
     Discretisation discretisation_;
     std::vector<Projection> projections_;
-    std::vector<std::pair<int, GridKernel>> volumes_; ///< a pressure, and its functions' integrals
+    Joints joints_;
+    std::vector<Selection> floating_; ///< Space::layers() of each such pressure
+    std::vector<GridKernel> volumes_; ///< [patch]: the integrals of their functions
 };
 
 } // namespace iganet

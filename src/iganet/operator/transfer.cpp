@@ -2,6 +2,8 @@
 
 #include <ATen/ops/eye.h>
 
+#include <ranges>
+
 #include "iganet/backend/contraction.h"
 #include "iganet/spline/band_matrix.h"
 
@@ -51,8 +53,8 @@ at::Tensor BasisChange::operator()(at::Tensor coefficients) const {
 }
 
 at::Tensor BasisChange::transposed(at::Tensor gradient) const {
-    for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-        gradient = contract(step->first.t(), gradient, step->second);
+    for (const auto& [matrix, stride] : std::views::reverse(steps_)) {
+        gradient = contract(matrix.t(), gradient, stride);
     }
     return gradient;
 }

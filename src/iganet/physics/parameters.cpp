@@ -33,8 +33,18 @@ int count_functions(const Parameters& parameters) {
         parameters, [](const Parameter& p) { return p.function.has_value(); }));
 }
 
+const ShapeDraws* shapes_of(const Parameters& parameters) {
+    return parameters.empty() ? nullptr : parameters.back().shapes.get();
+}
+
+void set_shape(const Parameters& parameters, int shape, std::span<double> row) {
+    row[parameters.size() - 1] = shape;
+    std::ranges::copy(shapes_of(parameters)->shapes().row(shape), row.begin() + count(parameters));
+}
+
 int coefficient_column(const Parameters& parameters, int index) {
-    int column = count(parameters);
+    const ShapeDraws* draws = shapes_of(parameters);
+    int column = count(parameters) + (draws != nullptr ? count(draws->shapes().row(0)) : 0);
     for (const Parameter& parameter : std::span(parameters).first(index)) {
         column += parameter.function ? parameter.function->size() : 0;
     }
@@ -52,6 +62,10 @@ std::vector<double> middle_case(const Parameters& parameters) {
     values.reserve(parameters.size());
     for (const Parameter& parameter : parameters) {
         values.push_back(parameter.at(0.5));
+    }
+    if (shapes_of(parameters) != nullptr) {
+        values.resize(coefficient_column(parameters, 0));
+        set_shape(parameters, 0, values);
     }
     for (const Parameter& parameter : parameters) {
         if (parameter.function) {
@@ -72,7 +86,9 @@ CaseTable draw_cases(const Parameters& parameters, const Draws& draws, std::int6
             for (int push = 0; push < 2 && outer_every > 0 && row % outer_every == 0; ++push) {
                 share = share * share * (3 - 2 * share);
             }
-            values[i] = parameters[i].at(share);
+            values[i] = parameters[i].shapes
+                            ? parameters[i].shapes->draw(draws, row, values.subspan(i + 1))
+                            : parameters[i].at(share);
             if (const auto& function = parameters[i].function; function && function->size() > 0) {
                 set_function(
                     parameters, i,
@@ -88,7 +104,7 @@ CaseTable survey_cases(const Parameters& parameters, std::int64_t most) {
     CaseTable table;
     table.append(middle_case(parameters));
     const auto varying = std::ranges::count_if(parameters, &Parameter::varies);
-    if (varying + count_functions(parameters) == 0) {
+    if (varying + count_functions(parameters) == 0 && shapes_of(parameters) == nullptr) {
         return table;
     }
     const Draws draws(0, Purpose::survey);
@@ -120,8 +136,11 @@ CaseTable survey_cases(const Parameters& parameters, std::int64_t most) {
 std::string for_case(const Parameters& parameters, std::span<const double> values) {
     std::string text;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
-        text += fmt::format("{} {} {} {:.9g}", i == 0 ? " for" : ",", parameters[i].name,
-                            parameters[i].function ? "of mean" : "=", values[i]);
+        const Parameter& parameter = parameters[i];
+        text += i == 0 ? " for " : ", ";
+        text += parameter.shapes ? parameter.shapes->shapes().names.at(std::lround(values[i]))
+                                 : fmt::format("{} {} {:.9g}", parameter.name,
+                                               parameter.function ? "of mean" : "=", values[i]);
     }
     return text;
 }

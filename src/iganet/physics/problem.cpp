@@ -8,6 +8,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/limits.h"
 #include "iganet/geometry/probe.h"
+#include "iganet/physics/functions_of_space.h"
 
 namespace iganet {
 namespace {
@@ -32,6 +33,30 @@ Grid trial_points(const TensorBasis& basis, const Side& side, bool with_ends) {
     return restricted(grid, basis, side);
 }
 
+/// Gives the axes of a class the knots of all, and the highest degree and count of elements that
+/// any asks for.
+void conform(std::vector<TensorBasis>& bases, const AxisClass& axes, const Resolution& resolution) {
+    int degree = 1;
+    int elements = 1;
+    for (const AxisClass::Member& member : axes.members) {
+        degree = std::max(degree, resolution.degree[member.axis]);
+        elements = std::max(elements, resolution.elements[member.axis]);
+    }
+    KnotVector all = KnotVector::uniform(degree, 1);
+    for (const auto& [patch, axis, flipped] : axes.members) {
+        all = all.merged(bases[patch][axis].with_degree(degree).mapped(0, 1, flipped));
+    }
+    all = axes.mirrored ? all.merged(all.mapped(0, 1, true)) : all;
+    for (const auto& [patch, axis, flipped] : axes.members) {
+        KnotVector& own = bases[patch][axis];
+        // Each keeps its own knots to the last digit, unless they lie too close to tell apart.
+        const KnotVector common = all.mapped(own.low(), own.high(), flipped);
+        own = own.with_degree(degree).merged(common);
+        own = (own.size() == common.size() ? own : common).subdivided(elements);
+        own = own.subdivided(own.elements() << resolution.halvings);
+    }
+}
+
 } // namespace
 
 std::vector<Region> Problem::interior() const {
@@ -43,36 +68,94 @@ std::vector<Region> Problem::interior() const {
     return regions;
 }
 
-TensorBasis Problem::mesh(int patch) const {
-    TensorBasis basis = geometry.patches[patch].basis;
-    basis.resize(resolution.degree.size(), KnotVector::uniform(1, 1));
-    double points = 1;
-    for (int axis = 0; axis < count(basis); ++axis) {
-        basis[axis] =
-            basis[axis].with_degree(resolution.degree[axis]).subdivided(resolution.elements[axis]);
-        if (basis[axis].size() > limits::functions_per_axis) {
-            throw InputError(fmt::format("{}: {} functions in one direction; the limit is {}",
-                                         axis == geometry.time_axis() ? "time" : "space",
-                                         basis[axis].size(), limits::functions_per_axis));
+std::vector<Interface> Problem::interfaces(std::optional<int> field) const {
+    std::vector<Interface> result = geometry.interfaces;
+    for (const Seam& seam : seams) {
+        if (seam.field == field.value_or(seam.field) &&
+            std::ranges::count(result, seam.sides) == 0) {
+            result.push_back(seam.sides);
         }
-        points *= basis[axis].elements() * resolution.quadrature[axis];
+    }
+    return result;
+}
+
+bool Problem::is_glued() const {
+    return geometry.patches.size() > 1 ||
+           !std::ranges::all_of(interfaces(), &Interface::is_straight);
+}
+
+std::vector<AxisClass> Problem::axis_classes() const {
+    std::vector<AxisClass> classes =
+        iganet::axis_classes(count(geometry.patches), geometry.axes(), interfaces());
+    if (geometry.time) {
+        AxisClass& time = classes.emplace_back();
+        for (int patch = 0; patch < count(geometry.patches); ++patch) {
+            time.members.push_back({patch, geometry.time_axis()});
+        }
+    }
+    return classes;
+}
+
+std::vector<TensorBasis> Problem::meshes() const {
+    std::vector<TensorBasis> bases;
+    for (const Patch& patch : geometry.patches) {
+        bases.emplace_back(patch.basis).resize(resolution.degree.size(), KnotVector::uniform(1, 1));
+    }
+    for (const AxisClass& axes : axis_classes()) {
+        conform(bases, axes, resolution);
+    }
+    double points = 0;
+    for (const TensorBasis& basis : bases) {
+        double own = 1;
+        for (int axis = 0; axis < count(basis); ++axis) {
+            if (basis[axis].size() > limits::functions_per_axis) {
+                throw InputError(fmt::format("{}: {} functions in one direction; the limit is {}",
+                                             axis == geometry.time_axis() ? "time" : "space",
+                                             basis[axis].size(), limits::functions_per_axis));
+            }
+            own *= basis[axis].elements() * resolution.quadrature[axis];
+        }
+        points += own;
     }
     if (points > limits::points_per_case) {
         throw InputError(fmt::format("space: {:.3g} quadrature points; the limit is {:.3g}", points,
                                      static_cast<double>(limits::points_per_case)));
     }
-    return basis;
+    return bases;
+}
+
+std::vector<std::int64_t> Problem::function_columns(int patch) const {
+    std::vector<std::int64_t> columns;
+    for (int i = 0; i < count(parameters); ++i) {
+        if (parameters[i].function) {
+            std::int64_t first = coefficient_column(parameters, i);
+            for (const TensorBasis& earlier : std::span(function_bases).first(patch)) {
+                first += size_of(earlier);
+            }
+            for (std::int64_t k = 0; k < size_of(function_bases[patch]); ++k) {
+                columns.push_back(first + k);
+            }
+        }
+    }
+    return columns;
 }
 
 Problem Problem::refined() const {
     Problem result = *this;
-    std::ranges::transform(mesh(0), result.resolution.elements.begin(),
-                           [](const KnotVector& axis) { return 2 * axis.elements(); });
+    ++result.resolution.halvings;
+    lay_out_functions(result);
     return result;
 }
 
-bool Problem::is_periodic(int patch, int axis, int field) const {
-    return std::ranges::find(seams, Seam{patch, axis, field}) != seams.end();
+bool Problem::is_periodic(const Side& side, int field) const {
+    return std::ranges::any_of(
+        seams, [&](const Seam& seam) { return seam.field == field && seam.sides.has(side); });
+}
+
+bool Problem::wraps(int axis) const {
+    return !is_glued() && std::ranges::any_of(seams, [&](const Seam& seam) {
+        return seam.sides.first.axis == axis;
+    });
 }
 
 bool Problem::is_prescribed(const Side& side, int field, int component) const {
@@ -250,7 +333,7 @@ std::vector<Side> Problem::sides_where(const Expr& condition) const {
             if (holds(row) != chosen) {
                 throw InputError(fmt::format(
                     "this holds on side {}{} but not{}; it must pick the same sides in every case",
-                    side.name(), for_case(parameters, cases.row(chosen ? 0 : row)),
+                    geometry.name_of(side), for_case(parameters, cases.row(chosen ? 0 : row)),
                     for_case(parameters, cases.row(chosen ? row : 0))));
             }
         }

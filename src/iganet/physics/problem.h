@@ -30,13 +30,10 @@ struct Constraint {
         slope; ///< the derivative along the outward normal, if that is prescribed too
 };
 
-/// Joins a field across the two sides of an axis.
+/// Joins a field across two periodic sides, or across those where a lone patch closes on itself.
 struct Seam {
-    int patch = 0;
-    int axis = 0;
+    Interface sides;
     int field = 0;
-
-    bool operator==(const Seam&) const = default;
 };
 
 /// A formula of the user's that must be finite throughout a region.
@@ -70,6 +67,7 @@ struct Resolution {
     std::vector<int> degree;     ///< [axis]
     std::vector<int> elements;   ///< [axis], at least
     std::vector<int> quadrature; ///< [axis], Gauss points an element
+    int halvings = 0;            ///< of each element, after all that
 };
 
 /// A family of boundary value problems, as expressions in its parameters.
@@ -84,8 +82,8 @@ struct Problem {
     /// Where two meet, the later holds.
     std::vector<Constraint> constraints;
     std::vector<Seam> seams;
-    /// Of the parameters that are functions: the mesh in space, or for ODEs in time.
-    TensorBasis function_basis;
+    /// [patch], for the parameters that are functions: the mesh in space, or for ODEs in time.
+    std::vector<TensorBasis> function_bases;
     std::vector<Datum> data;
     /// [field][component]; empty for a field that is not known, and if none is.
     std::vector<std::vector<Expr>> exact;
@@ -94,15 +92,25 @@ struct Problem {
     /// The inside of every patch.
     [[nodiscard]] std::vector<Region> interior() const;
 
-    /// The basis that the resolution asks for, time included. Throws an InputError if it would pass
-    /// a limit.
-    [[nodiscard]] TensorBasis mesh(int patch) const;
-    /// With each element halved, in time too. Functions keep their basis.
+    /// Those of the geometry, and the seams of one field or of all.
+    [[nodiscard]] std::vector<Interface> interfaces(std::optional<int> field = {}) const;
+    /// Whether there is more to join than the two ends of an axis.
+    [[nodiscard]] bool is_glued() const;
+    /// The axes that need the same knots; time is the last.
+    [[nodiscard]] std::vector<AxisClass> axis_classes() const;
+    /// [patch]: the basis that the resolution asks for, time included, with the knots of its
+    /// neighbours. Throws an InputError if it would pass a limit.
+    [[nodiscard]] std::vector<TensorBasis> meshes() const;
+    /// The columns of a case that hold all functions on a patch, as [parameter, function].
+    [[nodiscard]] std::vector<std::int64_t> function_columns(int patch) const;
+    /// With each element halved, in time too, and so in the bases of the functions.
     [[nodiscard]] Problem refined() const;
 
     [[nodiscard]] bool is_ode() const { return geometry.dimension() == 0; }
     [[nodiscard]] bool is_linear() const;
-    [[nodiscard]] bool is_periodic(int patch, int axis, int field) const;
+    [[nodiscard]] bool is_periodic(const Side& side, int field) const;
+    /// Whether a seam of any field joins the ends of an axis of a lone patch.
+    [[nodiscard]] bool wraps(int axis) const;
     [[nodiscard]] bool is_initial(const Constraint& constraint) const {
         return constraint.side.axis == geometry.time_axis();
     }

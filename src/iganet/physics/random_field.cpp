@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
+#include "iganet/base/error.h"
+#include "iganet/base/points.h"
 #include "iganet/spline/band_matrix.h"
 
 namespace iganet {
 namespace {
 
-/// The share of the variance that the modes may leave out.
-constexpr double lost_variance = 1e-8;
+/// Of the modes of one function together.
+constexpr double most_numbers = 1e8;
 
 /// On a circle of this `period`, unless that is 0, every way round counts.
 double correlation(double distance, double length, double period) {
@@ -23,30 +26,60 @@ double correlation(double distance, double length, double period) {
 
 } // namespace
 
-void RandomField::add_axis(const KnotVector& axis, const std::vector<double>& distances,
-                           bool periodic) {
-    const std::int64_t n = axis.size();
-    const double period = periodic ? distances.back() : 0;
-    const double peak = correlation(0, length_, period);
+RandomField::Modes
+RandomField::factorised(std::int64_t size, double lost_variance,
+                        const std::function<double(std::int64_t, std::int64_t)>& correlation) {
     // Cholesky's method with pivots, which stops at the rank that a smooth covariance has.
-    Modes modes{n};
-    std::vector<double> left(n, 1.0);
-    for (auto pivot = left.begin(); *pivot > lost_variance && modes.rank < n;
+    Modes modes{size};
+    std::vector<double> left(size, 1.0);
+    std::vector<double> column(size);
+    for (auto pivot = left.begin(); *pivot > lost_variance && modes.rank < size;
          pivot = std::ranges::max_element(left)) {
+        if (static_cast<double>(modes.rank * size) > most_numbers) {
+            throw InputError("a function this rough cannot be drawn on so fine a mesh of several "
+                             "patches; raise its length, or use fewer elements");
+        }
         const std::int64_t at = pivot - left.begin();
         const double root = std::sqrt(*pivot);
-        for (std::int64_t i = 0; i < n; ++i) {
-            double entry = correlation(distances[i] - distances[at], length_, period) / peak;
-            for (std::int64_t k = 0; k < modes.rank; ++k) {
-                entry -= modes.coefficients[k * n + i] * modes.coefficients[k * n + at];
+        for (std::int64_t i = 0; i < size; ++i) {
+            column[i] = correlation(i, at);
+        }
+        for (std::int64_t k = 0; k < modes.rank; ++k) {
+            const double* mode = &modes.coefficients[k * size];
+            const double share = mode[at];
+            for (std::int64_t i = 0; i < size; ++i) {
+                column[i] -= share * mode[i];
             }
-            modes.coefficients.push_back(entry / root);
-            left[i] -= entry * entry / (root * root);
+        }
+        for (std::int64_t i = 0; i < size; ++i) {
+            modes.coefficients.push_back(column[i] / root);
+            left[i] -= column[i] * column[i] / (root * root);
         }
         ++modes.rank;
     }
+    return modes;
+}
+
+void RandomField::add_axis(const KnotVector& axis, const std::vector<double>& distances,
+                           bool periodic) {
+    const double period = periodic ? distances.back() : 0;
+    const double peak = correlation(0, length_, period);
+    Modes modes = factorised(axis.size(), 1e-8, [&](std::int64_t i, std::int64_t j) {
+        return correlation(distances[i] - distances[j], length_, period) / peak;
+    });
     interpolate(axis, modes.coefficients, 1);
     axes_.push_back(std::move(modes));
+}
+
+void RandomField::set_points(const std::vector<Point>& points,
+                             const std::function<void(std::span<double>)>& to_coefficients) {
+    Modes modes = factorised(std::ssize(points), 1e-4, [&](std::int64_t i, std::int64_t j) {
+        return correlation(distance(points[i], points[j]), length_, 0);
+    });
+    for (std::int64_t k = 0; k < modes.rank; ++k) {
+        to_coefficients(std::span(modes.coefficients).subspan(k * points.size(), points.size()));
+    }
+    axes_ = {std::move(modes)};
 }
 
 int RandomField::size() const {
@@ -68,8 +101,7 @@ std::vector<double> RandomField::draw(double mean, const Draws& draws, std::uint
         value = deviation_ * draws.normal(row, column++);
     }
     // Each pass takes the slowest axis, of modes, and makes it the fastest, of functions.
-    for (auto modes = axes_.rbegin(); modes != axes_.rend(); ++modes) {
-        const auto& [functions, rank, coefficients] = *modes;
+    for (const auto& [functions, rank, coefficients] : std::views::reverse(axes_)) {
         const std::int64_t lines = std::ssize(values) / rank;
         std::vector<double> next(lines * functions);
         for (std::int64_t line = 0; line < lines; ++line) {

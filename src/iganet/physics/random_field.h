@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+
+#include "iganet/base/axes.h"
 #include "iganet/base/random.h"
 #include "iganet/spline/knots.h"
 
@@ -13,6 +16,11 @@ public:
 
     /// `distances` runs along the axis, to each of its Greville points.
     void add_axis(const KnotVector& axis, const std::vector<double>& distances, bool periodic);
+
+    /// For a domain that is no product of axes. `to_coefficients` turns values at `points` into
+    /// those of the spline through them, in place.
+    void set_points(const std::vector<Point>& points,
+                    const std::function<void(std::span<double>)>& to_coefficients);
 
     [[nodiscard]] double length() const { return length_; }
     [[nodiscard]] double deviation() const { return deviation_; }
@@ -30,6 +38,10 @@ private:
         std::int64_t rank = 0;
         std::vector<double> coefficients; ///< [mode, function]
     };
+
+    /// Of the correlations between `size` points, up to a share of the variance.
+    static Modes factorised(std::int64_t size, double lost_variance,
+                            const std::function<double(std::int64_t, std::int64_t)>& correlation);
 
     double length_;
     double deviation_;

@@ -98,7 +98,8 @@ void prescribe_rates(Problem& problem, int field, int rate) {
         if (own == rate && !problem.is_prescribed(side, field, component)) {
             throw InputError(
                 fmt::format("{}: prescribe {} on side {}; its rate {} follows from that", place,
-                            problem.fields[field].name, side.name(), problem.fields[rate].name));
+                            problem.fields[field].name, problem.geometry.name_of(side),
+                            problem.fields[rate].name));
         }
         if (own == field && !problem.is_prescribed(side, rate, component)) {
             const Expr equation = strong_term(problem.forms.front().second, field, component);
@@ -121,7 +122,7 @@ bool is_enclosed(const Problem& problem, int velocity) {
                 free = free + call(Op::abs, Expr(Symbol{Symbol::Kind::normal, component}));
             }
         }
-        return free.is(0) || problem.is_periodic(side.patch, side.axis, velocity) ||
+        return free.is(0) || problem.is_periodic(side, velocity) ||
                problem.holds_on(side, call(Op::less, free, 1e-9));
     });
 }

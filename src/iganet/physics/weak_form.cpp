@@ -136,8 +136,38 @@ public:
     }
 
     [[nodiscard]] Form form() const { return terms_.form(); }
+    [[nodiscard]] int highest_order() const { return highest_order_; }
+
+    /// That in front of the first second derivative, with all terms on the left; 0 if a definition
+    /// hides it.
+    [[nodiscard]] int written_sign(const Syntax& node) const {
+        if (node.kind != Syntax::Kind::operation) {
+            return node.kind == Syntax::Kind::call || !is_second(node) ? 1 : 0;
+        }
+        if (node.text == "*" || node.text == "/") {
+            return written_sign(node.children.front()) * written_sign(node.children.back());
+        }
+        if (node.text != "+" && node.text != "-" && node.text != "=") {
+            return 1;
+        }
+        if (node.children.size() == 2 && is_second(node.children.front())) {
+            return written_sign(node.children.front());
+        }
+        return node.children.size() == 2 && !is_second(node.children.back())
+                   ? 1
+                   : (node.text == "+" ? 1 : -1) * written_sign(node.children.back());
+    }
 
 private:
+    [[nodiscard]] bool is_second(const Syntax& node) const {
+        // A sum may mix a vector with a lone 0, so it is not read as a whole.
+        if (node.kind == Syntax::Kind::operation && (node.text == "+" || node.text == "-")) {
+            return std::ranges::any_of(node.children,
+                                       [&](const Syntax& term) { return is_second(term); });
+        }
+        return order_of(scope_->read(node, equation_).entries) == 2;
+    }
+
     [[nodiscard]] Symbol test(int component) const {
         return {Symbol::Kind::field, index_, component};
     }
@@ -153,6 +183,7 @@ private:
         }
         require_orders(value);
         const int order = order_of(value.entries);
+        highest_order_ = std::max(highest_order_, order);
         if (order < 2 || !(is_call(node, "div") || is_call(node, "lap"))) {
             for (int component = 0; component < field_->components; ++component) {
                 terms_.add_lowered(test(component), sign * value.entries[component],
@@ -190,6 +221,7 @@ private:
     int index_;
     const Field* field_;
     Terms terms_;
+    int highest_order_ = 0;
 };
 
 } // namespace
@@ -219,7 +251,16 @@ void bind_fields(Scope& scope, const std::vector<Field>& fields) {
 Form weak_form(std::string_view equation, int field, const std::vector<Field>& fields,
                const Scope& scope) {
     TermCollector collector(equation, field, fields[field], scope);
-    collector.add(parse_equation(equation), 1);
+    const Syntax syntax = parse_equation(equation);
+    collector.add(syntax, 1);
+    // The flux of div(F) is F n, on whichever side of the equation it stands.
+    if (collector.highest_order() == 2 && collector.written_sign(syntax) > 0) {
+        Form negated = collector.form();
+        for (Term& term : negated) {
+            term.coefficient = -term.coefficient;
+        }
+        return negated;
+    }
     return collector.form();
 }
 

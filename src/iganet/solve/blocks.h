@@ -1,6 +1,6 @@
 #pragma once
 
-#include "iganet/solve/axis_modes.h"
+#include "iganet/solve/modes.h"
 
 /// The blocks of a FastDiagonalisation.
 namespace iganet {
@@ -15,12 +15,16 @@ using Block = std::function<BlockInverse(const at::Tensor& means, bool definite)
 /// What blocks are made from.
 struct BlockSource {
     const Operator* op;
-    int patch;
+
     Precision precision;
     std::vector<SampledPiece> pieces;
 
     /// Those whose test and trial functions are both among `components`.
     [[nodiscard]] std::vector<SampledPiece> among(const std::vector<Symbol>& components) const;
+    [[nodiscard]] std::unique_ptr<Modes> modes(const Symbol& component,
+                                               const std::vector<SampledPiece>& own) const;
+    /// [1, Operator::pieces()]: zero for those not `chosen`.
+    [[nodiscard]] at::Tensor typical_means(const std::vector<SampledPiece>& chosen) const;
     [[nodiscard]] const Discretisation& discretisation() const { return op->discretisation(); }
 };
 
@@ -37,8 +41,9 @@ Block steady_block(const BlockSource& source, const Symbol& component);
 /// times.
 Block evolving_block(const BlockSource& source, const std::vector<Symbol>& components);
 
-/// The Schur complement, taken as the pressure's Laplacian over the velocity's own terms. That is
-/// the mass matrix over the viscosity for Stokes flow, and Cahouet and Chabard's sum with inertia.
+/// The Schur complement, taken as the pressure's mass times its Laplacian over the velocity's own
+/// terms. That is the mass matrix over the viscosity for Stokes flow, and Cahouet and Chabard's sum
+/// with inertia.
 Block pressure_block(const BlockSource& source, const Symbol& pressure);
 
 } // namespace iganet

@@ -1,19 +1,24 @@
 #include "iganet/solve/fast_diagonalisation.h"
 
+#include <ATen/ops/arange.h>
+
 namespace iganet {
 namespace {
 
-bool share_modes(const Space& space, int patch, const Symbol& a, const Symbol& b) {
+bool share_modes(const Problem& problem, const Space& space, const Symbol& a, const Symbol& b) {
     const int first = a.index - field_slot(0);
     const int second = b.index - field_slot(0);
-    for (int axis = 0; axis < count(space.mesh_in_space(patch)); ++axis) {
-        if (space.free_ranges(patch, first, a.component)[axis] !=
-                space.free_ranges(patch, second, b.component)[axis] ||
-            space.ties(patch, first, axis) != space.ties(patch, second, axis)) {
-            return false;
+    for (int patch = 0; patch < space.patches(); ++patch) {
+        for (int axis = 0; axis < problem.geometry.axes(); ++axis) {
+            if (space.free_ranges(patch, first, a.component)[axis] !=
+                    space.free_ranges(patch, second, b.component)[axis] ||
+                space.ties(patch, first, axis) != space.ties(patch, second, axis)) {
+                return false;
+            }
         }
     }
-    return space.basis(patch, first) == space.basis(patch, second);
+    return space.basis(0, first) == space.basis(0, second) &&
+           problem.interfaces(first) == problem.interfaces(second);
 }
 
 /// Joins the components that a piece couples, where their modes allow it.
@@ -26,8 +31,8 @@ std::vector<std::vector<Symbol>> coupled_groups(const BlockSource& source,
     for (const SampledPiece& piece : source.among(components)) {
         const Symbol kept = leader[component_of(piece.test)];
         const Symbol joined = leader[component_of(piece.trial)];
-        if (kept != joined &&
-            share_modes(source.discretisation().space(), source.patch, kept, joined)) {
+        if (kept != joined && share_modes(source.discretisation().problem(),
+                                          source.discretisation().space(), kept, joined)) {
             for (auto& [component, own] : leader) {
                 own = own == joined ? kept : own;
             }
@@ -45,53 +50,97 @@ std::vector<std::vector<Symbol>> coupled_groups(const BlockSource& source,
 
 } // namespace
 
-FastDiagonalisation::FastDiagonalisation(const Operator& op, const Batch& typical,
-                                         const at::Tensor& coefficients, Precision precision) {
+FastDiagonalisation::FastDiagonalisation(const Operator& op, const Joints& joints,
+                                         const Batch& typical, const at::Tensor& coefficients,
+                                         const Options& options)
+    : op_(&op), joints_(&joints), definite_(options.definite) {
     const Problem& problem = op.discretisation().problem();
-    BlockSource source{&op, 0, precision, sample_pieces(op, typical, coefficients)};
-    for (; source.patch < count(problem.geometry.patches); ++source.patch) {
-        std::vector<Symbol> components;
-        for (int field = 0; field < count(problem.fields); ++field) {
-            for (int component = 0; component < problem.fields[field].components; ++component) {
-                const Symbol spline{Symbol::Kind::spline, field_slot(field), component};
-                if (problem.fields[field].restrains) {
-                    pressures_.push_back(pressure_block(source, spline));
-                } else {
-                    components.push_back(spline);
-                }
+    const Linearisation jacobian = op.linearise(typical, coefficients);
+    const BlockSource source{&op, options.precision, sample_pieces(op, jacobian)};
+    std::vector<Symbol> components;
+    for (int field = 0; field < count(problem.fields); ++field) {
+        for (int component = 0; component < problem.fields[field].components; ++component) {
+            const Symbol spline{Symbol::Kind::spline, field_slot(field), component};
+            if (problem.fields[field].restrains) {
+                pressures_.push_back(pressure_block(source, spline));
+            } else {
+                components.push_back(spline);
             }
         }
-        for (const std::vector<Symbol>& group : coupled_groups(source, components)) {
-            blocks_.push_back(problem.geometry.time ? evolving_block(source, group)
-                                                    : steady_block(source, group.front()));
+    }
+    for (const std::vector<Symbol>& group : coupled_groups(source, components)) {
+        blocks_.push_back(problem.geometry.time ? evolving_block(source, group)
+                                                : steady_block(source, group.front()));
+    }
+    // A factor that differs from one coefficient to the next would break ties.
+    if (problem.geometry.time || !pressures_.empty() ||
+        std::ranges::any_of(problem.fields, &Field::needs_slopes) ||
+        (joints.empty() && !problem.seams.empty())) {
+        return;
+    }
+    if (options.scaling == Scaling::always) {
+        scaling_.emplace(source, joints);
+    } else if (options.scaling == Scaling::if_it_helps && !getenv("NOSCALE")) {
+        try_scaling(source, jacobian);
+    }
+}
+
+double FastDiagonalisation::trial(const Linearisation& jacobian, const at::Tensor& error) const {
+    constexpr int steps = 6;
+    const LinearMap a = std::bind_front(&Operator::apply, op_, std::cref(jacobian));
+    const KrylovResult found =
+        definite_ && op_->is_symmetric()
+            ? conjugate_gradients(a, bind(jacobian), a(error), {steps})
+            : conjugate_residuals(a, bind(jacobian), a(error), {steps}, steps);
+    return (length(error - found.x) + 1e-6).log10().mean().item<double>();
+}
+
+void FastDiagonalisation::try_scaling(const BlockSource& source, const Linearisation& jacobian) {
+    const at::Tensor& residual = jacobian.residual;
+    const at::Tensor rough =
+        at::arange(residual.size(1), at::kDouble).square().sin().to(residual.options());
+    at::Tensor error = bind(jacobian)(rough.repeat({residual.size(0), 1}));
+    error = error / error.abs().amax(1, true);
+    error = error / length(error);
+    const double plain = trial(jacobian, error);
+    if (plain > -3) {
+        scaling_.emplace(source, *joints_);
+        // It harms where a coefficient jumps within a patch, and costs a little everywhere.
+        if (!(trial(jacobian, error) < 1.15 * plain - 0.05) && !getenv("SCALE")) {
+            scaling_.reset();
         }
     }
 }
 
-LinearMap FastDiagonalisation::bind(const Operator& op, const Linearisation& jacobian,
-                                    bool definite) const {
+LinearMap FastDiagonalisation::bind(const Linearisation& jacobian) const {
     const auto bound = [&](const std::vector<Block>& blocks) {
         std::vector<BlockInverse> inverses;
-        inverses.reserve(blocks.size());
         for (const Block& block : blocks) {
-            inverses.push_back(block(jacobian.means, definite));
+            inverses.push_back(block(jacobian.means, definite_));
         }
         return inverses;
     };
-    return [&op, jacobian, first = bound(blocks_),
-            second = bound(pressures_)](const at::Tensor& residual) {
-        at::Tensor result;
-        for (const BlockInverse& inverse : first) {
-            inverse(residual, result);
-        }
-        if (!second.empty()) {
-            const at::Tensor left = residual - op.apply(jacobian, result);
-            for (const BlockInverse& inverse : second) {
-                inverse(left, result);
+    return
+        [this, jacobian, first = bound(blocks_), second = bound(pressures_),
+         scale = scaling_ ? scaling_->factors(jacobian) : at::Tensor()](const at::Tensor& given) {
+            const at::Tensor residual =
+                scale.defined() ? given * scale : (joints_->empty() ? given : given.clone());
+            joints_->confine(residual);
+            at::Tensor result;
+            for (const BlockInverse& inverse : first) {
+                inverse(residual, result);
             }
-        }
-        return result;
-    };
+            if (!second.empty()) {
+                joints_->confine(result);
+                const at::Tensor left = residual - op_->apply(jacobian, result);
+                joints_->confine(left);
+                for (const BlockInverse& inverse : second) {
+                    inverse(left, result);
+                }
+            }
+            joints_->confine(result);
+            return scale.defined() ? result.mul_(scale) : result;
+        };
 }
 
 } // namespace iganet

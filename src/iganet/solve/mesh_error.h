@@ -1,5 +1,7 @@
 #pragma once
 
+#include "iganet/operator/space_change.h"
+#include "iganet/physics/functions_of_space.h"
 #include "iganet/solve/solver.h"
 
 namespace iganet {
@@ -8,19 +10,22 @@ namespace iganet {
 class MeshError {
 public:
     /// `solver` works in double precision, and must outlive this. Throws an InputError if the finer
-    /// space passes a limit or the memory.
-    MeshError(const Solver& solver, const CaseTable& typical, bool may_be_indefinite);
+    /// space passes a limit or the memory. `formulas` are interpolated afresh there.
+    MeshError(const Solver& solver, const CaseTable& typical, bool may_be_indefinite,
+              FunctionFormulas formulas = {});
 
     /// [case]: the relative distance between the solutions in both spaces; NaN where one is not
     /// found. `start` is near the solution in the solver's space.
     [[nodiscard]] at::Tensor operator()(const Batch& batch, const at::Tensor& start) const;
 
 private:
-    [[nodiscard]] at::Tensor refined(const at::Tensor& coefficients) const;
+    [[nodiscard]] CaseTable refined(const CaseTable& cases) const;
 
     const Solver* coarse_;
+    FunctionFormulas formulas_;
+    Discretisation space_;
     Solver fine_;
-    Selection free_;
+    SpaceChange change_;
 };
 
 } // namespace iganet

@@ -3,37 +3,10 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/linalg_inv_ex.h>
 
+#include "iganet/space/slabs.h"
+
 namespace iganet {
 namespace {
-
-using Slabs = std::vector<std::vector<std::int64_t>>;
-
-/// Each function goes by the first element that it lives on. Those that meet are then in the same
-/// slab or in neighbours. Without an axis, there is one slab.
-Slabs slabs_along(const Space& space, std::optional<int> axis) {
-    const KnotVector& mesh = space.mesh(0)[axis.value_or(0)];
-    const std::vector<double> ends = mesh.breakpoints();
-    // Narrow slabs would be many, and each costs a few calls.
-    const std::int64_t least = 64 * std::int64_t{mesh.elements()} / space.size();
-    const int thickness = axis ? std::max(mesh.degree(), static_cast<int>(least)) : mesh.elements();
-    Slabs slabs(parts_of(mesh.elements(), thickness));
-    for (int field = 0; field < count(space.fields()); ++field) {
-        const TensorBasis& basis = space.basis(0, field);
-        const std::vector<int> shape = shape_of(basis);
-        const std::vector<std::int64_t> positions = space.patch_to_global(0, field);
-        for (std::int64_t i = 0; i < std::ssize(positions); ++i) {
-            const double start =
-                basis[axis.value_or(0)].knots()[unflatten(i, shape)[axis.value_or(0)]];
-            slabs[(std::ranges::lower_bound(ends, start) - ends.begin()) / thickness].push_back(
-                positions[i]);
-        }
-    }
-    return slabs;
-}
-
-std::int64_t width_of(const Slabs& slabs) {
-    return std::ssize(std::ranges::max(slabs, {}, &Slabs::value_type::size));
-}
 
 /// One at a time: with several threads, LibTorch's batched LU on MKL returns wrong pivots.
 at::Tensor inverses(const at::Tensor& matrices) {
@@ -66,14 +39,7 @@ SlabSolver::SlabSolver(const Operator& op, const Ties& ties) : op_(&op), ties_(&
     const Discretisation& discretisation = op.discretisation();
     const Problem& problem = discretisation.problem();
     const Space& space = discretisation.space();
-    Slabs best = slabs_along(space, std::nullopt);
-    for (int axis = 0; axis < count(space.mesh(0)); ++axis) {
-        if (Slabs slabs = slabs_along(space, axis);
-            std::ranges::count(problem.seams, axis, &Seam::axis) == 0 &&
-            width_of(slabs) < width_of(best)) {
-            best = std::move(slabs);
-        }
-    }
+    const Slabs best = cut_into_slabs(problem, space);
     width_ = width_of(best);
     for (const auto& slab : best) {
         slabs_.push_back(to_indices(slab, discretisation.backend().device()));
@@ -85,15 +51,16 @@ SlabSolver::SlabSolver(const Operator& op, const Ties& ties) : op_(&op), ties_(&
     pinned_ = at::zeros_like(free_);
     const std::int64_t times = problem.geometry.time ? space.mesh(0).back().size() : 1;
     for (int field = 0; field < count(problem.fields); ++field) {
-        const auto layers = [&](const at::Tensor& mask) {
-            return discretisation.block(0, field).take(mask).view(
-                {problem.fields[field].components, times, -1});
+        const auto layers = [&](const at::Tensor& mask, int patch) {
+            return discretisation.block(patch, field)
+                .take(mask)
+                .view({problem.fields[field].components, times, -1});
         };
-        if (problem.geometry.time) {
-            layers(tested_).select(1, 0).zero_();
+        for (int patch = 0; patch < space.patches() && problem.geometry.time; ++patch) {
+            layers(tested_, patch).select(1, 0).zero_();
         }
         if (problem.fields[field].floats) {
-            layers(pinned_).select(2, -1).fill_(1);
+            layers(pinned_, 0).select(2, -1).fill_(1);
         }
     }
 }
@@ -187,7 +154,7 @@ SlabSolver::Factors SlabSolver::factor(const Linearisation& jacobian,
     const at::Tensor rough =
         at::arange(sizes.size(1), sizes.options()).square().sin().expand_as(sizes);
     for (int field = 0; field < count(discretisation.space().fields()); ++field) {
-        const Selection& block = discretisation.block(0, field);
+        const Selection& block = discretisation.field(field);
         at::Tensor own;
         block.add(own, sizes.size(1), block.take(rough).contiguous());
         const at::Tensor size = block.take(rough_inverse(own)).abs().mean(1, true);

@@ -7,7 +7,7 @@
 namespace iganet {
 
 /// The inverse of the Jacobian itself, for the cases that fast diagonalisation cannot precondition.
-/// Cut into slabs along one axis, the matrix is block tridiagonal; its blocks are read off the
+/// Cut into slabs, the matrix is block tridiagonal; its blocks are read off the
 /// operator's action and eliminated densely.
 class SlabSolver {
 public:

@@ -45,13 +45,14 @@ StopRule until_accurate(int most_steps, const at::Tensor& coefficients, const at
 } // namespace
 
 Solver::Solver(const Discretisation& discretisation, const CaseTable& typical,
-               bool may_be_indefinite, Precision products)
+               bool may_be_indefinite, Precision products, Scaling scaling)
     : operator_(discretisation), lift_(discretisation),
       typical_(first_few(discretisation, typical)), linear_(discretisation.problem().is_linear()),
       definite_(!may_be_indefinite),
       products_(is_reduced(products) && discretisation.type() == at::kFloat
                     ? products
-                    : full_precision(discretisation.type())) {}
+                    : full_precision(discretisation.type())),
+      scaling_(scaling) {}
 
 void Solver::use(const std::optional<References>& references) {
     references_ =
@@ -73,9 +74,10 @@ LinearMap Solver::inverse_at(const Linearisation& jacobian) const {
 
 LinearMap Solver::diagonalisation_at(const Linearisation& jacobian) const {
     if (!preconditioner_) {
-        preconditioner_.emplace(operator_, typical_, first_guess(typical_), products_);
+        preconditioner_.emplace(operator_, lift_.ties().joints(), typical_, first_guess(typical_),
+                                FastDiagonalisation::Options{products_, definite_, scaling_});
     }
-    return preconditioner_->bind(operator_, jacobian, definite_);
+    return preconditioner_->bind(jacobian);
 }
 
 const Norm& Solver::norm() const {
@@ -104,7 +106,7 @@ const Solver& Solver::extension() const {
     if (!extension_) {
         extension_ = std::make_shared<Solver>(
             discretisation().for_problem(discretisation().problem().harmonic_extension()),
-            to_table(typical_.parameters), false);
+            to_table(typical_.parameters), false, Precision::float64, scaling_);
     }
     return *extension_;
 }
@@ -143,6 +145,8 @@ at::Tensor Solver::first_guess(const Batch& batch) const {
 Linearisation Solver::linearise(const Batch& batch, const at::Tensor& coefficients) const {
     Linearisation jacobian = operator_.linearise(batch, coefficients);
     lift_.ties().balance(batch, jacobian.residual);
+    // The fluxes across an interface cancel; left apart, they would drown a small residual.
+    lift_.ties().joints().average(jacobian.residual);
     return jacobian;
 }
 
@@ -156,7 +160,7 @@ Answers Solver::solve(const Batch& batch, const at::Tensor& start, double tolera
     const bool is_last = slabs().cases_at_once() == 0;
     const double patience = std::clamp<double>(
         slabs().factor_cost() / (references_ ? slabs().solve_cost() : 1), 100, most_krylov_steps);
-    const Answers answers =
+    Answers answers =
         attempt(batch, start, tolerance,
                 {false, is_last ? most_krylov_steps : static_cast<int>(patience), is_last});
     const at::Tensor rows = answers.error_estimate.isnan().nonzero().flatten();

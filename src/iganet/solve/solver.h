@@ -32,7 +32,7 @@ public:
     /// `may_be_indefinite` comes from an Inspector. If `products` is reduced, a preconditioner in
     /// float32 multiplies in it.
     Solver(const Discretisation& discretisation, const CaseTable& typical, bool may_be_indefinite,
-           Precision products = Precision::float64);
+           Precision products = Precision::float64, Scaling scaling = Scaling::if_it_helps);
 
     Solver(const Solver&) = delete;
     Solver& operator=(const Solver&) = delete;
@@ -97,6 +97,7 @@ private:
     bool linear_;
     bool definite_;
     Precision products_;
+    Scaling scaling_;
     std::optional<References> references_;
     // These are made when first needed: training needs no norm, and not every solver that it has.
     mutable std::shared_ptr<const Solver> extension_;

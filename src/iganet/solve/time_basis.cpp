@@ -4,10 +4,10 @@
 
 namespace iganet {
 
-TimeBasis::TimeBasis(const Space& space, int patch, int field)
-    : knots_(space.mesh(patch).back()), rule_(space.quadrature({patch}).back()),
-      lean_(space.lean()[space.mesh(patch).size() - 1]) {
-    for (const Tie& tie : space.ties(patch, field, count(space.mesh(patch)) - 1)) {
+TimeBasis::TimeBasis(const Space& space, int field)
+    : knots_(space.mesh(0).back()), rule_(space.quadrature({0}).back()),
+      lean_(space.lean()[space.mesh(0).size() - 1]) {
+    for (const Tie& tie : space.ties(0, field, count(space.mesh(0)) - 1)) {
         extrapolation_ =
             to_tensor(tie, {count(tie)}, at::kDouble).narrow(0, 1, degree() + 1) / -tie[0];
     }

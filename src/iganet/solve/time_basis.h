@@ -9,7 +9,7 @@ namespace iganet {
 /// not free either: its coefficient is an initial value, or tied to the next ones.
 class TimeBasis {
 public:
-    TimeBasis(const Space& space, int patch, int field);
+    TimeBasis(const Space& space, int field);
 
     [[nodiscard]] int degree() const { return knots_.degree(); }
     /// The functions after the first.

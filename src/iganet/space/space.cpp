@@ -27,7 +27,7 @@ std::vector<Tie> ties_along(const Problem& problem, int patch, int field, int ax
     if (axis == problem.geometry.time_axis() && !problem.fields[field].evolves) {
         ties.push_back(same_at(knots, knots.low(), knots.breakpoints()[1], knots.degree()));
     }
-    for (int order = 0; problem.is_periodic(patch, axis, field) &&
+    for (int order = 0; problem.wraps(axis) && problem.is_periodic({patch, axis}, field) &&
                         order <= (problem.fields[field].needs_slopes ? 1 : 0);
          ++order) {
         ties.push_back(same_at(knots, knots.low(), knots.high(), order));
@@ -53,10 +53,18 @@ void require_slopes(const Field& field, const KnotVector& axis) {
 } // namespace
 
 Space::Space(const Problem& problem)
-    : fields_(problem.fields), gauss_points_(problem.resolution.quadrature),
-      space_axes_(problem.geometry.time_axis()), blocks_(problem.geometry.patches.size()) {
-    for (int patch = 0; patch < count(blocks_); ++patch) {
-        meshes_.push_back(problem.mesh(patch));
+    : fields_(problem.fields),
+      gauss_points_(problem.geometry.patches.size(), problem.resolution.quadrature),
+      space_axes_(problem.geometry.time_axis()), meshes_(problem.meshes()),
+      blocks_(meshes_.size()) {
+    for (const AxisClass& axes : problem.axis_classes()) {
+        int most = 0;
+        for (const AxisClass::Member& member : axes.members) {
+            most = std::max(most, problem.resolution.quadrature[member.axis]);
+        }
+        for (const AxisClass::Member& member : axes.members) {
+            gauss_points_[member.patch][member.axis] = most;
+        }
     }
     if (problem.geometry.time) {
         const KnotVector& time = meshes_.front().back();
@@ -67,7 +75,22 @@ Space::Space(const Problem& problem)
             add_block(problem, patch, field);
         }
     }
-    for (const Constraint& constraint : problem.constraints) {
+    const std::vector<int> writers = apply_constraints(problem);
+    prescribed_.assign(writers.begin(), writers.end());
+    for (int field = 0; field < count(fields_); ++field) {
+        if (!fields_[field].needs_slopes &&
+            (problem.is_glued() || !problem.geometry.collapses.empty())) {
+            add_joints(problem, field, writers);
+        }
+    }
+    if (unknowns() == 0) {
+        throw InputError("space: the boundary prescribes every coefficient; use more elements");
+    }
+}
+
+std::vector<int> Space::apply_constraints(const Problem& problem) {
+    std::vector<int> writers(size_);
+    for (int number = 0; const Constraint& constraint : problem.constraints) {
         const Side& side = constraint.side;
         Block& block = blocks_[side.patch][constraint.field];
         FunctionRange& range = block.free[constraint.component][side.axis];
@@ -78,9 +101,44 @@ Space::Space(const Problem& problem)
             range.begin = layers;
         }
         range.end = std::max(range.begin, range.end);
+        ++number;
+        for (int depth = 0; depth < layers; ++depth) {
+            for (const auto position :
+                 on_side(side, constraint.field, constraint.component, depth)) {
+                writers[position] = number;
+            }
+        }
     }
-    if (unknowns() == 0) {
-        throw InputError("space: the boundary prescribes every coefficient; use more elements");
+    return writers;
+}
+
+void Space::add_joints(const Problem& problem, int field, const std::vector<int>& writers) {
+    const std::vector<std::int64_t> leaders = glued_leaders(
+        shapes_in_space(field), problem.interfaces(field), problem.geometry.collapses);
+    std::map<std::int64_t, std::vector<std::int64_t>> followers;
+    for (std::int64_t i = 0; i < std::ssize(leaders); ++i) {
+        if (leaders[i] != i) {
+            followers[leaders[i]].push_back(i);
+        }
+    }
+    for (int component = 0; component < fields_[field].components; ++component) {
+        const std::vector<std::int64_t> all = layers(field, component);
+        for (std::size_t first = 0; first < all.size(); first += leaders.size()) {
+            for (const auto& [leader, others] : followers) {
+                std::vector<std::int64_t> positions = {all[first + leader]};
+                for (const std::int64_t other : others) {
+                    positions.push_back(all[first + other]);
+                    if (writers[positions.back()] > writers[positions.front()]) {
+                        std::swap(positions.front(), positions.back());
+                    }
+                }
+                const bool prescribed = writers[positions.front()] > 0;
+                for (const std::int64_t position : positions) {
+                    prescribed_[position] = prescribed;
+                }
+                joints_.push_back({std::move(positions), prescribed});
+            }
+        }
     }
 }
 
@@ -113,6 +171,13 @@ int Space::components() const {
 }
 
 std::int64_t Space::unknowns() const {
+    if (!joints_.empty()) {
+        std::int64_t distinct = std::count(prescribed_.begin(), prescribed_.end(), false);
+        for (const Joint& joint : joints_) {
+            distinct -= joint.prescribed ? 0 : std::ssize(joint.positions) - 1;
+        }
+        return distinct;
+    }
     std::int64_t total = 0;
     for (const auto& patch : blocks_) {
         for (const Block& block : patch) {
@@ -154,26 +219,53 @@ std::vector<std::int64_t> Space::positions(int patch, int field, int component) 
     return {all.begin() + component * size, all.begin() + (component + 1) * size};
 }
 
+std::vector<std::int64_t> Space::layers(int field, int component) const {
+    std::vector<std::int64_t> result;
+    const std::vector<std::int64_t> starts = starts_of(shapes_in_space(field));
+    for (std::int64_t time = 0; time < size_of(basis(0, field)) / starts[1]; ++time) {
+        for (int patch = 0; patch < patches(); ++patch) {
+            const Block& block = blocks_[patch][field];
+            const std::int64_t size = starts[patch + 1] - starts[patch];
+            result.resize(result.size() + size);
+            std::iota(result.end() - size, result.end(),
+                      block.offset + component * size_of(block.basis) + time * size);
+        }
+    }
+    return result;
+}
+
+std::vector<std::vector<int>> Space::shapes_in_space(int field) const {
+    std::vector<std::vector<int>> shapes;
+    for (int patch = 0; patch < patches(); ++patch) {
+        shapes.emplace_back(shape_of(basis(patch, field))).resize(space_axes_);
+    }
+    return shapes;
+}
+
 std::vector<std::int64_t> Space::on_side(const Side& side, int field, int component,
                                          int depth) const {
-    const std::vector<int> shape = shape_of(basis(side.patch, field));
-    const std::vector<std::int64_t> global = patch_to_global(side.patch, field);
-    const std::int64_t stride = product(std::span(shape).first(side.axis));
-    const std::int64_t layer = side.high ? shape[side.axis] - 1 - depth : depth;
-    std::vector<std::int64_t> positions;
-    for (std::int64_t i = 0; i < product(shape) / shape[side.axis]; ++i) {
-        const std::int64_t function =
-            ((i / stride) * shape[side.axis] + layer) * stride + i % stride;
-        positions.push_back(global[component * product(shape) + function]);
+    const Block& block = blocks_[side.patch][field];
+    std::vector<std::int64_t> positions = entries_on(side, shape_of(block.basis), depth);
+    const std::int64_t first = block.offset + component * size_of(block.basis);
+    for (std::int64_t& position : positions) {
+        position += first;
     }
     return positions;
+}
+
+std::int64_t Space::quadrature_points() const {
+    std::int64_t points = 0;
+    for (int patch = 0; patch < patches(); ++patch) {
+        points += size_of(quadrature({patch}));
+    }
+    return points;
 }
 
 Grid Space::quadrature(const Region& region, int extra) const {
     const TensorBasis& knots = mesh(region.patch);
     Grid grid;
     for (int axis = 0; axis < count(knots); ++axis) {
-        grid.push_back(gauss_rule(knots[axis], gauss_points_[axis] + extra));
+        grid.push_back(gauss_rule(knots[axis], gauss_points_[region.patch][axis] + extra));
     }
     return restricted(grid, region);
 }

@@ -15,16 +15,25 @@ struct FunctionRange {
 /// Factors for the coefficients along an axis, whose sum must be zero.
 using Tie = std::vector<double>;
 
+/// The positions of coefficients that are one and the same. If they are prescribed, the first has
+/// the data.
+struct Joint {
+    std::vector<std::int64_t> positions;
+    bool prescribed = false;
+};
+
 /// The spline space of a problem, and the numbering of its coefficients. A solution is one vector
-/// of size(): field after field, component after component. The coefficients that constraints
-/// prescribe are part of it.
+/// of size(): field after field, patch after patch, component after component. The coefficients
+/// that constraints prescribe are part of it, and each patch has its own copy of those that it
+/// shares.
 class Space {
 public:
     /// Throws an InputError if the space would pass a limit.
     explicit Space(const Problem& problem);
 
     [[nodiscard]] std::int64_t size() const { return size_; }
-    /// The coefficients that no constraint prescribes.
+    [[nodiscard]] int patches() const { return count(meshes_); }
+    /// The distinct coefficients that no constraint prescribes.
     [[nodiscard]] std::int64_t unknowns() const;
     /// Of all fields together.
     [[nodiscard]] int components() const;
@@ -33,8 +42,8 @@ public:
         return blocks_[patch][field].basis;
     }
 
-    /// As Problem::mesh(). A field that a pressure restrains has one degree more in space, and the
-    /// same smoothness: the Taylor-Hood pair.
+    /// As Problem::meshes(). A field that a pressure restrains has one degree more in space, and
+    /// the same smoothness: the Taylor-Hood pair.
     [[nodiscard]] const TensorBasis& mesh(int patch) const { return meshes_[patch]; }
     /// The same without time.
     [[nodiscard]] TensorBasis mesh_in_space(int patch) const;
@@ -45,7 +54,15 @@ public:
     [[nodiscard]] std::vector<std::int64_t> field_of_each() const;
     /// The positions of one component's coefficients.
     [[nodiscard]] std::vector<std::int64_t> positions(int patch, int field, int component) const;
-    /// Of those on a side, or `depth` layers behind it, its first axis fastest.
+    /// The same on all patches, as [time, patch, function in space].
+    [[nodiscard]] std::vector<std::int64_t> layers(int field, int component) const;
+    /// [patch, axis]: the numbers of a field's functions in space.
+    [[nodiscard]] std::vector<std::vector<int>> shapes_in_space(int field) const;
+    /// [position]: whether a constraint gives the coefficient, or one that it is joined to.
+    [[nodiscard]] const std::vector<bool>& prescribed() const { return prescribed_; }
+    /// Across interfaces and along collapses. A lone patch that does not collapse has only ties.
+    [[nodiscard]] const std::vector<Joint>& joints() const { return joints_; }
+    /// The positions on a side, or `depth` layers behind it, its first axis fastest.
     [[nodiscard]] std::vector<std::int64_t> on_side(const Side& side, int field, int component,
                                                     int depth = 0) const;
     /// [axis]: the functions whose products are free of constraints.
@@ -65,6 +82,8 @@ public:
 
     /// The Gauss points of the weak form, with `extra` more in each element and direction.
     [[nodiscard]] Grid quadrature(const Region& region, int extra = 0) const;
+    /// Those of all patches together.
+    [[nodiscard]] std::int64_t quadrature_points() const;
     /// The points of a grid on the whole mesh, moved onto a region.
     [[nodiscard]] Grid restricted(Grid grid, const Region& region) const;
 
@@ -78,14 +97,19 @@ private:
     };
 
     void add_block(const Problem& problem, int patch, int field);
+    /// Returns for each position the last of the constraints that write it, counted from 1.
+    std::vector<int> apply_constraints(const Problem& problem);
+    void add_joints(const Problem& problem, int field, const std::vector<int>& writers);
 
     std::vector<Field> fields_;
-    std::vector<int> gauss_points_;
+    std::vector<std::vector<int>> gauss_points_; ///< [patch][axis]
     int space_axes_;
     Point lean_{};
     std::vector<TensorBasis> meshes_;
     std::vector<std::vector<Block>> blocks_; ///< [patch][field]
     std::int64_t size_ = 0;
+    std::vector<bool> prescribed_;
+    std::vector<Joint> joints_;
 };
 
 } // namespace iganet

@@ -150,6 +150,35 @@ KnotVector KnotVector::subdivided(int elements) const {
     return inserted(knots);
 }
 
+KnotVector KnotVector::mapped(double from, double to, bool flipped) const {
+    if (from == low() && to == high() && !flipped) {
+        return *this;
+    }
+    std::vector<double> knots;
+    for (const double knot : knots_) {
+        knots.push_back(
+            std::lerp(from, to, (flipped ? high() - knot : knot - low()) / (high() - low())));
+    }
+    std::ranges::sort(knots);
+    return {degree_, std::move(knots)};
+}
+
+KnotVector KnotVector::merged(const KnotVector& other) const {
+    const std::vector<double> own = breakpoints();
+    const std::vector<double> given = other.breakpoints();
+    std::vector<double> added;
+    for (int i = 1; i + 1 < count(given); ++i) {
+        const auto after = std::ranges::lower_bound(own, given[i]);
+        const double nearest = *after - given[i] < given[i] - after[-1] ? *after : after[-1];
+        const double slack = std::min({2e-5 * (high() - low()), (given[i] - given[i - 1]) / 4,
+                                       (given[i + 1] - given[i]) / 4});
+        const double knot = std::abs(nearest - given[i]) <= slack ? nearest : given[i];
+        added.insert(added.end(), std::max(0, other.multiplicity(given[i]) - multiplicity(knot)),
+                     knot);
+    }
+    return inserted(added);
+}
+
 std::vector<int> shape_of(const TensorBasis& basis) {
     std::vector<int> shape;
     shape.reserve(basis.size());

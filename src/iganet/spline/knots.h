@@ -46,6 +46,12 @@ public:
     /// With every element split evenly, so that there are at least `elements`.
     [[nodiscard]] KnotVector subdivided(int elements) const;
 
+    /// The same on another interval, which runs backwards if `flipped`.
+    [[nodiscard]] KnotVector mapped(double from, double to, bool flipped = false) const;
+    /// With the knots of another of the same degree and interval, as often as either has them.
+    /// Where the two differ only by the digits of a file, its own stay.
+    [[nodiscard]] KnotVector merged(const KnotVector& other) const;
+
     bool operator==(const KnotVector&) const = default;
 
 private:

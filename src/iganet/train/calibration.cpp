@@ -35,8 +35,11 @@ std::vector<std::vector<int>> quadrature_ladder(const Discretisation& discretisa
         for (int field = 0; field < count(discretisation.space().fields()); ++field) {
             // Second derivatives have larger kernels to keep out.
             const int extra = discretisation.space().fields()[field].needs_slopes ? 1 : 0;
-            fewest = std::max(fewest,
-                              fewest_points(discretisation.space().basis(0, field)[axis]) + extra);
+            for (int patch = 0; patch < discretisation.space().patches(); ++patch) {
+                fewest = std::max(fewest,
+                                  fewest_points(discretisation.space().basis(patch, field)[axis]) +
+                                      extra);
+            }
         }
         ladder[0][axis] = std::min(own[axis], fewest);
         ladder[1][axis] = std::min(own[axis], ladder[0][axis] + 1);

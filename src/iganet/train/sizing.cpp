@@ -8,7 +8,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/resources.h"
 #include "iganet/base/text.h"
-#include "iganet/model/encoding.h"
+#include "iganet/model/grid_map.h"
 #include "iganet/train/schedule.h"
 
 namespace iganet {
@@ -71,7 +71,7 @@ NetworkNumbers size_perceptron(ModelSettings& model, int choice,
             static_cast<double>(model.depth) * model.width};
 }
 
-NetworkNumbers size_unet(ModelSettings& model, int choice, const TensorBasis& grid) {
+NetworkNumbers size_unet(ModelSettings& model, int choice, const TensorBasis& grid, int patches) {
     constexpr std::array<std::array<int, 3>, 3> widths = {
         {{32, 96, 128}, {16, 48, 64}, {16, 24, 32}}};
     model.width = model.width > 0 ? model.width : widths.at(grid.size() - 1).at(choice);
@@ -79,7 +79,7 @@ NetworkNumbers size_unet(ModelSettings& model, int choice, const TensorBasis& gr
     const double layers = 4 * model.depth * std::log2(std::ranges::max(shape_of(grid)));
     const double rows = std::pow(3, count(grid)) * model.width;
     return {layers * rows * (model.width + rows),
-            8.0 * model.depth * model.width * static_cast<double>(size_of(grid))};
+            8.0 * model.depth * model.width * patches * static_cast<double>(size_of(grid))};
 }
 
 } // namespace
@@ -89,7 +89,7 @@ int affordable_batch(const Discretisation& discretisation, double steps) {
     for (const Field& field : discretisation.space().fields()) {
         components += field.components;
     }
-    const double work = static_cast<double>(size_of(discretisation.space().quadrature({}))) *
+    const double work = static_cast<double>(discretisation.space().quadrature_points()) *
                         components * std::max(1.0, steps / 2);
     // Where the Krylov steps are most of the cost, a processor gains from many small batches.
     return discretisation.backend().device().is_cpu()
@@ -101,16 +101,22 @@ TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSett
                            const TrainingSettings& settings)
     : model(given), precision(settings.network_precision()) {
     require_precision(discretisation.backend(), settings.network_precision());
-    const auto points = static_cast<double>(size_of(discretisation.space().quadrature({})));
+    const auto points = static_cast<double>(discretisation.space().quadrature_points());
     const bool cpu = discretisation.backend().device().is_cpu();
     batch = settings.batch.value_or(affordable_batch(discretisation, 1));
-    if (model.type.empty()) {
-        model.type =
-            count_functions(discretisation.problem().parameters) > 0 ? "unet" : "perceptron";
+    const Parameters& parameters = discretisation.problem().parameters;
+    const ShapeDraws* shapes = shapes_of(parameters);
+    if (shapes != nullptr && shapes->held_out().empty()) {
+        throw InputError(
+            R"(geometry.files: there is one shape, so none can be held out for validation; write "file" for a single one)");
     }
-    const TensorBasis grid = network_grid(discretisation.space());
+    if (model.type.empty()) {
+        model.type = count_functions(parameters) > 0 || shapes != nullptr ? "unet" : "perceptron";
+    }
+    const TensorBasis grid = network_grid(discretisation.problem(), discretisation.space());
     if (model.works_on_grid()) {
-        const auto grid_points = static_cast<double>(size_of(grid));
+        const auto grid_points =
+            static_cast<double>(size_of(grid) * discretisation.space().patches());
         batch = settings.batch.value_or(
             std::min(batch, cpu ? power_of_two(4e3 / grid_points, 8, 32)
                                 : power_of_two(1.5e5 / grid_points, 8, 128)));
@@ -122,8 +128,10 @@ TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSett
     }
     validation_cases =
         settings.validation_cases.value_or(power_of_two((cpu ? 8e6 : 2e8) / points, 32, 256));
-    const auto varying =
-        std::ranges::count_if(discretisation.problem().parameters, &Parameter::varies);
+    const auto varying = std::ranges::count_if(parameters, &Parameter::varies);
+    if (shapes != nullptr && varying + count_functions(parameters) == 0) {
+        validation_cases = std::min(validation_cases, count(shapes->held_out()));
+    }
     pilot_cases = std::max(power_of_two(1e6 / points, 32, 128), 8 * static_cast<int>(varying));
 
     const auto coefficients = static_cast<double>(discretisation.space().size());
@@ -132,9 +140,9 @@ TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSett
     do {
         model.width = given.width;
         model.depth = given.depth;
-        const auto [weights, per_case] = model.works_on_grid()
-                                             ? size_unet(model, choice, grid)
-                                             : size_perceptron(model, choice, discretisation);
+        const auto [weights, per_case] =
+            model.works_on_grid() ? size_unet(model, choice, grid, discretisation.space().patches())
+                                  : size_perceptron(model, choice, discretisation);
         bytes = (settings.optimizer == "lbfgs" ? 70 : 8) * real * weights +
                 4 * real * batch * (per_case + 4 * coefficients) +
                 48 * coefficients * (pilot_cases + validation_cases) +

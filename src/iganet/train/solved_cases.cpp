@@ -16,10 +16,12 @@ SolvedCases::SolvedCases(const Solver& solver, const Inspector& inspector, CaseT
         const at::Tensor converged = answers.error_estimate < 1e-6;
         if (const auto row = first_row(converged.logical_not())) {
             const at::Tensor values = batch.parameters[*row];
+            const Problem& problem = solver.discretisation().problem();
             throw RunError(fmt::format(
                 "the solver does not converge{}; the problem may have no solution there, be nearly "
-                "singular, or have a mesh too coarse for its velocity",
-                for_case(solver.discretisation().problem().parameters, to_vector(values))));
+                "singular, or need more {}",
+                for_case(problem.parameters, to_vector(values)),
+                problem.is_ode() ? "time.elements" : "elements"));
         }
         return answers.coefficients;
     });
@@ -34,8 +36,10 @@ at::Tensor SolvedCases::predictions(const Model& model, std::int64_t cases) cons
 }
 
 at::Tensor SolvedCases::errors(const at::Tensor& coefficients) const {
-    return on_host(
-        relative(in_chunks(coefficients - solutions_, std::cref(solver_->norm())), norms_).amax(1));
+    return on_host(relative(in_chunks(coefficients - solutions_.slice(0, 0, coefficients.size(0)),
+                                      std::cref(solver_->norm())),
+                            norms_.slice(0, 0, coefficients.size(0)))
+                       .amax(1));
 }
 
 at::Tensor SolvedCases::in_chunks(

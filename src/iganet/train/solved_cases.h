@@ -25,7 +25,7 @@ public:
 
     /// Of the first `cases`.
     [[nodiscard]] at::Tensor predictions(const Model& model, std::int64_t cases = INT64_MAX) const;
-    /// [case]: relative L2 errors, on the host.
+    /// [case]: relative L2 errors of the first cases, on the host.
     [[nodiscard]] at::Tensor errors(const at::Tensor& coefficients) const;
 
     /// Joins what `work` gives for each chunk of cases, from its batch and its rows of `rows`.

@@ -311,9 +311,11 @@ void Trainer::advance(std::int64_t limit) {
     if (!step_function_) {
         step_function_ = make_step();
     }
-    // Functions take long to draw, so each step's are drawn while the device works on the last.
+    // Functions and shapes take long to draw, so each step's are drawn while the device works on
+    // the last.
     const std::int64_t together =
-        count_functions(solver_.discretisation().problem().parameters) > 0 ? 1 : steps;
+        pilot_.table().parameters > count(solver_.discretisation().problem().parameters) ? 1
+                                                                                         : steps;
     at::Tensor inputs;
     for (std::int64_t i = 0; i < steps; ++i) {
         if (i % together == 0) {
@@ -353,7 +355,8 @@ void Trainer::explain_failure(std::int64_t step) const {
 Validation Trainer::validate() {
     const Stopwatch watch;
     const at::Tensor errors = validation_.errors(validation_.predictions(model_));
-    const Validation result{errors.mean().item<double>(), errors.max().item<double>()};
+    const Validation result{errors.mean().item<double>(), errors.max().item<double>(),
+                            errors.median().item<double>()};
     if (!std::isfinite(result.max)) {
         explain_failure(std::max<std::int64_t>(step_ - 1, 0));
     }

@@ -13,6 +13,7 @@ namespace iganet {
 struct Validation {
     double mean = 0;
     double max = 0;
+    double median = 0;
 };
 
 /// Checks the family and the loss. Returns Inspector::Report::may_be_indefinite.

@@ -31,6 +31,11 @@ BandSolver GeneratedBackend::compile_band_solver(const BandShape& shape,
     return gpu_band_solver(shape, type, *launcher_);
 }
 
+SparseKernel GeneratedBackend::compile_sparse(const SparseMatrix& matrix,
+                                              at::ScalarType type) const {
+    return gpu_sparse_product(matrix.to(device(), type), *launcher_);
+}
+
 RecurrenceKernel GeneratedBackend::compile_recurrence(const RecurrenceSpec& spec,
                                                       at::ScalarType type) const {
     return gpu_recurrence(spec, type, *launcher_);

@@ -22,6 +22,8 @@ public:
 
     [[nodiscard]] BandSolver compile_band_solver(const BandShape& shape,
                                                  at::ScalarType type) const override;
+    [[nodiscard]] SparseKernel compile_sparse(const SparseMatrix& matrix,
+                                              at::ScalarType type) const override;
     [[nodiscard]] RecurrenceKernel compile_recurrence(const RecurrenceSpec& spec,
                                                       at::ScalarType type) const override;
 

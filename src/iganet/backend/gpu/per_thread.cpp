@@ -11,6 +11,7 @@ namespace {
 /// Band systems are few, so small blocks reach more processors.
 constexpr int band_threads = 64;
 constexpr int recurrence_threads = 128;
+constexpr int sparse_threads = 256;
 
 /// Defines `variables`, `columns` and step(), for kernels/gpu/recurrence.cuh.
 std::string step_source(const RecurrenceSpec& spec, const Program& program, int columns,
@@ -46,6 +47,22 @@ BandSolver gpu_band_solver(const BandShape& shape, at::ScalarType type, const La
     };
     return {[run](const at::Tensor& bands) { run(bands, nullptr); },
             [run](const at::Tensor& bands, const at::Tensor& x) { run(bands, x.data_ptr()); }};
+}
+
+SparseKernel gpu_sparse_product(const SparseMatrix& matrix, const Launcher& launcher) {
+    const auto launch =
+        launcher.load(kernel_head(matrix.values.scalar_type() == at::kFloat, sparse_threads)
+                          .append(gpu::source_file("sparse.cuh")),
+                      sparse_threads, 0);
+    return [launch, matrix](const at::Tensor& x) {
+        at::Tensor y = at::empty({x.size(0), matrix.rows()}, x.options());
+        if (y.numel() > 0) {
+            call(launch, parts_of<std::int64_t>(y.numel(), sparse_threads), x.size(0),
+                 matrix.rows(), matrix.starts.data_ptr(), matrix.columns.data_ptr(),
+                 matrix.values.data_ptr(), x.data_ptr(), x.stride(0), y.data_ptr());
+        }
+        return y;
+    };
 }
 
 RecurrenceKernel gpu_recurrence(const RecurrenceSpec& spec, at::ScalarType type,

@@ -7,6 +7,7 @@
 #include "iganet/backend/simd/recurrence.h"
 #include "iganet/backend/simd/scattered.h"
 #include "iganet/backend/simd/share_out.h"
+#include "iganet/backend/simd/sparse.h"
 #include "iganet/backend/simd/tile_kernel.h"
 
 namespace iganet {
@@ -133,6 +134,11 @@ public:
     [[nodiscard]] BandSolver compile_band_solver(const BandShape& shape,
                                                  at::ScalarType type) const override {
         return simd_band_solver(shape, type);
+    }
+
+    [[nodiscard]] SparseKernel compile_sparse(const SparseMatrix& matrix,
+                                              at::ScalarType type) const override {
+        return simd_sparse_product(matrix.to(at::kCPU, type));
     }
 
     [[nodiscard]] RecurrenceKernel compile_recurrence(const RecurrenceSpec& spec,

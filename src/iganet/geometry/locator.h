@@ -34,6 +34,8 @@ public:
     /// None if `target` lies outside the patch. A point on the boundary, given to the digits that
     /// people type, counts as inside.
     [[nodiscard]] std::optional<Location> locate(std::span<const double> target) const;
+    /// None if the patch is further away than `reach`.
+    [[nodiscard]] std::optional<Location> nearest(const Point& point, double reach) const;
 
 private:
     using Index = std::array<int, max_axes>;
@@ -51,8 +53,8 @@ private:
     void add_nodes(const Index& first, const Index& last, const std::vector<Point>& images);
     [[nodiscard]] Node cell(const Index& index, const std::vector<Point>& images) const;
     /// The cells that may hold `target`, the nearest first.
-    [[nodiscard]] std::vector<const Node*> cells_around(const Point& target) const;
-    [[nodiscard]] Location approach(const Point& start, const Point& target) const;
+    [[nodiscard]] std::vector<const Node*> cells_around(const Point& target, double reach) const;
+    [[nodiscard]] Location approach(const Point& start, const Point& target, double reach) const;
 
     const Family* family_;
     Probe probe_;

@@ -1,34 +1,13 @@
-#include "iganet/operator/locator.h"
+#include "iganet/geometry/locator.h"
 
 #include <algorithm>
 #include <numeric>
 
+#include "iganet/base/points.h"
 #include "iganet/formula/calculus.h"
 
 namespace iganet {
 namespace {
-
-Point to_point(std::span<const double> coordinates) {
-    Point point{};
-    std::ranges::copy(coordinates, point.begin());
-    return point;
-}
-
-double dot(const Point& a, const Point& b) {
-    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-/// a + factor * b.
-Point moved(Point a, double factor, const Point& b) {
-    for (int i = 0; i < max_axes; ++i) {
-        a[i] += factor * b[i];
-    }
-    return a;
-}
-
-double length(const Point& a) { return std::sqrt(dot(a, a)); }
-
-double distance(const Point& a, const Point& b) { return length(moved(a, -1, b)); }
 
 /// The map near a parametric point, to first order.
 struct LocalMap {
@@ -190,14 +169,13 @@ Locator::Node Locator::cell(const Index& index, const std::vector<Point>& images
     return node;
 }
 
-std::vector<const Locator::Node*> Locator::cells_around(const Point& target) const {
+std::vector<const Locator::Node*> Locator::cells_around(const Point& target, double reach) const {
     std::vector<const Node*> cells;
     for (int next = 0; next < count(tree_);) {
         const Node& node = tree_[next];
         bool holds = true;
         for (int i = 0; i < max_axes; ++i) {
-            holds =
-                holds && target[i] >= node.low[i] - slack_ && target[i] <= node.high[i] + slack_;
+            holds = holds && target[i] >= node.low[i] - reach && target[i] <= node.high[i] + reach;
         }
         if (holds && node.end == next + 1 && std::isfinite(length(node.centre_image))) {
             cells.push_back(&node);
@@ -210,7 +188,7 @@ std::vector<const Locator::Node*> Locator::cells_around(const Point& target) con
 }
 
 /// Newton's method, with steps halved until they bring the point nearer.
-Locator::Location Locator::approach(const Point& start, const Point& target) const {
+Locator::Location Locator::approach(const Point& start, const Point& target, double reach) const {
     const auto linearise = [&](const Point& at) {
         const std::vector<double> entries = probe_.evaluate(family_->linearisation, at);
         const int axes = count(family_->corners);
@@ -226,9 +204,9 @@ Locator::Location Locator::approach(const Point& start, const Point& target) con
     Location best{start, length(map.miss)};
     for (int iteration = 0; iteration < 100 && best.gap > rounding_; ++iteration) {
         const Point step = bounded_step(map, best.at, probe_);
-        // Outside, steps promise ever less. The nearest point matters only within the slack.
+        // Outside, steps promise ever less. The nearest point matters only within reach.
         const double promised = length(map.miss_after(step));
-        if (std::abs(promised - best.gap) <= (promised > 10 * slack_ ? 0.02 : 1e-9) * best.gap) {
+        if (std::abs(promised - best.gap) <= (promised > 10 * reach ? 0.02 : 1e-9) * best.gap) {
             break;
         }
         const double before = best.gap;
@@ -250,17 +228,20 @@ Locator::Location Locator::approach(const Point& start, const Point& target) con
 }
 
 std::optional<Locator::Location> Locator::locate(std::span<const double> target) const {
-    const Point point = to_point(target);
+    return nearest(to_point(target), slack_);
+}
+
+std::optional<Locator::Location> Locator::nearest(const Point& point, double reach) const {
     Location best;
-    for (const Node* node : cells_around(point)) {
-        if (const Location found = approach(node->centre, point); found.gap < best.gap) {
+    for (const Node* node : cells_around(point, reach)) {
+        if (const Location found = approach(node->centre, point, reach); found.gap < best.gap) {
             best = found;
         }
         if (best.gap <= rounding_) {
             break;
         }
     }
-    return best.gap <= slack_ ? std::optional(best) : std::nullopt;
+    return best.gap <= reach ? std::optional(best) : std::nullopt;
 }
 
 } // namespace iganet

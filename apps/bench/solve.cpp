@@ -1,0 +1,39 @@
+#include "bench/bench.h"
+#include "iganet/base/error.h"
+#include "iganet/base/stopwatch.h"
+#include "iganet/io/config.h"
+#include "iganet/operator/inspector.h"
+#include "iganet/solve/solver.h"
+
+namespace iganet::bench {
+
+void solve(Bench& bench) {
+    if (bench.options().config.empty()) {
+        throw InputError("this benchmark needs a --config");
+    }
+    const Stopwatch watch;
+    const Problem problem = load_config(bench.options().config, bench.options().overrides).problem;
+    const CaseTable cases =
+        bench.options().samples
+            ? draw_cases(problem.parameters, Draws(0, Purpose::sample), 0, *bench.options().samples)
+            : survey_cases(problem.parameters, 1);
+    const Discretisation discretisation(problem, bench.backend());
+    bench.require_memory(discretisation.bytes_per_case() * static_cast<double>(cases.cases));
+    const Solver solver(discretisation, cases,
+                        Inspector(discretisation).inspect(cases).may_be_indefinite);
+    const Batch batch = discretisation.batch(cases);
+    const auto work = [&] { return solver.solve(batch, solver.first_guess(batch), 1e-8); };
+    const Answers answers = work();
+    const auto estimate = answers.error_estimate.max().item<double>();
+    const double first_seconds = watch.seconds();
+    const Timing timing = bench.measure(work);
+    bench.print({{"unknowns", discretisation.space().unknowns()},
+                 {"cases", cases.cases},
+                 {"iterations", answers.iterations.max().item<std::int64_t>()},
+                 {"error_estimate", estimate},
+                 {"seconds", timing.seconds},
+                 {"seconds_with_set_up", first_seconds}},
+                timing);
+}
+
+} // namespace iganet::bench

@@ -1,0 +1,212 @@
+#include <fmt/format.h>
+
+#include "iganet/base/disjoint_sets.h"
+#include "iganet/base/error.h"
+#include "iganet/geometry/locator.h"
+#include "iganet/geometry/topology.h"
+
+namespace iganet {
+namespace {
+
+/// What the points of a side find of one patch.
+struct Encounter {
+    int inside = 0;
+    int touching = 0;
+    int close = 0;  ///< too close for a slot
+    int nearby = 0; ///< those too
+    Point place{};
+    double gap = 0;
+};
+
+class TightnessCheck {
+public:
+    TightnessCheck(const Geometry& geometry, const Outlines& outlines,
+                   const std::vector<double>& parameters)
+        : geometry_(&geometry), outlines_(&outlines) {
+        for (int patch = 0; patch < count(geometry.patches) && geometry.patches.size() > 1;
+             ++patch) {
+            locators_.emplace_back(
+                families_.emplace_back(geometry, patch, geometry.patches[patch].basis), parameters);
+        }
+    }
+
+    std::vector<std::string> run() {
+        std::vector<Side> sides = geometry_->outer_sides();
+        std::erase_if(sides, [&](const Side& side) { return geometry_->slits.contains(side); });
+        for (const Side& side : sides) {
+            for (const auto& [patch, found] : look_around(side)) {
+                judge(side, patch, found);
+            }
+            if (!side.high && std::ranges::count(sides, side.opposite()) > 0) {
+                check_opposite(side);
+            }
+        }
+        if (!error_.empty()) {
+            throw InputError(error_);
+        }
+        check_one_piece(sides);
+        return warnings_;
+    }
+
+private:
+    /// As far as a slot beside a point of a side counts as narrow.
+    [[nodiscard]] double reach(const Side& side, std::int64_t entry) const {
+        const Outline& outline = (*outlines_)[side];
+        return std::min(0.1 * outline.width(side), 0.25 * outline.length_through(entry, side.axis));
+    }
+
+    /// From a point of a patch to its sides, along the axes.
+    [[nodiscard]] double depth(int patch, const Point& at) const {
+        const Outline& outline = (*outlines_)[patch];
+        double least = HUGE_VAL;
+        for (int axis = 0; axis < geometry_->axes(); ++axis) {
+            for (const double end : {outline.basis()[axis].low(), outline.basis()[axis].high()}) {
+                Point on_side = at;
+                on_side[axis] = end;
+                least = std::min(least, distance(outline.image(at), outline.image(on_side)));
+            }
+        }
+        return least;
+    }
+
+    [[nodiscard]] std::map<int, Encounter> look_around(const Side& side) const {
+        std::map<int, Encounter> encounters;
+        const Outline& outline = (*outlines_)[side];
+        const double tolerance = outlines_->tolerance(side);
+        for (const std::int64_t entry : outline.inside(side)) {
+            const double far = reach(side, entry);
+            for (int patch = 0; patch < count(locators_); ++patch) {
+                const auto found = patch == side.patch
+                                       ? std::nullopt
+                                       : locators_[patch].nearest(outline[entry], far);
+                if (!found) {
+                    continue;
+                }
+                Encounter& own = encounters[patch];
+                const bool meets = found->gap <= tolerance;
+                if (own.inside == 0 && (meets || (own.touching == 0 && found->gap > own.gap))) {
+                    own.place = outline[entry];
+                    own.gap = found->gap;
+                }
+                ++own.nearby;
+                own.close += found->gap <= far / 4 ? 1 : 0;
+                own.touching += meets ? 1 : 0;
+                own.inside += meets && depth(patch, found->at) > 2 * tolerance ? 1 : 0;
+            }
+        }
+        return encounters;
+    }
+
+    void warn_once(int first, int second, const std::string& message) {
+        if (warned_.insert(std::minmax(first, second)).second) {
+            warnings_.push_back(message);
+        }
+    }
+
+    void judge(const Side& side, int patch, const Encounter& found) {
+        const int points = count((*outlines_)[side].inside(side));
+        const std::string own =
+            fmt::format("side {} of {}", side.name(), geometry_->name_of(side.patch));
+        const std::string other = geometry_->name_of(patch);
+        const std::string place = outlines_->format(found.place);
+        if (found.inside > 0) {
+            throw InputError(fmt::format("{} and {} overlap: {} runs through {} at {}",
+                                         geometry_->name_of(side.patch), other, own, other, place));
+        }
+        const bool touches = found.touching >= std::min(2, points);
+        const std::string fault =
+            touches ? fmt::format("{} touches {} at {}, but is not joined to it", own, other, place)
+                    : fmt::format("there is a gap of {:.3g} between {} and {}, at {}", found.gap,
+                                  own, other, place);
+        const std::string cure = fmt::format(R"(if it is meant so, add "{}" to geometry.slits)",
+                                             geometry_->name_of(side));
+        const bool is_crack = touches || 2 * found.close > points;
+        if (is_crack && !geometry_->listed_outer.contains(side) && !is_slit_towards(patch, side)) {
+            // An overlap elsewhere would be the better explanation.
+            error_ = !error_.empty() ? error_
+                     : touches
+                         ? fmt::format("{}: patches must share whole sides, along which both run "
+                                       "alike. Split the larger patch at a T-junction; or, {}",
+                                       fault, cure)
+                         : fmt::format("{}; close it or, {}", fault, cure);
+        } else if ((is_crack || 2 * found.nearby > points) && !is_slit_towards(patch, side)) {
+            warn_once(side.patch, patch,
+                      fmt::format("{}; nothing crosses there, and {}", fault, cure));
+        }
+    }
+
+    /// Whether the side of a patch that is nearest to `side` is a slit.
+    [[nodiscard]] bool is_slit_towards(int patch, const Side& side) const {
+        const Point centre = (*outlines_)[side].centre(side);
+        std::vector<Side> sides;
+        for (int number = 1; number <= 2 * geometry_->axes(); ++number) {
+            sides.push_back(Side::numbered(number, patch));
+        }
+        return geometry_->slits.contains(std::ranges::min(sides, {}, [&](const Side& one) {
+            return distance((*outlines_)[patch].centre(one), centre);
+        }));
+    }
+
+    void check_opposite(const Side& side) {
+        const Interface fit = outlines_->best_fit(side, side.opposite());
+        const double gap = outlines_->mismatch(fit);
+        if (gap < reach(side, (*outlines_)[side].inside(side).front()) / 4 &&
+            outlines_->cosine(fit) < 0) {
+            warn_once(
+                side.patch, side.patch,
+                fmt::format(
+                    R"({} nearly closes on itself, with a gap of {:.3g} between the sides {} and {}; they stay apart unless they are "periodic")",
+                    geometry_->name_of(side.patch), gap, side.name(), side.opposite().name()));
+        }
+    }
+
+    void check_one_piece(const std::vector<Side>& outer) {
+        DisjointSets pieces(count(geometry_->patches));
+        for (const Interface& interface : geometry_->interfaces) {
+            pieces.join(interface.first.patch, interface.second.patch);
+        }
+        std::optional<std::pair<Side, Side>> nearest;
+        double least = HUGE_VAL;
+        for (const Side& here : outer) {
+            for (const Side& there : outer) {
+                if (pieces.leader(here.patch) == 0 && pieces.leader(there.patch) != 0) {
+                    const double gap = distance((*outlines_)[here].centre(here),
+                                                (*outlines_)[there].centre(there));
+                    nearest = gap < least ? std::pair(here, there) : nearest;
+                    least = std::min(least, gap);
+                }
+            }
+        }
+        if (!nearest || !geometry_->slits.empty()) {
+            return;
+        }
+        const auto [here, there] = *nearest;
+        const std::string fault = fmt::format(
+            "the domain falls into pieces, as nothing joins {} to {}: there is a gap of {:.3g} "
+            "between the middles of the sides {} and {}",
+            geometry_->name_of(here.patch), geometry_->name_of(there.patch), least,
+            geometry_->name_of(here), geometry_->name_of(there));
+        if (!geometry_->listed_outer.contains(here) || !geometry_->listed_outer.contains(there)) {
+            throw InputError(fault +
+                             "; close it or, if it is meant so, add them to geometry.slits");
+        }
+        warn_once(here.patch, there.patch, fault);
+    }
+
+    const Geometry* geometry_;
+    const Outlines* outlines_;
+    std::deque<Locator::Family> families_;
+    std::vector<Locator> locators_;
+    std::string error_;
+    std::vector<std::string> warnings_;
+    std::set<std::pair<int, int>> warned_;
+};
+
+} // namespace
+
+std::vector<std::string> require_tight(const Geometry& geometry, const Outlines& outlines,
+                                       const std::vector<double>& parameters) {
+    return TightnessCheck(geometry, outlines, parameters).run();
+}
+
+} // namespace iganet

@@ -1,0 +1,153 @@
+#include "iganet/geometry/topology.h"
+
+#include <fmt/format.h>
+
+#include "iganet/base/error.h"
+
+namespace iganet {
+namespace {
+
+bool has_no_extent(const Collapse& collapse, const Outline& outline) {
+    return std::ranges::all_of(line_starts(collapse, outline.shape()), [&](std::int64_t entry) {
+        return outline.length_through(entry, collapse.axis) < 1e-5 * outline.extent(collapse.axis);
+    });
+}
+
+std::vector<Collapse> find_collapses(const Geometry& geometry, const Outlines& outlines) {
+    std::vector<Collapse> found;
+    for (const Side& side : geometry.all_sides()) {
+        for (int axis = 0; axis < geometry.axes(); ++axis) {
+            if (axis == side.axis) {
+                continue;
+            }
+            const Outline& outline = outlines[side];
+            const int third = 3 - axis - side.axis;
+            if (has_no_extent({{side}, axis}, outline)) {
+                found.push_back({{side}, axis});
+            } else if (third < geometry.axes() && third > side.axis) {
+                for (const bool high : {false, true}) {
+                    const Collapse edge{{side, {side.patch, third, high}}, axis};
+                    if (has_no_extent(edge, outline)) {
+                        found.push_back(edge);
+                    }
+                }
+            }
+        }
+    }
+    return found;
+}
+
+void join_listed(Geometry& geometry, const Outlines& outlines) {
+    for (const auto& [one, other] : geometry.listed_interfaces) {
+        const auto [first, second] = std::minmax(one, other);
+        if (first == second || geometry.is_collapsed(first) || geometry.slits.contains(first) ||
+            geometry.slits.contains(second) || geometry.neighbour(first) == second) {
+            continue;
+        }
+        const Interface fit = outlines.best_fit(first, second);
+        if (const double gap = outlines.mismatch(fit);
+            gap > std::max(outlines.tolerance(first), 2e-4 * outlines[first].width(first))) {
+            throw InputError(fmt::format(
+                "the file joins side {} of {} to side {} of {}, but their points are up to {:.3g} "
+                "apart: there is a gap or an overlap, or the two do not run alike from end to end",
+                first.name(), geometry.name_of(first.patch), second.name(),
+                geometry.name_of(second.patch), gap));
+        }
+        geometry.interfaces.push_back(fit);
+    }
+}
+
+void join_coinciding(Geometry& geometry, const Outlines& outlines) {
+    std::vector<Side> sides = geometry.outer_sides();
+    std::erase_if(sides, [&](const Side& side) { return geometry.slits.contains(side); });
+    std::vector<Point> centres;
+    for (const Side& side : sides) {
+        centres.push_back(outlines[side].centre(side));
+    }
+    for (int i = 0; i < count(sides); ++i) {
+        const double tolerance = outlines.tolerance(sides[i]);
+        for (int j = i + 1; j < count(sides); ++j) {
+            if (!(distance(centres[i], centres[j]) < tolerance) ||
+                (geometry.listed_outer.contains(sides[i]) &&
+                 geometry.listed_outer.contains(sides[j]))) {
+                continue;
+            }
+            // A patch that comes back the way it went is folded, which is found elsewhere.
+            const Interface fit = outlines.best_fit(sides[i], sides[j]);
+            if (outlines.mismatch(fit) < std::min(tolerance, outlines.tolerance(sides[j])) &&
+                (sides[i].patch != sides[j].patch || outlines.cosine(fit) < 0.999)) {
+                geometry.interfaces.push_back(fit);
+            }
+        }
+    }
+}
+
+/// The pairs that one shift makes.
+std::vector<Interface> pairs_under(const Point& shift, const std::vector<Side>& sides,
+                                   const Outlines& outlines) {
+    std::vector<Interface> pairs;
+    for (const Side& first : sides) {
+        const Point centre = moved(outlines[first].centre(first), 1, shift);
+        const double tolerance = outlines.tolerance(first);
+        for (const Side& second : sides) {
+            if (first < second || length(shift) > tolerance) {
+                if (distance(centre, outlines[second].centre(second)) < tolerance) {
+                    const Interface fit = outlines.best_fit(first, second, shift);
+                    if (outlines.mismatch(fit, shift) < tolerance && outlines.cosine(fit) < 0) {
+                        pairs.push_back(fit);
+                    }
+                }
+            }
+        }
+    }
+    return pairs;
+}
+
+} // namespace
+
+void connect(Geometry& geometry, const Outlines& outlines) {
+    geometry.collapses = find_collapses(geometry, outlines);
+    geometry.interfaces.clear();
+    join_listed(geometry, outlines);
+    join_coinciding(geometry, outlines);
+    std::ranges::sort(geometry.interfaces, {},
+                      [](const Interface& one) { return std::pair(one.first, one.second); });
+    for (const Interface& interface : geometry.interfaces) {
+        // Surfaces may meet at any angle.
+        if (outlines.cosine(interface) > 0.999) {
+            const Side& side = interface.first;
+            throw InputError(fmt::format(
+                "{} and {} overlap: both lie on the same side of where they meet, near {}",
+                geometry.name_of(side.patch), geometry.name_of(interface.second.patch),
+                outlines.format(outlines[side].centre(side))));
+        }
+    }
+}
+
+std::vector<Interface> pair_shifted(std::vector<Side> sides, const Outlines& outlines) {
+    std::vector<Interface> pairs;
+    while (!sides.empty()) {
+        // Of the shifts that take the first side somewhere, that which takes most others along.
+        const Side side = sides.front();
+        std::vector<Interface> best;
+        double shortest = HUGE_VAL;
+        for (const Side& other : std::span(sides).subspan(1)) {
+            const Point shift =
+                moved(outlines[other].centre(other), -1, outlines[side].centre(side));
+            const std::vector<Interface> made = pairs_under(shift, sides, outlines);
+            if (!made.empty() && made.front().first == side &&
+                std::pair(made.size(), -length(shift)) > std::pair(best.size(), -shortest)) {
+                best = made;
+                shortest = length(shift);
+            }
+        }
+        std::erase(sides, side);
+        for (const Interface& pair : best) {
+            std::erase_if(sides, [&](const Side& one) { return pair.has(one); });
+            pairs.push_back(pair);
+        }
+    }
+    return pairs;
+}
+
+} // namespace iganet

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "iganet/operator/lift.h"
+#include "iganet/operator/transfer.h"
+
+namespace iganet {
+
+/// Takes solutions to another space on the same patches: exactly if that holds the first.
+class SpaceChange {
+public:
+    SpaceChange(Discretisation from, Discretisation to);
+
+    [[nodiscard]] at::Tensor operator()(const at::Tensor& coefficients) const;
+    /// `changed`, with the data and the ties of the new space, whose `lift` and `batch` these are.
+    [[nodiscard]] at::Tensor admissible(const at::Tensor& changed, const Lift& lift,
+                                        const Batch& batch) const;
+
+private:
+    Discretisation from_;
+    Discretisation to_;
+    std::vector<std::vector<BasisChange>> changes_; ///< [patch][field]
+    Selection free_;
+};
+
+} // namespace iganet

@@ -1,0 +1,127 @@
+#include "iganet/physics/shape_draws.h"
+
+#include "iganet/base/points.h"
+
+namespace iganet {
+namespace {
+
+/// Past those that the numbers of any case take.
+constexpr std::uint64_t shape_columns = std::uint64_t{1} << 40U;
+
+/// Calls `work` with each control point of a shape, which it may change.
+template <class Work>
+void for_each_point(const ShapeLayout& layout, std::span<double> numbers, const Work& work) {
+    for (const TensorBasis& basis : layout.bases) {
+        const std::int64_t size = size_of(basis);
+        for (std::int64_t i = 0; i < size; ++i) {
+            const double weight = layout.rational ? numbers[layout.dimension * size + i] : 1;
+            Point point{};
+            for (int k = 0; k < layout.dimension; ++k) {
+                point[k] = numbers[k * size + i] / weight;
+            }
+            work(point);
+            for (int k = 0; k < layout.dimension; ++k) {
+                numbers[k * size + i] = point[k] * weight;
+            }
+        }
+        numbers = numbers.subspan(layout.components() * size);
+    }
+}
+
+/// The second moments of the control points about their mean, over their trace.
+std::vector<double> proportions(const ShapeLayout& layout, std::vector<double> numbers) {
+    std::vector<Point> points;
+    for_each_point(layout, numbers, [&](const Point& point) { points.push_back(point); });
+    Point mean{};
+    for (const Point& point : points) {
+        mean = moved(mean, 1.0 / count(points), point);
+    }
+    const int dimension = layout.dimension;
+    std::vector<double> moments(dimension * dimension);
+    double trace = 0;
+    for (const Point& point : points) {
+        const Point offset = moved(point, -1, mean);
+        trace += dot(offset, offset);
+        for (int i = 0; i < count(moments); ++i) {
+            moments[i] += offset[i / dimension] * offset[i % dimension];
+        }
+    }
+    for (double& moment : moments) {
+        moment /= trace;
+    }
+    return moments;
+}
+
+} // namespace
+
+ShapeDraws::ShapeDraws(std::shared_ptr<const Shapes> shapes) : shapes_(std::move(shapes)) {
+    std::vector<int> order(shapes_->size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [](int shape) { return scramble(shape); });
+    const int held = std::min({parts_of(count(order), 10), count(order) - 1, 256});
+    held_out_.assign(order.begin(), order.begin() + held);
+    trained_on_.assign(order.begin() + held, order.end());
+    std::ranges::sort(held_out_);
+}
+
+void ShapeDraws::allow_stretching() {
+    const int dimension = shapes_->layout.dimension;
+    std::vector<double> mean(dimension * dimension);
+    double square = 0;
+    for (const int shape : trained_on_) {
+        const std::span<const double> row = shapes_->row(shape);
+        const std::vector<double> own = proportions(shapes_->layout, {row.begin(), row.end()});
+        for (int i = 0; i < count(own); ++i) {
+            mean[i] += own[i] / trained_on();
+            square += own[i] * own[i] / trained_on();
+        }
+    }
+    const double variance =
+        square - std::inner_product(mean.begin(), mean.end(), mean.begin(), 0.0);
+    stretch_ = std::min(std::sqrt(std::fmax(variance, 0)), 0.15);
+}
+
+void ShapeDraws::stretch(const Draws& draws, std::uint64_t row, std::span<double> points) const {
+    // Symmetric, and so near the identity that it turns nothing inside out.
+    const int dimension = shapes_->layout.dimension;
+    std::array<Point, max_axes> matrix{};
+    for (int i = 0; i < dimension; ++i) {
+        for (int j = 0; j <= i; ++j) {
+            matrix[i][j] = matrix[j][i] =
+                (i == j ? 1 : 0) +
+                stretch_ * (2 * draws.uniform(row, shape_columns + 2 + 3 * i + j) - 1);
+        }
+    }
+    for_each_point(shapes_->layout, points, [&](Point& point) {
+        point = {dot(matrix[0], point), dot(matrix[1], point), dot(matrix[2], point)};
+    });
+}
+
+int ShapeDraws::draw(const Draws& draws, std::uint64_t row, std::span<double> points) const {
+    const auto pick = [&](std::uint64_t column, int choices) {
+        return static_cast<int>(draws.uniform(row, shape_columns + column) * choices);
+    };
+    int shape = trained_on_[pick(0, trained_on())];
+    if (draws.purpose() == Purpose::sample) {
+        shape = pick(0, shapes_->size());
+    } else if (draws.purpose() == Purpose::validation && !held_out_.empty()) {
+        shape = held_out_[row % held_out_.size()];
+    }
+    const std::span<const double> own = shapes_->row(shape);
+    std::ranges::copy(own, points.begin());
+    if (draws.purpose() != Purpose::training && draws.purpose() != Purpose::pilot) {
+        return shape;
+    }
+    if (const int choice = pick(1, symmetries()); choice > 0) {
+        const std::vector<std::int64_t>& sources = relabellings_[choice - 1];
+        for (std::size_t i = 0; i < own.size(); ++i) {
+            points[i] = own[i - i % sources.size() + sources[i % sources.size()]];
+        }
+    }
+    if (stretches()) {
+        stretch(draws, row, points);
+    }
+    return shape;
+}
+
+} // namespace iganet

@@ -1,0 +1,81 @@
+#include "iganet/solve/diagonal_scaling.h"
+
+namespace iganet {
+
+DiagonalScaling::DiagonalScaling(const BlockSource& source, const Joints& joints)
+    : discretisation_(source.discretisation()), joints_(&joints) {
+    const Space& space = discretisation_.space();
+    std::vector<Expr> coefficients;
+    for (const auto& [region, form] : discretisation_.forms()) {
+        std::ranges::transform(form.separable, std::back_inserter(coefficients),
+                               &Coupling::coefficient);
+    }
+    std::vector<SparseMatrix::Entry> separable;
+    std::vector<SparseMatrix::Entry> actual;
+    std::int64_t column = count(coefficients);
+    const auto add = [&](const SampledPiece& piece, const std::vector<AxisWeights>& weights,
+                         Integral& integral) {
+        std::vector<at::Tensor> diagonals;
+        std::vector<at::Tensor> moments;
+        for (const AxisWeights& axis : weights) {
+            diagonals.push_back(axis.factor(piece).diagonal());
+            moments.push_back(axis.moments(piece));
+        }
+        const std::vector<double> diagonal = to_vector(outer_product(diagonals));
+        const std::vector<double> moment = to_vector(outer_product(moments));
+        const std::vector<std::int64_t> rows = space.positions(
+            piece.region.patch, piece.test.index - field_slot(0), piece.test.component);
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+            separable.push_back({rows[i], piece.index, diagonal[i]});
+            actual.push_back(piece.region.side
+                                 ? separable.back()
+                                 : SparseMatrix::Entry{rows[i], column++, diagonal[i] / moment[i]});
+        }
+        if (!piece.region.side) {
+            integral.terms.push_back(
+                {integral.components++, {}, call(Op::abs, coefficients[piece.index])});
+        }
+    };
+    for (int patch = 0; patch < space.patches(); ++patch) {
+        std::vector<Integral> integrals;
+        for (int field = 0; field < count(space.fields()); ++field) {
+            Integral& integral = integrals.emplace_back(space.basis(patch, field), 0);
+            for (int component = 0; component < space.fields()[field].components; ++component) {
+                const std::vector<SampledPiece> pieces =
+                    source.among({{Symbol::Kind::spline, field_slot(field), component}});
+                std::vector<AxisWeights> weights;
+                for (int axis = 0; axis < count(integral.basis); ++axis) {
+                    weights.emplace_back(space, patch, field, axis, pieces);
+                }
+                for (const SampledPiece& piece : pieces) {
+                    if (piece.region.patch == patch && piece.test == piece.trial) {
+                        add(piece, weights, integral);
+                    }
+                }
+            }
+        }
+        moments_.push_back(
+            discretisation_.compile(patch, space.quadrature({patch}), {}, integrals));
+    }
+    separable_ =
+        discretisation_.backend().compile_sparse({space.size(), separable}, discretisation_.type());
+    actual_ =
+        discretisation_.backend().compile_sparse({space.size(), actual}, discretisation_.type());
+}
+
+at::Tensor DiagonalScaling::factors(const Linearisation& jacobian) const {
+    std::vector<at::Tensor> parts = {jacobian.means.squeeze(2).abs().contiguous()};
+    for (int patch = 0; patch < count(moments_); ++patch) {
+        std::ranges::copy(
+            moments_[patch](discretisation_.arguments(patch, jacobian.batch, jacobian.coefficients))
+                .integrals,
+            std::back_inserter(parts));
+    }
+    const at::Tensor separable = separable_(parts.front());
+    const at::Tensor actual = actual_(at::cat(parts, 1));
+    joints_->average(separable);
+    joints_->average(actual);
+    return (separable / actual).nan_to_num_(1).clamp_(1e-6, 1e6).sqrt_();
+}
+
+} // namespace iganet

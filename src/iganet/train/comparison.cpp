@@ -1,0 +1,82 @@
+#include "iganet/train/comparison.h"
+
+#include "iganet/base/stopwatch.h"
+
+namespace iganet {
+namespace {
+
+/// The least of a few runs, the first of which warms up; a slow one is run only once.
+double seconds_per_case(const Discretisation& discretisation, const at::Tensor& parameters,
+                        const std::function<at::Tensor(const Batch&)>& answer) {
+    double least = HUGE_VAL;
+    const Stopwatch all;
+    for (int run = 0; run < 4 && all.seconds() < (run < 2 ? 0.5 : 0.05); ++run) {
+        const Stopwatch watch;
+        // Reading a number waits for the device.
+        static_cast<void>(answer(discretisation.batch(parameters))[-1][-1].item<double>());
+        least = std::min(least, watch.seconds());
+    }
+    return least / static_cast<double>(parameters.size(0));
+}
+
+} // namespace
+
+at::Tensor iterate_blindly(const Solver& solver, const Batch& batch, int steps) {
+    at::Tensor start = solver.first_guess(batch);
+    // A nonlinear problem is linearised again every few steps.
+    const int round = solver.is_linear() ? steps : 8;
+    for (int done = 0; done < steps; done += round) {
+        start = start + solver.correction(batch, start, std::min(round, steps - done));
+    }
+    return start;
+}
+
+int steps_to_reach(const Solver& solver, const SolvedCases& cases, double error) {
+    const Batch few =
+        cases.batch().slice(0, std::min<std::int64_t>(16, solver.discretisation().cases_at_once()));
+    const auto reaches = [&](int steps) {
+        return cases.errors(iterate_blindly(solver, few, steps)).mean().item<double>() <= error;
+    };
+    int enough = 1;
+    while (enough < 512 && !reaches(enough)) {
+        enough *= 2;
+    }
+    for (int step = enough / 4; step >= std::max(1, enough / 16); step /= 2) {
+        enough -= reaches(enough - step) ? step : 0;
+    }
+    return enough;
+}
+
+std::optional<double> Comparison::Costs::break_even(double training_seconds) const {
+    return solver > network ? std::optional(std::ceil(training_seconds / (solver - network)))
+                            : std::nullopt;
+}
+
+Comparison compare(const Solver& solver, const Model& model, const SolvedCases& cases,
+                   double error) {
+    const Discretisation& discretisation = solver.discretisation();
+    const at::Tensor& known = cases.batch().parameters;
+    // As many at once as the programs take, up to what a U-Net's memory allows.
+    const std::int64_t size = std::clamp<std::int64_t>((known.is_cpu() ? 100'000 : 4'000'000) /
+                                                           discretisation.space().size(),
+                                                       1, discretisation.cases_at_once());
+    const at::Tensor parameters =
+        known.repeat({parts_of(size, known.size(0)), 1}).slice(0, 0, size);
+    const auto timed = std::bind_front(seconds_per_case, discretisation, parameters);
+    const auto predict = [&](const Batch& batch) {
+        return model.predict(batch.parameters, solver.lift()(batch));
+    };
+    const int steps = steps_to_reach(solver, cases, error);
+    return {steps,
+            {timed(predict),
+             timed([&](const Batch& batch) { return iterate_blindly(solver, batch, steps); })},
+            {timed([&](const Batch& batch) {
+                 return solver.solve(batch, predict(batch), HUGE_VAL).coefficients;
+             }),
+             timed([&](const Batch& batch) {
+                 return solver.solve(batch, solver.first_guess(batch), std::max(error, 1e-10))
+                     .coefficients;
+             })}};
+}
+
+} // namespace iganet

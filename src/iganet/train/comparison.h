@@ -1,0 +1,31 @@
+#pragma once
+
+#include "iganet/train/solved_cases.h"
+
+namespace iganet {
+
+/// The classical solver at its best: told how many steps to take, and checking nothing.
+at::Tensor iterate_blindly(const Solver& solver, const Batch& batch, int steps);
+
+/// About the fewest such steps that bring the mean error of `cases` down to `error`.
+int steps_to_reach(const Solver& solver, const SolvedCases& cases, double error);
+
+/// What a case costs, in batches, with a network and with the solver at the network's mean error.
+struct Comparison {
+    struct Costs {
+        double network = 0; ///< seconds
+        double solver = 0;
+
+        /// After how many cases training has paid for itself, if ever.
+        [[nodiscard]] std::optional<double> break_even(double training_seconds) const;
+    };
+
+    int solver_steps = 0;
+    Costs bare;    ///< the answer alone
+    Costs checked; ///< with its error estimate, as the programs give it
+};
+
+Comparison compare(const Solver& solver, const Model& model, const SolvedCases& cases,
+                   double error);
+
+} // namespace iganet
