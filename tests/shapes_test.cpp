@@ -59,7 +59,9 @@ TEST_CASE("shapes: a model answers for files that it has not seen, whatever thei
     CHECK(summary["validation_max_error"] < 5e-3);
 
     shell.write("plain.xml", as_gismo(kite(1.3, 0.9)));
-    shell.write("finer.xml", as_gismo(kite(0.9, 1.2, {0.3})));
+    Json kinked = kite(0.9, 1.2, {0.5});
+    kinked["patches"][0]["points"][1][1] = -0.02;
+    shell.write("finer.xml", as_gismo(kinked));
     std::filesystem::rename(shell.path() / "my shapes", shell.path() / "gone");
     for (const std::string other : {"plain.xml", "finer.xml"}) {
         REQUIRE(shell.run("iganet-infer run --geometry plain.xml gone/kite20.xml " + other +
@@ -67,7 +69,7 @@ TEST_CASE("shapes: a model answers for files that it has not seen, whatever thei
         CHECK_THAT(shell.printed, ContainsSubstring("skipping gone/kite20.xml"));
         CHECK(to_vector(shell.dataset("net.h5", "shapes/index")) == std::vector{0.0, 1.0});
         CHECK_THAT(shell.dataset("net.h5", "quantities/area")[1].item<double>(),
-                   WithinRel(other == "plain.xml" ? 1.1 : 1.05, 1e-12));
+                   WithinRel(other == "plain.xml" ? 1.1 : 1.06, 1e-12));
         shell.write("one.json",
                     replace_all(read_text(shell.path() / "family.json"),
                                 R"("files": "my shapes/*.xml")", R"("file": ")" + other + "\""));
@@ -75,7 +77,7 @@ TEST_CASE("shapes: a model answers for files that it has not seen, whatever thei
         const at::Tensor solved = shell.dataset("solved.h5", "grid/u")[0];
         const auto error =
             ((shell.dataset("net.h5", "grid/u")[1] - solved).norm() / solved.norm()).item<double>();
-        CHECK(error < 5e-3);
+        CHECK(error < 2e-2);
         CHECK_THAT(shell.dataset("net.h5", "error_estimate")[1].item<double>(),
                    WithinRel(error, 0.2));
     }

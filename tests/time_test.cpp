@@ -40,7 +40,7 @@ TEST_CASE("time: the L2 order in space and time is the degree plus one") {
             "pde": {"fields": {"c": "scalar", "m": "scalar"},
                     "equations": ["dt(c) - 0.1*lap(m) = dt(w) - 0.1*lap(M)", "m + 0.1*lap(c) = c^3 - c"]},
             "boundary": [{"sides": "all", "field": "c", "neumann": "0.1*nx*dx(M)"},
-                         {"sides": "all", "field": "m", "neumann": "-0.1*nx*dx(w)"}], "initial": {"c": "w"})json")},
+                         {"sides": "all", "field": "m", "neumann": "0.1*nx*dx(w)"}], "initial": {"c": "w"})json")},
     }));
     CAPTURE(json);
     CHECK_THAT(order_of_convergence(json, elements), WithinAbs(3.2, 0.45));

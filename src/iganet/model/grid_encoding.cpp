@@ -43,7 +43,7 @@ class GridEncoding final : public Encoding {
 public:
     explicit GridEncoding(const Discretisation& discretisation)
         : solver_(discretisation, fixed_cases(discretisation.problem().parameters), true,
-                  Precision::float64, getenv("ENC") ? Scaling::never : Scaling::always),
+                  Precision::float64, Scaling::always),
           free_(free_coefficients(discretisation)),
           features_(discretisation.problem().parameters, discretisation.backend().device()),
           basis_(network_grid(discretisation.problem(), discretisation.space())),

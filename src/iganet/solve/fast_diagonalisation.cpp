@@ -80,7 +80,7 @@ FastDiagonalisation::FastDiagonalisation(const Operator& op, const Joints& joint
     }
     if (options.scaling == Scaling::always) {
         scaling_.emplace(source, joints);
-    } else if (options.scaling == Scaling::if_it_helps && !getenv("NOSCALE")) {
+    } else if (options.scaling == Scaling::if_it_helps) {
         try_scaling(source, jacobian);
     }
 }
@@ -105,8 +105,9 @@ void FastDiagonalisation::try_scaling(const BlockSource& source, const Linearisa
     const double plain = trial(jacobian, error);
     if (plain > -3) {
         scaling_.emplace(source, *joints_);
-        // It harms where a coefficient jumps within a patch, and costs a little everywhere.
-        if (!(trial(jacobian, error) < 1.15 * plain - 0.05) && !getenv("SCALE")) {
+        // It costs a little, and where a coefficient jumps within a patch the first steps are
+        // worse.
+        if (!(trial(jacobian, error) < 1.15 * plain - 0.05)) {
             scaling_.reset();
         }
     }

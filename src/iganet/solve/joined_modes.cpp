@@ -43,8 +43,7 @@ private:
 bool takes_all_as_coarse(const Discretisation& discretisation, const PatchFrames& frames,
                          int field) {
     return discretisation.problem().geometry.time &&
-           !discretisation.space().fields()[field].restrains &&
-           frames.modes <= (getenv("C") ? atoi(getenv("C")) : 1500);
+           !discretisation.space().fields()[field].restrains && frames.modes <= 1500;
 }
 
 /// Its parts are those of the frames, and then the coarse modes.
@@ -71,8 +70,12 @@ public:
             }
             const at::Tensor coarse = coarse_.spectrum(piece);
             // The constant of a pressure, which comes first, counts as a long wave.
-            if (is_pressure() && total_order(piece.test.orders) > 0 && coarse.size(0) > 1) {
-                coarse[0] += 0.1 * coarse[1];
+            const auto axis = std::ranges::find(piece.test.orders, 1) - piece.test.orders.begin();
+            if (is_pressure() && axis < count(frames_.frames.front()) && coarse.size(0) > 0) {
+                const int patch = piece.region.patch;
+                coarse[0] +=
+                    coarse_.spectrum({{patch}})[0] /
+                    (std::pow(frames_.weights[patch][axis].length(), 2) * frames_.patches());
             }
             add(coarse, local_parts_, piece.index);
         }
