@@ -206,7 +206,7 @@ TEST_CASE("patches: the slab solver inverts the Jacobian across them") {
 TEST_CASE("patches: the channel has the drag and the pressures of Schaefer and Turek") {
     const State rows = solve_config(
         load_config(shipped("obstacle"),
-                    {"parameters.speed=0.3", "parameters.radius=0.05", "space.elements=12"}));
+                    {"parameters.speed=0.3", "parameters.radius=0.05", "space.elements=10"}));
     CHECK_THAT(number_in(rows, "quantities/drag_coefficient"), WithinRel(5.5795, 1e-2));
     CHECK_THAT(number_in(rows, "quantities/front_pressure") -
                    number_in(rows, "quantities/back_pressure"),

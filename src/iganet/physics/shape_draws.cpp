@@ -82,19 +82,29 @@ void ShapeDraws::allow_stretching() {
 }
 
 void ShapeDraws::stretch(const Draws& draws, std::uint64_t row, std::span<double> points) const {
-    // Symmetric, and so near the identity that it turns nothing inside out.
     const int dimension = shapes_->layout.dimension;
-    std::array<Point, max_axes> matrix{};
-    for (int i = 0; i < dimension; ++i) {
-        for (int j = 0; j <= i; ++j) {
-            matrix[i][j] = matrix[j][i] =
-                (i == j ? 1 : 0) +
-                stretch_ * (2 * draws.uniform(row, shape_columns + 2 + 3 * i + j) - 1);
+    std::uint64_t column = shape_columns + 2;
+    const auto random_vector = [&](double bound) {
+        Point vector{};
+        for (int i = 0; i < dimension; ++i) {
+            vector[i] = bound * (2 * draws.uniform(row, column++) - 1);
         }
+        return vector;
+    };
+    Box box;
+    for_each_point(shapes_->layout, points, [&](const Point& point) { box.add(point); });
+    // One after the other, shears and long waves of a small slope turn nothing inside out.
+    for (int pass = 0; pass < 4; ++pass) {
+        const Point across = random_vector(1);
+        const Point shift = random_vector(1.5 * stretch_ / std::sqrt(dimension));
+        const double frequency = pass < 2 ? 0 : 4 * std::numbers::pi / box.diagonal();
+        const double phase = 2 * std::numbers::pi * draws.uniform(row, column++);
+        for_each_point(shapes_->layout, points, [&](Point& point) {
+            const double place = dot(across, point);
+            point = moved(point, pass < 2 ? place : std::sin(frequency * place + phase) / frequency,
+                          shift);
+        });
     }
-    for_each_point(shapes_->layout, points, [&](Point& point) {
-        point = {dot(matrix[0], point), dot(matrix[1], point), dot(matrix[2], point)};
-    });
 }
 
 int ShapeDraws::draw(const Draws& draws, std::uint64_t row, std::span<double> points) const {

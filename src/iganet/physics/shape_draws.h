@@ -24,7 +24,7 @@ public:
     void add_relabelling(std::vector<std::int64_t> sources) {
         relabellings_.push_back(std::move(sources));
     }
-    /// Lets training stretch shapes, about as much as they differ.
+    /// Lets training stretch and bend shapes, about as much as they differ.
     void allow_stretching();
 
     /// Writes the points of case `row`, and returns its shape. Validation takes those held out in

@@ -85,8 +85,8 @@ FastDiagonalisation::FastDiagonalisation(const Operator& op, const Joints& joint
     }
 }
 
-double FastDiagonalisation::trial(const Linearisation& jacobian, const at::Tensor& error) const {
-    constexpr int steps = 6;
+double FastDiagonalisation::trial(const Linearisation& jacobian, const at::Tensor& error,
+                                  int steps) const {
     const LinearMap a = std::bind_front(&Operator::apply, op_, std::cref(jacobian));
     const KrylovResult found =
         definite_ && op_->is_symmetric()
@@ -102,12 +102,18 @@ void FastDiagonalisation::try_scaling(const BlockSource& source, const Linearisa
     at::Tensor error = bind(jacobian)(rough.repeat({residual.size(0), 1}));
     error = error / error.abs().amax(1, true);
     error = error / length(error);
-    const double plain = trial(jacobian, error);
-    if (plain > -3) {
+    int steps = 6;
+    double plain = trial(jacobian, error, steps);
+    // A slow solver shows its rate only later, and makes a longer trial cheap.
+    if (plain > -1.3) {
+        steps = 16;
+        plain = trial(jacobian, error, steps);
+    }
+    if (plain > -0.5 * steps) {
         scaling_.emplace(source, *joints_);
         // It costs a little, and where a coefficient jumps within a patch the first steps are
         // worse.
-        if (!(trial(jacobian, error) < 1.15 * plain - 0.05)) {
+        if (!(trial(jacobian, error, steps) < 1.15 * plain - 0.05)) {
             scaling_.reset();
         }
     }

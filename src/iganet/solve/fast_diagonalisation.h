@@ -28,7 +28,8 @@ public:
 
 private:
     /// The logarithm of what a few Krylov steps leave of a smooth error.
-    [[nodiscard]] double trial(const Linearisation& jacobian, const at::Tensor& error) const;
+    [[nodiscard]] double trial(const Linearisation& jacobian, const at::Tensor& error,
+                               int steps) const;
     void try_scaling(const BlockSource& source, const Linearisation& jacobian);
 
     const Operator* op_;
