@@ -184,6 +184,17 @@ TEST_CASE("patches: diagonal scaling halves the steps where a coefficient is no 
     CHECK(2 * steps(Scaling::if_it_helps) < steps(Scaling::never));
 }
 
+TEST_CASE("patches: steps past convergence do no harm") {
+    const Discretisation discretisation(read_config({loaded(cut_box({2, 2}), 2)}).problem,
+                                        best_backend(), GENERATE(at::kFloat, at::kDouble));
+    const CaseTable one{.cases = 1};
+    const Solver solver(discretisation, one, false);
+    const Batch batch = discretisation.batch(one);
+    const at::Tensor start = solver.first_guess(batch);
+    CHECK(mismatch(solver.correction(batch, start, 140), solver.correction(batch, start, 14)) <
+          1e-5);
+}
+
 TEST_CASE("patches: the slab solver inverts the Jacobian across them") {
     Random random(GENERATE(range(0U, 2U)));
     const std::string rest = GENERATE(

@@ -87,7 +87,11 @@ FastDiagonalisation::FastDiagonalisation(const Operator& op, const Joints& joint
 
 double FastDiagonalisation::trial(const Linearisation& jacobian, const at::Tensor& error,
                                   int steps) const {
-    const LinearMap a = std::bind_front(&Operator::apply, op_, std::cref(jacobian));
+    const LinearMap a = [&](const at::Tensor& direction) {
+        at::Tensor image = op_->apply(jacobian, direction);
+        joints_->average(image);
+        return image;
+    };
     const KrylovResult found =
         definite_ && op_->is_symmetric()
             ? conjugate_gradients(a, bind(jacobian), a(error), {steps})

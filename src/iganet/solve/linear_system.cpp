@@ -17,7 +17,10 @@ KrylovResult LinearSystem::solve(const StopRule& stop) const {
         return units_.defined() ? x * units_ : x;
     };
     const LinearMap a = [&](const at::Tensor& direction) {
-        return solver_->op().apply(jacobian_, out_of_units(direction));
+        at::Tensor image = solver_->op().apply(jacobian_, out_of_units(direction));
+        // As for the residual: conjugate gradients would diverge on what their rounding leaves.
+        solver_->lift().ties().joints().average(image);
+        return image;
     };
     const LinearMap inverse = [&](const at::Tensor& residual) {
         return in_units(inverse_(residual));
