@@ -17,7 +17,7 @@ void for_each_point(const ShapeLayout& layout, std::span<double> numbers, const 
             const double weight = layout.rational ? numbers[layout.dimension * size + i] : 1;
             Point point{};
             for (int k = 0; k < layout.dimension; ++k) {
-                point[k] = numbers[k * size + i] / weight;
+                point[k] = layout.rational ? numbers[k * size + i] / weight : numbers[k * size + i];
             }
             work(point);
             for (int k = 0; k < layout.dimension; ++k) {
@@ -26,6 +26,13 @@ void for_each_point(const ShapeLayout& layout, std::span<double> numbers, const 
         }
         numbers = numbers.subspan(layout.components() * size);
     }
+}
+
+/// Like sin(2 pi x) / (2 pi), at a fraction of the cost; a GPU would wait for the sine.
+double wave(double x) {
+    const double t =
+        2 * (x - static_cast<double>(static_cast<std::int64_t>(x + std::copysign(0.5, x))));
+    return 0.5 * t * (1 - t * t) * (1 - t * t);
 }
 
 /// The second moments of the control points about their mean, over their trace.
@@ -92,19 +99,34 @@ void ShapeDraws::stretch(const Draws& draws, std::uint64_t row, std::span<double
         return vector;
     };
     Box box;
-    for_each_point(shapes_->layout, points, [&](const Point& point) { box.add(point); });
-    // One after the other, shears and long waves of a small slope turn nothing inside out.
-    for (int pass = 0; pass < 4; ++pass) {
-        const Point across = random_vector(1);
-        const Point shift = random_vector(1.5 * stretch_ / std::sqrt(dimension));
-        const double frequency = pass < 2 ? 0 : 4 * std::numbers::pi / box.diagonal();
-        const double phase = 2 * std::numbers::pi * draws.uniform(row, column++);
-        for_each_point(shapes_->layout, points, [&](Point& point) {
-            const double place = dot(across, point);
-            point = moved(point, pass < 2 ? place : std::sin(frequency * place + phase) / frequency,
-                          shift);
-        });
+    for_each_point(shapes_->layout, points, [&](const Point& point) {
+        for (int i = 0; i < max_axes; ++i) {
+            box.low[i] = std::min(box.low[i], point[i]);
+            box.high[i] = std::max(box.high[i], point[i]);
+        }
+    });
+    struct Move {
+        Point across;
+        Point shift;
+    };
+    std::array<Move, 4> moves{};
+    for (Move& move : moves) {
+        move = {random_vector(1), random_vector(1.5 * stretch_ / std::sqrt(dimension))};
     }
+    const double wavelength = box.diagonal() / 2;
+    const std::array phases = {draws.uniform(row, column), draws.uniform(row, column + 1)};
+    // One after the other, two shears and two long waves of a small slope turn nothing inside out.
+    for_each_point(shapes_->layout, points, [&](Point& point) {
+        for (int i = 0; i < 2; ++i) {
+            point = moved(point, dot(moves[i].across, point), moves[i].shift);
+        }
+        for (int i = 0; i < 2; ++i) {
+            const Move& move = moves[2 + i];
+            point =
+                moved(point, wavelength * wave(dot(move.across, point) / wavelength + phases[i]),
+                      move.shift);
+        }
+    });
 }
 
 int ShapeDraws::draw(const Draws& draws, std::uint64_t row, std::span<double> points) const {

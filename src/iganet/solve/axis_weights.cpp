@@ -125,6 +125,21 @@ at::Tensor AxisWeights::moments(const Operator::Piece& piece) const {
     return to_tensor(sums, {-1}, at::kDouble);
 }
 
+void AxisWeights::share(const AxisClass& axes, std::vector<std::vector<AxisWeights>>& weights) {
+    for (at::Tensor AxisWeights::* const logarithm :
+         {&AxisWeights::along_, &AxisWeights::across_}) {
+        std::vector<at::Tensor> profiles;
+        for (const auto& [patch, axis, flipped] : axes.members) {
+            const at::Tensor own = (weights[patch][axis].*logarithm).softmax(0);
+            profiles.push_back(flipped ? own.flip(0) : own);
+        }
+        const at::Tensor mean = at::stack(profiles).mean(0).log();
+        for (const auto& [patch, axis, flipped] : axes.members) {
+            weights[patch][axis].*logarithm = flipped ? mean.flip(0) : mean;
+        }
+    }
+}
+
 std::vector<std::vector<AxisWeights>> weights_of_patches(const Space& space, int field,
                                                          const std::vector<SampledPiece>& pieces) {
     std::vector<std::vector<AxisWeights>> weights(space.patches());

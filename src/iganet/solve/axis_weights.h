@@ -37,6 +37,10 @@ public:
     /// [function]: the integral of each with the weight of that factor.
     [[nodiscard]] at::Tensor moments(const Operator::Piece& piece) const;
 
+    /// Gives all axes of a class the mean of their weights, which is what their common modes
+    /// follow.
+    static void share(const AxisClass& axes, std::vector<std::vector<AxisWeights>>& weights);
+
 private:
     /// At the Gauss points, for a pair of derivatives of this order.
     [[nodiscard]] std::vector<double> density(int order) const;

@@ -12,12 +12,22 @@ DiagonalScaling::DiagonalScaling(const BlockSource& source, const Joints& joints
     }
     std::vector<SparseMatrix::Entry> separable;
     std::vector<SparseMatrix::Entry> actual;
+    std::map<Symbol, std::vector<std::vector<AxisWeights>>> by_component;
+    for (const SampledPiece& piece : source.pieces) {
+        if (const Symbol component = component_of(piece.test); !by_component.contains(component)) {
+            auto& weights = by_component[component] = weights_of_patches(
+                space, component.index - field_slot(0), source.among({component}));
+            for (const AxisClass& axes : discretisation_.problem().axis_classes()) {
+                AxisWeights::share(axes, weights);
+            }
+        }
+    }
     std::int64_t column = count(coefficients);
-    const auto add = [&](const SampledPiece& piece, const std::vector<AxisWeights>& weights,
-                         Integral& integral) {
+    const auto add = [&](const SampledPiece& piece, Integral& integral) {
         std::vector<at::Tensor> diagonals;
         std::vector<at::Tensor> moments;
-        for (const AxisWeights& axis : weights) {
+        for (const AxisWeights& axis :
+             by_component.at(component_of(piece.test))[piece.region.patch]) {
             diagonals.push_back(axis.factor(piece).diagonal());
             moments.push_back(axis.moments(piece));
         }
@@ -40,17 +50,10 @@ DiagonalScaling::DiagonalScaling(const BlockSource& source, const Joints& joints
         std::vector<Integral> integrals;
         for (int field = 0; field < count(space.fields()); ++field) {
             Integral& integral = integrals.emplace_back(space.basis(patch, field), 0);
-            for (int component = 0; component < space.fields()[field].components; ++component) {
-                const std::vector<SampledPiece> pieces =
-                    source.among({{Symbol::Kind::spline, field_slot(field), component}});
-                std::vector<AxisWeights> weights;
-                for (int axis = 0; axis < count(integral.basis); ++axis) {
-                    weights.emplace_back(space, patch, field, axis, pieces);
-                }
-                for (const SampledPiece& piece : pieces) {
-                    if (piece.region.patch == patch && piece.test == piece.trial) {
-                        add(piece, weights, integral);
-                    }
+            for (const SampledPiece& piece : source.pieces) {
+                if (piece.region.patch == patch && piece.test.index == field_slot(field) &&
+                    piece.test == piece.trial) {
+                    add(piece, integral);
                 }
             }
         }

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include <ATen/Parallel.h>
+
 #include "iganet/base/error.h"
 #include "iganet/base/stopwatch.h"
 #include "iganet/solve/scouting.h"
@@ -107,6 +109,8 @@ void Trainer::recalibrate() {
     if (references_ == Verdict::untried && !solver_.references() &&
         correction_steps_ > solver_.slabs().cost_of_steps(3)) {
         try_references();
+    } else if (references_ == Verdict::untried && solver_.references() && correction_steps_ > 8) {
+        try_without_references();
     }
     // A Krylov method that gets nowhere may have stalled at rounding.
     if (correction_steps_ >= most_correction_steps && residual_type() == at::kFloat &&
@@ -162,7 +166,23 @@ void Trainer::try_references() {
     }
 }
 
+void Trainer::try_without_references() {
+    rebuild_ladder(residual_type(), std::nullopt);
+    if (const int steps = climb_and_count_steps();
+        steps <
+        std::min<double>(most_correction_steps, solver_.slabs().cost_of_steps(correction_steps_))) {
+        references_ = Verdict::dropped;
+        correction_steps_ = steps;
+    } else {
+        references_ = Verdict::rejected;
+        rebuild_ladder(residual_type(), solver_.references());
+    }
+}
+
 std::optional<References> Trainer::all_references() const {
+    if (references_ == Verdict::dropped) {
+        return std::nullopt;
+    }
     return references_ == Verdict::taken
                ? references_among(solver_, pilot_.batch(), pilot_.solutions())
                : solver_.references();
@@ -216,7 +236,7 @@ void Trainer::resume(const State& saved) {
     gain_ = number("gain");
     correction_steps_ =
         settings_.correction_steps.value_or(static_cast<int>(number("correction_steps")));
-    references_ = static_cast<Verdict>(std::clamp(number("references"), 0.0, 2.0));
+    references_ = static_cast<Verdict>(std::clamp(number("references"), 0.0, 3.0));
     rebuild_ladder(may_raise_precision() && number("single_precision") == 0 ? at::kDouble
                                                                             : residual_type(),
                    all_references());
@@ -294,9 +314,18 @@ at::Tensor Trainer::inputs_of(std::int64_t first, std::int64_t steps) const {
 }
 
 CaseTable Trainer::cases_of(std::int64_t step) const {
-    return draw_cases(solver_.discretisation().problem().parameters,
-                      Draws(settings_.seed, Purpose::training),
-                      optimiser_->searches() ? 0 : step * size_.batch, size_.batch, outer_every);
+    const int columns = pilot_.table().parameters;
+    const std::int64_t start = optimiser_->searches() ? 0 : step * size_.batch;
+    CaseTable table{size_.batch, columns, std::vector<double>(std::int64_t{size_.batch} * columns)};
+    at::parallel_for(0, size_.batch, 1 + 8192 / (columns + 1),
+                     [&](std::int64_t first, std::int64_t last) {
+                         std::ranges::copy(draw_cases(solver_.discretisation().problem().parameters,
+                                                      Draws(settings_.seed, Purpose::training),
+                                                      start + first, last - first, outer_every)
+                                               .values,
+                                           table.values.begin() + first * columns);
+                     });
+    return table;
 }
 
 void Trainer::advance(std::int64_t limit) {

@@ -64,7 +64,8 @@ public:
     [[nodiscard]] State state() const;
 
 private:
-    enum class Verdict : std::uint8_t { untried, rejected, taken };
+    /// On changing the solver's choice of references for the loss.
+    enum class Verdict : std::uint8_t { untried, rejected, taken, dropped };
 
     [[nodiscard]] State tensors() const;
     void calibrate();
@@ -77,6 +78,8 @@ private:
     int climb_and_count_steps();
     /// For a family whose solves are quick, but whose small errors are slow to correct.
     void try_references();
+    /// For one whose cases differ too much for a few references to correct them quickly.
+    void try_without_references();
     [[nodiscard]] std::optional<References> all_references() const;
     void rebuild_ladder(at::ScalarType type, const std::optional<References>& references);
     [[nodiscard]] const Solver& loss_solver() const { return ladder_[rung_]; }
@@ -106,7 +109,7 @@ private:
     at::Tensor output_;
     std::function<void()> step_function_; ///< none after a change to what a step does
 
-    Verdict references_ = Verdict::untried; ///< of try_references()
+    Verdict references_ = Verdict::untried;
     int rung_ = 0;
     at::Tensor floor_; ///< the correction_floor() of that rung, once it has been needed
 
