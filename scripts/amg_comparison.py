@@ -8,15 +8,16 @@ import argparse
 import json
 import time
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
-import h5py
-import numpy as np
-import pyamg
-from scipy import sparse
-from scipy.interpolate import BSpline
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
+h5py = import_module("h5py")
+np = import_module("numpy")
+pyamg = import_module("pyamg")
+sparse = import_module("scipy.sparse")
+BSpline = import_module("scipy.interpolate").BSpline
+KDTree = import_module("scipy.spatial").KDTree
+connected_components = import_module("scipy.sparse.csgraph").connected_components
 
 Array = Any
 
@@ -51,7 +52,9 @@ class Axis:
         """[pair of functions, Gauss point], with the weights."""
         points, weights = self.gauss()
         rows, columns = self.pairs()
-        return sparse.csr_array(self.values(points, test).T[rows] * self.values(points, trial).T[columns] * weights)
+        return sparse.csr_array(
+            self.values(points, test).T[rows] * self.values(points, trial).T[columns] * weights
+        )
 
 
 def axes_of(group: Any) -> list[Axis]:
@@ -72,11 +75,19 @@ def assemble_patch(geometry: Any, axes: list[Axis]) -> tuple[Array, Array, Array
     along_u, along_v = (geometry_at(geometry, [points_u, points_v], d) for d in ((1, 0), (0, 1)))
     area = abs(along_u[0] * along_v[1] - along_u[1] * along_v[0])
     mixed = -(along_u * along_v).sum(0)
-    metric = {(0, 0): (along_v**2).sum(0), (1, 1): (along_u**2).sum(0), (0, 1): mixed, (1, 0): mixed}
+    metric = {
+        (0, 0): (along_v**2).sum(0),
+        (1, 1): (along_u**2).sum(0),
+        (0, 1): mixed,
+        (1, 0): mixed,
+    }
     entries = sum(
-        v.products(a, b) @ (u.products(1 - a, 1 - b) @ (factor / area).T).T for (a, b), factor in metric.items()
+        v.products(a, b) @ (u.products(1 - a, 1 - b) @ (factor / area).T).T
+        for (a, b), factor in metric.items()
     )
-    rows, columns = (np.add.outer(j * u.size, i).ravel() for j, i in zip(v.pairs(), u.pairs(), strict=True))
+    rows, columns = (
+        np.add.outer(j * u.size, i).ravel() for j, i in zip(v.pairs(), u.pairs(), strict=True)
+    )
     load = (v.values(points_v).T * weights_v) @ area @ (u.values(points_u).T * weights_u).T
     return rows, columns, np.ravel(entries), load.ravel()
 
@@ -92,7 +103,9 @@ def global_numbers(geometries: list[Any], spaces: list[list[Axis]]) -> list[Arra
         first += grid.size
     rim = np.unique(np.concatenate(sides))
     twins = rim[KDTree(np.concatenate(places)[rim]).query_pairs(1e-6, output_type="ndarray")]
-    _, labels = connected_components(sparse.coo_array((np.ones(len(twins)), twins.T), (first, first)))
+    _, labels = connected_components(
+        sparse.coo_array((np.ones(len(twins)), twins.T), (first, first))
+    )
     copies = np.bincount(labels)
     free = np.ones(len(copies), bool)
     for side in sides:
@@ -101,7 +114,9 @@ def global_numbers(geometries: list[Any], spaces: list[list[Axis]]) -> list[Arra
     return list(np.split(numbers, np.cumsum([len(p) for p in places])[:-1]))
 
 
-def assemble(geometries: list[Any], spaces: list[list[Axis]], numbers: list[Array]) -> tuple[Array, Array]:
+def assemble(
+    geometries: list[Any], spaces: list[list[Axis]], numbers: list[Array]
+) -> tuple[Array, Array]:
     size = max(own.max() for own in numbers) + 1
     load = np.zeros(size)
     triplets = []

@@ -30,7 +30,9 @@ def control_points(draws: random.Random) -> list[Point]:
         for y in (0, 1)
         for x in (0, 1)
     )
-    south, north, west, east = (wavy_side(*ends, draws) for ends in ((a, b), (c, d), (a, c), (b, d)))
+    south, north, west, east = (
+        wavy_side(*ends, draws) for ends in ((a, b), (c, d), (a, c), (b, d))
+    )
     return [
         (1 - v) * (south[i] - (1 - u) * a - u * b)
         + v * (north[i] - (1 - u) * c - u * d)
