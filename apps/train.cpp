@@ -147,7 +147,8 @@ int train(int argc, char** argv) {
         }
         const auto backend = command.backend();
         const ConfigText text = load_config_text(file, overrides, geometry);
-        request.origin = file.empty() ? "--geometry" : file.string();
+        request.origin =
+            file.empty() ? geometry.front() + (geometry.size() > 1 ? ", ..." : "") : file.string();
         const std::optional<ConfigText> alone = check ? as_geometry_alone(text) : std::nullopt;
         at_place(request.origin, [&] {
             // First, since it is what a user needs in order to mend the rest.

@@ -12,7 +12,7 @@ struct Trial {
 const std::map<std::string, Trial>& trials() {
     static const std::map<std::string, Trial> by_config = {
         {"annulus", {"--steps 400", 4e-3}},
-        {"bracket", {"--steps 60 --set space.elements=2 --set training.batch=16", 1e-1}},
+        {"bracket", {"--steps 60 --set space.elements=2 --set training.batch=16", 8e-2}},
         {"burgers", {"--steps 300 --set training.batch=32", 2e-3}},
         {"burgers_random", {"--steps 200 --set space.elements=32 --set time.elements=8", 3e-2}},
         {"cavity", {"--steps 100 --set space.elements=6 --set training.batch=16", 5e-3}},

@@ -138,6 +138,27 @@ TEST_CASE("patches: a disc and a ball close on themselves, and have one value at
     CHECK((centre.max() - centre.min()).item<double>() < 1e-13);
 }
 
+TEST_CASE("patches: a gradient is sound at an interface, a pole and a singular corner") {
+    const auto [geometry, diffusion, solution, at] = GENERATE(table<std::string, std::string,
+                                                                    std::string, std::string>(
+        {{R"({"patches": [{"box": [[0, 1], [0, 1]]}, {"box": [[1, 2], [0, 1]]}]})",
+          "if(x < 1, 1, 4)", "min(x, 0.75 + x/4)", "[1, 0.5]"},
+         {R"json({"box": [[0, 1], [0, "2*pi"]], "map": ["x*cos(y)", "x*sin(y)"]})json", "1", "x",
+          "[0, 0]"},
+         {R"json({"degree": 2, "knots": [[0,0,0,1,1,1], [0,0,0,1,1,1]], "points": [[-1,-1], [0,-2], [1,-1], [-2,0], [0,0], [2,0], [-1,1], [0,2], [1,1]],
+            "weights": [1, "sqrt(0.5)", 1, "sqrt(0.5)", 1, "sqrt(0.5)", 1, "sqrt(0.5)", 1]})json",
+          "1", "x", "[0, 0]"}}));
+    const State rows = solve_config(
+        config_on(Json::parse(geometry), fmt::format(R"json("define": {{"flux": "{0}*dx(u)"}},
+        "pde": {{"type": "poisson", "diffusion": "{0}"}}, "boundary": [{{"sides": "all", "dirichlet": "{1}"}}],
+        "quantities": {{"most": {{"max": "flux"}}, "least": {{"min": "flux"}}, "there": {{"value": "flux", "at": {2}}}}})json",
+                                                     diffusion, solution, at)));
+    for (const std::string name : {"most", "least", "there"}) {
+        CAPTURE(geometry, name);
+        CHECK_THAT(number_in(rows, "quantities/" + name), WithinAbs(1, 1e-2));
+    }
+}
+
 TEST_CASE("patches: the steps hardly grow with the mesh, nor with the number of patches") {
     const std::string sides = GENERATE(R"("sides": "all")", R"("where": "x < 1e-9")");
     const int few = steps_needed(loaded(bent(cut_box({2, 2}), 2), 6, sides));

@@ -187,6 +187,18 @@ TEST_CASE("shapes: a faulty family exits 2, naming the file") {
     CHECK_THAT(shell.printed, ContainsSubstring("no file matches"));
 }
 
+TEST_CASE("shapes: a file that names other sides than the first gets a warning") {
+    Shell shell;
+    shell.write(
+        "a.xml",
+        as_gismo(kite(1, 1), 0, R"(<MultiPatch><boundary name="in">0 1</boundary></MultiPatch>)"));
+    shell.write(
+        "b.xml",
+        as_gismo(kite(1, 2), 0, R"(<MultiPatch><boundary name="in">0 2</boundary></MultiPatch>)"));
+    CHECK(shell.run("iganet-train --check --geometry a.xml b.xml") == 0);
+    CHECK_THAT(shell.printed, ContainsSubstring("b.xml: its boundary \"in\" has other sides"));
+}
+
 TEST_CASE("comparison: the summary says when training pays, or that it never does") {
     Shell shell;
     REQUIRE(shell.run("iganet-train --config rod.json --output run") == 0);

@@ -67,6 +67,15 @@ Value Chart::tangent(int axis) const {
         [axis](const Expr& x) { return parametric_derivative(x, axis); });
 }
 
+Expr Chart::scaled_determinant() const {
+    Expr scaled = determinant_;
+    for (int axis = 0; axis < cofactors_.shape[0]; ++axis) {
+        const Value along = tangent(axis);
+        scaled = scaled / call(Op::sqrt, dot(along, along).scalar());
+    }
+    return scaled;
+}
+
 Expr Chart::pull_back(const Expr& physical) const {
     return substitute(physical, [this](const Symbol& symbol) {
         switch (symbol.kind) {

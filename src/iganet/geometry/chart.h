@@ -33,6 +33,10 @@ public:
     /// The derivative of the position along an axis of space.
     [[nodiscard]] Value tangent(int axis) const;
 
+    /// The determinant over the lengths of the tangents: 1 or -1 at right angles, 0 at a singular
+    /// corner.
+    [[nodiscard]] Expr scaled_determinant() const;
+
     /// Rewrites coordinates, normals and fields in terms of splines and their derivatives.
     [[nodiscard]] Expr pull_back(const Expr& physical) const;
     /// `factor` times a physical derivative of a field, as a combination of parametric ones.

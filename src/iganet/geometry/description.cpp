@@ -27,11 +27,7 @@ Grid fine_samples(const TensorBasis& basis) {
 WorstJacobian worst_jacobian(const Geometry& geometry, int patch,
                              const std::vector<double>& parameters) {
     const Chart chart(geometry, patch);
-    Expr scaled = chart.determinant();
-    for (int axis = 0; axis < geometry.axes(); ++axis) {
-        scaled = scaled / call(Op::sqrt, dot(chart.tangent(axis), chart.tangent(axis)).scalar());
-    }
-    const Program program({chart.determinant(), scaled});
+    const Program program({chart.determinant(), chart.scaled_determinant()});
     const Probe::Family family(geometry, patch);
     const Probe probe(family, parameters);
     const Grid grid = fine_samples(family.basis);

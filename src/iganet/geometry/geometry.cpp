@@ -174,6 +174,9 @@ std::optional<int> Geometry::find_patch(double number) const {
 std::vector<Side> Geometry::find_sides(std::string_view name) const {
     name = trim(name);
     std::vector<std::string> known = Side::names(axes());
+    if (patches.size() > 1) {
+        known = {"all", name_of(Side())};
+    }
     for (const auto& [boundary, sides] : boundaries) {
         if (lower_case(boundary) == lower_case(name)) {
             return sides;
@@ -202,7 +205,7 @@ std::vector<Side> Geometry::find_sides(std::string_view name) const {
     }
     if (side->axis >= axes()) {
         throw InputError(fmt::format("a {}D patch has no side \"{}\"; its sides are {}", axes(),
-                                     name, join(known)));
+                                     name, join(Side::names(axes()))));
     }
     if (!patch && patches.size() > 1) {
         throw InputError(fmt::format(

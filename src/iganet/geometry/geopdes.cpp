@@ -186,6 +186,11 @@ void read_sections(Lines& lines, const Header& header, Geometry& geometry) {
         } else if (rows.size() > 1 || is_titled(title, "boundary")) {
             const std::vector<Side> sides = read_boundary(title, rows, geometry);
             geometry.boundaries[title] = geometry.boundaries[std::to_string(++boundaries)] = sides;
+            if (const std::string_view name =
+                    trim(std::string_view(title).substr(is_titled(title, "boundary ") ? 9 : 0));
+                name.find_first_of("0123456789") != 0) {
+                geometry.boundaries.try_emplace(std::string(name), sides);
+            }
             geometry.listed_outer.insert(sides.begin(), sides.end());
         }
     }

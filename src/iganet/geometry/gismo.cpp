@@ -60,9 +60,10 @@ public:
         const auto result = document_.load_buffer(text.data(), text.size(), pugi::parse_default,
                                                   pugi::encoding_utf8);
         if (!result) {
-            throw InputError(fmt::format("line {}: broken XML: {}",
-                                         line_number(text, result.offset),
-                                         lower_case(result.description())));
+            throw InputError(
+                fmt::format("line {}: broken XML{}: {}", line_number(text, result.offset),
+                            std::ssize(text) - result.offset < 3 ? ", perhaps cut short" : "",
+                            lower_case(result.description())));
         }
     }
 

@@ -126,7 +126,8 @@ private:
             error_ = !error_.empty() ? error_
                      : touches
                          ? fmt::format("{}: patches must share whole sides, along which both run "
-                                       "alike. Split the larger patch at a T-junction; or, {}",
+                                       "alike. Split the larger patch at a T-junction, or give "
+                                       "both sides one parametrisation; or, {}",
                                        fault, cure)
                          : fmt::format("{}; close it or, {}", fault, cure);
         } else if ((is_crack || 2 * found.nearby > points) && !is_slit_towards(patch, side)) {

@@ -15,6 +15,9 @@ void connect_patches(Problem& problem) {
     const std::vector<double> middle = middle_case(problem.parameters);
     const Outlines outlines(problem.geometry, middle);
     connect(problem.geometry, outlines);
+    if (shapes_of(problem.parameters) != nullptr) {
+        return; // skip_folded_shapes() does the rest.
+    }
     for (const std::string& warning : require_tight(problem.geometry, outlines, middle)) {
         spdlog::warn("geometry: {}", warning);
     }

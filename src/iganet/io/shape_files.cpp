@@ -8,6 +8,7 @@
 #include "iganet/base/files.h"
 #include "iganet/base/text.h"
 #include "iganet/geometry/readers.h"
+#include "iganet/geometry/topology.h"
 #include "iganet/operator/inspector.h"
 #include "iganet/physics/symmetries.h"
 
@@ -25,7 +26,8 @@ std::string sort_key(const std::filesystem::path& path) {
         if (c >= '0' && c <= '9') {
             digits += c;
         } else {
-            key += (digits.empty() ? "" : fmt::format("{:0>20}", digits)) + c;
+            key += digits.empty() ? "" : fmt::format("{:0>20}", digits);
+            key += c;
             digits.clear();
         }
     }
@@ -43,6 +45,19 @@ void add_match(const std::filesystem::path& match, std::vector<std::filesystem::
         if ((extension == ".xml" || extension == ".txt") &&
             !entry.path().filename().string().starts_with('.')) {
             files.push_back(entry.path());
+        }
+    }
+}
+
+void warn_of_other_names(const ShapeFile& first, const ShapeFile& other) {
+    for (const auto& [name, sides] : other.geometry.boundaries) {
+        const auto known = first.geometry.boundaries.find(name);
+        if (known != first.geometry.boundaries.end() &&
+            !std::ranges::is_permutation(sides, known->second)) {
+            spdlog::warn("{}: its boundary \"{}\" has other sides than that of {}, which is the "
+                         "one that holds",
+                         other.name, name, first.name);
+            return;
         }
     }
 }
@@ -86,7 +101,7 @@ std::vector<std::filesystem::path> matching_files(const std::filesystem::path& f
     } else {
         std::string literal = folder.string();
         for (const std::string special : {"\\", "*", "?", "["}) {
-            literal = replace_all(literal, special, "\\" + special);
+            literal = replace_all(literal, special, fmt::format("\\{}", special));
         }
         glob_t found{};
         const std::filesystem::path whole =
@@ -115,9 +130,12 @@ void set_shape_files(ConfigText& text, const std::vector<std::filesystem::path>&
             text.geometry_file = content;
         }
     }
-    require_same_topology(text.shapes ? ShapeFile{"the family", read_geometry(text.geometry_file)}
-                                      : shapes.front(),
-                          shapes);
+    const ShapeFile first =
+        text.shapes ? ShapeFile{"the family", read_geometry(text.geometry_file)} : shapes.front();
+    require_same_topology(first, shapes);
+    for (const ShapeFile& shape : shapes) {
+        warn_of_other_names(first, shape);
+    }
     text.shapes = std::make_shared<const Shapes>(gathered(shapes, text.shapes.get()));
 }
 
@@ -150,6 +168,15 @@ void skip_folded_shapes(Config& config, const std::shared_ptr<const Backend>& ba
     if (kept.empty()) {
         throw InputError("geometry: every file is folded");
     }
+    // A folded shape may run into itself, so this waits for a sound one.
+    set_shape(parameters, kept.front(), one.values);
+    at_place(shapes.names[kept.front()], [&] {
+        const Geometry& geometry = config.problem.geometry;
+        for (const std::string& warning :
+             require_tight(geometry, Outlines(geometry, one.values), one.values)) {
+            spdlog::warn("{}: {}", shapes.names[kept.front()], warning);
+        }
+    });
     if (!slivers.empty()) {
         spdlog::warn("a sliver is folded in {}, too small to matter elsewhere: {}",
                      counted(count(slivers), "file"), join(slivers));

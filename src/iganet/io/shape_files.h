@@ -18,7 +18,7 @@ std::vector<std::filesystem::path> matching_files(const std::filesystem::path& f
 void set_shape_files(ConfigText& text, const std::vector<std::filesystem::path>& files);
 
 /// Takes out of a family the shapes that fold, with a warning that names each. Throws an InputError
-/// if none is left.
+/// if none is left, or if the first that is has a gap or an overlap.
 void skip_folded_shapes(Config& config, const std::shared_ptr<const Backend>& backend);
 
 } // namespace iganet

@@ -19,20 +19,19 @@ std::vector<TensorBasis> meshes_in_space(const Space& space) {
 std::vector<Expr> features_of(const Chart& chart, const TensorBasis& basis, bool isotropic) {
     std::vector<Expr> features;
     std::vector<Value> units;
-    Expr sine = call(Op::abs, chart.determinant());
+
     for (int axis = 0; axis < count(basis); ++axis) {
         const Value tangent = chart.tangent(axis);
         const Expr size = call(Op::sqrt, dot(tangent, tangent).scalar());
         features.push_back(call(Op::log, size * (basis[axis].high() - basis[axis].low())));
         units.push_back(Value::of(1 / size) * tangent);
-        sine = sine / size;
     }
     for (int axis = 0; axis < count(basis); ++axis) {
         for (int earlier = 0; earlier < axis; ++earlier) {
             features.push_back(dot(units[axis], units[earlier]).scalar());
         }
     }
-    features.push_back(call(Op::log, sine + 1e-3));
+    features.push_back(call(Op::log, call(Op::abs, chart.scaled_determinant()) + 1e-3));
     if (!isotropic) {
         units.push_back(Value::vector(chart.position()));
         for (const Value& vector : units) {

@@ -174,8 +174,8 @@ void Inspector::check_folds(const Batch& batch, Report& report) const {
         if (const auto row = first_row(parts.amin(1) > slack.maximum(tolerated))) {
             throw InputError(fmt::format(
                 "geometry: {} is folded: its Jacobian changes sign{}; check the order of "
-                "the points (the first direction runs fastest), or narrow the ranges",
-                patch, place(*row)));
+                "the points (the first direction runs fastest){}",
+                patch, place(*row), batch.parameters.size(1) == 0 ? "" : ", or narrow the ranges"));
         }
         if (const auto row = first_row(parts.amin(1) > slack); row && report.sliver.empty()) {
             report.sliver = fmt::format("a sliver of {} is folded{}", patch, place(*row));

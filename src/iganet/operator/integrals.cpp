@@ -1,5 +1,7 @@
 #include "iganet/operator/integrals.h"
 
+#include "iganet/operator/gradient_points.h"
+
 namespace iganet {
 Integrals::Integrals(Discretisation discretisation, const std::vector<Region>& regions,
                      const std::vector<Expr>& integrands, int extra_points)
@@ -14,9 +16,13 @@ Integrals::Integrals(Discretisation discretisation, const std::vector<Region>& r
             const Expr density = chart.measure() * chart.pull_back(integrand);
             densities.push_back(region.side ? select(chart.measure(), density, 0) : density);
         }
+        Grid grid = space.quadrature(region, extra_points);
+        if (has_gradients(integrands)) {
+            grid = just_inside(grid, space.mesh_in_space(region.patch));
+        }
         kernels_.emplace_back(
             region.patch,
-            discretisation_.compile(region.patch, space.quadrature(region, extra_points), {},
+            discretisation_.compile(region.patch, grid, {},
                                     {Integral::of(densities, space.mesh(region.patch))}));
     }
 }

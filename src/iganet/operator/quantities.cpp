@@ -5,6 +5,7 @@
 #include <ATen/Parallel.h>
 
 #include "iganet/geometry/locator.h"
+#include "iganet/operator/gradient_points.h"
 
 namespace iganet {
 namespace {
@@ -43,8 +44,10 @@ at::Tensor probe_cases(const Discretisation& discretisation, int patch, const Pr
     return to_tensor(results, {batch.size()}, at::kDouble);
 }
 
-/// Compass search from a point of a grid, with steps that start at the grid's spacing there.
-double climb(const Probe& probe, const Program& formula, const Grid& grid, std::int64_t start) {
+/// Compass search from a point of a grid, with steps that start at the grid's spacing there. It
+/// stays just inside the axes of `inner`.
+double climb(const Probe& probe, const Program& formula, const Grid& grid, std::int64_t start,
+             const TensorBasis& inner) {
     const auto index = unflatten(start, shape_of(grid));
     Point best_point = point_of(grid, start);
     double best = probe.evaluate(formula, best_point)[0];
@@ -58,7 +61,7 @@ double climb(const Probe& probe, const Program& formula, const Grid& grid, std::
             const double spacing = points[neighbour] - points[std::max(neighbour - 1, 0)];
             Point trial = best_point;
             trial[axis] += (move % 2 == 0 ? scale : -scale) * spacing;
-            trial = probe.clamped(trial);
+            trial = just_inside(probe.clamped(trial), inner);
             if (const double value = probe.evaluate(formula, trial)[0];
                 value > best && std::isfinite(value)) {
                 best = value;
@@ -76,9 +79,14 @@ Functional compile_maximum(const Discretisation& discretisation, const Region& r
     for (const KnotVector& axis : discretisation.space().mesh(region.patch)) {
         grid.push_back(element_samples(axis, std::max(axis.degree(), 24 / axis.elements())));
     }
-    grid = discretisation.space().restricted(grid, region);
-    const Expr pulled = discretisation.chart(region).pull_back(formula);
-    // Derivatives are undefined where the geometry is singular.
+    const TensorBasis inner = has_gradients({formula})
+                                  ? discretisation.space().mesh_in_space(region.patch)
+                                  : TensorBasis();
+    grid = just_inside(discretisation.space().restricted(grid, region), inner);
+    const Expr pulled = select(
+        inner.empty() ? 1 : away_from_singular_corners(discretisation.problem(), region.patch),
+        discretisation.chart(region).pull_back(formula), -HUGE_VAL);
+
     const Expr defined = select(call(Op::less, call(Op::abs, pulled), HUGE_VAL), pulled, -HUGE_VAL);
     return [=, kernel = discretisation.compile(region.patch, grid, {defined}),
             program = Program({pulled}),
@@ -90,7 +98,7 @@ Functional compile_maximum(const Discretisation& discretisation, const Region& r
         return probe_cases(discretisation, region.patch, family, batch, coefficients,
                            [&](std::int64_t row, const Probe& probe) {
                                return climb(probe, program, grid,
-                                            static_cast<std::int64_t>(starts[row]));
+                                            static_cast<std::int64_t>(starts[row]), inner);
                            });
     };
 }
@@ -119,6 +127,8 @@ Functional compile_value_on(const Discretisation& discretisation, const Quantity
         place.back() = geometry.time->share(place.back());
     }
     return [=, program = Program({discretisation.chart(region).pull_back(quantity.formula)}),
+            inner = has_gradients({quantity.formula}) ? geometry.patches[region.patch].basis
+                                                      : TensorBasis(),
             target = Program(place), dimension = geometry.dimension(),
             family =
                 Locator::Family(geometry, region.patch, discretisation.space().mesh(region.patch))](
@@ -134,7 +144,7 @@ Functional compile_value_on(const Discretisation& discretisation, const Quantity
                     return NAN;
                 }
                 std::copy(point.begin() + dimension, point.end(), found->at.begin() + dimension);
-                return probe.evaluate(program, found->at)[0];
+                return probe.evaluate(program, just_inside(found->at, inner))[0];
             });
     };
 }

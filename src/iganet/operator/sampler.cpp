@@ -8,6 +8,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/limits.h"
 #include "iganet/base/resources.h"
+#include "iganet/operator/gradient_points.h"
 
 namespace iganet {
 
@@ -45,7 +46,11 @@ Sampler::Sampler(Discretisation discretisation, int points_per_axis)
         }
         for (const Derived& derived : problem.derived) {
             for (const Expr& entry : derived.value.entries) {
-                stored.push_back(chart.pull_back(entry));
+                // There is no gradient at a singular corner or on a collapsed side.
+                const Expr is_regular =
+                    call(Op::less, 1e-6, call(Op::abs, chart.scaled_determinant()));
+                stored.push_back(
+                    select(has_gradients({entry}) ? is_regular : 1, chart.pull_back(entry), NAN));
             }
         }
         Grid grid;

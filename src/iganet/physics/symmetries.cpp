@@ -1,5 +1,7 @@
 #include "iganet/physics/symmetries.h"
 
+#include <algorithm>
+
 namespace iganet {
 namespace {
 

@@ -1,0 +1,60 @@
+#include "iganet/operator/gradient_points.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "iganet/geometry/probe.h"
+
+namespace iganet {
+namespace {
+
+double within(double point, const KnotVector& axis) {
+    const double hair = 1e-10 * (axis.high() - axis.low());
+    return std::clamp(point, axis.low() + hair, axis.high() - hair);
+}
+
+} // namespace
+
+bool has_gradients(const std::vector<Expr>& formulas) {
+    return std::ranges::any_of(symbols_in(formulas, Symbol::Kind::field), [](const Symbol& symbol) {
+        return order_in_space(symbol.orders) > 0;
+    });
+}
+
+Point just_inside(Point at, const TensorBasis& basis) {
+    for (int axis = 0; axis < count(basis); ++axis) {
+        at[axis] = within(at[axis], basis[axis]);
+    }
+    return at;
+}
+
+Grid just_inside(Grid grid, const TensorBasis& basis) {
+    for (int axis = 0; axis < count(basis); ++axis) {
+        for (double& point : grid[axis].points) {
+            point = within(point, basis[axis]);
+        }
+    }
+    return grid;
+}
+
+Expr away_from_singular_corners(const Problem& problem, int patch) {
+    const Expr sine = call(Op::abs, Chart(problem.geometry, patch).scaled_determinant());
+    const Program program({sine});
+    const Probe::Family family(problem.geometry, patch);
+    const Probe probe(family, middle_case(problem.parameters));
+    Grid grid;
+    for (const KnotVector& axis : family.basis) {
+        grid.push_back(element_samples(axis, parts_of(4, axis.elements())));
+    }
+    double least = HUGE_VAL;
+    double most = 0;
+    for (std::int64_t i = 0; i < size_of(grid); ++i) {
+        const double value =
+            probe.evaluate(program, just_inside(point_of(grid, i), family.basis))[0];
+        least = std::fmin(least, value);
+        most = std::fmax(most, value);
+    }
+    return least < 1e-3 * most ? call(Op::less, 0.1 * most, sine) : 1;
+}
+
+} // namespace iganet

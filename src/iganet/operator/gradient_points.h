@@ -1,0 +1,20 @@
+#pragma once
+
+#include "iganet/physics/problem.h"
+
+/// Where derivatives of the solution can be taken.
+namespace iganet {
+
+bool has_gradients(const std::vector<Expr>& formulas);
+
+/// Moves a point that is on a side a hair into its patch. There a collapsed side has a gradient,
+/// and a formula that jumps at an interface has this patch's value.
+Point just_inside(Point at, const TensorBasis& basis);
+Grid just_inside(Grid grid, const TensorBasis& basis);
+
+/// A pulled-back condition that fails near the singular corners of a patch, where the gradient of a
+/// spline grows without bound even if that of the solution does not. It is 1 if the middle case has
+/// none.
+Expr away_from_singular_corners(const Problem& problem, int patch);
+
+} // namespace iganet
