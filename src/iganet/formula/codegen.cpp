@@ -36,8 +36,8 @@ std::string right_side(const Program::Instruction& instruction, bool single) {
     case Op::divide:
         return fmt::format("divide(v{}, v{})", a, b);
         // With ||, each is a branch, and a chain of them takes NVRTC exponentially long.
-    case Op::min: return fmt::format("(v{0} < v{1}) | (v{0} != v{0}) ? v{0} : v{1}", a, b);
-    case Op::max: return fmt::format("(v{0} > v{1}) | (v{0} != v{0}) ? v{0} : v{1}", a, b);
+    case Op::min: return fmt::format("((v{0} < v{1}) | (v{0} != v{0})) ? v{0} : v{1}", a, b);
+    case Op::max: return fmt::format("((v{0} > v{1}) | (v{0} != v{0})) ? v{0} : v{1}", a, b);
     case Op::less: return fmt::format("real(v{} < v{})", a, b);
     case Op::less_equal: return fmt::format("real(v{} <= v{})", a, b);
     case Op::equal: return fmt::format("real(v{} == v{})", a, b);
