@@ -13,6 +13,7 @@ dependencies:
   - fmt=12
   - pugixml=1.15
   - libhwy=1.4
+  - openmpi=5.0
   - catch2=3.16
   - cmake=4.4
   - ninja=1.13
