@@ -1,4 +1,4 @@
-add_library(iganet_program STATIC program.cpp)
+add_library(iganet_program STATIC interruptions.cpp program.cpp)
 target_link_libraries(iganet_program PUBLIC iganet CLI11::CLI11 iganet_warnings)
 target_precompile_headers(iganet_program PRIVATE program.h)
 

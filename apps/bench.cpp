@@ -25,6 +25,7 @@ const std::map<std::string, Benchmark>& benchmarks() {
         {"ode", {bench::ode, ""}},
         {"solve", {bench::solve, "--config --set"}},
         {"step", {bench::step, "--config --set"}},
+        {"scaling", {bench::scaling, "--config --set"}},
         {"train", {bench::train, "--config --set --error"}},
         {"infer", {bench::infer, "--config --set --error"}}};
     return all;
@@ -63,7 +64,7 @@ int benchmark(int argc, char** argv) {
           std::pair("--size", "spline, contraction: coefficients a direction")}) {
         app.add_option(option)->description(meaning)->type_name("N");
     }
-    app.add_option("--config", options.config, "solve, step, train, infer: the problem")
+    app.add_option("--config", options.config, "solve, step, scaling, train, infer: the problem")
         ->type_name("FILE");
     command.add_overrides(options.overrides);
     app.add_option("--error", error, "train, infer: the mean error to reach; by default 1e-3")
@@ -83,6 +84,10 @@ int benchmark(int argc, char** argv) {
                 benchmarks().at(name).options.find(option) == std::string::npos) {
                 spdlog::warn("{} has no effect on the benchmark {}", option, name);
             }
+        }
+        options.ranks = command.ranks();
+        if (options.ranks.size() > 1 && name != "scaling" && name != "train") {
+            throw InputError("only the benchmarks scaling and train run on several ranks");
         }
         options.samples = whole_number<std::int64_t>(app, "--samples", 1, 10'000'000'000);
         options.degree = whole_number(app, "--degree", 1, limits::degree);

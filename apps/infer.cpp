@@ -21,7 +21,7 @@ int infer(int argc, char** argv) {
         const TrainedModel trained = load_model(checkpoint, backend);
         const Discretisation asked = trained.problem_on(cases.geometry, backend);
         query.cases = gather_cases(asked.problem(), cases, &query.formulas);
-        answer(asked, &trained.model, query, origin_of(checkpoint, cases));
+        answer(asked, &trained.model, query, origin_of(checkpoint, cases), command.ranks());
         return 0;
     });
 }

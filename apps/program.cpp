@@ -12,7 +12,10 @@
 #include <spdlog/spdlog.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/files.h"
+#include "iganet/base/resources.h"
 #include "iganet/base/text.h"
+#include "interruptions.h"
 
 namespace iganet {
 namespace {
@@ -32,12 +35,12 @@ public:
     }
 };
 
-void start_log(bool quiet) {
+void start_log(spdlog::level::level_enum level) {
     spdlog::set_default_logger(spdlog::stderr_logger_mt("iganet"));
     auto formatter = std::make_unique<spdlog::pattern_formatter>();
     formatter->add_flag<LevelPrefix>('*').set_pattern("%*%v");
     spdlog::set_formatter(std::move(formatter));
-    spdlog::set_level(quiet ? spdlog::level::warn : spdlog::level::info);
+    spdlog::set_level(level);
 }
 
 /// Every step frees and allocates the same large arrays. Handing them back to the system in
@@ -68,9 +71,10 @@ void keep_freed_memory() {
 }
 
 int report(const char* message, int status) {
-    std::fflush(stdout);
-    std::fprintf(stderr, "error: %s\n", message);
-    return status;
+    return Ranks::leave(status, [&](const std::string& who) {
+        std::fflush(stdout);
+        std::fprintf(stderr, "error: %s%s\n", who.c_str(), message);
+    });
 }
 
 } // namespace
@@ -145,6 +149,9 @@ void CommandLine::add_overrides(std::vector<std::string>& overrides) {
 }
 
 int CommandLine::run(int argc, char** argv, const std::function<int()>& work) {
+    if (!ranks_.is_first() && std::freopen("/dev/null", "w", stdout) == nullptr) {
+        cannot_write("/dev/null", std::generic_category().message(errno));
+    }
     try {
         app_.parse(argc, argv);
     } catch (const CLI::Success& request) {
@@ -155,11 +162,14 @@ int CommandLine::run(int argc, char** argv, const std::function<int()>& work) {
         }
         throw InputError(fmt::format("{}; see --help", error.what()));
     }
-    start_log(quiet_);
+    start_log(ranks_.is_first() ? (quiet_ ? spdlog::level::warn : spdlog::level::info)
+                                : spdlog::level::off);
     keep_freed_memory();
+    share_node(ranks_);
     use_threads(threads_);
     // A file that outgrows its limit is then an error like a full disk, and not a kill.
     std::signal(SIGXFSZ, SIG_IGN);
+    tidy_up_on_signals();
     return work();
 }
 
@@ -171,7 +181,7 @@ std::string origin_of(const std::filesystem::path& problem, const CaseRequest& c
 
 int guarded(int (*program)(int, char**), int argc, char** argv) noexcept {
     try {
-        return program(argc, argv);
+        return Ranks::leave(program(argc, argv), nullptr);
     } catch (const InputError& error) {
         return report(error.what(), 2);
     } catch (const c10::Error& error) {

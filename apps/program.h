@@ -11,7 +11,8 @@
 
 namespace iganet {
 
-/// What the programs share: the common options, the log, and the exit status of an error.
+/// What the programs share: the ranks, the common options, the log, and the exit status of an
+/// error. Only the first rank prints.
 class CommandLine {
 public:
     CommandLine(const std::string& name, const std::string& description);
@@ -26,10 +27,12 @@ public:
     /// Parses the arguments and calls `work`, which returns the exit status.
     int run(int argc, char** argv, const std::function<int()>& work);
     [[nodiscard]] std::shared_ptr<Backend> backend() const {
-        return open_backend(device_, backend_);
+        return open_backend(device_, backend_, ranks_.rank_on_node());
     }
+    [[nodiscard]] const Ranks& ranks() const { return ranks_; }
 
 private:
+    Ranks ranks_ = Ranks::launched();
     CLI::App app_;
     std::string device_ = "auto";
     std::string backend_ = "auto";

@@ -88,7 +88,7 @@ int solve(int argc, char** argv) {
         query.integration = integration_for(problem, ode, query);
         query.cases = gather_cases(problem, cases, &query.formulas);
         answer(at_place(file.string(), [&] { return Discretisation(problem, backend); }), nullptr,
-               query, origin_of(file, cases));
+               query, origin_of(file, cases), command.ranks());
         return 0;
     });
 }

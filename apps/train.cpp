@@ -1,6 +1,6 @@
-#include <csignal>
 #include <cstdlib>
 
+#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
@@ -9,21 +9,11 @@
 #include "iganet/io/shape_files.h"
 #include "iganet/io/training_run.h"
 #include "iganet/operator/inspector.h"
+#include "interruptions.h"
 #include "program.h"
 
 namespace iganet {
 namespace {
-
-constexpr int stopped_status = 75;
-
-volatile std::sig_atomic_t stop_requested = 0;
-
-void request_stop(int signal) {
-    stop_requested = 1;
-    if (signal == SIGINT) {
-        std::signal(SIGINT, SIG_DFL); // A second Ctrl-C does not wait.
-    }
-}
 
 std::string for_shell(const std::string& word) {
     const bool plain = std::ranges::all_of(word, [](unsigned char c) {
@@ -105,15 +95,16 @@ int conclude(const RunOutcome& outcome, const RunRequest& request, const char* p
 }
 
 int train(int argc, char** argv) {
+    Interruptions interruptions; // A job may be signalled as soon as it has started.
     CommandLine command("iganet-train",
                         "Trains a network on a family of PDE problems, from their residual alone.");
     std::filesystem::path file;
-    std::vector<std::string> overrides;
     std::vector<std::string> geometry;
     std::optional<std::string> steps;
     std::optional<std::string> max_time;
     std::optional<std::string> seed;
     RunRequest request;
+    std::vector<std::string>& overrides = request.overrides;
     bool check = false;
     CLI::App& options = command.options();
     options.add_option("--config", file, "The problem")->type_name("FILE");
@@ -129,11 +120,20 @@ int train(int argc, char** argv) {
     options.add_option("--seed", seed, "The seed of all random draws")->type_name("N");
     options.add_flag("--resume", request.resume,
                      "Go on with the run in the folder, or start it if there is none");
+    options
+        .add_option("--stop-after", request.stop_after,
+                    "Stop as on a signal after this many more steps; the schedule stays as it is")
+        ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 53))
+        ->type_name("N");
     options.add_flag("--check", check,
                      "Validate the config and print its geometry and size, without training");
     command.add_overrides(overrides);
     command.add_geometry(geometry);
     return command.run(argc, argv, [&] {
+        if (check) {
+            interruptions.dismiss();
+        }
+        request.ranks = command.ranks();
         if (file.empty() && (geometry.empty() || !check)) {
             throw InputError("--config is required; see --help");
         }
@@ -173,10 +173,8 @@ int train(int argc, char** argv) {
             return 0;
         }
 
-        for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) {
-            std::signal(signal, request_stop);
-        }
-        request.should_stop = [] { return stop_requested != 0; };
+        request.should_stop = std::bind_front(&Interruptions::should_stop, &interruptions);
+        request.has_unsaved_steps = std::bind_front(&Interruptions::set_unsaved, &interruptions);
         return conclude(run_training(request, backend), request, argv[0]);
     });
 }

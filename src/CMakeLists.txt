@@ -10,6 +10,11 @@ add_library(iganet_core STATIC ${core_sources})
 target_include_directories(iganet_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(iganet_core PUBLIC cxx_std_20)
 target_link_libraries(iganet_core PUBLIC fmt::fmt PRIVATE pugixml::pugixml iganet_warnings)
+target_link_libraries(iganet_core PRIVATE Threads::Threads)
+if(IGANET_MPI AND MPI_CXX_FOUND)
+  target_link_libraries(iganet_core PRIVATE MPI::MPI_CXX)
+  set_source_files_properties(iganet/base/ranks.cpp PROPERTIES COMPILE_DEFINITIONS IGANET_WITH_MPI)
+endif()
 
 layer_sources(tensor_sources backend operator solve model train io)
 if(NOT IGANET_GPU_PLATFORM)
@@ -20,7 +25,7 @@ add_library(iganet::iganet ALIAS iganet)
 target_link_libraries(iganet
   PUBLIC iganet_core iganet_kernels torch OpenMP::OpenMP_CXX spdlog::spdlog
          nlohmann_json::nlohmann_json HighFive::HighFive
-  PRIVATE iganet_warnings)
+  PRIVATE iganet_warnings ${CMAKE_DL_LIBS})
 target_compile_definitions(iganet PUBLIC
   IGANET_GPU_PLATFORM="${IGANET_GPU_PLATFORM}" IGANET_VERSION="${PROJECT_VERSION}")
 # PyTorch's own builds export a part of std::filesystem, which crashes in a mix with the rest.

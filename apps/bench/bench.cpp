@@ -8,6 +8,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/resources.h"
 #include "iganet/base/stopwatch.h"
+#include "iganet/io/shape_files.h"
 
 namespace iganet::bench {
 
@@ -21,6 +22,17 @@ Timing Timing::of(std::vector<double> samples) {
 Bench::Bench(std::shared_ptr<const Backend> backend, Options options)
     : backend_(std::move(backend)), options_(std::move(options)) {
     at::manual_seed(1);
+}
+
+Config Bench::config(Constants constants) const {
+    if (options_.config.empty()) {
+        throw InputError("this benchmark needs a --config");
+    }
+    std::vector<std::string> overrides = options_.overrides;
+    overrides.emplace_back("training.max_time=null");
+    Config loaded = load_config(options_.config, overrides, constants);
+    at_place(options_.config.string(), [&] { skip_folded_shapes(loaded, backend_); });
+    return loaded;
 }
 
 void Bench::require_memory(double bytes) const {

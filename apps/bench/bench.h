@@ -3,6 +3,8 @@
 #include <filesystem>
 
 #include "iganet/backend/backend.h"
+#include "iganet/base/ranks.h"
+#include "iganet/io/config.h"
 #include "iganet/io/json_text.h"
 
 namespace iganet::bench {
@@ -17,6 +19,7 @@ struct Options {
     std::vector<std::string> overrides;
     double error = 1e-3;
     bool json = false;
+    Ranks ranks;
 };
 
 struct Timing {
@@ -35,6 +38,8 @@ public:
     [[nodiscard]] const std::shared_ptr<const Backend>& backend() const { return backend_; }
     [[nodiscard]] bool on_cpu() const { return backend_->device().is_cpu(); }
 
+    /// That of --config, with no limit on its time.
+    [[nodiscard]] Config config(Constants constants) const;
     /// Throws an InputError if the device has less.
     void require_memory(double bytes) const;
     /// Uniform in [0, 1), on the device.
@@ -64,6 +69,7 @@ void contraction(Bench& bench);
 void ode(Bench& bench);
 void solve(Bench& bench);
 void step(Bench& bench);
+void scaling(Bench& bench);
 void train(Bench& bench);
 void infer(Bench& bench);
 

@@ -3,21 +3,12 @@
 #include "bench/bench.h"
 #include "bench/memory_meter.h"
 #include "iganet/base/error.h"
-#include "iganet/io/config.h"
+#include "iganet/base/stopwatch.h"
 #include "iganet/train/comparison.h"
 #include "iganet/train/trainer.h"
 
 namespace iganet::bench {
 namespace {
-
-Config config_of(const Bench& bench) {
-    if (bench.options().config.empty()) {
-        throw InputError("this benchmark needs a --config");
-    }
-    std::vector<std::string> overrides = bench.options().overrides;
-    overrides.emplace_back("training.max_time=null");
-    return load_config(bench.options().config, overrides, Constants::folded);
-}
 
 Config with_batch(const Bench& bench, Config config) {
     if (const auto samples = bench.options().samples) {
@@ -33,7 +24,8 @@ std::unique_ptr<Trainer> untrained(const Bench& bench, Config config, std::int64
     config.training.steps = steps;
     return at_place(bench.options().config.string(), [&] {
         return std::make_unique<Trainer>(Discretisation(config.problem, bench.backend()),
-                                         config.model, config.training);
+                                         config.model, config.training, nullptr,
+                                         bench.options().ranks);
     });
 }
 
@@ -49,7 +41,40 @@ std::unique_ptr<Trainer> trained(const Bench& bench, const Config& config, std::
     return trainer;
 }
 
-/// Times ten steps at a time, since the optimiser has work of its own at every tenth.
+/// Ten steps at a time, since the optimiser has work of its own at every tenth.
+Timing time_of_step(Trainer& trainer) {
+    advance_to(trainer, 80);
+    trainer.prepare();
+    std::vector<double> samples(7);
+    for (double& sample : samples) {
+        const double before = trainer.seconds();
+        advance_to(trainer, trainer.step() + 10);
+        sample = (trainer.seconds() - before) / 10;
+    }
+    return Timing::of(samples);
+}
+
+/// What the ranks of a step send each other, with nothing computed in between.
+Timing time_of_exchange(const Trainer& trainer) {
+    const Exchange& exchange = trainer.exchange();
+    const WeightShares shares(trainer.model().weights(), exchange);
+    const at::Tensor last = trainer.model().weights().back().value;
+    const at::Tensor covariance = last.new_zeros({last.size(1), last.size(1)});
+    std::vector<double> samples(21);
+    for (double& sample : samples) {
+        const Stopwatch watch;
+        shares.pack_gradients();
+        shares.sum_gradients();
+        shares.pack_values();
+        shares.gather_values();
+        shares.unpack_values();
+        exchange.sum(covariance);
+        static_cast<void>(covariance[0][0].item<double>()); // It waits for the device.
+        sample = watch.seconds();
+    }
+    return Timing::of(samples);
+}
+
 void time_steps(Bench& bench, const std::string& variant, const Config& config) {
     double bytes = 0;
     {
@@ -60,14 +85,7 @@ void time_steps(Bench& bench, const std::string& variant, const Config& config) 
         bytes = meter.peak();
     }
     const auto trainer = untrained(bench, config, 1000);
-    advance_to(*trainer, 80);
-    std::vector<double> samples(7);
-    for (double& sample : samples) {
-        const double before = trainer->seconds();
-        advance_to(*trainer, trainer->step() + 10);
-        sample = (trainer->seconds() - before) / 10;
-    }
-    const Timing timing = Timing::of(samples);
+    const Timing timing = time_of_step(*trainer);
     bench.print({{"variant", variant},
                  {"unknowns", trainer->solver().discretisation().space().unknowns()},
                  {"batch", trainer->batch()},
@@ -95,7 +113,7 @@ std::unique_ptr<Trainer> trained_to_error(const Bench& bench, const Config& conf
 
 void step(Bench& bench) {
     // Whatever the run would choose from the size is held fixed.
-    Config config = with_batch(bench, config_of(bench));
+    Config config = with_batch(bench, bench.config(Constants::folded));
     const auto first = untrained(bench, config, 1000);
     config.model = first->model_settings();
     config.training.batch = first->batch();
@@ -115,23 +133,42 @@ void step(Bench& bench) {
     time_steps(bench, "10x batch", config);
 }
 
+void scaling(Bench& bench) {
+    const Stopwatch watch;
+    const auto trainer = untrained(bench, with_batch(bench, bench.config(Constants::folded)), 1000);
+    const double set_up = watch.seconds();
+    const Timing timing = time_of_step(*trainer);
+    const std::int64_t bytes =
+        trainer->model().weight_count() * trainer->model().weights().front().value.element_size();
+    bench.print({{"ranks", bench.options().ranks.size()},
+                 {"through", trainer->exchange().name()},
+                 {"unknowns", trainer->solver().discretisation().space().unknowns()},
+                 {"batch", trainer->batch()},
+                 {"correction_steps", trainer->correction_steps()},
+                 {"gradient_megabytes", static_cast<double>(bytes) / 1e6},
+                 {"set_up_seconds", set_up},
+                 {"ms_per_step", 1e3 * timing.seconds},
+                 {"ms_per_exchange", 1e3 * time_of_exchange(*trainer).seconds}},
+                timing);
+}
+
 void train(Bench& bench) {
-    trained_to_error(
-        bench, with_batch(bench, config_of(bench)), [&](const Trainer& trainer, double error) {
-            bench.print(
-                {{"steps", trainer.step()},
-                 {"batch", trainer.batch()},
-                 {"seconds", trainer.seconds()},
-                 {"mean_error", error},
-                 {"cases_per_second",
-                  static_cast<double>(trainer.step() * trainer.batch()) / trainer.seconds()}},
-                {});
-        });
+    trained_to_error(bench, with_batch(bench, bench.config(Constants::folded)),
+                     [&](const Trainer& trainer, double error) {
+                         bench.print({{"steps", trainer.step()},
+                                      {"batch", trainer.batch()},
+                                      {"seconds", trainer.seconds()},
+                                      {"mean_error", error},
+                                      {"cases_per_second",
+                                       static_cast<double>(trainer.step() * trainer.batch()) /
+                                           trainer.seconds()}},
+                                     {});
+                     });
 }
 
 void infer(Bench& bench) {
-    const auto trainer =
-        trained_to_error(bench, config_of(bench), [](const Trainer& one, double error) {
+    const auto trainer = trained_to_error(
+        bench, bench.config(Constants::folded), [](const Trainer& one, double error) {
             spdlog::info("{} steps give the error {:.2e}", one.step(), error);
         });
     const Solver& solver = trainer->solver();
@@ -153,8 +190,12 @@ void infer(Bench& bench) {
     const auto predict = [&](const Batch& batch) {
         return trainer->model().predict(batch.parameters, solver.lift()(batch));
     };
-    const int steps = steps_to_reach(solver, solved, error_of(predict(solved.batch())));
-    const auto iterate = [&](const Batch& batch) { return iterate_blindly(solver, batch, steps); };
+    const std::optional<int> steps = steps_to_match(solver, solved, trainer->model());
+    const double error = error_of(predict(solved.batch()));
+    const auto iterate = [&](const Batch& batch) {
+        return steps ? iterate_blindly(solver, batch, *steps)
+                     : solver.solve(batch, solver.first_guess(batch), error).coefficients;
+    };
     const auto report = [&](const std::string& variant, std::int64_t cases,
                             const std::function<at::Tensor(const Batch&)>& answer) {
         const auto work = [&] { return answer(discretisation.batch(all.slice(0, 0, cases))); };

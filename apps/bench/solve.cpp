@@ -1,18 +1,13 @@
 #include "bench/bench.h"
-#include "iganet/base/error.h"
 #include "iganet/base/stopwatch.h"
-#include "iganet/io/config.h"
 #include "iganet/operator/inspector.h"
 #include "iganet/solve/solver.h"
 
 namespace iganet::bench {
 
 void solve(Bench& bench) {
-    if (bench.options().config.empty()) {
-        throw InputError("this benchmark needs a --config");
-    }
     const Stopwatch watch;
-    const Problem problem = load_config(bench.options().config, bench.options().overrides).problem;
+    const Problem problem = bench.config(Constants::adjustable).problem;
     const CaseTable cases =
         bench.options().samples
             ? draw_cases(problem.parameters, Draws(0, Purpose::sample), 0, *bench.options().samples)

@@ -80,6 +80,8 @@ Device current_device() {
     check(IGANET_GPU(MemGetInfo)(&free, &total));
     Device device;
     device.name = properties.name;
+    device.address =
+        (properties.pciDomainID * 256ULL + properties.pciBusID) * 256 + properties.pciDeviceID;
     device.free_bytes = static_cast<double>(free);
     device.processors = properties.multiProcessorCount;
     device.warp = properties.warpSize;

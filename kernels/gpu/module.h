@@ -6,7 +6,8 @@ namespace iganet::gpu {
 
 struct Device {
     std::string name;
-    std::string architecture; ///< that code is compiled for, such as "sm_90" or "gfx90a"
+    std::string architecture;       ///< that code is compiled for, such as "sm_90" or "gfx90a"
+    unsigned long long address = 0; ///< on the PCI bus
     double free_bytes = 0;
     int processors = 0;
     int shared_bytes = 0; ///< for one block

@@ -25,14 +25,18 @@ int device_count(std::string_view family) {
     return family == gpu_platform ? static_cast<int>(at::getNumGPUs()) : 0;
 }
 
-at::Device find_device(const std::string& text) {
+at::Device find_device(const std::string& text, int rank_on_node) {
+    // A job may show each rank all GPUs of the node, or only its own.
+    const auto in_turn = [&](std::string_view family) {
+        return static_cast<at::DeviceIndex>(rank_on_node % std::max(1, device_count(family)));
+    };
     if (text == "auto" || text == "cpu") {
         const bool gpu = text == "auto" && !gpu_platform.empty() && device_count(gpu_platform) > 0;
-        return gpu ? at::Device(at::kCUDA, 0) : at::Device(at::kCPU);
+        return gpu ? at::Device(at::kCUDA, in_turn(gpu_platform)) : at::Device(at::kCPU);
     }
     const auto parts = split(text, ':');
     const std::string_view family = parts[0];
-    const double index = parts.size() == 1 ? 0 : parse_number(parts[1]).value_or(-1);
+    const double index = parts.size() == 1 ? in_turn(family) : parse_number(parts[1]).value_or(-1);
     if ((family != "cuda" && family != "hip" && family != "xpu") || parts.size() > 2 || index < 0 ||
         index != std::floor(index)) {
         throw InputError("unknown device; write auto, cpu, cuda[:N], hip[:N] or xpu[:N]");
@@ -65,7 +69,7 @@ double Backend::memory() const {
     }
     try {
         return static_cast<double>(
-            c10::getDeviceAllocator(device_.type())->getMemoryInfo(device_.index()).second);
+            c10::getDeviceAllocator(device_.type())->getMemoryInfo(device_.index()).first);
     } catch (const c10::Error&) {
         return usable_memory(); // Integrated GPUs do not say, and use the host's.
     }
@@ -84,9 +88,10 @@ std::vector<Precision> Backend::precisions() const {
     return result;
 }
 
-std::shared_ptr<Backend> open_backend(const std::string& device, const std::string& kind) {
-    const at::Device found =
-        at_place("--device " + device, [&] { return find_device(lower_case(device)); });
+std::shared_ptr<Backend> open_backend(const std::string& device, const std::string& kind,
+                                      int rank_on_node) {
+    const at::Device found = at_place(
+        "--device " + device, [&] { return find_device(lower_case(device), rank_on_node); });
     if (kind == "aten" || (kind == "auto" && found.is_xpu())) {
         return make_aten_backend(found);
     }

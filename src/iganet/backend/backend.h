@@ -48,6 +48,12 @@ public:
     [[nodiscard]] virtual std::string hardware() const;
     /// The bytes that work on this device may take.
     [[nodiscard]] virtual double memory() const;
+    struct Card {
+        std::uint64_t address; ///< tells it from the others of its node
+        void* stream;          ///< that all work is queued on
+    };
+    /// Only with the kernels for CUDA or HIP.
+    [[nodiscard]] virtual std::optional<Card> card() const { return std::nullopt; }
     /// The reduced ones only where the hardware multiplies in them.
     [[nodiscard]] virtual std::vector<Precision> precisions() const;
     /// How many operations of an expression a grid kernel does in the time that it takes to read
@@ -94,8 +100,9 @@ std::shared_ptr<Backend> make_simd_backend();
 std::shared_ptr<Backend> make_gpu_backend(int index);
 
 /// `device` is auto, cpu, cuda[:N], hip[:N] or xpu[:N]; `kind` is auto, aten, simd or gpu. Throws
-/// an InputError if that is not there.
-std::shared_ptr<Backend> open_backend(const std::string& device, const std::string& kind = "auto");
+/// an InputError if that is not there. Without an N, the ranks of a node take the GPUs in turn.
+std::shared_ptr<Backend> open_backend(const std::string& device, const std::string& kind = "auto",
+                                      int rank_on_node = 0);
 
 /// 0 stands for all the cores that the process may use.
 void use_threads(int threads);

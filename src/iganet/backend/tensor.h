@@ -42,6 +42,11 @@ inline std::span<const double> span_of(const at::Tensor& host) {
     return {host.const_data_ptr<double>(), static_cast<std::size_t>(host.numel())};
 }
 
+/// Of a contiguous tensor on the host.
+inline std::span<std::byte> bytes_of(const at::Tensor& host) {
+    return {static_cast<std::byte*>(host.data_ptr()), host.nbytes()};
+}
+
 inline std::vector<double> to_vector(const at::Tensor& tensor) {
     const at::Tensor host = on_host(tensor);
     return {span_of(host).begin(), span_of(host).end()};

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <fstream>
 #include <system_error>
@@ -11,8 +12,7 @@
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
-#include "iganet/base/limits.h"
-#include "iganet/base/text.h"
+#include "iganet/base/text_lines.h"
 
 namespace iganet {
 namespace {
@@ -20,53 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void throw_errno() { throw std::system_error(errno, std::generic_category()); }
-
-void append_utf8(std::string& text, std::uint32_t code) {
-    if (code < 0x80) {
-        text += static_cast<char>(code);
-        return;
-    }
-    constexpr std::array<unsigned, 4> lead = {0, 0xc0, 0xe0, 0xf0};
-    const unsigned tail = 1U + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
-    text += static_cast<char>(lead[tail] | (code >> (6 * tail)));
-    for (unsigned i = tail; i-- > 0;) {
-        text += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3fU));
-    }
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-    const auto unit = [&](std::size_t i) {
-        const unsigned high = static_cast<unsigned char>(bytes[big_endian ? i : i + 1]);
-        return (high << 8U) | static_cast<unsigned char>(bytes[big_endian ? i + 1 : i]);
-    };
-    std::string text;
-    for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-        std::uint32_t code = unit(i);
-        if ((code & 0xfc00U) == 0xd800U && i + 3 < bytes.size()) {
-            i += 2;
-            code = 0x10000U + ((code & 0x3ffU) << 10U) + (unit(i) & 0x3ffU);
-        }
-        append_utf8(text, code);
-    }
-    return text;
-}
-
-std::string to_utf8(std::string bytes) {
-    if (bytes.size() >= 2) {
-        const bool big_endian = bytes.starts_with("\xfe\xff") || bytes[0] == '\0';
-        if (big_endian || bytes.starts_with("\xff\xfe") || bytes[1] == '\0') {
-            return from_utf16(bytes, big_endian);
-        }
-    }
-    if (is_utf8(bytes)) {
-        return bytes;
-    }
-    std::string text;
-    for (const unsigned char byte : bytes) {
-        append_utf8(text, byte);
-    }
-    return text;
-}
 
 fs::path beside(const fs::path& path) { return fmt::format("{}.{}.part", path.string(), getpid()); }
 
@@ -77,6 +30,37 @@ void write_bytes(const fs::path& path, std::string_view content) {
     if (!stream) {
         throw_errno();
     }
+}
+
+/// The files that are being written, where a signal handler can find them.
+std::array<std::atomic<const char*>, 64> unfinished_files;
+
+class Unfinished {
+public:
+    explicit Unfinished(const fs::path& path) {
+        for (auto& slot : unfinished_files) {
+            if (const char* none = nullptr; slot.compare_exchange_strong(none, path.c_str())) {
+                slot_ = &slot;
+                return;
+            }
+        }
+    }
+    Unfinished(const Unfinished&) = delete;
+    Unfinished& operator=(const Unfinished&) = delete;
+    ~Unfinished() {
+        if (slot_ != nullptr) {
+            *slot_ = nullptr;
+        }
+    }
+
+private:
+    std::atomic<const char*>* slot_ = nullptr;
+};
+
+} // namespace
+
+void cannot_write(const fs::path& path, std::string_view cause) {
+    throw RunError(fmt::format("{}: cannot write: {}", path.string(), cause));
 }
 
 void flush_to_disk(const fs::path& path) {
@@ -92,12 +76,6 @@ void flush_to_disk(const fs::path& path) {
     }
 }
 
-[[noreturn]] void cannot_write(const fs::path& path, std::string_view cause) {
-    throw RunError(fmt::format("{}: cannot write: {}", path.string(), cause));
-}
-
-} // namespace
-
 void require_readable(const fs::path& path) {
     if (access(path.c_str(), R_OK) != 0) {
         throw InputError(fmt::format("{}: cannot read: {}", path.string(),
@@ -108,26 +86,24 @@ void require_readable(const fs::path& path) {
     }
 }
 
-std::string read_text(const fs::path& path) {
+std::string read_text(const fs::path& path, std::int64_t most_bytes) {
     require_readable(path);
-    std::ifstream stream(path, std::ios::binary);
-    std::string bytes;
-    std::array<char, 1U << 16U> buffer{};
-    while (stream.read(buffer.data(), buffer.size()) || stream.gcount() > 0) {
-        bytes.append(buffer.data(), stream.gcount());
-        if (std::ssize(bytes) > limits::text_file_bytes) {
-            throw InputError(fmt::format("{}: a text file may have at most {} bytes", path.string(),
-                                         limits::text_file_bytes));
+    return at_place(path.string(), [&] {
+        std::error_code no_size; // A pipe has none.
+        const auto size = static_cast<std::int64_t>(fs::file_size(path, no_size));
+        std::ifstream stream(path, std::ios::binary);
+        std::string bytes;
+        std::array<char, 1U << 16U> buffer{};
+        while (stream.read(buffer.data(), buffer.size()) || stream.gcount() > 0) {
+            bytes.append(buffer.data(), stream.gcount());
+            if (std::max(size, std::ssize(bytes)) > most_bytes) {
+                throw InputError(fmt::format("the file is too large: the limit is {} bytes{}",
+                                             most_bytes,
+                                             no_size ? "" : fmt::format(", and it has {}", size)));
+            }
         }
-    }
-    std::string text = to_utf8(std::move(bytes));
-    while (text.starts_with("\ufeff")) {
-        text.erase(0, 3);
-    }
-    if (text.find('\0') != std::string::npos) {
-        throw InputError(fmt::format("{}: this is not a text file", path.string()));
-    }
-    return replace_all(replace_all(std::move(text), "\r\n", "\n"), "\r", "\n");
+        return decode_text(std::move(bytes));
+    });
 }
 
 void require_writable(const fs::path& path) {
@@ -145,6 +121,7 @@ void require_writable(const fs::path& path) {
 
 void replace_file(const fs::path& path, const std::function<void(const fs::path&)>& write) {
     const fs::path part = beside(path);
+    const Unfinished unfinished(part);
     std::error_code ignored;
     try {
         write(part);
@@ -162,6 +139,25 @@ void replace_file(const fs::path& path, const std::function<void(const fs::path&
 
 void write_file(const fs::path& path, std::string_view content) {
     replace_file(path, [&](const fs::path& part) { write_bytes(part, content); });
+}
+
+void remove_unfinished_files() noexcept {
+    for (const auto& slot : unfinished_files) {
+        if (const char* path = slot) {
+            unlink(path);
+        }
+    }
+}
+
+void remove_leftovers_of(const fs::path& path) {
+    const std::string start = path.filename().string() + ".";
+    std::error_code ignored;
+    for (const auto& entry : fs::directory_iterator(fs::absolute(path).parent_path(), ignored)) {
+        if (const fs::path name = entry.path().filename();
+            name.extension() == ".part" && name.string().starts_with(start)) {
+            fs::remove(entry.path(), ignored);
+        }
+    }
 }
 
 } // namespace iganet

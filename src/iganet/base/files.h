@@ -5,14 +5,21 @@
 #include <string>
 #include <string_view>
 
+#include "iganet/base/limits.h"
+
 namespace iganet {
 
 /// Throws an InputError that names the cause unless `path` can be opened for reading.
 void require_readable(const std::filesystem::path& path);
 
-/// A text file as UTF-8 with "\n" line ends. It may be saved as UTF-8, UTF-16 or Latin-1, with a
-/// byte-order mark and any line ending.
-std::string read_text(const std::filesystem::path& path);
+/// A whole file, through decode_text().
+std::string read_text(const std::filesystem::path& path,
+                      std::int64_t most_bytes = limits::text_file_bytes);
+
+/// Throws the RunError that says so.
+[[noreturn]] void cannot_write(const std::filesystem::path& path, std::string_view cause);
+/// Of a file or a folder. Throws a std::system_error.
+void flush_to_disk(const std::filesystem::path& path);
 
 /// Throws a RunError unless a file can be put at `path`, whose folder is made if need be.
 void require_writable(const std::filesystem::path& path);
@@ -24,5 +31,10 @@ void replace_file(const std::filesystem::path& path,
 
 /// replace_file for content that is already in memory.
 void write_file(const std::filesystem::path& path, std::string_view content);
+
+/// Removes what replace_file() is writing just now. A signal handler may call it.
+void remove_unfinished_files() noexcept;
+/// Removes what a killed replace_file() has left. No other process may be writing `path`.
+void remove_leftovers_of(const std::filesystem::path& path);
 
 } // namespace iganet

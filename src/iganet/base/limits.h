@@ -13,4 +13,8 @@ inline constexpr int nesting = 200;
 inline constexpr int formula_depth = 4000;
 inline constexpr std::int64_t text_file_bytes = std::int64_t{1} << 30;
 
+inline constexpr std::int64_t config_bytes = 16'000'000;
+/// Of a table, whose rows are not limited.
+inline constexpr std::int64_t line_bytes = 1'000'000;
+
 } // namespace iganet::limits

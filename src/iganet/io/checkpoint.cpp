@@ -3,13 +3,14 @@
 #include <climits>
 
 #include "iganet/base/error.h"
+#include "iganet/base/limits.h"
 #include "iganet/base/text.h"
 #include "iganet/io/hdf5.h"
 
 namespace iganet {
 namespace {
 
-at::Tensor bytes_of(const std::string& text) {
+at::Tensor as_tensor(const std::string& text) {
     return to_tensor(std::vector<std::uint8_t>(text.begin(), text.end()), {std::ssize(text)},
                      at::kByte);
 }
@@ -29,7 +30,7 @@ std::string knots_name(int patch, int axis) {
 
 void write_shapes(HighFive::File& file, const Shapes& shapes) {
     const ShapeLayout& layout = shapes.layout;
-    write_tensor(file, "shapes/names", bytes_of(join(shapes.names, std::string(1, '\0'))));
+    write_tensor(file, "shapes/names", as_tensor(join(shapes.names, std::string(1, '\0'))));
     write_tensor(file, "shapes/points", to_tensor(shapes.points, {shapes.size(), -1}, at::kDouble));
     write_tensor(file, "shapes/layout",
                  to_indices({layout.dimension, layout.rational ? 1 : 0}, at::kCPU));
@@ -78,27 +79,53 @@ std::shared_ptr<const Shapes> take_shapes(State& state) {
     return std::make_shared<const Shapes>(std::move(shapes));
 }
 
-void read_group(const HighFive::Group& group, const std::string& prefix, int depth, State& state) {
-    for (const std::string& name : group.listObjectNames()) {
-        if (group.getLinkType(name) != HighFive::LinkType::Hard || depth > 8) {
-            throw InputError(std::string("/").append(prefix).append(name).append(
-                " is a link, which no checkpoint has"));
-        }
-        if (group.getObjectType(name) == HighFive::ObjectType::Group) {
-            read_group(group.getGroup(name), prefix + name + "/", depth + 1, state);
-        } else {
-            state[prefix + name] = read_tensor(group.getDataSet(name));
+/// Reads all datasets, and nothing that lies outside the file.
+class Unpacker {
+public:
+    State state;
+
+    void read(const HighFive::Group& group, const std::string& prefix, int depth) {
+        for (const std::string& name : group.listObjectNames()) {
+            const std::string path = prefix + name;
+            // Groups can hold each other.
+            if (group.getLinkType(name) != HighFive::LinkType::Hard || depth > 8 ||
+                ++objects_ > 10 * limits::patches) {
+                throw InputError(fmt::format("/{} is a link, which no checkpoint has", path));
+            }
+            if (group.getObjectType(name) == HighFive::ObjectType::Group) {
+                read(group.getGroup(name), path + "/", depth + 1);
+                continue;
+            }
+            const at::Tensor& tensor = state[path] = read_tensor(group.getDataSet(name), room_);
+            room_ -= static_cast<double>(tensor.nbytes());
+            if (!all_of(tensor.isfinite())) {
+                throw InputError(fmt::format("the dataset /{} is not finite", path));
+            }
         }
     }
-}
+
+private:
+    int objects_ = 0;
+    double room_ = usable_memory() / 2;
+};
 
 } // namespace
 
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
+    for (const auto& [name, tensor] : checkpoint.state) {
+        if (!all_of(tensor.isfinite())) {
+            throw RunError(
+                fmt::format("training diverged by step {}: {} is not finite; try a lower "
+                            "training.learning_rate",
+                            checkpoint.step, name));
+        }
+    }
     write_hdf5(path, checkpoint_format_version, [&](HighFive::File& file) {
         file.createAttribute("step", checkpoint.step);
-        write_tensor(file, "config/json", bytes_of(checkpoint.config.json));
-        write_tensor(file, "config/geometry_file", bytes_of(checkpoint.config.geometry_file));
+        write_tensor(file, "config/json", as_tensor(checkpoint.config.json));
+        write_tensor(file, "config/geometry_file", as_tensor(checkpoint.config.geometry_file));
+        write_tensor(file, "config/training_in_file",
+                     as_tensor(checkpoint.config.training_in_file));
         if (checkpoint.config.shapes) {
             write_shapes(file, *checkpoint.config.shapes);
         }
@@ -115,10 +142,16 @@ Checkpoint load_checkpoint(const std::filesystem::path& path) {
             throw InputError("this file holds no model; give the checkpoint.h5 of a run");
         }
         checkpoint.step = file.getAttribute("step").read<std::int64_t>();
-        read_group(file.getGroup("/"), "", 0, checkpoint.state);
+        Unpacker unpacker;
+        unpacker.read(file.getGroup("/"), "", 0);
+        checkpoint.state = std::move(unpacker.state);
         checkpoint.config = {take_text(checkpoint.state, "config/json"),
                              take_text(checkpoint.state, "config/geometry_file"),
                              take_shapes(checkpoint.state)};
+        if (checkpoint.state.contains("config/training_in_file")) {
+            checkpoint.config.training_in_file =
+                take_text(checkpoint.state, "config/training_in_file");
+        }
     });
     return checkpoint;
 }

@@ -14,6 +14,8 @@ struct Checkpoint {
     State state;
 };
 
+/// Throws a RunError, and leaves the file as it was, if the state is not finite or cannot be
+/// written.
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint);
 Checkpoint load_checkpoint(const std::filesystem::path& path);
 

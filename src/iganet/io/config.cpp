@@ -90,8 +90,9 @@ void read_geometry_files(const Json& json, const std::filesystem::path& folder, 
     }
 }
 
-/// Keeps what deforms a geometry, and what slits it.
-void replace_geometry(Json& json, const std::vector<std::string>& patterns, bool is_one_file) {
+/// Keeps what deforms a geometry, what slits it, and the names of its sides.
+void replace_geometry(Json& json, const std::vector<std::string>& patterns) {
+    const bool is_one_file = patterns.size() == 1;
     Json geometry = Json::object();
     for (const std::string& pattern : patterns) {
         if (!is_utf8(pattern)) {
@@ -100,12 +101,23 @@ void replace_geometry(Json& json, const std::vector<std::string>& patterns, bool
     }
     geometry[is_one_file ? "file" : "files"] =
         is_one_file ? Json(patterns.front()) : Json(patterns);
-    for (const char* key : {"map", "slits"}) {
+    for (const char* key : {"map", "slits", "boundaries"}) {
         if (const auto own = Node(json).find("geometry"); own && own->find(key)) {
             geometry[key] = json["geometry"][key];
         }
     }
     json["geometry"] = geometry;
+}
+
+Json training_in(const Json& json) {
+    const bool has_one =
+        json.is_object() && json.contains("training") && json["training"].is_object();
+    return has_one ? json["training"] : Json::object();
+}
+
+ConfigText with_json(ConfigText text, const Json& json) {
+    text.json = json.dump(2);
+    return text;
 }
 
 } // namespace
@@ -121,20 +133,22 @@ std::vector<std::filesystem::path> files_named(const std::vector<std::string>& p
 ConfigText load_config_text(const std::filesystem::path& file,
                             const std::vector<std::string>& overrides,
                             const std::vector<std::string>& geometry) {
-    const std::string content = file.empty() && !geometry.empty() ? "{}" : read_text(file);
+    const std::string content =
+        file.empty() && !geometry.empty() ? "{}" : read_text(file, limits::config_bytes);
     const std::vector<std::filesystem::path> files =
         at_place("--geometry", [&] { return files_named(geometry); });
     return at_place(file.empty() ? "--geometry" : file.string(), [&] {
         Json json = parse_json(content);
+        const std::string training = training_in(json).dump();
         for (const std::string& assignment : overrides) {
             at_place("--set " + assignment, [&] { apply_override(json, assignment); });
         }
         const auto own = Node(json).find("geometry");
         const bool replaces = !files.empty() && !(own && own->find("files"));
         if (replaces) {
-            replace_geometry(json, {files.begin(), files.end()}, files.size() == 1);
+            replace_geometry(json, {files.begin(), files.end()});
         }
-        ConfigText text{json.dump(2)};
+        ConfigText text{.json = json.dump(2), .training_in_file = training};
         read_geometry_files(json, replaces ? std::filesystem::path() : file.parent_path(), text);
         if (!files.empty() && !replaces) {
             at_place("--geometry", [&] { set_shape_files(text, files); });
@@ -153,7 +167,7 @@ Config read_config(const ConfigText& text, Constants constants) {
     const Json json = parse_json(text.json);
     const Node root(json);
     allow_sections(root);
-    Config config{{json.dump(2), text.geometry_file, text.shapes}};
+    Config config{text};
     if (const auto model = root.find("model")) {
         config.model = read_model_section(*model);
     }
@@ -195,7 +209,7 @@ std::optional<ConfigText> as_geometry_alone(const ConfigText& text) {
             kept[key] = json[key];
         }
     }
-    return ConfigText{kept.dump(), text.geometry_file, text.shapes};
+    return with_json(text, kept);
 }
 
 ConfigText with_model(const ConfigText& text, const ModelSettings& model) {
@@ -204,7 +218,7 @@ ConfigText with_model(const ConfigText& text, const ModelSettings& model) {
                      {"width", model.width},
                      {"depth", model.depth},
                      {"activation", model.activation}};
-    return {json.dump(2), text.geometry_file, text.shapes};
+    return with_json(text, json);
 }
 
 ModelSettings model_of(const ConfigText& text) {
@@ -220,6 +234,37 @@ TrainingSettings training_of(const ConfigText& text) {
     const Json json = parse_json(text.json);
     const auto training = Node(json).find("training");
     return training ? read_training_section(*training) : TrainingSettings();
+}
+
+ConfigText with_earlier_training(const ConfigText& text, const std::vector<std::string>& overrides,
+                                 const ConfigText& earlier) {
+    const Json file_before = training_in({{"training", parse_json(earlier.training_in_file)}});
+    const Json file_now = parse_json(text.training_in_file);
+    const auto is_edited = [&](const std::string& key) {
+        return file_before.value(key, Json()) != file_now.value(key, Json());
+    };
+    // Either limit stands for both, as on the command line.
+    const bool has_new_limits = is_edited("steps") || is_edited("max_time");
+    Json merged = {{"training", training_in(parse_json(earlier.json))}};
+    Json in_either = file_before;
+    in_either.update(file_now);
+    in_either.update({{"steps", 0}, {"max_time", 0}});
+    for (const auto& [key, value] : in_either.items()) {
+        if (key == "steps" || key == "max_time" ? has_new_limits : is_edited(key)) {
+            merged["training"].erase(key);
+            if (file_now.contains(key)) {
+                merged["training"][key] = file_now[key];
+            }
+        }
+    }
+    for (const std::string& assignment : overrides) {
+        if (trim(assignment).starts_with("training")) {
+            apply_override(merged, assignment);
+        }
+    }
+    Json json = parse_json(text.json);
+    json["training"] = training_in(merged);
+    return with_json(text, json);
 }
 
 std::optional<std::string> first_difference(const ConfigText& a, const ConfigText& b) {

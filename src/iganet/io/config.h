@@ -14,10 +14,11 @@ struct ConfigText {
     std::string json;
     std::string geometry_file; ///< the content of geometry.file, or of the first of geometry.files
     std::shared_ptr<const Shapes> shapes; ///< of geometry.files
+    /// The section "training" as the file has it, before any override.
+    std::string training_in_file = "{}";
 };
 
 struct Config {
-
     ConfigText text;
     Problem problem;
     ModelSettings model;
@@ -54,6 +55,12 @@ ConfigText with_model(const ConfigText& text, const ModelSettings& model);
 /// Of a text that with_model() has made.
 ModelSettings model_of(const ConfigText& text);
 TrainingSettings training_of(const ConfigText& text);
+
+/// `text`, which had these `overrides`, with the training settings that the command line of an
+/// `earlier` run gave. Those that have since been edited in the file or overridden keep their
+/// value.
+ConfigText with_earlier_training(const ConfigText& text, const std::vector<std::string>& overrides,
+                                 const ConfigText& earlier);
 
 /// The first key that makes two configs describe different problems or models, if any.
 std::optional<std::string> first_difference(const ConfigText& a, const ConfigText& b);

@@ -59,7 +59,10 @@ TrainingSettings read_training_section(const Node& node) {
             {"steps", [&](const Node& n) { training.steps = n.whole_number(1, largest_count); }},
             {"max_time", [&](const Node& n) { training.max_seconds = n.duration(); }},
             {"target_error", [&](const Node& n) { training.target_error = n.positive_number(); }},
-            {"batch", [&](const Node& n) { training.batch = count_up_to(n, 1'000'000); }},
+            {"batch",
+             [&](const Node& n) {
+                 training.batch = count_up_to(n, TrainingSettings::largest_batch);
+             }},
             {"seed", [&](const Node& n) { training.seed = n.whole_number(0, largest_count); }},
             {"loss", [&](const Node& n) { training.loss = n.choice(keys_of(loss_types())); }},
             {"optimizer",
@@ -67,7 +70,10 @@ TrainingSettings read_training_section(const Node& node) {
             {"precision", read_precision},
             {"learning_rate", [&](const Node& n) { training.learning_rate = n.positive_number(); }},
             {"correction_steps",
-             [&](const Node& n) { training.correction_steps = count_up_to(n, 1000); }},
+             [&](const Node& n) {
+                 training.correction_steps =
+                     count_up_to(n, TrainingSettings::most_correction_steps);
+             }},
             {"validation_cases",
              [&](const Node& n) { training.validation_cases = count_up_to(n, 1'000'000); }},
             {"checkpoint_every", read_interval},

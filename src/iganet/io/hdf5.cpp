@@ -1,14 +1,15 @@
 #include "iganet/io/hdf5.h"
 
 #include <cerrno>
+#include <ranges>
 #include <system_error>
-#include <utility>
 
+#include <H5PLpublic.h>
 #include <fmt/format.h>
 
+#include "iganet/base/axes.h"
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
-#include "iganet/base/resources.h"
 
 namespace iganet {
 namespace {
@@ -29,6 +30,8 @@ HighFive::FileAccessProps access_properties() {
     static const herr_t unregistered = H5dont_atexit();
     static_cast<void>(unregistered);
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+    // A file could otherwise name a filter, for which HDF5 would load a library.
+    H5PLset_loading_state(0);
     HighFive::FileAccessProps properties;
     properties.add(NoLocking());
     return properties;
@@ -45,13 +48,49 @@ HighFive::DataType type_of(const at::Tensor& tensor) {
 
 Shape shape_of(const at::Tensor& tensor) { return {tensor.sizes().begin(), tensor.sizes().end()}; }
 
+/// Checksums are kept by chunk. These take whole rows up to `chunk_bytes`, or else parts of one.
+HighFive::DataSet create_checked(HighFive::File& file, const std::string& name, const Shape& shape,
+                                 const at::Tensor& like, std::size_t chunk_bytes) {
+    HighFive::DataSetCreateProps properties;
+    if (!shape.empty() && std::ranges::count(shape, 0) == 0) {
+        std::vector<hsize_t> chunk(shape.begin(), shape.end());
+        std::size_t room = chunk_bytes / like.element_size();
+        for (hsize_t& size : chunk | std::views::reverse) {
+            size = parts_of<hsize_t>(size, parts_of<hsize_t>(size, room));
+            room /= size;
+        }
+        properties.add(HighFive::Chunking(chunk));
+        properties.add(Checksum());
+    }
+    HighFive::DataSetAccessProps access;
+    access.add(HighFive::Caching(7, chunk_bytes, 1));
+    return file.createDataSet(name, HighFive::DataSpace(shape), type_of(like), properties, access);
+}
+
+void require_plain_numbers(const HighFive::DataSet& dataset) {
+    const auto require = [&](bool holds, const char* fault) {
+        if (!holds) {
+            throw InputError(fmt::format("the dataset {} {}", dataset.getPath(), fault));
+        }
+    };
+    const HighFive::DataSetCreateProps properties = dataset.getCreatePropertyList();
+    require(H5Pget_external_count(properties.getId()) == 0 &&
+                H5Pget_layout(properties.getId()) != H5D_VIRTUAL,
+            "lies in another file");
+    const HighFive::DataTypeClass type = dataset.getDataType().getClass();
+    require(type == HighFive::DataTypeClass::Integer || type == HighFive::DataTypeClass::Float,
+            "does not hold numbers");
+    require(dataset.getElementCount() == 0 || dataset.getStorageSize() > 0, "was never written");
+}
+
 } // namespace
 
 void write_hdf5(const std::filesystem::path& path, int format_version,
                 const std::function<void(HighFive::File&)>& fill) {
     replace_file(path, [&](const std::filesystem::path& part) {
         HighFive::FileAccessProps properties = access_properties();
-        properties.add(HighFive::FileVersionBounds(H5F_LIBVER_V18, H5F_LIBVER_V18));
+        // Before 1.10, the index of the chunks of a dataset had no checksum.
+        properties.add(HighFive::FileVersionBounds(H5F_LIBVER_V110, H5F_LIBVER_V110));
         try {
             errno = 0;
             HighFive::File file(part.string(), HighFive::File::Truncate, properties);
@@ -93,41 +132,33 @@ HighFive::DataSet create_rows(HighFive::File& file, const std::string& name,
                               const at::Tensor& tensor, std::int64_t rows) {
     Shape shape = shape_of(tensor);
     shape[0] = rows;
-    return file.createDataSet(name, HighFive::DataSpace(shape), type_of(tensor));
+    return create_checked(file, name, shape, tensor, 1U << 18U);
 }
 
 void write_rows(HighFive::DataSet& dataset, std::int64_t first, const at::Tensor& tensor) {
     const at::Tensor host = tensor.cpu().contiguous();
     Shape offset(tensor.dim());
     offset[0] = first;
-    dataset.select(offset, shape_of(host))
-        .write_raw(static_cast<const char*>(host.const_data_ptr()), type_of(host));
+    if (host.numel() > 0) {
+        dataset.select(offset, shape_of(host))
+            .write_raw(static_cast<const char*>(host.const_data_ptr()), type_of(host));
+    }
 }
 
 void write_tensor(HighFive::File& file, const std::string& name, const at::Tensor& tensor) {
     const at::Tensor host = tensor.cpu().contiguous();
-    HighFive::DataSetCreateProps properties;
-    if (host.numel() > 0) {
-        // Checksums are kept by chunk, and a chunk must stay below 4 GB.
-        std::vector<hsize_t> chunk(host.sizes().begin(), host.sizes().end());
-        for (std::size_t axis = 0, bytes = host.nbytes();
-             axis < chunk.size() && bytes > (1U << 28U); ++axis) {
-            bytes /= std::exchange(chunk[axis], 1);
-        }
-        properties.add(HighFive::Chunking(chunk));
-        properties.add(Checksum());
-    }
-    file.createDataSet(name, HighFive::DataSpace(shape_of(host)), type_of(host), properties)
+    create_checked(file, name, shape_of(host), host, 1U << 26U)
         .write_raw(static_cast<const char*>(host.const_data_ptr()), type_of(host));
 }
 
-at::Tensor read_tensor(const HighFive::DataSet& dataset) {
+at::Tensor read_tensor(const HighFive::DataSet& dataset, double most_bytes) {
+    require_plain_numbers(dataset);
     const Shape shape = dataset.getDimensions();
     double bytes = sizeof(double);
     for (const std::size_t size : shape) {
-        bytes *= static_cast<double>(size);
+        bytes *= static_cast<double>(std::max<std::size_t>(size, 1));
     }
-    if (bytes > usable_memory() / 2) {
+    if (bytes > most_bytes) {
         throw InputError(
             fmt::format("the dataset {} would take {}", dataset.getPath(), format_bytes(bytes)));
     }

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "iganet/base/error.h"
 #include "iganet/base/files.h"
 #include "iganet/base/text.h"
 
@@ -33,8 +32,18 @@ void Metrics::add(const Trainer& trainer, const Validation& validation) {
                            trainer.loss(), validation.mean, validation.max)
             << std::flush;
     if (!stream_) {
-        throw RunError(fmt::format("{}: cannot write: {}", path_.string(),
-                                   std::generic_category().message(errno)));
+        cannot_write(path_, std::generic_category().message(errno));
+    }
+}
+
+void Metrics::secure() const {
+    try {
+        flush_to_disk(path_);
+    } catch (const std::system_error& error) {
+        // The file may have been moved while the run went on, which does the run no harm.
+        if (error.code() != std::errc::no_such_file_or_directory) {
+            cannot_write(path_, error.code().message());
+        }
     }
 }
 

@@ -15,6 +15,8 @@ public:
 
     /// Does nothing if the trainer's step has its row already.
     void add(const Trainer& trainer, const Validation& validation);
+    /// So that no checkpoint outlasts a crash of the node that its rows do not.
+    void secure() const;
 
 private:
     std::filesystem::path path_;

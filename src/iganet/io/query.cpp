@@ -8,11 +8,10 @@
 #include "iganet/base/text.h"
 #include "iganet/io/digest.h"
 #include "iganet/io/points.h"
-#include "iganet/io/progress.h"
 #include "iganet/io/shape_files.h"
+#include "iganet/io/sweep.h"
 #include "iganet/io/trajectories.h"
 #include "iganet/model/predictor.h"
-#include "iganet/operator/inspector.h"
 #include "iganet/physics/ode.h"
 #include "iganet/solve/mesh_error.h"
 #include "iganet/solve/scouting.h"
@@ -22,19 +21,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Gives the rows of results for chunks of cases [case, column].
-struct Answerer {
-    std::int64_t cases_at_once;
-    std::function<State(const at::Tensor& parameters)> rows;
-};
-
 Answerer by_solver(const Discretisation& discretisation, const Model* model, const Query& query,
                    const Reporter& reporter, double tolerance, bool may_be_indefinite) {
-    const auto solver = std::make_shared<Solver>(discretisation, query.cases, may_be_indefinite);
-    scout_for_references(*solver, query.cases, static_cast<double>(query.cases.cases));
+    const CaseTable typical = query.cases.spread(most_scouts);
+    const auto solver = std::make_shared<Solver>(discretisation, typical, may_be_indefinite);
+    scout_for_references(*solver, typical, static_cast<double>(query.cases.size()));
     const auto mesh_error = at_place("--mesh-error", [&] {
         return query.mesh_error ? std::make_shared<const MeshError>(
-                                      *solver, query.cases, may_be_indefinite, query.formulas)
+                                      *solver, typical, may_be_indefinite, query.formulas)
                                 : nullptr;
     });
     const Predictor predict = model != nullptr ? predictor_for(*model, discretisation) : nullptr;
@@ -51,11 +45,11 @@ Answerer by_solver(const Discretisation& discretisation, const Model* model, con
             }};
 }
 
-Answerer by_integrator(const Discretisation& discretisation, const Query& query,
+Answerer by_integrator(const Discretisation& discretisation, const CaseTable& extremes,
                        const Integration& integration, const Contents& contents) {
     const auto reporter = std::make_shared<const TrajectoryReporter>(
         discretisation, explicit_rates(discretisation.problem()).value_or(std::vector<Expr>()),
-        integration, contents, query.cases);
+        integration, contents, extremes);
     return {reporter->cases_at_once(),
             [reporter](const at::Tensor& parameters) { return reporter->rows(parameters); }};
 }
@@ -153,8 +147,8 @@ Discretisation TrainedModel::problem_on(const std::vector<std::string>& geometry
 }
 
 void answer(const Discretisation& discretisation, const Model* model, const Query& query,
-            const std::string& origin) {
-    std::ranges::for_each(query.outputs, check_output);
+            const std::string& origin, const Ranks& ranks) {
+    ranks.on_first([&] { std::ranges::for_each(query.outputs, check_output); });
     const Problem& problem = discretisation.problem();
     const Contents contents = contents_of(problem, query);
     std::optional<PointDigest> point_digest;
@@ -162,36 +156,32 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
         point_digest.emplace(problem, contents.points);
     }
     const Reporter reporter(discretisation, contents);
-    const auto report =
-        at_place(origin, [&] { return Inspector(discretisation).inspect(query.cases); });
+    const Survey found =
+        at_place(origin, [&] { return survey(discretisation, query.cases, ranks); });
     const double tolerance = query.tolerance.value_or(
         model != nullptr || query.integration ? HUGE_VAL : default_tolerance);
-    const Answerer answerer =
-        query.integration ? by_integrator(discretisation, query, *query.integration, contents)
-                          : by_solver(discretisation, model, query, reporter, tolerance,
-                                      report.may_be_indefinite);
+    Answerer answerer =
+        query.integration
+            ? by_integrator(discretisation, found.extremes, *query.integration, contents)
+            : by_solver(discretisation, model, query, reporter, tolerance, found.may_be_indefinite);
+    answerer.cases_at_once = streamed_cases(discretisation.backend(), answerer.cases_at_once);
+    if (!ranks.is_first()) {
+        sweep(query.cases, answerer, ranks, nullptr);
+        return;
+    }
 
     Digest digest(problem, tolerance);
     const auto produce = [&](const Reporter::Append& append) {
-        Progress progress;
-        std::int64_t done = 0;
-        for (const at::Tensor& parameters :
-             to_tensor(query.cases, at::kCPU).split(answerer.cases_at_once)) {
-            const State rows = answerer.rows(parameters);
-            append(rows);
+        sweep(query.cases, answerer, ranks, [&](const at::Tensor& parameters, const State& rows) {
+            append(parameters, rows);
             digest.add(parameters, rows);
             if (point_digest) {
                 point_digest->add(rows);
             }
-            done += parameters.size(0);
-            if (done < query.cases.cases) {
-                progress.show(static_cast<double>(done) / static_cast<double>(query.cases.cases),
-                              counted(done, "case"));
-            }
-        }
+        });
     };
     if (query.outputs.empty()) {
-        produce([](const State&) {});
+        produce([](const at::Tensor&, const State&) {});
         fmt::print("{}\n", digest.table());
         if (point_digest) {
             fmt::print("\n{}\n", point_digest->table());
@@ -199,7 +189,7 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
     }
     for (const fs::path& output : query.outputs) {
         if (&output == query.outputs.data()) {
-            reporter.write(output, query.cases, produce);
+            reporter.write(output, query.cases.size(), found.extremes, produce);
         } else {
             replace_file(output,
                          [&](const fs::path& part) { fs::copy_file(query.outputs.front(), part); });

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <filesystem>
 
+#include "iganet/base/ranks.h"
+#include "iganet/io/cases.h"
 #include "iganet/io/checkpoint.h"
 #include "iganet/io/results.h"
 #include "iganet/model/model.h"
@@ -27,7 +29,7 @@ TrainedModel load_model(const std::filesystem::path& path,
 inline constexpr double default_tolerance = 1e-10;
 
 struct Query {
-    CaseTable cases;
+    Cases cases;
     FunctionFormulas formulas;
     /// Without it, a network's answer stays as it is, and a solver aims at default_tolerance.
     std::optional<double> tolerance;
@@ -42,8 +44,9 @@ struct Query {
 
 /// Answers the cases, starting from `model` or, without one, from the Dirichlet data. Writes the
 /// outputs, or prints a table if there are none. After that, throws a RunError if a case missed the
-/// tolerance. The message about a faulty case starts with `origin`.
+/// tolerance. The message about a faulty case starts with `origin`. The ranks share the cases, and
+/// the first writes.
 void answer(const Discretisation& discretisation, const Model* model, const Query& query,
-            const std::string& origin);
+            const std::string& origin, const Ranks& ranks = {});
 
 } // namespace iganet

@@ -29,6 +29,11 @@ at::Tensor by_function(const at::Tensor& coefficients, std::int64_t functions) {
     return coefficients.reshape({coefficients.size(0), -1, functions}).transpose(1, 2);
 }
 
+Program span_program(const Problem& problem) {
+    const TimeSpan span = problem.geometry.time.value_or(TimeSpan());
+    return Program({span.start, span.duration()});
+}
+
 } // namespace
 
 std::string field_group(const Field& field, int patch) {
@@ -48,8 +53,7 @@ State parameter_rows(const Problem& problem, const at::Tensor& parameters) {
 }
 
 at::Tensor time_spans(const Problem& problem, const CaseTable& cases) {
-    const TimeSpan span = problem.geometry.time.value_or(TimeSpan());
-    const Program program({span.start, span.duration()});
+    const Program program = span_program(problem);
     std::vector<double> values;
     for (std::int64_t row = 0; row < (program.inputs.empty() ? 1 : cases.cases); ++row) {
         std::ranges::copy(program.run([&](const Symbol& symbol) {
@@ -57,8 +61,14 @@ at::Tensor time_spans(const Problem& problem, const CaseTable& cases) {
         }),
                           std::back_inserter(values));
     }
-    const at::Tensor spans = to_tensor(values, {-1, 2}, at::kDouble);
-    return all_of(spans == spans[0]) ? spans.slice(0, 0, 1) : spans;
+    return to_tensor(values, {-1, 2}, at::kDouble).expand({cases.cases, 2});
+}
+
+bool has_one_time_span(const Problem& problem, const CaseTable& cases) {
+    const at::Tensor values = to_tensor(cases, at::kCPU);
+    return std::ranges::all_of(span_program(problem).inputs, [&](const Symbol& symbol) {
+        return all_of(values.select(1, symbol.index) == values[0][symbol.index]);
+    });
 }
 
 Reporter::Reporter(Discretisation discretisation, const Contents& contents)
@@ -219,10 +229,11 @@ at::Tensor Reporter::grid_times(const at::Tensor& spans) const {
                shares.repeat_interleave(in_space).repeat({count(problem.geometry.patches)});
 }
 
-void Reporter::write(const std::filesystem::path& path, const CaseTable& cases,
+void Reporter::write(const std::filesystem::path& path, std::int64_t cases,
+                     const CaseTable& extremes,
                      const std::function<void(const Append&)>& produce) const {
     const Problem& problem = discretisation_.problem();
-    const at::Tensor spans = problem.geometry.time ? time_spans(problem, cases) : at::Tensor();
+    const bool has_one_span = has_one_time_span(problem, extremes);
     write_hdf5(path, results_format_version, [&](HighFive::File& file) {
         file.createGroup("parameters");
         file.createGroup("quantities");
@@ -235,29 +246,27 @@ void Reporter::write(const std::filesystem::path& path, const CaseTable& cases,
         if (point_sampler_) {
             write_tensor(file, "points/x", point_sampler_->points());
         }
-        if (spans.defined() && spans.size(0) == 1 && sampler_) {
-            write_tensor(file, "grid/t", grid_times(spans)[0]);
+        if (problem.geometry.time && has_one_span && sampler_) {
+            write_tensor(file, "grid/t", grid_times(time_spans(problem, extremes))[0]);
         }
+        std::map<std::string, HighFive::DataSet> datasets;
         std::int64_t written = 0;
-        produce([&](State chunk) {
-            const std::int64_t size = chunk.begin()->second.size(0);
-            if (spans.defined()) {
-                const at::Tensor own = spans.expand({cases.cases, 2}).narrow(0, written, size);
-                if (contents_.keep == Keep::all) {
-                    chunk["spline/time"] = own.cumsum(1);
-                }
-                if (spans.size(0) > 1 && sampler_) {
-                    chunk["grid/t"] = grid_times(own);
-                }
+        produce([&](const at::Tensor& parameters, State chunk) {
+            if (problem.geometry.time && contents_.keep == Keep::all) {
+                chunk["spline/time"] = time_spans(problem, to_table(parameters)).cumsum(1);
+            }
+            if (!has_one_span && sampler_) {
+                chunk["grid/t"] = grid_times(time_spans(problem, to_table(parameters)));
             }
             for (const auto& [name, tensor] : chunk) {
-                HighFive::DataSet dataset = written == 0
-                                                ? create_rows(file, name, tensor, cases.cases)
-                                                : file.getDataSet(name);
-                write_rows(dataset, written, tensor);
+                if (written == 0) {
+                    datasets.emplace(name, create_rows(file, name, tensor, cases));
+                }
+                write_rows(datasets.at(name), written, tensor);
             }
-            written += size;
+            written += parameters.size(0);
         });
+        file.flush(); // A dataset that is closed keeps its errors to itself.
     });
 }
 

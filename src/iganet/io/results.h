@@ -29,8 +29,10 @@ struct Contents {
 std::string field_group(const Field& field, int patch);
 /// `parameters` is [case, column].
 State parameter_rows(const Problem& problem, const at::Tensor& parameters);
-/// [case, 2]: the start and the duration; only one row if all cases have the same.
+/// [case, 2]: the start and the duration.
 at::Tensor time_spans(const Problem& problem, const CaseTable& cases);
+/// Whether the span of time depends only on what all `cases` have alike.
+bool has_one_time_span(const Problem& problem, const CaseTable& cases);
 
 /// Works out what a results file says of each case. docs/files.md describes the datasets.
 class Reporter {
@@ -41,9 +43,10 @@ public:
     /// By the name of the dataset; each has a row for each case.
     [[nodiscard]] State rows(const Batch& batch, const Answers& answers) const;
 
-    using Append = std::function<void(const State& rows)>;
-    /// Writes a file of `cases`, whose rows `produce` appends in chunks.
-    void write(const std::filesystem::path& path, const CaseTable& cases,
+    using Append = std::function<void(const at::Tensor& parameters, const State& rows)>;
+    /// Writes a file of so many `cases`, whose rows `produce` appends in chunks. What `extremes`
+    /// have alike, all cases have.
+    void write(const std::filesystem::path& path, std::int64_t cases, const CaseTable& extremes,
                const std::function<void(const Append&)>& produce) const;
 
 private:

@@ -15,6 +15,9 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
+constexpr int lines_to_find_header = 50;
+constexpr std::int64_t rows_between_marks = 512;
+
 /// Trimmed and unquoted, without the empty ones at the end. A run of blanks separates once.
 Cells cells_of(std::string_view line, char separator) {
     Cells cells(1);
@@ -29,7 +32,9 @@ Cells cells_of(std::string_view line, char separator) {
         }
     }
     for (std::string& cell : cells) {
-        cell = std::string(trim(cell));
+        if (const std::string_view bare = trim(cell); bare.size() < cell.size()) {
+            cell = std::string(bare);
+        }
     }
     while (!cells.empty() && cells.back().empty()) {
         cells.pop_back();
@@ -54,13 +59,12 @@ struct Header {
 };
 
 /// The line above the numbers with the most known names; failing that, the first that is not empty.
-Header find_header(const std::vector<std::string_view>& lines,
-                   const std::vector<std::string>& known) {
+Header find_header(const std::vector<std::string>& lines, const std::vector<std::string>& known) {
     Header best;
     double best_score = -1;
-    for (int line = 0; line < std::min(count(lines), 50); ++line) {
-        std::string_view text =
-            trim(lines[line]).starts_with('#') ? trim(lines[line]).substr(1) : lines[line];
+    for (int line = 0; line < count(lines); ++line) {
+        std::string_view text = trim(lines[line]).starts_with('#') ? trim(lines[line]).substr(1)
+                                                                   : std::string_view(lines[line]);
         for (const char separator : {',', ';', '\t', '|', ' '}) {
             const Cells cells = cells_of(text, separator);
             if (best_score >= 1 && separator == best.separator &&
@@ -110,17 +114,22 @@ double read_cell(const std::string& cell, char separator) {
 
 } // namespace
 
-Table read_table(std::string_view text, const std::vector<std::string>& known) {
-    const std::vector<std::string_view> lines = split(text, '\n');
-    Header header = find_header(lines, known);
-    if (header.cells.size() == 1) {
-        header.separator = ';'; // With one column, a comma can only be a decimal one.
+TableReader::TableReader(TextLines lines, const std::vector<std::string>& known)
+    : lines_(std::move(lines)) {
+    std::vector<std::string> top;
+    std::vector<TextLines::Position> ends;
+    while (count(top) < lines_to_find_header && lines_.next(line_)) {
+        top.push_back(line_);
+        ends.push_back(lines_.position());
     }
-    Table table;
-    std::vector<int> positions;
+    const Header header = find_header(top, known);
+    lines_.go_to(ends[header.line]);
+    header_ = header.cells;
+    // With one column, a comma can only be a decimal one.
+    separator_ = header_.size() == 1 ? ';' : header.separator;
     for (int i = 0; i < count(header.cells); ++i) {
         const std::string& name = header.cells[i];
-        if (table.columns.empty() && (name.empty() || name.starts_with("Unnamed: "))) {
+        if (columns_.empty() && (name.empty() || name.starts_with("Unnamed: "))) {
             continue;
         }
         const auto column = find_name(name, known);
@@ -138,36 +147,63 @@ Table read_table(std::string_view text, const std::vector<std::string>& known) {
             throw InputError(fmt::format("line {}: unknown column \"{}\"{}", header.line + 1, name,
                                          suggestion(name, known)));
         }
-        if (std::ranges::find(table.columns, *column) != table.columns.end()) {
+        if (std::ranges::find(columns_, *column) != columns_.end()) {
             throw InputError(
                 fmt::format("line {}: there are two columns \"{}\"", header.line + 1, name));
         }
-        table.columns.push_back(*column);
-        positions.push_back(i);
+        columns_.push_back(*column);
+        cells_.push_back(i);
     }
-    for (int line = header.line + 1; line < count(lines); ++line) {
-        Cells cells = cells_of(lines[line], header.separator);
-        // A spreadsheet's "#DIV/0!" is no comment.
-        if (cells.empty() || cells.front() == "#" || cells.front().starts_with("# ")) {
-            continue;
-        }
-        if (cells.size() > header.cells.size()) {
-            throw InputError(fmt::format("line {}: there are {} cells, but the header has {}",
-                                         line + 1, cells.size(), header.cells.size()));
-        }
-        cells.resize(header.cells.size());
-        std::vector<double>& row = table.rows.emplace_back();
-        for (const int position : positions) {
-            try {
-                row.push_back(read_cell(cells[position], header.separator));
-            } catch (const InputError& error) {
-                throw InputError(fmt::format("line {}, column \"{}\": {}", line + 1,
-                                             header.cells[position], error.what()));
+}
+
+bool TableReader::next(std::vector<double>& row) {
+    if (position_ == rows_between_marks * std::ssize(marks_)) {
+        marks_.push_back(lines_.position());
+    }
+    Cells cells;
+    // A spreadsheet's "#DIV/0!" is no comment.
+    while (cells.empty() || cells.front() == "#" || cells.front().starts_with("# ")) {
+        if (!lines_.next(line_)) {
+            if (position_ == 0) {
+                throw InputError("there is no row under the header");
             }
+            return false;
+        }
+        cells = cells_of(line_, separator_);
+    }
+    const std::int64_t line = lines_.position().lines;
+    if (cells.size() > header_.size()) {
+        throw InputError(fmt::format("line {}: there are {} cells, but the header has {}", line,
+                                     cells.size(), header_.size()));
+    }
+    cells.resize(header_.size());
+    row.clear();
+    for (const int cell : cells_) {
+        try {
+            row.push_back(read_cell(cells[cell], separator_));
+        } catch (const InputError& error) {
+            throw InputError(
+                fmt::format("line {}, column \"{}\": {}", line, header_[cell], error.what()));
         }
     }
-    if (table.rows.empty()) {
-        throw InputError("there is no row under the header");
+    ++position_;
+    return true;
+}
+
+void TableReader::go_to(std::int64_t row) {
+    if (row < position_ || row >= position_ + rows_between_marks) {
+        lines_.go_to(marks_.at(row / rows_between_marks));
+        position_ = row - row % rows_between_marks;
+    }
+    for (std::vector<double> skipped; position_ < row && next(skipped);) {
+    }
+}
+
+Table read_table(std::string_view text, const std::vector<std::string>& known) {
+    TableReader reader(TextLines::of_text(text), known);
+    Table table{reader.columns()};
+    for (std::vector<double> row; reader.next(row);) {
+        table.rows.push_back(row);
     }
     return table;
 }

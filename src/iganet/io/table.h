@@ -5,17 +5,43 @@
 #include <string_view>
 #include <vector>
 
+#include "iganet/base/text_lines.h"
+
 namespace iganet {
 
-/// Numbers under a header.
+/// Reads a table as spreadsheets save it: with commas, semicolons, tabs or blanks, quotes, decimal
+/// commas, empty rows, lines above the header, and an unnamed index column. It keeps no rows, so
+/// the table may have any length.
+class TableReader {
+public:
+    /// Every named column must be among `known`. Errors name the line and the column.
+    TableReader(TextLines lines, const std::vector<std::string>& known);
+
+    /// For each column, its position among the known names.
+    [[nodiscard]] const std::vector<int>& columns() const { return columns_; }
+    /// Gives the next row, or returns false at the end. Throws an InputError if there is none at
+    /// all.
+    bool next(std::vector<double>& row);
+    /// To a row that next() has given before.
+    void go_to(std::int64_t row);
+
+private:
+    TextLines lines_;
+    char separator_ = ',';
+    std::vector<std::string> header_;
+    std::vector<int> columns_;
+    std::vector<int> cells_;                 ///< [column]: its place in a line
+    std::vector<TextLines::Position> marks_; ///< of every so many rows
+    std::int64_t position_ = 0;
+    std::string line_;
+};
+
+/// All that a TableReader gives.
 struct Table {
-    std::vector<int> columns;              ///< for each column, its position among the known names
+    std::vector<int> columns;
     std::vector<std::vector<double>> rows; ///< [row][column]
 };
 
-/// Reads a table as spreadsheets save it: with commas, semicolons, tabs or blanks, quotes, decimal
-/// commas, empty rows, lines above the header, and an unnamed index column. Every named column
-/// must be among `known`. Errors name the line and the column.
 Table read_table(std::string_view text, const std::vector<std::string>& known);
 
 /// The most rows of results that a program prints.

@@ -7,11 +7,18 @@ namespace iganet {
 
 struct RunRequest {
     Config config;
-    std::string origin; ///< the config's file, for messages
+    std::string origin;                 ///< the config's file, for messages
+    std::vector<std::string> overrides; ///< that the config has had
     std::filesystem::path folder;
     bool resume = false;
-    /// Asked between steps; true ends the run with a checkpoint.
-    std::function<bool()> should_stop = [] { return false; };
+    Ranks ranks;
+    /// Ends the run with a checkpoint after so many more steps.
+    std::optional<std::int64_t> stop_after;
+    /// Asked between steps, with the seconds that some more steps and a checkpoint would take. True
+    /// on any rank ends the run with a checkpoint.
+    std::function<bool(double seconds)> should_stop = [](double) { return false; };
+    /// Hears whether there are steps that no checkpoint has yet.
+    std::function<void(bool)> has_unsaved_steps = [](bool) {};
 };
 
 struct RunOutcome {
@@ -31,7 +38,7 @@ struct RunOutcome {
 /// Validates all that training would, and describes the problem's size and memory.
 std::string check_run(const RunRequest& request, const std::shared_ptr<const Backend>& backend);
 
-/// Trains, and writes the files of a run into its folder.
+/// Trains, and writes the files of a run into its folder. The first rank has the whole outcome.
 RunOutcome run_training(const RunRequest& request, const std::shared_ptr<const Backend>& backend);
 
 } // namespace iganet

@@ -8,9 +8,9 @@ namespace iganet {
 TrajectoryReporter::TrajectoryReporter(const Discretisation& discretisation,
                                        const std::vector<Expr>& rates,
                                        const Integration& integration, const Contents& contents,
-                                       const CaseTable& cases)
+                                       const CaseTable& extremes)
     : discretisation_(&discretisation),
-      ensemble_(discretisation.problem(), rates, discretisation.backend(), integration, cases) {
+      ensemble_(discretisation.problem(), rates, discretisation.backend(), integration, extremes) {
     const KnotVector& time = discretisation.space().mesh(0).back();
     if (contents.keep == Keep::all) {
         add_times("spline", time.greville_points());
@@ -22,8 +22,8 @@ TrajectoryReporter::TrajectoryReporter(const Discretisation& discretisation,
         add_times("grid", even_samples(time, contents.grid).points);
     }
     if (contents.points.defined()) {
-        const at::Tensor spans = time_spans(discretisation.problem(), cases);
-        if (spans.size(0) > 1) {
+        const at::Tensor spans = time_spans(discretisation.problem(), extremes);
+        if (!has_one_time_span(discretisation.problem(), extremes)) {
             throw InputError("--points: the cases have different spans of time; use --grid, or "
                              "--method galerkin");
         }

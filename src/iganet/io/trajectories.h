@@ -9,10 +9,11 @@ namespace iganet {
 /// from the integrator itself; the spline goes through its values at the Greville points.
 class TrajectoryReporter {
 public:
-    /// `rates` come from explicit_rates(). `discretisation` must outlive the reporter.
+    /// `rates` come from explicit_rates(). `discretisation` must outlive the reporter. What
+    /// `extremes` have alike, all cases must have.
     TrajectoryReporter(const Discretisation& discretisation, const std::vector<Expr>& rates,
                        const Integration& integration, const Contents& contents,
-                       const CaseTable& cases);
+                       const CaseTable& extremes);
 
     [[nodiscard]] std::int64_t cases_at_once() const;
     /// `parameters` is [case, parameter].

@@ -13,6 +13,16 @@ void nest(State& whole, const std::string& folder, const State& part) {
     }
 }
 
+State within(const State& whole, const std::string& folder) {
+    State part;
+    for (const auto& [name, tensor] : whole) {
+        if (name.starts_with(folder + "/")) {
+            part.emplace(name.substr(folder.size() + 1), tensor);
+        }
+    }
+    return part;
+}
+
 void restore(const State& target, const State& source) {
     for (const auto& [name, tensor] : target) {
         const auto found = source.find(name);

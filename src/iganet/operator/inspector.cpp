@@ -197,35 +197,48 @@ void Inspector::run_checks(const std::vector<Check>& checks, const Batch& batch)
     }
 }
 
-Inspector::Report Inspector::inspect_geometry(const CaseTable& cases) const {
-    const at::Tensor parameters = to_tensor(cases, discretisation_.backend().device());
-    // Where all cases have one shape, the first stands for them.
-    const std::int64_t distinct =
-        discretisation_.problem().geometry.has_parameters() ? cases.cases : 1;
-    Report report;
-    for (const at::Tensor& chunk :
-         parameters.slice(0, 0, distinct).split(discretisation_.cases_at_once())) {
-        const Batch batch = discretisation_.batch(chunk);
-        check_points(batch);
-        check_folds(batch, report);
-        run_checks(geometry_checks_, batch);
-        cracks_.check(batch);
+void Inspector::in_batches(const CaseTable& cases,
+                           const std::function<void(const Batch&)>& check) const {
+    for (const at::Tensor& chunk : to_tensor(cases, discretisation_.backend().device())
+                                       .split(discretisation_.cases_at_once())) {
+        check(discretisation_.batch(chunk));
     }
+}
+
+void Inspector::check_geometry(const Batch& batch, Report& report) const {
+    // Where all cases have one shape, the first stands for them.
+    const bool varies = discretisation_.problem().geometry.has_parameters();
+    if (!varies && !(report.upright.empty() && report.mirrored.empty())) {
+        return;
+    }
+    const Batch distinct = varies ? batch : batch.slice(0, 1);
+    check_points(distinct);
+    check_folds(distinct, report);
+    run_checks(geometry_checks_, distinct);
+    cracks_.check(distinct);
+}
+
+Inspector::Report Inspector::inspect_geometry(const CaseTable& cases) const {
+    Report report;
+    in_batches(cases, [&](const Batch& batch) { check_geometry(batch, report); });
     return report;
 }
 
+void Inspector::inspect_data(const CaseTable& cases) const {
+    in_batches(cases, [&](const Batch& batch) { run_checks(data_checks_, batch); });
+}
+
 Inspector::Report Inspector::inspect(const CaseTable& cases) const {
-    Report report = inspect_geometry(cases);
+    Report report;
+    in_batches(cases, [&](const Batch& batch) {
+        check_geometry(batch, report);
+        run_checks(data_checks_, batch);
+        report.may_be_indefinite = !posedness_.check(batch) || report.may_be_indefinite;
+    });
     // The files of a family have been named when they were read.
     if (!report.sliver.empty() && shapes_of(discretisation_.problem().parameters) == nullptr &&
         !std::exchange(warned_, true)) {
         spdlog::warn("{}; it is too small to matter elsewhere", report.sliver);
-    }
-    const at::Tensor parameters = to_tensor(cases, discretisation_.backend().device());
-    for (const at::Tensor& chunk : parameters.split(discretisation_.cases_at_once())) {
-        const Batch batch = discretisation_.batch(chunk);
-        run_checks(data_checks_, batch);
-        report.may_be_indefinite = !posedness_.check(batch) || report.may_be_indefinite;
     }
     return report;
 }

@@ -26,6 +26,8 @@ public:
 
     /// The same for the geometry alone, and without warnings.
     Report inspect_geometry(const CaseTable& cases) const;
+    /// The same for the formulas of the data alone.
+    void inspect_data(const CaseTable& cases) const;
     /// As inspect() for the whole family, from the corners of its ranges and cases between them.
     Report inspect_family() const;
 
@@ -58,6 +60,8 @@ private:
     void add_geometry_checks(const Region& region);
     void add_data_checks();
 
+    void in_batches(const CaseTable& cases, const std::function<void(const Batch&)>& check) const;
+    void check_geometry(const Batch& batch, Report& report) const;
     void check_points(const Batch& batch) const;
     void check_folds(const Batch& batch, Report& report) const;
     void run_checks(const std::vector<Check>& checks, const Batch& batch) const;

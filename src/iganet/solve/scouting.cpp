@@ -7,7 +7,6 @@
 namespace iganet {
 namespace {
 
-constexpr std::int64_t most_scouts = 24;
 constexpr std::int64_t most_references = 8;
 
 /// Some cases, and where their solves start and end.

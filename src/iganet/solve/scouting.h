@@ -4,6 +4,9 @@
 
 namespace iganet {
 
+/// The cases that scouting looks at.
+inline constexpr std::int64_t most_scouts = 24;
+
 /// Tries fast diagonalisation on a few of `cases`. Where it is slow, gives the solver References
 /// among those, if they prove faster and `solves` solutions repay them. The solver works in double
 /// precision.

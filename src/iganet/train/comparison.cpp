@@ -31,15 +31,19 @@ at::Tensor iterate_blindly(const Solver& solver, const Batch& batch, int steps) 
     return start;
 }
 
-int steps_to_reach(const Solver& solver, const SolvedCases& cases, double error) {
+std::optional<int> steps_to_match(const Solver& solver, const SolvedCases& cases,
+                                  const Model& model) {
     const Batch few =
         cases.batch().slice(0, std::min<std::int64_t>(16, solver.discretisation().cases_at_once()));
+    const auto error = cases.errors(cases.predictions(model, few.size())).mean().item<double>();
     const auto reaches = [&](int steps) {
         return cases.errors(iterate_blindly(solver, few, steps)).mean().item<double>() <= error;
     };
     int enough = 1;
-    while (enough < 512 && !reaches(enough)) {
-        enough *= 2;
+    for (; !reaches(enough); enough *= 2) {
+        if (enough == 512) {
+            return std::nullopt;
+        }
     }
     for (int step = enough / 4; step >= std::max(1, enough / 16); step /= 2) {
         enough -= reaches(enough - step) ? step : 0;
@@ -66,18 +70,20 @@ Comparison compare(const Solver& solver, const Model& model, const SolvedCases& 
     const auto predict = [&](const Batch& batch) {
         return model.predict(batch.parameters, solver.lift()(batch));
     };
-    const int steps = steps_to_reach(solver, cases, error);
-    Comparison result{
-        steps,
-        {timed(predict),
-         timed([&](const Batch& batch) { return iterate_blindly(solver, batch, steps); })},
-        {timed([&](const Batch& batch) {
-             return solver.solve(batch, predict(batch), HUGE_VAL).coefficients;
-         }),
-         timed([&](const Batch& batch) {
-             return solver.solve(batch, solver.first_guess(batch), std::max(error, 1e-10))
-                 .coefficients;
-         })}};
+    const std::optional<int> steps = steps_to_match(solver, cases, model);
+    Comparison result{steps, {timed(predict)}};
+    result.checked = {timed([&](const Batch& batch) {
+                          return solver.solve(batch, predict(batch), HUGE_VAL).coefficients;
+                      }),
+                      timed([&](const Batch& batch) {
+                          return solver
+                              .solve(batch, solver.first_guess(batch), std::max(error, 1e-10))
+                              .coefficients;
+                      })};
+    result.bare.solver = steps ? timed([&, fixed = *steps](const Batch& batch) {
+        return iterate_blindly(solver, batch, fixed);
+    })
+                               : result.checked.solver;
     // The one is part of the other, whatever a busy machine makes of the timings.
     result.bare.network = std::min(result.bare.network, result.checked.network);
     return result;

@@ -7,8 +7,10 @@ namespace iganet {
 /// The classical solver at its best: told how many steps to take, and checking nothing.
 at::Tensor iterate_blindly(const Solver& solver, const Batch& batch, int steps);
 
-/// About the fewest such steps that bring the mean error of `cases` down to `error`.
-int steps_to_reach(const Solver& solver, const SolvedCases& cases, double error);
+/// About the fewest such steps that are as accurate as `model`, in the mean over the first of
+/// `cases`. None if some hundreds are not.
+std::optional<int> steps_to_match(const Solver& solver, const SolvedCases& cases,
+                                  const Model& model);
 
 /// What a case costs, in batches, with a network and with the solver at the network's mean error.
 struct Comparison {
@@ -20,7 +22,8 @@ struct Comparison {
         [[nodiscard]] std::optional<double> break_even(double training_seconds) const;
     };
 
-    int solver_steps = 0;
+    /// Without them, the bare solver costs what the checked one does.
+    std::optional<int> solver_steps;
     Costs bare;    ///< the answer alone
     Costs checked; ///< with its error estimate, as the programs give it
 };

@@ -7,19 +7,19 @@ namespace {
 /// With a backtracking line search. All that it remembers lies in tensors, for checkpoints.
 class Lbfgs final : public Optimiser {
 public:
-    explicit Lbfgs(std::vector<Weights> weights)
-        : weights_(std::move(weights)),
+    Lbfgs(std::vector<Weights> weights, const Ranks& ranks)
+        : ranks_(ranks), weights_(std::move(weights)),
           moves_(flat(&Weights::value).repeat({remembered, 1}).zero_()),
           changes_(at::zeros_like(moves_)), pairs_(at::zeros({1}, at::kDouble)) {}
-
-    [[nodiscard]] bool searches() const override { return true; }
 
     void step(const Objective& objective, const at::Tensor& /*rate*/) override {
         const auto before = objective().item<double>();
         const at::Tensor start = flat(&Weights::value);
         const at::Tensor gradient = flat(&Weights::gradient);
         const at::Tensor way = direction(gradient);
-        const auto slope = way.dot(gradient).item<double>();
+        // Ranks that rounded differently would part ways in the search.
+        copy_from_first(ranks_, way);
+        const double slope = ranks_.of_first(way.dot(gradient).item<double>());
         double share = 1;
         for (int trial = 0; trial < most_trials && slope < 0; ++trial, share *= 0.3) {
             move_to(start + share * way);
@@ -32,7 +32,7 @@ public:
         pairs_.zero_();
     }
 
-    [[nodiscard]] State state() const override {
+    [[nodiscard]] State common_state() const override {
         return {{"moves", moves_}, {"changes", changes_}, {"pairs", pairs_}};
     }
 
@@ -89,6 +89,7 @@ private:
         return way;
     }
 
+    Ranks ranks_;
     std::vector<Weights> weights_;
     at::Tensor moves_;   ///< [slot, weight]
     at::Tensor changes_; ///< of the gradient, likewise
@@ -97,8 +98,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<Optimiser> make_lbfgs(const std::vector<Weights>& weights) {
-    return std::make_unique<Lbfgs>(weights);
+std::unique_ptr<Optimiser> make_lbfgs(const std::vector<Weights>& weights,
+                                      const Exchange& exchange) {
+    return std::make_unique<Lbfgs>(weights, exchange.ranks());
 }
 
 } // namespace iganet

@@ -39,7 +39,8 @@ public:
 
 class Adam final : public Optimiser {
 public:
-    explicit Adam(std::vector<Weights> weights) : weights_(std::move(weights)) {
+    Adam(std::vector<Weights> weights, const Exchange& /*exchange*/)
+        : weights_(std::move(weights)) {
         for (const Weights& layer : weights_) {
             moments_.emplace_back(layer.value);
         }
@@ -51,8 +52,7 @@ public:
         return decay.bias_correction(step);
     }
 
-    void step(const Objective& objective, const at::Tensor& rate) override {
-        objective();
+    void step(const Objective& /*objective*/, const at::Tensor& rate) override {
         for (std::size_t i = 0; i < weights_.size(); ++i) {
             weights_[i].value.addcmul_(moments_[i].direction(weights_[i].gradient, decay), rate,
                                        -1);
@@ -80,7 +80,7 @@ private:
 /// turning them costs several times the rest of a step and gains nothing.
 class Soap final : public Optimiser {
 public:
-    explicit Soap(const std::vector<Weights>& weights) {
+    Soap(const std::vector<Weights>& weights, const Exchange& exchange) : exchange_(exchange) {
         for (const Weights& layer : weights) {
             Layer& added = layers_.emplace_back(layer, Moments(layer.value));
             for (int side = 1; side <= (&layer == &weights.back() ? 1 : 2); ++side) {
@@ -97,21 +97,23 @@ public:
         return decay.bias_correction(step);
     }
 
-    void step(const Objective& objective, const at::Tensor& rate) override {
-        objective();
+    void step(const Objective& /*objective*/, const at::Tensor& rate) override {
         for (const Layer& layer : layers_) {
             const at::Tensor& gradient = layer.weights.gradient;
+            // maintain() adds up the ranks' parts of the last covariance, so one keeps its past.
+            const double kept =
+                &layer != &layers_.back() || exchange_.ranks().is_first() ? decay.second : 0;
             const at::Tensor direction = layer.moments.direction(layer.into_basis(gradient), decay);
             layer.weights.value.addcmul_(layer.out_of_basis(direction), rate, -1);
             for (int side = 0; side < count(layer.sides); ++side) {
                 const at::Tensor rows = side == 0 ? gradient : gradient.mT();
-                layer.sides[side].covariance.baddbmm_(rows, rows.mT(), decay.second,
-                                                      1 - decay.second);
+                layer.sides[side].covariance.baddbmm_(rows, rows.mT(), kept, 1 - decay.second);
             }
         }
     }
 
     void maintain(std::int64_t steps_done) override {
+        exchange_.sum(layers_.back().sides[0].covariance);
         // The bases change fast at first, and slowly once the rate has fallen.
         const int interval =
             steps_done <= 10 ? 5 : (steps_done <= 600 ? 10 : (steps_done <= 2000 ? 20 : 40));
@@ -123,16 +125,16 @@ public:
     [[nodiscard]] State state() const override {
         State result;
         for (const Layer& layer : layers_) {
-            State part = {{"mean", layer.moments.mean}, {"square", layer.moments.square}};
-            for (int side = 0; side < count(layer.sides); ++side) {
-                nest(part, side == 0 ? "rows" : "columns",
-                     {{"covariance", layer.sides[side].covariance},
-                      {"basis", layer.sides[side].basis}});
+            nest(result, layer.weights.name,
+                 {{"mean", layer.moments.mean}, {"square", layer.moments.square}});
+            if (&layer != &layers_.back()) {
+                result.merge(layer.state_of_sides());
             }
-            nest(result, layer.weights.name, part);
         }
         return result;
     }
+
+    [[nodiscard]] State common_state() const override { return layers_.back().state_of_sides(); }
 
 private:
     static constexpr Moments::Decay decay = {0.95, 0.95};
@@ -146,6 +148,15 @@ private:
         Weights weights;
         Moments moments;         ///< in the bases
         std::vector<Side> sides; ///< rows, and perhaps columns
+
+        [[nodiscard]] State state_of_sides() const {
+            State result;
+            for (int side = 0; side < count(sides); ++side) {
+                nest(result, weights.name + (side == 0 ? "/rows" : "/columns"),
+                     {{"covariance", sides[side].covariance}, {"basis", sides[side].basis}});
+            }
+            return result;
+        }
 
         [[nodiscard]] at::Tensor into_basis(const at::Tensor& x) const {
             const at::Tensor turned = sides[0].basis.mT().bmm(x);
@@ -186,18 +197,20 @@ private:
         }
     }
 
+    Exchange exchange_;
     std::vector<Layer> layers_;
 };
 
-template <class Type> std::unique_ptr<Optimiser> make(const std::vector<Weights>& weights) {
-    return std::make_unique<Type>(weights);
+template <class Type>
+std::unique_ptr<Optimiser> make(const std::vector<Weights>& weights, const Exchange& exchange) {
+    return std::make_unique<Type>(weights, exchange);
 }
 
 } // namespace
 
-const std::map<std::string, OptimiserFactory>& optimiser_types() {
-    static const std::map<std::string, OptimiserFactory> types = {
-        {"adam", make<Adam>}, {"lbfgs", make_lbfgs}, {"soap", make<Soap>}};
+const std::map<std::string, OptimiserType>& optimiser_types() {
+    static const std::map<std::string, OptimiserType> types = {
+        {"adam", {make<Adam>}}, {"lbfgs", {make_lbfgs, true}}, {"soap", {make<Soap>}}};
     return types;
 }
 

@@ -31,6 +31,12 @@ double Schedule::rate(std::int64_t step, double seconds) const {
     return warm_up * (1 - progress(step, seconds)) / std::sqrt(1 + taken / 500);
 }
 
+bool Schedule::is_milestone(std::int64_t step) const {
+    const std::int64_t all = steps_.value_or(INT64_MAX);
+    return step >= all ||
+           (step > 0 && step % stride == 0 && 40 * step / all != 40 * (step - stride) / all);
+}
+
 bool Schedule::extend_beyond(std::int64_t step) {
     while (open_ended_ && steps_ && *steps_ <= step && *steps_ < last_round) {
         *steps_ *= 2;

@@ -98,7 +98,7 @@ int affordable_batch(const Discretisation& discretisation, double steps) {
 }
 
 TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSettings& given,
-                           const TrainingSettings& settings)
+                           const TrainingSettings& settings, const Ranks& ranks)
     : model(given), precision(settings.network_precision()) {
     require_precision(discretisation.backend(), settings.network_precision());
     const auto points = static_cast<double>(discretisation.space().quadrature_points());
@@ -128,6 +128,10 @@ TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSett
     }
     validation_cases =
         settings.validation_cases.value_or(power_of_two((cpu ? 8e6 : 2e8) / points, 32, 256));
+    // Ranks may have different devices, and must not make different choices.
+    precision = ranks.of_first(precision);
+    batch = ranks.of_first(batch);
+    validation_cases = ranks.of_first(validation_cases);
     const auto varying = std::ranges::count_if(parameters, &Parameter::varies);
     if (shapes != nullptr && varying + count_functions(parameters) == 0) {
         validation_cases = std::min(validation_cases, count(shapes->held_out()));
@@ -136,25 +140,40 @@ TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSett
 
     const auto coefficients = static_cast<double>(discretisation.space().size());
     const double real = settings.precision == Precision::float64 ? 8 : 4;
-    int choice = network_size(settings, batch * points, cpu);
-    do {
+    const double columns = coefficient_column(parameters, count(parameters));
+    const std::int64_t share = parts_of(batch, ranks.size());
+    const auto bytes_for = [&](int choice, std::int64_t together) {
         model.width = given.width;
         model.depth = given.depth;
         const auto [weights, per_case] =
             model.works_on_grid() ? size_unet(model, choice, grid, discretisation.space().patches())
                                   : size_perceptron(model, choice, discretisation);
-        bytes = (settings.optimizer == "lbfgs" ? 70 : 8) * real * weights +
-                4 * real * batch * (per_case + 4 * coefficients) +
-                48 * coefficients * (pilot_cases + validation_cases) +
-                discretisation.bytes_per_case() *
-                    static_cast<double>(std::min<std::int64_t>(discretisation.cases_at_once(),
-                                                               std::max(batch, validation_cases)));
-    } while (choice-- > 0 && bytes > discretisation.backend().memory() / 2);
+        const auto solved_together = static_cast<double>(std::min(
+            discretisation.cases_at_once(), std::max<std::int64_t>(together, validation_cases)));
+        return (settings.optimizer == "lbfgs" ? 70 : 10) * real * weights +
+               4 * real * static_cast<double>(together) * (per_case + 4 * coefficients) +
+               40 * columns * static_cast<double>(share) +
+               48 * (coefficients + columns) * (pilot_cases + validation_cases) +
+               discretisation.bytes_per_case() * solved_together;
+    };
+    const double ample = discretisation.backend().memory() / 2;
+    int choice = network_size(settings, batch * points, cpu);
+    while (choice > 0 && bytes_for(choice, std::min(batch, 8)) > ample) {
+        --choice;
+    }
+    choice = ranks.of_first(choice);
+    // Small pieces are slow, and are taken only if nothing else fits.
+    cases_at_once = share;
+    while (cases_at_once > 1 &&
+           bytes_for(choice, cases_at_once) > (cases_at_once > 8 ? ample : 2 * ample)) {
+        cases_at_once = parts_of<std::int64_t>(cases_at_once, 2);
+    }
+    bytes = bytes_for(choice, cases_at_once);
     if (const double memory = discretisation.backend().memory(); bytes > memory) {
-        throw InputError(
-            fmt::format("training needs about {} of memory, but there are {}; use fewer "
-                        "elements, or a smaller model.width or training.batch",
-                        format_bytes(bytes), format_bytes(memory)));
+        throw InputError(fmt::format(
+            "training needs about {} of memory, but there are {}; use fewer "
+            "elements, or a smaller model.width, training.batch or training.validation_cases",
+            format_bytes(bytes), format_bytes(memory)));
     }
 }
 

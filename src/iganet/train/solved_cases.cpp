@@ -3,53 +3,79 @@
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
+#include "iganet/train/exchange.h"
 
 namespace iganet {
 
-SolvedCases::SolvedCases(const Solver& solver, const Inspector& inspector, CaseTable table)
+SolvedCases::SolvedCases(const Solver& solver, const Inspector& inspector, CaseTable table,
+                         const Ranks& ranks)
     : solver_(&solver), table_(std::move(table)), batch_(solver.discretisation().batch(table_)),
-      lifted_(solver.lift()(batch_)) {
-    inspector.inspect(table_);
-    solutions_ = in_chunks(lifted_, [&](const Batch& batch, const at::Tensor&) {
-        const Answers answers = solver.solve(batch, solver.first_guess(batch), 1e-10);
-        // Rounding may stop an ill-conditioned case short of the tolerance, and do no harm.
-        const at::Tensor converged = answers.error_estimate < 1e-6;
-        if (const auto row = first_row(converged.logical_not())) {
-            const at::Tensor values = batch.parameters[*row];
-            const Problem& problem = solver.discretisation().problem();
-            throw RunError(fmt::format(
-                "the solver does not converge{}; the problem may have no solution there, be nearly "
-                "singular, or need more {}",
-                for_case(problem.parameters, to_vector(values)),
-                problem.is_ode() ? "time.elements" : "elements"));
+      lifted_(solver.lift()(batch_)), solutions_(lifted_.new_zeros(lifted_.sizes())) {
+    ranks.together([&] {
+        if (const Ranks::Share own = ranks.share(table_.cases); own.size > 0) {
+            inspector.inspect(to_table(batch_.parameters.narrow(0, own.first, own.size)));
+            const at::Tensor rows = solutions_.narrow(0, own.first, own.size);
+            rows.copy_(in_chunks(
+                rows, [&](const Batch& batch, const at::Tensor&) { return solve(batch); },
+                own.first));
         }
-        return answers.coefficients;
     });
+    sum_over(ranks, solutions_);
     norms_ = in_chunks(solutions_, std::bind_front(&Norm::reference, &solver.norm()));
     units_ = solver.units(solutions_);
 }
 
-at::Tensor SolvedCases::predictions(const Model& model, std::int64_t cases) const {
-    return in_chunks(lifted_.slice(0, 0, cases), [&](const Batch& batch, const at::Tensor& lifted) {
-        return model.predict(batch.parameters, lifted.clone());
-    });
+at::Tensor SolvedCases::solve(const Batch& batch) const {
+    const Answers answers = solver_->solve(batch, solver_->first_guess(batch), 1e-10);
+    // Rounding may stop an ill-conditioned case short of the tolerance, and do no harm.
+    const at::Tensor converged = answers.error_estimate < 1e-6;
+    if (const auto row = first_row(converged.logical_not())) {
+        const Problem& problem = solver_->discretisation().problem();
+        throw RunError(fmt::format(
+            "the solver does not converge{}; the problem may have no solution there, be nearly "
+            "singular, or need more {}",
+            for_case(problem.parameters, to_vector(batch.parameters[*row])),
+            problem.is_ode() ? "time.elements" : "elements"));
+    }
+    return answers.coefficients;
 }
 
-at::Tensor SolvedCases::errors(const at::Tensor& coefficients) const {
-    return on_host(relative(in_chunks(coefficients - solutions_.slice(0, 0, coefficients.size(0)),
-                                      std::cref(solver_->norm())),
-                            norms_.slice(0, 0, coefficients.size(0)))
+at::Tensor SolvedCases::predictions(const Model& model, std::int64_t cases) const {
+    return predictions(model, Ranks::Share{0, cases});
+}
+
+at::Tensor SolvedCases::predictions(const Model& model, const Ranks::Share& share) const {
+    return in_chunks(
+        lifted_.slice(0, share.first, share.first + share.size),
+        [&](const Batch& batch, const at::Tensor& lifted) {
+            return model.predict(batch.parameters, lifted.clone());
+        },
+        share.first);
+}
+
+at::Tensor SolvedCases::errors(const at::Tensor& coefficients, std::int64_t first) const {
+    const std::int64_t cases = coefficients.size(0);
+    return on_host(relative(in_chunks(coefficients - solutions_.narrow(0, first, cases),
+                                      std::cref(solver_->norm()), first),
+                            norms_.narrow(0, first, cases))
                        .amax(1));
 }
 
-at::Tensor SolvedCases::in_chunks(
-    const at::Tensor& rows,
-    const std::function<at::Tensor(const Batch&, const at::Tensor&)>& work) const {
-    const std::int64_t chunk = solver_->discretisation().cases_at_once();
+at::Tensor SolvedCases::errors(const Model& model, const Ranks& ranks) const {
+    const at::Tensor all = at::zeros({table_.cases}, at::kDouble);
+    if (const Ranks::Share own = ranks.share(table_.cases); own.size > 0) {
+        all.narrow(0, own.first, own.size).copy_(errors(predictions(model, own), own.first));
+    }
+    sum_over(ranks, all);
+    return all;
+}
+
+at::Tensor SolvedCases::in_chunks(const at::Tensor& rows, const Work& work,
+                                  std::int64_t first) const {
     std::vector<at::Tensor> parts;
-    for (std::int64_t first = 0; first < rows.size(0); first += chunk) {
-        const at::Tensor part = rows.slice(0, first, first + chunk);
+    for (const at::Tensor& part : rows.split(solver_->discretisation().cases_at_once())) {
         parts.push_back(work(batch_.slice(first, part.size(0)), part));
+        first += part.size(0);
     }
     return at::cat(parts);
 }

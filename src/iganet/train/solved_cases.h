@@ -1,5 +1,6 @@
 #pragma once
 
+#include "iganet/base/ranks.h"
 #include "iganet/model/model.h"
 #include "iganet/operator/inspector.h"
 #include "iganet/solve/solver.h"
@@ -10,7 +11,9 @@ namespace iganet {
 class SolvedCases {
 public:
     /// `solver` works in double precision. Throws a RunError if a case does not converge.
-    SolvedCases(const Solver& solver, const Inspector& inspector, CaseTable table);
+    /// The ranks share the work, and each ends with all solutions.
+    SolvedCases(const Solver& solver, const Inspector& inspector, CaseTable table,
+                const Ranks& ranks = {});
 
     [[nodiscard]] const CaseTable& table() const { return table_; }
     [[nodiscard]] const Batch& batch() const { return batch_; }
@@ -26,14 +29,23 @@ public:
     /// Of the first `cases`.
     [[nodiscard]] at::Tensor predictions(const Model& model, std::int64_t cases = INT64_MAX) const;
     /// [case]: relative L2 errors of the first cases, on the host.
-    [[nodiscard]] at::Tensor errors(const at::Tensor& coefficients) const;
+    [[nodiscard]] at::Tensor errors(const at::Tensor& coefficients) const {
+        return errors(coefficients, 0);
+    }
+    /// The same for a model's predictions of all cases, which the ranks share.
+    [[nodiscard]] at::Tensor errors(const Model& model, const Ranks& ranks) const;
 
+    using Work = std::function<at::Tensor(const Batch&, const at::Tensor&)>;
     /// Joins what `work` gives for each chunk of cases, from its batch and its rows of `rows`.
-    [[nodiscard]] at::Tensor
-    in_chunks(const at::Tensor& rows,
-              const std::function<at::Tensor(const Batch&, const at::Tensor&)>& work) const;
+    /// Those start at the case `first`.
+    [[nodiscard]] at::Tensor in_chunks(const at::Tensor& rows, const Work& work,
+                                       std::int64_t first = 0) const;
 
 private:
+    [[nodiscard]] at::Tensor solve(const Batch& batch) const;
+    [[nodiscard]] at::Tensor predictions(const Model& model, const Ranks::Share& share) const;
+    [[nodiscard]] at::Tensor errors(const at::Tensor& coefficients, std::int64_t first) const;
+
     const Solver* solver_;
     CaseTable table_;
     Batch batch_;

@@ -70,6 +70,10 @@ public:
 
     [[nodiscard]] double memory() const override { return card_.free_bytes; }
 
+    [[nodiscard]] std::optional<Card> card() const override {
+        return Card{card_.address, torch_runtime::current_stream()};
+    }
+
     [[nodiscard]] std::vector<Precision> precisions() const override {
         std::vector<Precision> result = {Precision::float64, Precision::float32};
         if (card_.has_tf32) {
