@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Trains with a rank for each AMD GPU, and requeues itself until the run is done:
+#   sbatch --nodes=2 scripts/slurm/amd.sbatch --config plate.json --steps 100000
+# Every rank sees all the GPUs of its node and picks its own, so keep the two counts a node equal.
+#SBATCH --job-name=iganet
+#SBATCH --nodes=1
+#SBATCH --ntasks-per-node=4
+#SBATCH --gpus-per-node=4
+#SBATCH --cpus-per-task=4
+#SBATCH --time=04:00:00
+#SBATCH --signal=B:USR1@120
+#SBATCH --requeue
+#SBATCH --open-mode=append
+
+# sbatch runs a copy of this file, so Slurm is asked where the original is.
+submitted=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p')
+# shellcheck source=scripts/slurm/job.sh
+source "${IGANET_JOB_SCRIPTS:-$(dirname "${submitted%%.sbatch*}")}/job.sh" || {
+  echo "iganet: set IGANET_JOB_SCRIPTS to the folder that holds job.sh" >&2
+  exit 2
+}
+
+# Unless told the GPUs' make, Slurm lists them in these two and in ROCR_VISIBLE_DEVICES. HIP would
+# apply one list to what the other has left, and lose GPUs.
+task_prefix=(env -u CUDA_VISIBLE_DEVICES -u GPU_DEVICE_ORDINAL)
+train hip "$@"
