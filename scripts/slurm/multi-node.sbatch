@@ -14,6 +14,7 @@
 
 # sbatch runs a copy of this file, so Slurm is asked where the original is.
 submitted=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p')
+[[ $submitted == /* ]] || submitted=$SLURM_SUBMIT_DIR/$submitted
 # shellcheck source=scripts/slurm/job.sh
 source "${IGANET_JOB_SCRIPTS:-$(dirname "${submitted%%.sbatch*}")}/job.sh" || {
   echo "iganet: set IGANET_JOB_SCRIPTS to the folder that holds job.sh" >&2
