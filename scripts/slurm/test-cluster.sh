@@ -70,10 +70,15 @@ END
 }
 
 nodes_are_idle() { [ "$(sinfo --partition=main --noheader --format='%D %t' 2>/dev/null)" = "2 idle" ]; }
-queue_is_empty() { [ -z "$(squeue --noheader 2>/dev/null)" ]; }
 
+empty_queue() {
+  scancel --user="$(id -un)" 2>/dev/null
+  [ -z "$(squeue --noheader 2>/dev/null)" ]
+}
+
+# In a session of its own, a daemon outlives Ctrl-C, and can still end its jobs.
 start_daemon() {
-  "${@:2}" >"$1" 2>&1 &
+  setsid "${@:2}" >"$1" 2>&1 &
   daemons=($! "${daemons[@]}")
 }
 
@@ -82,7 +87,7 @@ start_cluster() {
   local folder=$1 node
   unset "${!SLURM@}" "${!SBATCH_@}" "${!SRUN_@}" "${!SQUEUE_@}" "${!SCANCEL_@}" "${!SCONTROL_@}" \
     "${!SINFO_@}" "${!PMI@}"
-  export SLURM_CONF=$folder/slurm.conf
+  export SLURM_CONF=$folder/slurm.conf TMPDIR=$folder
   # Open MPI finds no shared memory on nodes that are not named after their machine.
   export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_mpi_yield_when_idle=1
   mkdir -p "$folder"/{state,node1,node2}
@@ -101,7 +106,7 @@ start_cluster() {
 stop_cluster() {
   local daemon
   ((${#daemons[@]})) || return 0
-  if scancel --user="$(id -un)" 2>/dev/null; then eventually 60 queue_is_empty || true; fi
+  eventually 60 empty_queue || true
   for daemon in "${daemons[@]}"; do
     kill "$daemon" 2>/dev/null || continue
     wait "$daemon" || true
