@@ -55,7 +55,7 @@ double distance(const std::vector<double>& a, const std::vector<double>& b) {
 /// The group /points of the results file that iganet-solve would write.
 State solve_at_points(const std::string& config, const CaseTable& cases, const std::string& table) {
     const Scratch folder;
-    const Query query{.cases = cases,
+    const Query query{.cases = Cases(cases),
                       .tolerance = 1e-11,
                       .points = folder.write("points.csv", table),
                       .outputs = {folder.path() / "results.h5"}};

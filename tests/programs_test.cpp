@@ -1,7 +1,6 @@
 #include "iganet/base/files.h"
 #include "iganet/base/text.h"
 #include "iganet/io/checkpoint.h"
-#include "iganet/io/hdf5.h"
 #include "support/shell.h"
 
 namespace iganet::test {
@@ -140,67 +139,6 @@ TEST_CASE("programs: likely slips get a warning and an answer") {
     CHECK_THAT(shell.printed, ContainsSubstring(warning));
 }
 
-TEST_CASE("programs: a checkpoint is never lost") {
-    Shell shell;
-    REQUIRE(shell.run("iganet-train --config rod.json && cp runs/rod/checkpoint.h5 kept.h5") == 0);
-    CHECK(shell.run("iganet-train --config rod.json") == 2);
-    CHECK_THAT(shell.printed, ContainsSubstring("--resume"));
-    CHECK(shell.run("iganet-train --config rod.json --resume --set parameters.k=3") == 2);
-    CHECK_THAT(shell.printed, ContainsSubstring("parameters.k differs"));
-    CHECK(shell.run("iganet-infer runs/rod --output runs/rod/checkpoint.h5") == 2);
-    CHECK(shell.run("iganet-train --config rod.json --resume --steps 200 --set "
-                    "training.learning_rate=1e30") == 1);
-    CHECK(shell.run("ulimit -f 40 && iganet-train --config rod.json --resume --steps 200") == 1);
-    CHECK_THAT(shell.printed, ContainsSubstring("checkpoint.h5: cannot write: File too large"));
-    CHECK(shell.run("cmp kept.h5 runs/rod/checkpoint.h5 && ! ls runs/rod/*.part") == 0);
-}
-
-TEST_CASE("programs: a signal leaves a checkpoint that resumes to the same bits") {
-    Shell shell;
-    const std::string train = "iganet-train --config rod.json --steps 3000 --output ";
-    REQUIRE(shell.run(train + "whole") == 0);
-    CHECK(shell.run(train + "broken & for i in $(seq 3000); do [ -e broken/metrics.csv ] && break; "
-                            "sleep 0.01; done; kill $!; wait $!") == 75);
-    REQUIRE(shell.run(train + "broken --resume") == 0);
-    CHECK(shell.dataset("broken/checkpoint.h5", "model/output")
-              .equal(shell.dataset("whole/checkpoint.h5", "model/output")));
-}
-
-TEST_CASE("programs: a checkpoint that is damaged or from the future is refused") {
-    Shell shell;
-    REQUIRE(shell.run(
-                "iganet-train --config rod.json && head -c 9000 runs/rod/checkpoint.h5 > cut.h5") ==
-            0);
-    CHECK(shell.run("iganet-infer cut.h5") == 2);
-    CHECK(shell.run("iganet-infer runs/rod/solution.h5") == 2);
-    CHECK_THAT(shell.printed, ContainsSubstring("holds no model"));
-    write_hdf5(shell.path() / "future.h5", checkpoint_format_version + 1, [](HighFive::File&) {});
-    CHECK(shell.run("iganet-infer future.h5") == 2);
-    CHECK_THAT(shell.printed, ContainsSubstring("format_version is 2"));
-}
-
-TEST_CASE("programs: a longer run gets a larger model, and a resumed run keeps its own") {
-    Shell shell;
-    const std::string train = "iganet-train --config rod.json --set model=null --output run ";
-    REQUIRE(shell.run(train + "--steps 1e6 --check") == 0);
-    CHECK_THAT(shell.printed, ContainsSubstring("6 x 384"));
-    REQUIRE(shell.run(train + "--steps 20") == 0);
-    REQUIRE(shell.run(train + "--steps 1e6 --resume --check") == 0);
-    CHECK_THAT(shell.printed, ContainsSubstring("4 x 128"));
-    CHECK(shell.run(train + "--steps 30 --resume") == 0);
-    CHECK(shell.run(train + "--set model.width=256 --resume") == 2);
-    CHECK_THAT(shell.printed, ContainsSubstring("model.width differs"));
-}
-
-TEST_CASE("programs: a resumed run does not round its weights unasked") {
-    Shell shell;
-    const std::string train = "iganet-train --config rod.json --output run --resume --steps ";
-    REQUIRE(shell.run(train + "10 --set training.precision=float64") == 0);
-    CHECK(shell.run(train + "20") == 2);
-    CHECK_THAT(shell.printed, ContainsSubstring("float64 weights"));
-    CHECK(shell.run(train + "20 --set training.precision=float32") == 0);
-}
-
 TEST_CASE("programs: a benchmark names a bad option") {
     const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
         {"", "contraction, formula"},
@@ -230,6 +168,7 @@ TEST_CASE("programs: each benchmark checks its variants and prints its figure") 
         {"contraction --size 6 --samples 3", "microseconds"},
         {"ode --samples 64", "ns_per_step"},
         {"step --config rod.json --samples 4", "megabytes"},
+        {"scaling --config rod.json", "ms_per_step"},
         {"train --config rod.json --error 1e-2", "seconds"},
         {"infer --config rod.json --error 1e-2 --samples 8", "cases_per_second"},
     }));

@@ -41,6 +41,14 @@ TEST_CASE("topology: what cannot be joined is refused, naming the patches") {
                ContainsSubstring(message));
 }
 
+TEST_CASE("topology: a slit excuses the gap that it faces, and no other") {
+    const std::string patches = R"({"box": [[1, 2], [0, 1]]}, {"box": [[2.5, 3], [0, 1]]})";
+    CHECK_THAT(
+        input_error_of([&] { read_config({beside_square(patches, R"(, "slits": "0:u1")")}); }),
+        ContainsSubstring("nothing joins patch 1 to patch 2"));
+    CHECK_NOTHROW(read_config({beside_square(patches, R"(, "slits": ["0:u1", "2:u0"])")}));
+}
+
 TEST_CASE("topology: faces that meet in part are refused in 3D too") {
     Json geometry = cut_box({2, 1, 1});
     geometry["patches"][1]["box"][2][1] = 0.5;

@@ -2,7 +2,7 @@
 #include "iganet/base/text.h"
 #include "iganet/model/activation.h"
 #include "iganet/train/trainer.h"
-#include "support/support.h"
+#include "support/pretend_backend.h"
 
 namespace iganet::test {
 namespace {
@@ -41,32 +41,6 @@ double error_in_variation(const Trainer& trainer) {
         .mean()
         .item<double>();
 }
-
-/// Multiplies in bf16 in software, and takes float32 for tf32.
-class WithAnyPrecision final : public Backend {
-public:
-    WithAnyPrecision() : Backend(at::kCPU) {}
-
-    [[nodiscard]] std::string name() const override { return simd_->name(); }
-    [[nodiscard]] std::vector<Precision> precisions() const override {
-        return {Precision::tf32, Precision::bf16};
-    }
-    [[nodiscard]] GridKernel compile(const GridSpec& spec, at::ScalarType type) const override {
-        return simd_->compile(spec, type);
-    }
-    [[nodiscard]] ScatteredKernel compile_scattered(const TensorBasis& basis, const Orders& orders,
-                                                    at::ScalarType type) const override {
-        return simd_->compile_scattered(basis, orders, type);
-    }
-
-    [[nodiscard]] RecurrenceKernel compile_recurrence(const RecurrenceSpec& spec,
-                                                      at::ScalarType type) const override {
-        return simd_->compile_recurrence(spec, type);
-    }
-
-private:
-    std::shared_ptr<Backend> simd_ = make_simd_backend();
-};
 
 bool same_weights(const Trainer& a, const Trainer& b) {
     const State other = b.model().state();
@@ -145,7 +119,7 @@ TEST_CASE("training: reduced precisions learn, and leave the fixed point where i
     const Precision precision = GENERATE(Precision::tf32, Precision::bf16);
     std::shared_ptr<Backend> backend = best_backend();
     if (std::ranges::count(backend->precisions(), precision) == 0) {
-        backend = std::make_shared<WithAnyPrecision>();
+        backend = std::make_shared<PretendBackend>();
     }
     const Config config = plate(unit, fmt::format(R"(, "precision": "{}")", name_of(precision)));
     const Discretisation discretisation(config.problem, backend);

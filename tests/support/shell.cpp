@@ -3,7 +3,10 @@
 #include <sys/wait.h>
 
 #include "iganet/base/files.h"
+#include "iganet/base/text.h"
+#include "iganet/io/checkpoint.h"
 #include "iganet/io/hdf5.h"
+#include "iganet/io/table.h"
 
 namespace iganet::test {
 
@@ -24,6 +27,21 @@ int Shell::run(const std::string& command) {
     return WEXITSTATUS(status);
 }
 
+int Shell::interrupt(const std::string& program, const std::string& condition,
+                     const std::string& meanwhile) {
+    return run(fmt::format("{} & pid=$!; until {} || ! kill -0 $pid 2>/dev/null; do sleep 0.01; "
+                           "done; {}; wait $pid",
+                           program, condition, meanwhile));
+}
+
+double Shell::peak_memory(const std::string& program) {
+    // What wait4() reports starts from the memory of this process.
+    REQUIRE(interrupt(program, "true",
+                      "while grep VmHWM /proc/$pid/status >seen 2>/dev/null; do mv seen peak; "
+                      "sleep 0.01; done") == 0);
+    return 1024 * parse_number(words(read_text(path() / "peak")).at(1)).value_or(NAN);
+}
+
 at::Tensor Shell::dataset(const std::string& file, const std::string& name) const {
     at::Tensor tensor;
     read_hdf5(path() / file, 1,
@@ -39,6 +57,31 @@ bool Shell::has_dataset(const std::string& file, const std::string& name) const 
 
 Json Shell::summary(const std::string& run) const {
     return parse_json(read_text(path() / run / "summary.json"));
+}
+
+std::vector<double> Shell::metrics(const std::string& run, int column) const {
+    const Table table =
+        read_table(read_text(path() / run / "metrics.csv"),
+                   {"step", "seconds", "loss", "validation_mean_error", "validation_max_error"});
+    std::vector<double> values;
+    for (const std::vector<double>& row : table.rows) {
+        values.push_back(row[column]);
+    }
+    return values;
+}
+
+double Shell::difference(const std::string& run, const std::string& other,
+                         const std::string& group) const {
+    const State first = within(load_checkpoint(path() / run / "checkpoint.h5").state, group);
+    const State second = within(load_checkpoint(path() / other / "checkpoint.h5").state, group);
+    REQUIRE_FALSE(first.empty());
+    double largest = 0;
+    for (const auto& [name, tensor] : first) {
+        if (!tensor.equal(second.at(name))) {
+            largest = std::max(largest, mismatch(tensor, second.at(name)));
+        }
+    }
+    return largest;
 }
 
 std::string shipped(const std::string& name) {

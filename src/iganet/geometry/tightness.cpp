@@ -44,7 +44,7 @@ public:
         if (!error_.empty()) {
             throw InputError(error_);
         }
-        check_one_piece(sides);
+        check_one_piece();
         return warnings_;
     }
 
@@ -161,31 +161,51 @@ private:
         }
     }
 
-    void check_one_piece(const std::vector<Side>& outer) {
+    /// The nearest sides of the piece of patch 0 and of any other, with the gap between their
+    /// middles.
+    [[nodiscard]] std::optional<std::tuple<double, Side, Side>> bridge(DisjointSets& pieces) const {
+        std::optional<std::tuple<double, Side, Side>> nearest;
+        const std::vector<Side> outer = geometry_->outer_sides();
+        for (const Side& here : outer) {
+            for (const Side& there : outer) {
+                if (pieces.leader(here.patch) == 0 && pieces.leader(there.patch) != 0) {
+                    const std::tuple way(distance((*outlines_)[here].centre(here),
+                                                  (*outlines_)[there].centre(there)),
+                                         here, there);
+                    nearest = std::min(way, nearest.value_or(way));
+                }
+            }
+        }
+        return nearest;
+    }
+
+    void check_one_piece() {
         DisjointSets pieces(count(geometry_->patches));
         for (const Interface& interface : geometry_->interfaces) {
             pieces.join(interface.first.patch, interface.second.patch);
         }
-        std::optional<std::pair<Side, Side>> nearest;
-        double least = HUGE_VAL;
-        for (const Side& here : outer) {
-            for (const Side& there : outer) {
-                if (pieces.leader(here.patch) == 0 && pieces.leader(there.patch) != 0) {
-                    const double gap = distance((*outlines_)[here].centre(here),
-                                                (*outlines_)[there].centre(there));
-                    nearest = gap < least ? std::pair(here, there) : nearest;
-                    least = std::min(least, gap);
-                }
+        // A slit excuses only the gap that it faces.
+        const std::set<Side>& slits = geometry_->slits;
+        for (const Side& slit : slits) {
+            for (const auto& encounter : look_around(slit)) {
+                pieces.join(slit.patch, encounter.first);
             }
         }
-        if (!nearest || !geometry_->slits.empty()) {
-            return;
+        while (const auto nearest = bridge(pieces)) {
+            const auto [gap, here, there] = *nearest;
+            if (!slits.contains(here) && !slits.contains(there)) {
+                report_pieces(here, there, gap);
+                return;
+            }
+            pieces.join(here.patch, there.patch);
         }
-        const auto [here, there] = *nearest;
+    }
+
+    void report_pieces(const Side& here, const Side& there, double gap) {
         const std::string fault = fmt::format(
             "the domain falls into pieces, as nothing joins {} to {}: there is a gap of {:.3g} "
             "between the middles of the sides {} and {}",
-            geometry_->name_of(here.patch), geometry_->name_of(there.patch), least,
+            geometry_->name_of(here.patch), geometry_->name_of(there.patch), gap,
             geometry_->name_of(here), geometry_->name_of(there));
         if (!geometry_->listed_outer.contains(here) || !geometry_->listed_outer.contains(there)) {
             throw InputError(fault +

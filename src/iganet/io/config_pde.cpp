@@ -54,6 +54,47 @@ Value read_coefficient(const BuiltinPde::Coefficient& coefficient, const Node& n
     return value;
 }
 
+/// What must be finite in a form, whatever the fields are.
+std::vector<Expr> data_in(const Form& form) {
+    std::vector<Expr> roots;
+    std::ranges::transform(form, std::back_inserter(roots), &Term::coefficient);
+    const auto is_field = [](const Symbol& symbol) { return symbol.kind == Symbol::Kind::field; };
+    if (is_linear(form)) {
+        for (Expr& root : roots) {
+            root = substitute(root, [&](const Symbol& symbol) {
+                return is_field(symbol) ? Expr(1) : Expr(symbol);
+            });
+        }
+        return roots;
+    }
+    // The largest parts without a field, except those that a choice by a field may pass over.
+    const std::vector<Expr> nodes = postorder(roots);
+    std::set<Expr::Id> with_fields;
+    for (const Expr& node : nodes) {
+        if (node.op() == Op::symbol
+                ? is_field(node.symbol())
+                : std::ranges::any_of(node.operands(), [&](const Expr& operand) {
+                      return with_fields.contains(operand.id());
+                  })) {
+            with_fields.insert(node.id());
+        }
+    }
+    std::vector<Expr> parts;
+    for (std::set<Expr::Id> seen; !roots.empty();) {
+        const Expr node = roots.back();
+        roots.pop_back();
+        if (!seen.insert(node.id()).second) {
+            continue;
+        }
+        if (!with_fields.contains(node.id())) {
+            parts.push_back(node);
+        } else if (node.op() != Op::select && node.op() != Op::min && node.op() != Op::max) {
+            std::ranges::copy(node.operands(), std::back_inserter(roots));
+        }
+    }
+    return parts;
+}
+
 void add_datum(Problem& problem, Datum datum) {
     for (const Region& region : problem.interior()) {
         datum.region = region;
@@ -145,15 +186,7 @@ Form read_equations(const Node& node, const Scope& scope, Problem& problem) {
         const std::string text = equations[field].text();
         const Form part = equations[field].blame(
             [&] { return weak_form(text, field, problem.fields, with_fields); });
-        if (is_linear(part)) {
-            Datum datum{.place = equations[field].place()};
-            for (const Term& term : part) {
-                datum.entries.push_back(substitute(term.coefficient, [](const Symbol& symbol) {
-                    return symbol.kind == Symbol::Kind::field ? Expr(1) : Expr(symbol);
-                }));
-            }
-            add_datum(problem, std::move(datum));
-        }
+        add_datum(problem, {.entries = data_in(part), .place = equations[field].place()});
         std::ranges::copy(part, std::back_inserter(form));
     }
     form = assign_roles(form, problem.fields, scope.dimension());

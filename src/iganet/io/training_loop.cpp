@@ -15,7 +15,9 @@ public:
                  const std::optional<FolderLock>& lock)
         : request_(&request), settings_(&config.training),
           text_(with_model(config.text, trainer.model_settings())), trainer_(&trainer),
-          lock_(&lock), saved_step_(trainer.step()), saved_seconds_(trainer.seconds()),
+          lock_(&lock), validated_step_(trainer.step()), validated_progress_(trainer.progress()),
+          validated_seconds_(trainer.seconds()), saved_step_(trainer.step()),
+          saved_seconds_(trainer.seconds()),
           last_step_(request.stop_after ? trainer.step() + *request.stop_after : INT64_MAX) {
         request.ranks.on_first(
             [&] { metrics_.emplace(request.folder / "metrics.csv", trainer.step()); });
@@ -23,7 +25,7 @@ public:
 
     RunOutcome run() {
         Progress progress(trainer_->progress());
-        validate();
+        validation_ = trainer_->validate(); // A resumed run has its row already, if it needs one.
         bool stopping = false;
         while (!stopping && !is_done()) {
             stopping = advance();
@@ -47,7 +49,7 @@ private:
     bool advance() {
         // A long calibration cannot stop for a signal, so nothing may then be unsaved.
         if (trainer_->seconds_to_prepare() > 1) {
-            save();
+            save_unseen();
         }
         trainer_->prepare();
         request_->has_unsaved_steps(true);
@@ -96,15 +98,27 @@ private:
         write([&](Metrics& metrics) { metrics.add(*trainer_, validation_); });
     }
 
+    /// Validation also proves that the model is sound before it replaces a good one.
     void save() {
+        if (trainer_->step() != validated_step_) {
+            validate();
+        }
+        write_checkpoint();
+    }
+
+    /// Without a row in metrics.csv, as the clock and not the user has asked for it.
+    void save_unseen() {
+        if (trainer_->step() != validated_step_) {
+            trainer_->validate();
+        }
+        write_checkpoint();
+    }
+
+    void write_checkpoint() {
         if (trainer_->step() == saved_step_) {
             return;
         }
         const Stopwatch watch;
-        // Validation also proves that the model is sound before it replaces a good one.
-        if (validated_step_ != trainer_->step()) {
-            validate();
-        }
         const Checkpoint checkpoint{text_, trainer_->step(), trainer_->state()};
         write([&](const Metrics& metrics) {
             metrics.secure();
@@ -132,9 +146,9 @@ private:
     const std::optional<FolderLock>* lock_;
     std::optional<Metrics> metrics_; ///< on the first rank
     Validation validation_;
-    std::int64_t validated_step_ = 0;
-    double validated_progress_ = 0;
-    double validated_seconds_ = 0;
+    std::int64_t validated_step_;
+    double validated_progress_;
+    double validated_seconds_;
     std::int64_t saved_step_;
     double saved_seconds_;
     double seconds_to_save_ = 0;
