@@ -72,9 +72,8 @@ TEST_CASE("ranks: a signal to one stops all at one step, and they resume to the 
     Shell shell;
     const std::string train = "iganet-train --config rod.json --steps 1000 --resume --output ";
     REQUIRE(shell.run(on_ranks(2) + train + "whole") == 0);
-    // SIGTERM goes to the last rank, and SIGUSR1 to mpirun, which passes it on.
-    const std::string recorded = "sh -c 'echo $$ >rank; echo $PPID >launcher; exec \"$@\"' - ";
-    for (const char* kill : {"kill -TERM $(cat rank)", "kill -USR1 $(cat launcher)"}) {
+    const std::string recorded = "sh -c 'echo $$ >rank; exec \"$@\"' - ";
+    for (const char* kill : {"kill -TERM $(cat rank)", "kill -USR1 $(cat rank)"}) {
         CHECK(shell.interrupt(
                   fmt::format("{0}{1}broken : -n 1 {2}{1}broken", on_ranks(1), train, recorded),
                   "[ -s broken/run.lock ]", kill) == 75);

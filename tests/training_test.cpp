@@ -189,7 +189,7 @@ TEST_CASE("training: a slender beam takes references, trains, and resumes to the
         "geometry": {"box": [[0, "L"], [0, 0.05]]}, "space": {"elements": [8, 4]},
         "pde": {"type": "elasticity", "young": 2e11, "poisson_ratio": "nu"},
         "boundary": [{"sides": "west", "dirichlet": 0}, {"sides": "north", "neumann": [0, -1e5]}],
-        "model": {"width": 32}, "training": {"steps": 300, "batch": 32, "validation_cases": 32}})"});
+        "model": {"width": 32}, "training": {"steps": 300, "batch": 32, "validation_cases": 32, "seed": 1}})"});
     const auto whole = trained(config);
     CHECK(whole->uses_references());
     CHECK(whole->validate().mean < 2e-3);

@@ -20,12 +20,13 @@ Config with_batch(const Bench& bench, Config config) {
     return config;
 }
 
-std::unique_ptr<Trainer> untrained(const Bench& bench, Config config, std::int64_t steps) {
+std::unique_ptr<Trainer> untrained(const Bench& bench, Config config, std::int64_t steps,
+                                   bool alone = false) {
     config.training.steps = steps;
     return at_place(bench.options().config.string(), [&] {
         return std::make_unique<Trainer>(Discretisation(config.problem, bench.backend()),
                                          config.model, config.training, nullptr,
-                                         bench.options().ranks);
+                                         alone ? Ranks() : bench.options().ranks);
     });
 }
 
@@ -42,10 +43,11 @@ std::unique_ptr<Trainer> trained(const Bench& bench, const Config& config, std::
 }
 
 /// Ten steps at a time, since the optimiser has work of its own at every tenth.
-Timing time_of_step(Trainer& trainer) {
-    advance_to(trainer, 80);
+/// It goes from one calibration, at step `first`, nearly to the next.
+Timing time_of_step(Trainer& trainer, int first) {
+    advance_to(trainer, first);
     trainer.prepare();
-    std::vector<double> samples(7);
+    std::vector<double> samples(first / 10 - 1);
     for (double& sample : samples) {
         const double before = trainer.seconds();
         advance_to(trainer, trainer.step() + 10);
@@ -85,7 +87,7 @@ void time_steps(Bench& bench, const std::string& variant, const Config& config) 
         bytes = meter.peak();
     }
     const auto trainer = untrained(bench, config, 1000);
-    const Timing timing = time_of_step(*trainer);
+    const Timing timing = time_of_step(*trainer, 80);
     bench.print({{"variant", variant},
                  {"unknowns", trainer->solver().discretisation().space().unknowns()},
                  {"batch", trainer->batch()},
@@ -134,13 +136,19 @@ void step(Bench& bench) {
 }
 
 void scaling(Bench& bench) {
+    const Config config = with_batch(bench, bench.config(Constants::folded));
+    const int ranks = bench.options().ranks.size();
     const Stopwatch watch;
-    const auto trainer = untrained(bench, with_batch(bench, bench.config(Constants::folded)), 1000);
+    const auto trainer = untrained(bench, config, 1000);
     const double set_up = watch.seconds();
-    const Timing timing = time_of_step(*trainer);
+    const Timing timing = time_of_step(*trainer, 40);
+    const Timing exchange = ranks == 1 ? Timing() : time_of_exchange(*trainer);
+    // All ranks do the whole work at once, since busy cores slow each other even without a message.
+    const Timing apart =
+        ranks == 1 ? timing : time_of_step(*untrained(bench, config, 1000, true), 40);
     const std::int64_t bytes =
         trainer->model().weight_count() * trainer->model().weights().front().value.element_size();
-    bench.print({{"ranks", bench.options().ranks.size()},
+    bench.print({{"ranks", ranks},
                  {"through", trainer->exchange().name()},
                  {"unknowns", trainer->solver().discretisation().space().unknowns()},
                  {"batch", trainer->batch()},
@@ -148,7 +156,9 @@ void scaling(Bench& bench) {
                  {"gradient_megabytes", static_cast<double>(bytes) / 1e6},
                  {"set_up_seconds", set_up},
                  {"ms_per_step", 1e3 * timing.seconds},
-                 {"ms_per_exchange", 1e3 * time_of_exchange(*trainer).seconds}},
+                 {"ms_per_exchange", 1e3 * exchange.seconds},
+                 {"ms_per_step_apart", 1e3 * apart.seconds},
+                 {"efficiency", apart.seconds / ranks / timing.seconds}},
                 timing);
 }
 

@@ -3,13 +3,18 @@
 namespace iganet {
 namespace {
 
+/// A GPU copies to and from such memory much faster than to any other.
+at::Tensor pinned_like(const at::Tensor& tensor) {
+    return at::empty(tensor.sizes(),
+                     at::dtype(tensor.scalar_type()).pinned_memory(tensor.is_cuda()));
+}
+
 /// Has `pass` fill the numbers of `output` from those of `input`, both on the host.
 template <class Pass>
 void through_host(const at::Tensor& input, const at::Tensor& output, const Pass& pass) {
-    const at::Tensor from = input.cpu();
-    const at::Tensor to = output.is_same(input)
-                              ? from
-                              : (output.is_cpu() ? output : at::empty_like(output, at::kCPU));
+    const at::Tensor from = input.is_cpu() ? input : pinned_like(input).copy_(input);
+    const at::Tensor to =
+        output.is_same(input) ? from : (output.is_cpu() ? output : pinned_like(output));
     const auto as = [&]<class Real>(Real) {
         pass(std::span(from.const_data_ptr<Real>(), from.numel()),
              std::span(to.data_ptr<Real>(), to.numel()));

@@ -98,7 +98,7 @@ public:
     }
 
     void step(const Objective& /*objective*/, const at::Tensor& rate) override {
-        for (const Layer& layer : layers_) {
+        for (const Layer& layer : at_work()) {
             const at::Tensor& gradient = layer.weights.gradient;
             // maintain() adds up the ranks' parts of the last covariance, so one keeps its past.
             const double kept =
@@ -169,10 +169,18 @@ private:
         }
     };
 
+    /// The layers of which this rank has a matrix.
+    [[nodiscard]] std::vector<std::reference_wrapper<const Layer>> at_work() const {
+        std::vector<std::reference_wrapper<const Layer>> layers;
+        std::ranges::copy_if(layers_, std::back_inserter(layers),
+                             [](const Layer& layer) { return layer.weights.value.size(0) > 0; });
+        return layers;
+    }
+
     /// One step of orthogonal iteration on each side, the strongest direction first.
     void refresh() const {
         std::vector<at::Tensor> images;
-        for (const Layer& layer : layers_) {
+        for (const Layer& layer : at_work()) {
             const auto& [mean, square] = layer.moments;
             mean.copy_(layer.out_of_basis(mean));
             for (int side = 0; side < count(layer.sides); ++side) {
@@ -189,7 +197,7 @@ private:
         }
         orthonormalise(images);
         auto image = images.begin();
-        for (const Layer& layer : layers_) {
+        for (const Layer& layer : at_work()) {
             for (const Side& side : layer.sides) {
                 side.basis.copy_(*image++);
             }
