@@ -69,6 +69,9 @@ int conclude(const RunOutcome& outcome, const RunRequest& request, const char* p
                    outcome.steps);
         return stopped_status;
     }
+    if (!request.ranks.is_first()) {
+        return 0; // The first is still summing up, and has the last word.
+    }
     fmt::print("Trained for {} in {}; the files are in {}\n", counted(outcome.steps, "step"),
                format_seconds(outcome.seconds), request.folder.string());
     fmt::print("Error on {}: mean {:.2e}, worst {:.2e}\n",

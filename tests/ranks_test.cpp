@@ -95,6 +95,8 @@ TEST_CASE("ranks: when one fails or all do, they end with one message") {
     fails(on_ranks(2) + train + ": -n 1 iganet-train --config gone.json", 2,
           "error: rank 2: gone.json: cannot read");
     fails(on_ranks(2) + train + "--set training.learning_rate=1e30", 1, "not finite at step");
+    fails(on_ranks(2) + train + "--set training.target_error=1e-12 --output short", 1,
+          "error: training.target_error was not reached");
     fails(on_ranks(2) + "sh -c 'mkdir -p run/checkpoint.h5; exec " + train + "--output run'", 1,
           "checkpoint.h5: cannot write");
 }
