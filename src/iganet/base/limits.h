@@ -1,9 +1,35 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 /// Bounds on input, far above real use, so that a slip of the keyboard gets a message.
+/// docs/limits.md lists them.
 namespace iganet::limits {
+
+/// Throws an InputError such as "1200 parameters; the limit is 1000" if `figure` is above `limit`.
+void require(double figure, std::int64_t limit, std::string_view what);
+
+/// Of JSON and XML.
+inline constexpr int file_nesting = 32;
+inline constexpr int json_values = 500'000;
+/// Finding a key takes a walk through its object.
+inline constexpr int json_keys = 2000;
+inline constexpr int key_bytes = 256;
+inline constexpr int xml_tags = 1'000'000;
+inline constexpr int geometry_words = 2'000'000;
+inline constexpr int shape_files = 100'000;
+inline constexpr int searched_names = 200'000;
+
+inline constexpr int parameters = 1000;
+inline constexpr int components = 256;
+inline constexpr int quantities = 1000;
+inline constexpr int boundary_entries = 10'000;
+inline constexpr int formula_bytes = 100'000;
+inline constexpr int formula_steps = 2'000'000;
+inline constexpr std::int64_t coefficients = 1'000'000'000;
+inline constexpr int function_coefficients = 20'000'000;
+inline constexpr int covariance_numbers = 100'000'000;
 
 inline constexpr int degree = 20;
 inline constexpr int functions_per_axis = 8192;
@@ -11,6 +37,6 @@ inline constexpr std::int64_t points_per_case = 2'000'000'000;
 inline constexpr int patches = 10'000;
 inline constexpr int nesting = 200;
 inline constexpr int formula_depth = 4000;
-inline constexpr std::int64_t text_file_bytes = std::int64_t{1} << 30;
+inline constexpr std::int64_t text_file_bytes = 64'000'000;
 
 } // namespace iganet::limits

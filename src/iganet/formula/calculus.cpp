@@ -5,8 +5,10 @@
 #include <map>
 #include <numbers>
 #include <set>
+#include <unordered_map>
 
 #include "iganet/base/error.h"
+#include "iganet/formula/id_hash.h"
 
 namespace iganet {
 namespace {
@@ -15,8 +17,9 @@ using Operands = std::vector<Expr>;
 
 /// Maps the graph bottom-up; `rule` gets a node and the images of its operands.
 Expr transform(const Expr& root, const std::function<Expr(const Expr&, const Operands&)>& rule) {
-    std::map<Expr::Id, Expr> images;
-    for (const Expr& node : postorder({root})) {
+    const std::vector<Expr> nodes = postorder({root});
+    std::unordered_map<Expr::Id, Expr, IdHash> images(nodes.size());
+    for (const Expr& node : nodes) {
         Operands operands;
         for (const Expr& operand : node.operands()) {
             operands.push_back(images.at(operand.id()));

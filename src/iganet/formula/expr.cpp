@@ -4,12 +4,12 @@
 #include <bit>
 #include <cmath>
 #include <set>
+#include <unordered_set>
 
-#include <fmt/format.h>
-
-#include "iganet/base/error.h"
 #include "iganet/base/limits.h"
 #include "iganet/base/random.h"
+#include "iganet/formula/budget.h"
+#include "iganet/formula/id_hash.h"
 
 namespace iganet {
 
@@ -142,10 +142,8 @@ Expr::Expr(Node node) {
         node.depth = std::max(node.depth, operand.node_->depth + 1);
     }
     // Derivatives are deeper than the formulas that they come from.
-    if (node.depth > 4 * limits::formula_depth) {
-        throw InputError(fmt::format("the formulas chain more than {} operations in all",
-                                     4 * limits::formula_depth));
-    }
+    limits::require(node.depth, 4 * limits::formula_depth,
+                    "operations in one chain, once the formulas are written out");
     node_ = std::make_shared<const Node>(std::move(node));
 }
 
@@ -154,6 +152,7 @@ Expr::Expr(double value) : Expr(Node{.op = Op::constant, .value = value == 0 ? 0
 Expr::Expr(const Symbol& symbol) : Expr(Node{.op = Op::symbol, .symbol = symbol}) {}
 
 Expr Expr::make(Op op, std::vector<Expr> operands) {
+    FormulaMeter::spend(2);
     if (const auto simpler = simplify(op, operands)) {
         return *simpler;
     }
@@ -197,7 +196,7 @@ Expr sign(const Expr& a) { return call(Op::less, 0, a) - call(Op::less, a, 0); }
 
 std::vector<Expr> postorder(const std::vector<Expr>& roots) {
     std::vector<Expr> order;
-    std::set<Expr::Id> seen;
+    std::unordered_set<Expr::Id, IdHash> seen;
     std::vector<std::pair<Expr, std::size_t>> path;
     for (const Expr& root : roots) {
         if (seen.insert(root.id()).second) {
@@ -206,6 +205,7 @@ std::vector<Expr> postorder(const std::vector<Expr>& roots) {
         while (!path.empty()) {
             auto& [node, visited] = path.back();
             if (visited == node.operands().size()) {
+                FormulaMeter::spend(8); // Looking a node up costs more than making it.
                 order.push_back(node);
                 path.pop_back();
             } else if (Expr next = node.operands()[visited++]; seen.insert(next.id()).second) {

@@ -9,6 +9,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/limits.h"
 #include "iganet/base/text.h"
+#include "iganet/formula/budget.h"
 #include "iganet/formula/functions.h"
 
 namespace iganet {
@@ -21,11 +22,10 @@ public:
     Value read(const Syntax& node, std::string_view formula) {
         if (node.kind == Syntax::Kind::name && !scope_.values_.contains(node.text) &&
             scope_.definitions_.contains(node.text)) {
-            return expand(node.text);
+            return paid_for(expand(node.text));
         }
-        if (++depth_ > 2 * limits::formula_depth) {
-            throw InputError("the definitions chain too many operations");
-        }
+        limits::require(++depth_, 2 * limits::formula_depth,
+                        "operations in one chain through the definitions");
         std::vector<Value> operands;
         operands.reserve(node.children.size());
         for (const Syntax& child : node.children) {
@@ -33,13 +33,18 @@ public:
         }
         --depth_;
         try {
-            return combine(node, operands);
+            return paid_for(combine(node, operands));
         } catch (const InputError& error) {
             throw InputError(error.what() + underline(formula, node.begin, node.end));
         }
     }
 
 private:
+    static Value paid_for(Value value) {
+        FormulaMeter::spend(value.entries.size() + value.shape.size());
+        return value;
+    }
+
     Value expand(const std::string& name) {
         if (const auto known = expanded_.find(name); known != expanded_.end()) {
             return known->second;
@@ -48,13 +53,15 @@ private:
             throw InputError(fmt::format("\"{}\" is defined through itself: {} -> {}", name,
                                          join(open_, " -> "), name));
         }
-        if (count(open_) > limits::nesting) {
-            throw InputError(fmt::format("definitions nest deeper than {}", limits::nesting));
+        if (count(open_) >= limits::nesting) {
+            throw InputError(
+                fmt::format("definitions nest deeper than {} levels", limits::nesting));
         }
+        const int level = count(open_);
         open_.push_back(name);
         const Definition& definition = scope_.definitions_.at(name);
         Value value{definition.shape, {}};
-        at_place("define." + name, [&] {
+        try {
             for (const std::string& formula : definition.formulas) {
                 const Value item = read(parse_formula(formula), formula);
                 if (definition.shape.empty()) {
@@ -63,7 +70,12 @@ private:
                     value.entries.push_back(item.scalar());
                 }
             }
-        });
+        } catch (const InputError& error) {
+            // Of a long chain, the first few and the one at fault are enough.
+            const bool is_named = count(open_) <= level + 1 || level < 4;
+            throw InputError((is_named ? "define." + name + ": " : (level == 4 ? "...: " : "")) +
+                             error.what());
+        }
         open_.pop_back();
         return expanded_[name] = value;
     }
@@ -185,9 +197,13 @@ void Scope::enter_time() {
 
 void Scope::enter_boundary() { bind_axes("n", Symbol::Kind::normal); }
 
-Value Scope::read(std::string_view formula) const { return read(parse_formula(formula), formula); }
+Value Scope::read(std::string_view formula) const {
+    const FormulaMeter meter;
+    return read(parse_formula(formula), formula);
+}
 
 Value Scope::read(const Syntax& node, std::string_view formula) const {
+    const FormulaMeter meter;
     return Reader(*this).read(node, formula);
 }
 

@@ -8,6 +8,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/limits.h"
 #include "iganet/base/text.h"
+#include "iganet/formula/budget.h"
 #include "iganet/formula/tokens.h"
 
 namespace iganet {
@@ -18,7 +19,9 @@ using Signs = std::initializer_list<std::string_view>;
 /// Recursive descent; each rule binds tighter than the one above it.
 class Parser {
 public:
-    explicit Parser(std::string_view text) : text_(text), tokens_(tokenise(text)) {}
+    explicit Parser(std::string_view text) : text_(text), tokens_(tokenise(text)) {
+        FormulaMeter::spend(tokens_.size() + text.size() / 64);
+    }
 
     Syntax formula() { return finish(disjunction()); }
 
@@ -65,7 +68,10 @@ private:
             bracket.text = "[]";
             base = node(Syntax::Kind::operation, bracket, std::move(children));
         }
-        return at({"^"}) ? binary(std::move(base), &Parser::signed_power) : base;
+        if (at({"^"})) {
+            return binary(std::move(base), &Parser::signed_power);
+        }
+        return base;
     }
 
     Syntax atom() {

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "iganet/base/error.h"
+#include "iganet/base/limits.h"
 #include "iganet/base/text.h"
 
 namespace iganet {
@@ -80,9 +81,9 @@ Token read_sign(std::string_view text, std::size_t begin) {
 } // namespace
 
 std::vector<Token> tokenise(std::string_view text) {
+    limits::require(static_cast<double>(text.size()), limits::formula_bytes, "bytes in a formula");
     std::vector<Token> tokens;
-    for (std::string_view rest = trim(text); !rest.empty();
-         rest = trim(text.substr(tokens.back().end))) {
+    for (std::string_view rest = trim(text); !rest.empty();) {
         const auto begin = static_cast<std::size_t>(rest.data() - text.data());
         if (is_digit(rest[0]) || rest[0] == '.') {
             tokens.push_back(read_number(text, begin));
@@ -91,6 +92,7 @@ std::vector<Token> tokenise(std::string_view text) {
         } else {
             tokens.push_back(read_sign(text, begin));
         }
+        rest = trim(rest.substr(std::min(rest.size(), tokens.back().end - begin)));
     }
     tokens.push_back({Token::Kind::end, "", 0, text.size(), text.size()});
     return tokens;

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/limits.h"
 #include "iganet/base/text.h"
 
 namespace iganet {
@@ -74,6 +75,8 @@ void Patch::validate_and_simplify() {
     if (std::ranges::any_of(basis, [](const KnotVector& axis) { return axis.degree() < 1; })) {
         throw InputError("the degree of a geometry must be at least 1");
     }
+    limits::require(std::ranges::max(shape_of(basis)), limits::functions_per_axis,
+                    "points in one direction");
     if (dimension < axes()) {
         throw InputError(
             fmt::format("a patch with {0} directions needs {0} coordinates a point, not {1}",

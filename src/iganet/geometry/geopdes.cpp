@@ -15,9 +15,13 @@ namespace {
 class Lines {
 public:
     explicit Lines(std::string_view text) {
-        int number = 0;
-        for (const std::string_view line : split(text, '\n')) {
-            ++number;
+        for (int number = 1; !text.empty(); ++number) {
+            // Blank lines may be most of a file.
+            const std::size_t blank = std::min(text.find_first_not_of('\n'), text.size());
+            number += static_cast<int>(blank);
+            text.remove_prefix(blank);
+            const std::string_view line = text.substr(0, text.find('\n'));
+            text.remove_prefix(std::min(line.size() + 1, text.size()));
             if (const auto content = trim(line.substr(0, line.find_first_of("#%")));
                 !content.empty()) {
                 lines_.emplace_back(number, content);

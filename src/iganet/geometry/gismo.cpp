@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
+#include <set>
 
 #include <fmt/format.h>
 #include <pugixml.hpp>
@@ -54,9 +56,24 @@ void require_supported(std::string_view type) {
     }
 }
 
+/// Stops at the first element that lies too deep.
+class DepthGauge final : public pugi::xml_tree_walker {
+public:
+    bool for_each(Node& node) override {
+        if (node.type() == pugi::node_element && depth() >= limits::file_nesting) {
+            too_deep = node;
+        }
+        return too_deep.empty();
+    }
+
+    Node too_deep;
+};
+
 class Reader {
 public:
     explicit Reader(std::string_view text) : text_(text) {
+        limits::require(static_cast<double>(std::ranges::count(text, '<')), limits::xml_tags,
+                        "tags");
         const auto result = document_.load_buffer(text.data(), text.size(), pugi::parse_default,
                                                   pugi::encoding_utf8);
         if (!result) {
@@ -64,6 +81,11 @@ public:
                 fmt::format("line {}: broken XML{}: {}", line_number(text, result.offset),
                             std::ssize(text) - result.offset < 3 ? ", perhaps cut short" : "",
                             lower_case(result.description())));
+        }
+        if (DepthGauge gauge; !document_.traverse(gauge)) {
+            at(gauge.too_deep, [] {
+                limits::require(limits::file_nesting + 1, limits::file_nesting, "levels of tags");
+            });
         }
     }
 
@@ -73,7 +95,9 @@ public:
         }
         const Node list = document_.select_node("//MultiPatch").node();
         Geometry result;
-        for (const Node& node : members(list)) {
+        const std::vector<Node> nodes = members(list);
+        limits::require(count(nodes), limits::patches, "patches");
+        for (const Node& node : nodes) {
             Patch next = patch(node);
             if (node.attribute("id").empty() || result.find_patch(next.number)) {
                 next.number = result.patches.empty() ? 0 : result.patches.back().number + 1;
@@ -88,7 +112,13 @@ public:
 
 private:
     template <class Work> auto at(const Node& node, const Work& work) const -> decltype(work()) {
-        return at_place(fmt::format("line {}", line_number(text_, node.offset_debug())), work);
+        try {
+            return work();
+        } catch (const InputError& error) {
+            // Only now, since finding a line takes a pass through the file.
+            throw InputError(
+                fmt::format("line {}: {}", line_number(text_, node.offset_debug()), error.what()));
+        }
     }
 
     /// The patches that a <MultiPatch> lists. Without a list, all that have the most directions:
@@ -131,15 +161,23 @@ private:
         if (ids.empty()) {
             throw InputError("the list of patches is empty");
         }
+        limits::require(count(ids), limits::patches, "patches");
+        std::map<double, Node> by_id;
+        for (const Node& node : all) {
+            by_id.try_emplace(node.attribute("id").as_int(), node);
+        }
         std::vector<Node> nodes;
+        std::set<double> seen;
         for (const double id : ids) {
-            const auto found = std::ranges::find(
-                all, id, [](const Node& node) { return node.attribute("id").as_int(); });
-            if (found == all.end()) {
+            if (!seen.insert(id).second) {
+                throw InputError(fmt::format("the list has patch {} twice", id));
+            }
+            const auto found = by_id.find(id);
+            if (found == by_id.end()) {
                 throw InputError(
                     fmt::format("the list has patch {}, but no <Geometry> has that id", id));
             }
-            nodes.push_back(*found);
+            nodes.push_back(found->second);
         }
         return nodes;
     }
@@ -173,6 +211,12 @@ private:
         std::vector<Node> nodes;
         for (const auto& found : basis.select_nodes(".//KnotVector")) {
             nodes.push_back(found.node());
+        }
+        if (nodes.size() > 3) {
+            at(basis, [&] {
+                throw InputError(
+                    fmt::format("a patch has 1 to 3 directions, not {}", nodes.size()));
+            });
         }
         std::ranges::stable_sort(
             nodes, {}, [](const Node& node) { return node.parent().attribute("index").as_int(); });

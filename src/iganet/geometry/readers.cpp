@@ -9,12 +9,28 @@
 #include "iganet/base/text.h"
 
 namespace iganet {
+namespace {
+
+/// Tags part words too.
+int count_words(std::string_view text) {
+    int words = 0;
+    bool inside = false;
+    for (const unsigned char c : text) {
+        const bool is_letter = c > ' ' && c != '<' && c != '>';
+        words += is_letter && !inside ? 1 : 0;
+        inside = is_letter;
+    }
+    return words;
+}
+
+} // namespace
 
 Geometry read_geometry(std::string_view text) {
     const std::string_view content = trim(text);
     if (content.empty()) {
         throw InputError("the file is empty");
     }
+    limits::require(count_words(content), limits::geometry_words, "numbers and other words");
     Geometry geometry = content.starts_with('<') ? read_gismo(text) : read_geopdes(text);
     // Fitted shapes often have a corner a little wider than 180 degrees, which does no harm.
     geometry.tolerated_fold = 1e-4;
@@ -25,8 +41,9 @@ std::vector<double> read_numbers(std::string_view text) {
     std::vector<double> numbers;
     for (const std::string_view word : words(text)) {
         auto number = parse_number(word);
-        if (const auto parts = split(word, '/'); !number && parts.size() == 2) {
-            number = parse_number(parts[0]).value_or(NAN) / parse_number(parts[1]).value_or(NAN);
+        if (const std::size_t bar = word.find('/'); bar != std::string_view::npos) {
+            number = parse_number(word.substr(0, bar)).value_or(NAN) /
+                     parse_number(word.substr(bar + 1)).value_or(NAN);
         } else if (!number) {
             number = parse_number(replace_all(lower_case(word), "d", "e"));
         }
@@ -47,9 +64,6 @@ int whole_number(double value, int low, int high, std::string_view what) {
 }
 
 void add_patch(Geometry& geometry, Patch patch) {
-    if (count(geometry.patches) >= limits::patches) {
-        throw InputError(fmt::format("there are more than {} patches", limits::patches));
-    }
     if (!geometry.patches.empty()) {
         if (patch.axes() != geometry.axes()) {
             throw InputError(fmt::format("this patch has {}, but the first has {}",

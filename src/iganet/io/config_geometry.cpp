@@ -2,6 +2,7 @@
 
 #include "iganet/base/limits.h"
 #include "iganet/base/text.h"
+#include "iganet/formula/budget.h"
 #include "iganet/geometry/readers.h"
 #include "iganet/io/config_sections.h"
 
@@ -85,8 +86,10 @@ Patch read_config_patch(const Node& node, const Scope& scope, std::vector<std::s
 }
 
 Geometry read_patches(const Node& node, const Scope& scope) {
+    const std::vector<Node> items = node.items();
+    node.blame([&] { limits::require(count(items), limits::patches, "patches"); });
     Geometry geometry;
-    for (const Node& item : node.items()) {
+    for (const Node& item : items) {
         item.allow_keys({"box", "degree", "knots", "points", "weights"});
         Patch patch = read_config_patch(item, scope, {});
         patch.number = count(geometry.patches);
@@ -98,12 +101,15 @@ Geometry read_patches(const Node& node, const Scope& scope) {
     return geometry;
 }
 
+/// Each once, or boundaries that name each other could double in every step.
 std::vector<Side> sides_named(const Node& node, const Geometry& geometry) {
     std::vector<Side> sides;
+    std::set<Side> seen;
     for (const Node& item : node.one_or_more()) {
         const std::string name = item.text();
-        std::ranges::copy(item.blame([&] { return geometry.find_sides(name); }),
-                          std::back_inserter(sides));
+        std::ranges::copy_if(item.blame([&] { return geometry.find_sides(name); }),
+                             std::back_inserter(sides),
+                             [&](const Side& side) { return seen.insert(side).second; });
     }
     return sides;
 }
@@ -119,6 +125,7 @@ void read_map(const Node& node, Scope scope, Geometry& geometry) {
 
 void read_geometry_section(const Node& node, const Scope& scope, const ConfigText& text,
                            Problem& problem) {
+    const FormulaBudget budget;
     node.allow_keys({"box", "file", "files", "patches", "degree", "knots", "points", "weights",
                      "map", "boundaries", "slits"});
     const std::string kind = node.one_of({"box", "file", "files", "patches", "points"});

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include "iganet/base/limits.h"
+#include "iganet/formula/budget.h"
 #include "iganet/geometry/topology.h"
 #include "iganet/io/config_sections.h"
 #include "iganet/physics/functions_of_space.h"
@@ -73,6 +75,7 @@ void fit_fields_to_geometry(const Node& pde, Problem& problem) {
 
 /// A vector has the size of space, or in an ODE that of its initial value.
 void size_vectors(const Node& root, const Scope& scope, Problem& problem) {
+    double components = 0;
     for (int index = 0; index < count(problem.fields); ++index) {
         Field& field = problem.fields[index];
         if (field.is_vector && !problem.is_ode()) {
@@ -86,7 +89,10 @@ void size_vectors(const Node& root, const Scope& scope, Problem& problem) {
             }
             field.components = count(initial->formula(scope).entries);
         }
+        components += field.components;
     }
+    at_place("pde.fields",
+             [&] { limits::require(components, limits::components, "components of fields"); });
 }
 
 /// Results show each function beside the fields.
@@ -125,6 +131,20 @@ void read_exact(const Node& node, const Scope& scope, Problem& problem) {
     }
 }
 
+/// Comes first, as it costs nothing and the rest may take long.
+void require_counts(const Node& root) {
+    const auto require = [&](const char* key, int limit, const char* what) {
+        if (const auto section = root.find(key)) {
+            const int size =
+                section->is_object() ? count(section->members()) : count(section->one_or_more());
+            section->blame([&] { limits::require(size, limit, what); });
+        }
+    };
+    require("parameters", limits::parameters, "parameters");
+    require("boundary", limits::boundary_entries, "entries");
+    require("quantities", limits::quantities, "quantities");
+}
+
 void warn_of_oddities(const Problem& problem) {
     for (const std::string& name : problem.unused_parameters()) {
         spdlog::warn("parameters.{} varies, but nothing depends on it", name);
@@ -134,6 +154,8 @@ void warn_of_oddities(const Problem& problem) {
 } // namespace
 
 Problem read_problem(const Node& root, const ConfigText& text, Constants constants) {
+    require_counts(root);
+    const FormulaBudget budget;
     Problem problem{.fields = read_fields(root.at("pde"))};
     const Scope constant_scope = read_names(root, constants, problem);
     read_domain(root, constant_scope, text, problem);
@@ -147,7 +169,7 @@ Problem read_problem(const Node& root, const ConfigText& text, Constants constan
     anywhere.enter_boundary();
     bind_solution(anywhere, problem);
     for (const auto& [name, node] : members_of(root, "define")) {
-        static_cast<void>(anywhere.read(name));
+        anywhere.bind(name, anywhere.read(name)); // Later ones need not read it again.
     }
 
     // The boundary comes second, and so holds where the two disagree.

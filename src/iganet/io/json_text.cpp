@@ -2,6 +2,7 @@
 
 #include <map>
 #include <sstream>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -52,39 +53,80 @@ std::string cure_for(std::string_view rest) {
                                  cure_for(text.substr(at)), underline(text, shown, shown + 1)));
 }
 
-Json parse_strictly(const std::string& text) {
-    std::istringstream stream(text);
-    const auto position = [&] {
-        return static_cast<std::size_t>(stream.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in));
-    };
-    std::vector<std::map<std::string, std::size_t>> open_objects;
-    const auto watch = [&](int depth, Json::parse_event_t event, const Json& value) {
-        if (depth > limits::nesting) {
-            throw InputError(fmt::format("line {}: brackets nest deeper than {} levels",
-                                         line_number(text, position()), limits::nesting));
-        }
-        if (event == Json::parse_event_t::object_start) {
-            open_objects.emplace_back();
-        } else if (event == Json::parse_event_t::object_end) {
-            open_objects.pop_back();
-        } else if (event == Json::parse_event_t::key) {
-            const auto [first, is_new] =
-                open_objects.back().try_emplace(value.get<std::string>(), position());
-            if (!is_new) {
-                throw InputError(fmt::format(
-                    "the key \"{}\" is given twice, on line {} and on line {}; keep one",
-                    first->first, line_number(text, first->second), line_number(text, position())));
-            }
-        }
-        return true;
-    };
-    try {
-        return Json::parse(stream, watch, true, true);
-    } catch (const Json::parse_error& error) {
-        report(error, text, error.byte);
-    } catch (const Json::exception& error) {
-        report(error, text, position());
+/// Reads a text without keeping it, and throws at the first fault, limit or repeated key.
+class Proofreader final : public nlohmann::json_sax<Json> {
+public:
+    explicit Proofreader(const std::string& text) : text_(text), stream_(text) {}
+
+    void run() { Json::sax_parse(stream_, this, Json::input_format_t::json, true, true); }
+
+    bool null() override { return add_value(); }
+    bool boolean(bool /*value*/) override { return add_value(); }
+    bool number_integer(number_integer_t /*value*/) override { return add_value(); }
+    bool number_unsigned(number_unsigned_t /*value*/) override { return add_value(); }
+    bool number_float(number_float_t /*value*/, const string_t& /*digits*/) override {
+        return add_value();
     }
+    bool string(string_t& /*value*/) override { return add_value(); }
+    bool binary(binary_t& /*value*/) override { return add_value(); }
+    bool start_object(std::size_t /*size*/) override { return open(); }
+    bool start_array(std::size_t /*size*/) override { return open(); }
+    bool end_object() override { return close(); }
+    bool end_array() override { return close(); }
+
+    bool key(string_t& name) override {
+        require(name.size(), limits::key_bytes, "bytes in a key");
+        const auto [first, is_new] = open_.back().try_emplace(name, position());
+        if (!is_new) {
+            throw InputError(
+                fmt::format("the key \"{}\" is given twice, on line {} and on line {}; keep one",
+                            name, line_number(text_, first->second), line()));
+        }
+        require(open_.back().size(), limits::json_keys, "keys in this object so far");
+        return true;
+    }
+
+    bool parse_error(std::size_t end, const std::string& /*token*/,
+                     const Json::exception& error) override {
+        report(error, text_, end);
+    }
+
+private:
+    std::size_t position() { return stream_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in); }
+    int line() { return line_number(text_, position()); }
+
+    void require(std::size_t figure, int limit, std::string_view what) {
+        if (std::cmp_greater(figure, limit)) {
+            at_place(fmt::format("line {}", line()),
+                     [&] { limits::require(static_cast<double>(figure), limit, what); });
+        }
+    }
+
+    bool add_value() {
+        require(++values_, limits::json_values, "values so far");
+        return true;
+    }
+
+    bool open() {
+        open_.emplace_back();
+        require(open_.size(), limits::file_nesting, "levels of brackets");
+        return add_value();
+    }
+
+    bool close() {
+        open_.pop_back();
+        return true;
+    }
+
+    std::string_view text_;
+    std::istringstream stream_;
+    std::vector<std::map<std::string, std::size_t>> open_; ///< for each bracket, where its keys are
+    std::size_t values_ = 0;
+};
+
+Json parse_strictly(const std::string& text) {
+    Proofreader(text).run();
+    return Json::parse(text, nullptr, true, true);
 }
 
 /// Blanks each comma that only white space and comments part from a closing bracket.

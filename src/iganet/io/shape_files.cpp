@@ -1,11 +1,16 @@
 #include "iganet/io/shape_files.h"
 
-#include <glob.h>
+#include <fnmatch.h>
+
+#include <ranges>
+#include <utility>
 
 #include <spdlog/spdlog.h>
 
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
+#include "iganet/base/limits.h"
+#include "iganet/base/resources.h"
 #include "iganet/base/text.h"
 #include "iganet/geometry/readers.h"
 #include "iganet/geometry/topology.h"
@@ -34,19 +39,85 @@ std::string sort_key(const std::filesystem::path& path) {
     return key;
 }
 
-void add_match(const std::filesystem::path& match, std::vector<std::filesystem::path>& files) {
-    std::error_code ignored;
-    if (!is_directory(match, ignored)) {
-        files.push_back(match);
-        return;
+using Paths = std::vector<std::filesystem::path>;
+
+/// Walks through folders as a shell would, but only so far: links can lead in circles.
+class FileSearch {
+public:
+    [[nodiscard]] Paths matches(const std::filesystem::path& folder, const std::string& pattern) {
+        Paths found = {folder};
+        for (const std::filesystem::path& part :
+             std::filesystem::path(replace_all(pattern, "\\", "/"))) {
+            const bool is_plain = part.native().find_first_of("*?[") == std::string::npos;
+            for (const std::filesystem::path& parent : std::exchange(found, {})) {
+                if (std::error_code ignored; is_plain && exists(seen(parent / part), ignored)) {
+                    found.push_back(parent / part);
+                } else if (!is_plain) {
+                    add_members(parent, found, [&](const std::filesystem::path& name) {
+                        return fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) == 0;
+                    });
+                }
+            }
+        }
+        return found;
     }
-    for (const auto& entry : std::filesystem::directory_iterator(match, ignored)) {
-        const std::string extension = lower_case(entry.path().extension().string());
-        if ((extension == ".xml" || extension == ".txt") &&
-            !entry.path().filename().string().starts_with('.')) {
-            files.push_back(entry.path());
+
+    [[nodiscard]] Paths files_in(const Paths& matches) {
+        Paths files;
+        for (const std::filesystem::path& match : matches) {
+            if (std::error_code ignored; !is_directory(match, ignored)) {
+                files.push_back(match);
+                continue;
+            }
+            add_members(match, files, [](const std::filesystem::path& name) {
+                const std::string extension = lower_case(name.extension().string());
+                return (extension == ".xml" || extension == ".txt") &&
+                       !name.native().starts_with('.');
+            });
+        }
+        return files;
+    }
+
+private:
+    std::filesystem::path seen(std::filesystem::path path) {
+        limits::require(++names_, limits::searched_names, "names searched so far");
+        return path;
+    }
+
+    template <class Test>
+    void add_members(const std::filesystem::path& folder, Paths& paths, const Test& wanted) {
+        std::error_code ignored;
+        for (const auto& entry :
+             std::filesystem::directory_iterator(folder.empty() ? "." : folder, ignored)) {
+            if (const std::filesystem::path name = seen(entry.path().filename()); wanted(name)) {
+                paths.push_back(folder / name);
+            }
         }
     }
+
+    int names_ = 0;
+};
+
+void require_room(double bytes, std::size_t files) {
+    if (const double memory = usable_memory(); bytes > memory) {
+        throw InputError(fmt::format("{} need about {} of memory, but there are {}",
+                                     counted(static_cast<long long>(files), "file"),
+                                     format_bytes(bytes), format_bytes(memory)));
+    }
+}
+
+void require_room_to_read(const Paths& files) {
+    limits::require(count(files), limits::shape_files, "files");
+    double bytes = 0;
+    for (const std::filesystem::path& path : files) {
+        std::error_code error;
+        // What is wrong with one file is said when it is read.
+        if (const auto size = file_size(path, error); !error && size <= limits::text_file_bytes) {
+            bytes += static_cast<double>(size);
+        }
+    }
+    // A number takes some 15 bytes of a file, and 150 as an expression.
+    require_room(10 * bytes, files.size());
 }
 
 void warn_of_other_names(const ShapeFile& first, const ShapeFile& other) {
@@ -65,6 +136,10 @@ void warn_of_other_names(const ShapeFile& first, const ShapeFile& other) {
 /// The shapes, and the file that they miss most with how far.
 std::pair<Shapes, std::pair<double, std::string>> fitted(const std::vector<ShapeFile>& files,
                                                          const ShapeLayout& layout) {
+    // Each file gets the knots of all, so one fine file makes every row long.
+    const auto numbers = static_cast<double>(layout.starts().back());
+    limits::require(numbers, limits::geometry_words, "numbers in a shape with the knots of all");
+    require_room(3 * sizeof(double) * numbers * count(files), files.size());
     Shapes shapes{layout};
     std::pair<double, std::string> worst;
     for (const ShapeFile& file : files) {
@@ -95,32 +170,28 @@ Shapes gathered(const std::vector<ShapeFile>& files, const Shapes* family) {
 
 std::vector<std::filesystem::path> matching_files(const std::filesystem::path& folder,
                                                   const std::string& pattern) {
-    std::vector<std::filesystem::path> files;
-    if (std::error_code ignored; exists(folder / pattern, ignored)) {
-        add_match(folder / pattern, files);
-    } else {
-        std::string literal = folder.string();
-        for (const std::string special : {"\\", "*", "?", "["}) {
-            literal = replace_all(literal, special, fmt::format("\\{}", special));
+    const std::filesystem::path whole = folder / pattern;
+    Paths files = at_place(whole.string(), [&] {
+        FileSearch search;
+        std::error_code ignored;
+        Paths found = search.files_in(exists(whole, ignored) ? Paths{whole}
+                                                             : search.matches(folder, pattern));
+        limits::require(count(found), limits::shape_files, "files");
+        if (found.empty()) {
+            throw InputError("no file matches");
         }
-        glob_t found{};
-        const std::filesystem::path whole =
-            std::filesystem::path(literal) / replace_all(pattern, "\\", "/");
-        if (glob(whole.c_str(), 0, nullptr, &found) == 0) {
-            for (const char* match : std::span(found.gl_pathv, found.gl_pathc)) {
-                add_match(match, files);
-            }
-        }
-        globfree(&found);
+        return found;
+    });
+    std::multimap<std::string, std::filesystem::path> sorted;
+    for (const std::filesystem::path& file : files) {
+        sorted.emplace(sort_key(file), file);
     }
-    if (files.empty()) {
-        throw InputError(fmt::format("{}: no file matches", (folder / pattern).string()));
-    }
-    std::ranges::sort(files, {}, sort_key);
+    std::ranges::copy(std::views::values(sorted), files.begin());
     return files;
 }
 
 void set_shape_files(ConfigText& text, const std::vector<std::filesystem::path>& files) {
+    require_room_to_read(files);
     std::vector<ShapeFile> shapes;
     for (const std::filesystem::path& path : files) {
         const std::string content = read_text(path);

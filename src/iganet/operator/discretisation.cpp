@@ -75,11 +75,54 @@ Forms pull_forms(const Problem& problem, const Backend& backend, at::ScalarType 
     return forms;
 }
 
+constexpr double krylov_vectors = 32;
+
+/// The dense matrices on the host from which the preconditioner takes its modes: those of each
+/// axis, and those of the corners where patches meet.
+double set_up_bytes(const Geometry& geometry, const std::vector<TensorBasis>& meshes) {
+    const double cycles = std::max(0, count(geometry.interfaces) - count(meshes));
+    double largest = geometry.axes() > 1 ? cycles / (geometry.axes() - 1) : count(meshes);
+    double kept = 0;
+    for (const TensorBasis& mesh : meshes) {
+        for (const KnotVector& axis : std::span(mesh).first(geometry.axes())) {
+            largest = std::max<double>(largest, axis.size());
+            kept += std::pow(axis.size(), 2);
+        }
+    }
+    // An eigenproblem was measured to hold 11 matrices at its peak.
+    return sizeof(double) * (10 * largest * largest + kept);
+}
+
+void require_room(const char* what, double bytes, double memory) {
+    if (bytes > 0.9 * memory) {
+        throw InputError(
+            fmt::format("space: {} needs about {} of memory, but there are {}; use fewer elements",
+                        what, format_bytes(bytes), format_bytes(memory)));
+    }
+}
+
+/// A Space allocates for each coefficient, so this much is estimated without one.
+void require_room_for(const Problem& problem, const Backend& backend, at::ScalarType type) {
+    const std::vector<TensorBasis> meshes = problem.meshes();
+    double coefficients = 0;
+    for (const TensorBasis& mesh : meshes) {
+        for (const Field& field : problem.fields) {
+            coefficients += field.components * static_cast<double>(size_of(mesh));
+        }
+    }
+    require_room("one case",
+                 krylov_vectors * static_cast<double>(c10::elementSize(type)) * coefficients,
+                 backend.memory());
+    require_room("setting up the solver",
+                 3 * sizeof(std::int64_t) * coefficients + set_up_bytes(problem.geometry, meshes),
+                 usable_memory());
+}
+
 double estimate_bytes(const Forms& forms, const Space& space, const Backend& backend,
                       at::ScalarType type) {
     // The vectors of a Krylov method, and then the arrays over the quadrature points: what is
     // stored, one for a quantity, and those of the reference back end's steps.
-    double numbers = 32 * static_cast<double>(space.size());
+    double numbers = krylov_vectors * static_cast<double>(space.size());
     if (const KnotVector& last = space.mesh(0).back(); space.lean() != Point{}) {
         // The band matrices in time.
         numbers +=
@@ -95,12 +138,7 @@ double estimate_bytes(const Forms& forms, const Space& space, const Backend& bac
 
 std::int64_t cases_that_fit(double bytes, const Backend& backend) {
     const double memory = backend.memory();
-    if (bytes > 0.9 * memory) {
-        throw InputError(
-            fmt::format("space: one case needs about {} of memory, but there are {}; use "
-                        "fewer elements",
-                        format_bytes(bytes), format_bytes(memory)));
-    }
+    require_room("one case", bytes, memory);
     // More than keeps a processor's threads busy would only spill its caches.
     const bool cpu = backend.device().is_cpu();
     const int threads = cpu ? at::get_num_threads() : 1;
@@ -146,6 +184,7 @@ struct Discretisation::Shared {
 
 Discretisation::Discretisation(const Problem& problem, std::shared_ptr<const Backend> backend,
                                at::ScalarType type) {
+    require_room_for(problem, *backend, type);
     const auto shared =
         std::make_shared<Shared>(Shared{problem, Space(problem), std::move(backend), type});
     shared_ = shared;

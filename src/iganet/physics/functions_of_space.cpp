@@ -8,7 +8,9 @@
 #include <fmt/ranges.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/limits.h"
 #include "iganet/base/points.h"
+#include "iganet/base/resources.h"
 #include "iganet/spline/spline.h"
 
 namespace iganet {
@@ -62,7 +64,10 @@ void lay_out_along_axes(const Problem& problem, RandomField& function) {
     }
 }
 
-void lay_out_through_space(const Problem& problem, RandomField& function) {
+/// Where the Greville points of all patches lie in the middle case; with a `share` below 1, about
+/// that share of them.
+std::vector<Point> greville_positions(const Problem& problem, double share = 1) {
+    const Draws draws(0, Purpose::survey);
     std::vector<Point> points;
     for (int patch = 0; patch < count(problem.function_bases); ++patch) {
         const Probe::Family family(problem.geometry, patch);
@@ -70,10 +75,81 @@ void lay_out_through_space(const Problem& problem, RandomField& function) {
         const Program position(arguments_of(problem, patch));
         const Grid grid = greville_grid(problem.function_bases[patch]);
         for (std::int64_t i = 0; i < size_of(grid); ++i) {
-            points.push_back(to_point(probe.evaluate(position, point_of(grid, i))));
+            if (draws.uniform(patch, i) < share) {
+                points.push_back(to_point(probe.evaluate(position, point_of(grid, i))));
+            }
         }
     }
-    function.set_points(points, std::bind_front(interpolate_patches, problem.function_bases));
+    return points;
+}
+
+void lay_out_through_space(const Problem& problem, RandomField& function) {
+    function.set_points(greville_positions(problem),
+                        std::bind_front(interpolate_patches, problem.function_bases));
+}
+
+/// Factoring a covariance takes minutes before its rank is known. A smooth one has about one mode
+/// for each cell of its own length that holds a point, times a factor that was measured.
+double estimated_rank(const std::vector<Point>& points, double length) {
+    std::vector<Point> cells;
+    for (Point cell : points) {
+        for (double& coordinate : cell) {
+            coordinate = std::isnan(coordinate) ? 0 : std::floor(coordinate / (0.7 * length));
+        }
+        cells.push_back(cell);
+    }
+    std::ranges::sort(cells);
+    return static_cast<double>(std::ranges::unique(cells).begin() - cells.begin());
+}
+
+/// What the modes of each function will hold, or 0 for a parameter that is none.
+std::vector<double> covariance_numbers(const Problem& problem, double size, bool is_product) {
+    const std::vector<Point> sample =
+        is_product ? std::vector<Point>() : greville_positions(problem, 5e4 / size);
+    const Probe::Family family(problem.geometry, 0);
+    const Probe probe(family, middle_case(problem.parameters));
+    std::vector<std::vector<double>> axes;
+    for (int axis = 0; is_product && axis < count(problem.function_bases[0]); ++axis) {
+        axes.push_back(distances_along(problem, probe, axis));
+    }
+    std::vector<double> numbers(problem.parameters.size());
+    for (int i = 0; i < count(numbers); ++i) {
+        if (const auto& function = problem.parameters[i].function) {
+            numbers[i] = size * estimated_rank(sample, function->length());
+            for (const std::vector<double>& axis : axes) {
+                numbers[i] +=
+                    count(axis) * std::fmin(count(axis), 2 * axis.back() / function->length());
+            }
+        }
+    }
+    return numbers;
+}
+
+void require_room_for_functions(const Problem& problem, bool is_product) {
+    double size = 0;
+    for (const TensorBasis& basis : problem.function_bases) {
+        size += static_cast<double>(size_of(basis));
+    }
+    const double coefficients = size * count_functions(problem.parameters);
+    at_place("parameters", [&] {
+        limits::require(coefficients, limits::function_coefficients,
+                        "coefficients of functions in a case");
+    });
+    // The least survey of a family has 16 cases, and is copied as it grows.
+    if (const double bytes = 3 * 16 * sizeof(double) * coefficients; bytes > usable_memory()) {
+        throw InputError(fmt::format("parameters: the functions need about {} of memory, but there "
+                                     "are {}; use fewer elements",
+                                     format_bytes(bytes), format_bytes(usable_memory())));
+    }
+    const std::vector<double> numbers = covariance_numbers(problem, size, is_product);
+    if (const double all = std::reduce(numbers.begin(), numbers.end());
+        all > limits::covariance_numbers) {
+        throw InputError(fmt::format(
+            "parameters.{}: functions this rough on so fine a mesh need about {:.2g} numbers for "
+            "their covariances; the limit is {:.2g}. Raise the length, or use fewer elements",
+            problem.parameters[std::ranges::max_element(numbers) - numbers.begin()].name, all,
+            static_cast<double>(limits::covariance_numbers)));
+    }
 }
 
 std::vector<double> in_other_bases(std::span<const double> coefficients,
@@ -104,6 +180,7 @@ void lay_out_functions(Problem& problem) {
         }
     }
     const bool is_product = !problem.is_glued() && problem.geometry.collapses.empty();
+    require_room_for_functions(problem, is_product);
     for (Parameter& parameter : problem.parameters) {
         if (parameter.function) {
             RandomField laid_out(parameter.function->length(), parameter.function->deviation());

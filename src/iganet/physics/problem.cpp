@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -33,29 +34,86 @@ Grid trial_points(const TensorBasis& basis, const Side& side, bool with_ends) {
     return restricted(grid, basis, side);
 }
 
-/// Gives the axes of a class the knots of all, and the highest degree and count of elements that
-/// any asks for.
-void conform(std::vector<TensorBasis>& bases, const AxisClass& axes, const Resolution& resolution) {
+/// The knots of all axes of a class, of the highest degree that any asks for.
+KnotVector shared_knots(const std::vector<TensorBasis>& bases, const AxisClass& axes,
+                        const Resolution& resolution) {
     int degree = 1;
-    int elements = 1;
     for (const AxisClass::Member& member : axes.members) {
         degree = std::max(degree, resolution.degree[member.axis]);
-        elements = std::max(elements, resolution.elements[member.axis]);
     }
     KnotVector all = KnotVector::uniform(degree, 1);
     for (const auto& [patch, axis, flipped] : axes.members) {
         all = all.merged(bases[patch][axis].with_degree(degree).mapped(0, 1, flipped));
+        if (all.size() > limits::functions_per_axis) {
+            break; // It will be refused.
+        }
     }
-    all = axes.mirrored ? all.merged(all.mapped(0, 1, true)) : all;
+    return axes.mirrored ? all.merged(all.mapped(0, 1, true)) : all;
+}
+
+/// The most that any axis of a class asks for.
+int elements_of(const AxisClass& axes, const Resolution& resolution) {
+    int elements = 1;
+    for (const AxisClass::Member& member : axes.members) {
+        elements = std::max(elements, resolution.elements[member.axis]);
+    }
+    return elements;
+}
+
+KnotVector refine(const KnotVector& knots, int elements, int halvings) {
+    const KnotVector split = knots.subdivided(elements);
+    return split.subdivided(split.elements() << halvings);
+}
+
+/// Gives the axes of a class their shared knots, `all`, and refines them.
+void conform(std::vector<TensorBasis>& bases, const AxisClass& axes, const KnotVector& all,
+             const Resolution& resolution) {
+    const int elements = elements_of(axes, resolution);
     for (const auto& [patch, axis, flipped] : axes.members) {
         KnotVector& own = bases[patch][axis];
         // Each keeps its own knots to the last digit, unless they lie too close to tell apart.
         const KnotVector common = all.mapped(own.low(), own.high(), flipped);
-        own = own.with_degree(degree).merged(common);
-        own = (own.size() == common.size() ? own : common).subdivided(elements);
-        own = own.subdivided(own.elements() << resolution.halvings);
+        own = own.with_degree(all.degree()).merged(common);
+        own = refine(own.size() == common.size() ? own : common, elements, resolution.halvings);
     }
 }
+
+/// Counts what the meshes will hold, a class of axes at a time.
+class MeshTally {
+public:
+    explicit MeshTally(const Problem& problem)
+        : problem_(&problem), functions_(problem.geometry.patches.size(), 1), points_(functions_) {}
+
+    void add(const AxisClass& axes, const KnotVector& knots) {
+        const bool is_time = axes.members.front().axis == problem_->geometry.time_axis();
+        at_place(is_time ? "time" : "space", [&] {
+            limits::require(knots.size(), limits::functions_per_axis, "functions in one direction");
+        });
+        const int elements = knots.elements();
+        for (const AxisClass::Member& member : axes.members) {
+            functions_[member.patch] *= knots.size();
+            points_[member.patch] *= elements * problem_->resolution.quadrature[member.axis];
+        }
+    }
+
+    void require_limits() const {
+        double components = 0;
+        for (const Field& field : problem_->fields) {
+            components += field.components;
+        }
+        at_place("space", [&] {
+            limits::require(std::reduce(points_.begin(), points_.end()), limits::points_per_case,
+                            "quadrature points");
+            limits::require(components * std::reduce(functions_.begin(), functions_.end()),
+                            limits::coefficients, "coefficients");
+        });
+    }
+
+private:
+    const Problem* problem_;
+    std::vector<double> functions_; ///< [patch]
+    std::vector<double> points_;    ///< [patch]
+};
 
 } // namespace
 
@@ -101,25 +159,17 @@ std::vector<TensorBasis> Problem::meshes() const {
     for (const Patch& patch : geometry.patches) {
         bases.emplace_back(patch.basis).resize(resolution.degree.size(), KnotVector::uniform(1, 1));
     }
-    for (const AxisClass& axes : axis_classes()) {
-        conform(bases, axes, resolution);
+    // Many fine patches would fill the memory with knots alone, so they are counted first.
+    const std::vector<AxisClass> classes = axis_classes();
+    std::vector<KnotVector> shared;
+    MeshTally tally(*this);
+    for (const AxisClass& axes : classes) {
+        shared.push_back(shared_knots(bases, axes, resolution));
+        tally.add(axes, refine(shared.back(), elements_of(axes, resolution), resolution.halvings));
     }
-    double points = 0;
-    for (const TensorBasis& basis : bases) {
-        double own = 1;
-        for (int axis = 0; axis < count(basis); ++axis) {
-            if (basis[axis].size() > limits::functions_per_axis) {
-                throw InputError(fmt::format("{}: {} functions in one direction; the limit is {}",
-                                             axis == geometry.time_axis() ? "time" : "space",
-                                             basis[axis].size(), limits::functions_per_axis));
-            }
-            own *= basis[axis].elements() * resolution.quadrature[axis];
-        }
-        points += own;
-    }
-    if (points > limits::points_per_case) {
-        throw InputError(fmt::format("space: {:.3g} quadrature points; the limit is {:.3g}", points,
-                                     static_cast<double>(limits::points_per_case)));
+    tally.require_limits();
+    for (int i = 0; i < count(classes); ++i) {
+        conform(bases, classes[i], shared[i], resolution);
     }
     return bases;
 }

@@ -4,15 +4,11 @@
 #include <cmath>
 #include <ranges>
 
-#include "iganet/base/error.h"
 #include "iganet/base/points.h"
 #include "iganet/spline/band_matrix.h"
 
 namespace iganet {
 namespace {
-
-/// Of the modes of one function together.
-constexpr double most_numbers = 1e8;
 
 /// On a circle of this `period`, unless that is 0, every way round counts.
 double correlation(double distance, double length, double period) {
@@ -35,10 +31,6 @@ RandomField::factorised(std::int64_t size, double lost_variance,
     std::vector<double> column(size);
     for (auto pivot = left.begin(); *pivot > lost_variance && modes.rank < size;
          pivot = std::ranges::max_element(left)) {
-        if (static_cast<double>(modes.rank * size) > most_numbers) {
-            throw InputError("a function this rough cannot be drawn on so fine a mesh of several "
-                             "patches; raise its length, or use fewer elements");
-        }
         const std::int64_t at = pivot - left.begin();
         const double root = std::sqrt(*pivot);
         for (std::int64_t i = 0; i < size; ++i) {

@@ -8,6 +8,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/random.h"
 #include "iganet/base/text.h"
+#include "iganet/formula/budget.h"
 #include "iganet/formula/calculus.h"
 #include "iganet/formula/program.h"
 
@@ -160,12 +161,15 @@ public:
 
 private:
     [[nodiscard]] bool is_second(const Syntax& node) const {
-        // A sum may mix a vector with a lone 0, so it is not read as a whole.
-        if (node.kind == Syntax::Kind::operation && (node.text == "+" || node.text == "-")) {
-            return std::ranges::any_of(node.children,
-                                       [&](const Syntax& term) { return is_second(term); });
+        if (const auto known = seconds_.find(&node); known != seconds_.end()) {
+            return known->second;
         }
-        return order_of(scope_->read(node, equation_).entries) == 2;
+        // A sum may mix a vector with a lone 0, so it is not read as a whole.
+        const bool is_sum =
+            node.kind == Syntax::Kind::operation && (node.text == "+" || node.text == "-");
+        return seconds_[&node] =
+                   is_sum ? is_second(node.children.front()) || is_second(node.children.back())
+                          : order_of(scope_->read(node, equation_).entries) == 2;
     }
 
     [[nodiscard]] Symbol test(int component) const {
@@ -222,6 +226,8 @@ private:
     const Field* field_;
     Terms terms_;
     int highest_order_ = 0;
+    /// Without it, a sum would be read once for each of its terms.
+    mutable std::map<const Syntax*, bool> seconds_;
 };
 
 } // namespace
@@ -250,18 +256,23 @@ void bind_fields(Scope& scope, const std::vector<Field>& fields) {
 
 Form weak_form(std::string_view equation, int field, const std::vector<Field>& fields,
                const Scope& scope) {
+    const FormulaMeter meter;
     TermCollector collector(equation, field, fields[field], scope);
     const Syntax syntax = parse_equation(equation);
     collector.add(syntax, 1);
+    Form form = collector.form();
+    // Linearising comes later, and walks through a term once for each field or derivative in it.
+    for (const Term& term : form) {
+        FormulaMeter::spend(postorder({term.coefficient}).size() *
+                            fields_in({term.coefficient}).size() / 4);
+    }
     // The flux of div(F) is F n, on whichever side of the equation it stands.
     if (collector.highest_order() == 2 && collector.written_sign(syntax) > 0) {
-        Form negated = collector.form();
-        for (Term& term : negated) {
+        for (Term& term : form) {
             term.coefficient = -term.coefficient;
         }
-        return negated;
     }
-    return collector.form();
+    return form;
 }
 
 Form without_gradients(const Form& form, int equation, int field) {
