@@ -1,7 +1,7 @@
 find_package(Catch2 3 REQUIRED)
 include(Catch)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp support/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp fuzz/*.cpp support/*.cpp)
 add_executable(iganet-tests ${sources})
 target_link_libraries(iganet-tests PRIVATE iganet iganet_warnings Catch2::Catch2WithMain ${CMAKE_DL_LIBS})
 target_include_directories(iganet-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
