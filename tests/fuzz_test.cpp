@@ -8,11 +8,11 @@
 namespace iganet::test {
 namespace {
 
-const std::filesystem::path seed_folder = IGANET_SOURCE_DIR "/tests/fuzz/seeds";
+constexpr const char* seed_folder = IGANET_SOURCE_DIR "/tests/fuzz/seeds/";
 
 std::vector<std::string> seeds_of(const std::string& reader) {
     std::set<std::filesystem::path> files;
-    for (const auto& entry : std::filesystem::directory_iterator(seed_folder / reader)) {
+    for (const auto& entry : std::filesystem::directory_iterator(seed_folder + reader)) {
         files.insert(entry.path());
     }
     std::vector<std::string> seeds;
@@ -23,7 +23,7 @@ std::vector<std::string> seeds_of(const std::string& reader) {
 
 /// libFuzzer's dictionary has one quoted word a line.
 std::vector<std::string> words_of(const std::string& reader) {
-    const std::string text = read_text(seed_folder / (reader + ".dict"));
+    const std::string text = read_text(seed_folder + reader + ".dict");
     std::vector<std::string> result;
     for (const std::string_view line : words(text)) {
         result.push_back(replace_all(std::string(line.substr(1, line.size() - 2)), "\\\"", "\""));

@@ -68,7 +68,7 @@ std::string gismo_patch(const std::string& id, const std::string& knots,
            R"(</Basis><coefs geoDim="1">)" + points + "</coefs></Geometry>";
 }
 
-const std::string linear_knots = R"(<KnotVector degree="1">0 0 1 1</KnotVector>)";
+constexpr const char* linear_knots = R"(<KnotVector degree="1">0 0 1 1</KnotVector>)";
 
 class CappedShell : public Shell {
 public:
