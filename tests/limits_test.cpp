@@ -137,10 +137,11 @@ TEST_CASE_METHOD(CappedShell, "a formula past a limit is refused") {
     refuses_config(with_source("a0", numbered(R"("a{0}":"a{1}+x")", 1000) + R"(,"a1000":1)"),
                    {"pde.source: define.a0: ",
                     "define.a3: ...: define.a199: definitions nest deeper than 200 levels"});
-    refuses_config(with_source("a0", numbered(R"("a{0}":"a{1})" + repeated("+x", 3000) + "\"", 9) +
-                                         R"(,"a9":1)"),
-                   {"pde.source: ",
-                    "8001 operations in one chain through the definitions; the limit is 8000"});
+    refuses_config(
+        with_source("a0",
+                    numbered(R"("a{0}":"a{1})" + repeated("+x", 3000) + "\"", 9) + R"(,"a9":1)"),
+        {"pde.source: ",
+         "16001 operations in one chain, once the formulas are written out; the limit is 16000"});
 }
 
 TEST_CASE_METHOD(CappedShell, "a short formula that grows without bound is refused") {
@@ -190,7 +191,7 @@ TEST_CASE("each shipped config takes less than a twentieth of the steps") {
 TEST_CASE("what is long but plain stays within the steps") {
     // Each of these once took a number of steps that grew with the square of its length.
     CHECK_NOTHROW(problem_with({{"pde", R"({"fields": {"u": "scalar"}, "equations": "u - lap(u))" +
-                                            numbered(" + sin({}*x)", 3000, "") + " = 0\"}"}}));
+                                            numbered(" + sin({}*x)", 3990, "") + " = 0\"}"}}));
     CHECK_NOTHROW(problem_with(
         {{"define", R"({"a0": "x", )" + numbered(R"j("a{1}": "sin(a{0}) + y")j", 1999) + "}"}}));
     const Problem doubled =

@@ -19,19 +19,31 @@ class Scope::Reader {
 public:
     explicit Reader(const Scope& scope) : scope_(scope) {}
 
-    Value read(const Syntax& node, std::string_view formula) {
+    /// Recursing only into definitions keeps a long chain of operations off the stack.
+    Value read(const Syntax& root, std::string_view formula) {
+        std::vector<std::pair<const Syntax*, std::vector<Value>>> path = {{&root, {}}};
+        for (;;) {
+            const auto& [node, operands] = path.back();
+            if (operands.size() < node->children.size()) {
+                path.emplace_back(&node->children[operands.size()], std::vector<Value>());
+                continue;
+            }
+            Value value = value_of(*node, operands, formula);
+            path.pop_back();
+            if (path.empty()) {
+                return value;
+            }
+            path.back().second.push_back(std::move(value));
+        }
+    }
+
+private:
+    Value value_of(const Syntax& node, const std::vector<Value>& operands,
+                   std::string_view formula) {
         if (node.kind == Syntax::Kind::name && !scope_.values_.contains(node.text) &&
             scope_.definitions_.contains(node.text)) {
             return paid_for(expand(node.text));
         }
-        limits::require(++depth_, 2 * limits::formula_depth,
-                        "operations in one chain through the definitions");
-        std::vector<Value> operands;
-        operands.reserve(node.children.size());
-        for (const Syntax& child : node.children) {
-            operands.push_back(read(child, formula));
-        }
-        --depth_;
         try {
             return paid_for(combine(node, operands));
         } catch (const InputError& error) {
@@ -39,7 +51,6 @@ public:
         }
     }
 
-private:
     static Value paid_for(Value value) {
         FormulaMeter::spend(value.entries.size() + value.shape.size());
         return value;
@@ -146,7 +157,6 @@ private:
     const Scope& scope_;
     std::map<std::string, Value> expanded_;
     std::vector<std::string> open_;
-    int depth_ = 0;
 };
 
 Scope::Scope() {
