@@ -9,6 +9,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/limits.h"
 #include "iganet/base/text.h"
+#include "iganet/formula/budget.h"
 #include "iganet/formula/functions.h"
 
 namespace iganet {
@@ -18,28 +19,43 @@ class Scope::Reader {
 public:
     explicit Reader(const Scope& scope) : scope_(scope) {}
 
-    Value read(const Syntax& node, std::string_view formula) {
+    /// Recursing only into definitions keeps a long chain of operations off the stack.
+    Value read(const Syntax& root, std::string_view formula) {
+        std::vector<std::pair<const Syntax*, std::vector<Value>>> path = {{&root, {}}};
+        for (;;) {
+            const auto& [node, operands] = path.back();
+            if (operands.size() < node->children.size()) {
+                path.emplace_back(&node->children[operands.size()], std::vector<Value>());
+                continue;
+            }
+            Value value = value_of(*node, operands, formula);
+            path.pop_back();
+            if (path.empty()) {
+                return value;
+            }
+            path.back().second.push_back(std::move(value));
+        }
+    }
+
+private:
+    Value value_of(const Syntax& node, const std::vector<Value>& operands,
+                   std::string_view formula) {
         if (node.kind == Syntax::Kind::name && !scope_.values_.contains(node.text) &&
             scope_.definitions_.contains(node.text)) {
-            return expand(node.text);
+            return paid_for(expand(node.text));
         }
-        if (++depth_ > 2 * limits::formula_depth) {
-            throw InputError("the definitions chain too many operations");
-        }
-        std::vector<Value> operands;
-        operands.reserve(node.children.size());
-        for (const Syntax& child : node.children) {
-            operands.push_back(read(child, formula));
-        }
-        --depth_;
         try {
-            return combine(node, operands);
+            return paid_for(combine(node, operands));
         } catch (const InputError& error) {
             throw InputError(error.what() + underline(formula, node.begin, node.end));
         }
     }
 
-private:
+    static Value paid_for(Value value) {
+        FormulaMeter::spend(value.entries.size() + value.shape.size());
+        return value;
+    }
+
     Value expand(const std::string& name) {
         if (const auto known = expanded_.find(name); known != expanded_.end()) {
             return known->second;
@@ -48,13 +64,15 @@ private:
             throw InputError(fmt::format("\"{}\" is defined through itself: {} -> {}", name,
                                          join(open_, " -> "), name));
         }
-        if (count(open_) > limits::nesting) {
-            throw InputError(fmt::format("definitions nest deeper than {}", limits::nesting));
+        if (count(open_) >= limits::nesting) {
+            throw InputError(
+                fmt::format("definitions nest deeper than {} levels", limits::nesting));
         }
+        const int level = count(open_);
         open_.push_back(name);
         const Definition& definition = scope_.definitions_.at(name);
         Value value{definition.shape, {}};
-        at_place("define." + name, [&] {
+        try {
             for (const std::string& formula : definition.formulas) {
                 const Value item = read(parse_formula(formula), formula);
                 if (definition.shape.empty()) {
@@ -63,7 +81,12 @@ private:
                     value.entries.push_back(item.scalar());
                 }
             }
-        });
+        } catch (const InputError& error) {
+            // Of a long chain, the first few and the one at fault are enough.
+            const bool is_named = count(open_) <= level + 1 || level < 4;
+            throw InputError((is_named ? "define." + name + ": " : (level == 4 ? "...: " : "")) +
+                             error.what());
+        }
         open_.pop_back();
         return expanded_[name] = value;
     }
@@ -134,7 +157,6 @@ private:
     const Scope& scope_;
     std::map<std::string, Value> expanded_;
     std::vector<std::string> open_;
-    int depth_ = 0;
 };
 
 Scope::Scope() {
@@ -185,9 +207,13 @@ void Scope::enter_time() {
 
 void Scope::enter_boundary() { bind_axes("n", Symbol::Kind::normal); }
 
-Value Scope::read(std::string_view formula) const { return read(parse_formula(formula), formula); }
+Value Scope::read(std::string_view formula) const {
+    const FormulaMeter meter;
+    return read(parse_formula(formula), formula);
+}
 
 Value Scope::read(const Syntax& node, std::string_view formula) const {
+    const FormulaMeter meter;
     return Reader(*this).read(node, formula);
 }
 
