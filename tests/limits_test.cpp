@@ -110,6 +110,17 @@ TEST_CASE_METHOD(CappedShell, "JSON past a limit is refused") {
                    {"line 1: 1000000 bytes in a key; the limit is 256"});
 }
 
+TEST_CASE_METHOD(CappedShell, "a config or a line of a table past its size is refused") {
+    std::filesystem::resize_file(write("huge.json", "{"), 8'000'000'000);
+    refuses(
+        "iganet-train --config huge.json",
+        {"huge.json: the file is too large: the limit is 16000000 bytes, and it has 8000000000"});
+    refuses("iganet-train --config /dev/zero", {"the file is too large"});
+    write("wide.csv", "L,q\n1,2\n" + repeated("1,", 600'000));
+    refuses("iganet-solve --config rod.json --cases wide.csv",
+            {"wide.csv: line 3: a line may have at most"});
+}
+
 TEST_CASE_METHOD(CappedShell, "too many of anything in a config is refused") {
     refuses_config({{"parameters", "{" + numbered(R"("p{}":[0,1])", 1001) + "}"}},
                    {"parameters: 1001 parameters; the limit is 1000"}, "iganet-train");

@@ -5,7 +5,6 @@
 #include <spdlog/spdlog.h>
 
 #include "iganet/base/error.h"
-#include "iganet/base/files.h"
 #include "iganet/base/text.h"
 #include "iganet/io/table.h"
 
@@ -47,11 +46,11 @@ std::vector<double> coordinates_in(const Table& table, const std::vector<std::st
 } // namespace
 
 at::Tensor read_points(const std::filesystem::path& path, int dimension, bool with_time) {
-    const std::string text = read_text(path);
+    TextLines lines = TextLines::of_file(path);
     const std::vector<std::string> known = coordinate_names(3, with_time);
     const std::vector<std::string> needed = coordinate_names(dimension, with_time);
     return at_place(path.string(), [&] {
-        return to_tensor(coordinates_in(read_table(text, known), known, needed),
+        return to_tensor(coordinates_in(read_table(std::move(lines), known), known, needed),
                          {-1, count(needed)}, at::kDouble);
     });
 }

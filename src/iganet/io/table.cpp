@@ -199,8 +199,8 @@ void TableReader::go_to(std::int64_t row) {
     }
 }
 
-Table read_table(std::string_view text, const std::vector<std::string>& known) {
-    TableReader reader(TextLines::of_text(text), known);
+Table read_table(TextLines lines, const std::vector<std::string>& known) {
+    TableReader reader(std::move(lines), known);
     Table table{reader.columns()};
     for (std::vector<double> row; reader.next(row);) {
         table.rows.push_back(row);

@@ -42,7 +42,10 @@ struct Table {
     std::vector<std::vector<double>> rows; ///< [row][column]
 };
 
-Table read_table(std::string_view text, const std::vector<std::string>& known);
+Table read_table(TextLines lines, const std::vector<std::string>& known);
+inline Table read_table(std::string_view text, const std::vector<std::string>& known) {
+    return read_table(TextLines::of_text(text), known);
+}
 
 /// The most rows of results that a program prints.
 inline constexpr std::int64_t printed_rows = 20;
