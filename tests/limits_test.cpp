@@ -115,6 +115,8 @@ TEST_CASE_METHOD(CappedShell, "a config or a line of a table past its size is re
     refuses(
         "iganet-train --config huge.json",
         {"huge.json: the file is too large: the limit is 16000000 bytes, and it has 8000000000"});
+    refuses("iganet-train --config rod.json --set " + repeated("a.", 30'000) + "a=1",
+            {"30001 levels in the key"});
     refuses("iganet-train --config /dev/zero", {"the file is too large"});
     write("wide.csv", "L,q\n1,2\n" + repeated("1,", 600'000));
     refuses("iganet-solve --config rod.json --cases wide.csv",

@@ -49,6 +49,7 @@ void apply_override(Json& root, std::string_view assignment) {
     Json* parent = nullptr;
     Json* target = &root;
     const auto keys = split(path, '.');
+    limits::require(count(keys), limits::file_nesting, "levels in the key");
     for (const std::string_view key : keys) {
         parent = std::exchange(target, &descend(*target, std::string(key)));
     }
@@ -76,12 +77,16 @@ void read_geometry_files(const Json& json, const std::filesystem::path& folder, 
         // A file that came twice could be both trained on and held out.
         std::vector<std::filesystem::path> files;
         std::set<std::filesystem::path> seen;
+        double matches = 0;
         for (const Node& pattern : patterns->one_or_more()) {
+            // Counted with repeats, since each costs a search.
+            patterns->blame([&] { limits::require(matches, limits::shape_files, "files"); });
             const std::string wanted = pattern.text();
-            std::ranges::copy_if(pattern.blame([&] { return matching_files(folder, wanted); }),
-                                 std::back_inserter(files), [&](const auto& path) {
-                                     return seen.insert(path.lexically_normal()).second;
-                                 });
+            const auto found = pattern.blame([&] { return matching_files(folder, wanted); });
+            matches += count(found);
+            std::ranges::copy_if(found, std::back_inserter(files), [&](const auto& path) {
+                return seen.insert(path.lexically_normal()).second;
+            });
         }
         if (files.empty()) {
             patterns->fail("the list is empty");
@@ -141,7 +146,8 @@ ConfigText load_config_text(const std::filesystem::path& file,
         Json json = parse_json(content);
         const std::string training = training_in(json).dump();
         for (const std::string& assignment : overrides) {
-            at_place("--set " + assignment, [&] { apply_override(json, assignment); });
+            at_place("--set " + assignment.substr(0, 200),
+                     [&] { apply_override(json, assignment); });
         }
         const auto own = Node(json).find("geometry");
         const bool replaces = !files.empty() && !(own && own->find("files"));
