@@ -15,7 +15,7 @@
 namespace iganet {
 namespace {
 
-constexpr std::array stop_signals = {SIGINT, SIGTERM, SIGUSR1};
+constexpr std::array stop_signals = {SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
 constexpr double seconds_of_grace = 5;
 
 std::atomic<bool> signalled = false;
@@ -59,7 +59,11 @@ Interruptions::Interruptions()
 }
 
 bool Interruptions::should_stop(double seconds) const {
-    return signalled || since_start_.seconds() + 2 * seconds > seconds_to_deadline_;
+    const bool is_late = since_start_.seconds() + 2 * seconds > seconds_to_deadline_;
+    if (is_late && !signalled.exchange(true)) {
+        std::fputs("the job is about to end, by SLURM_JOB_END_TIME\n", stderr);
+    }
+    return signalled;
 }
 
 void Interruptions::dismiss() {

@@ -14,8 +14,9 @@ inline constexpr int stopped_status = 75;
 /// that are already taken care of stay as they are.
 void tidy_up_on_signals();
 
-/// Turns SIGTERM, SIGUSR1, SIGINT and the end of a Slurm job into a request to stop. If a run does
-/// not heed that within seconds, and has nothing to lose, this ends the process for it.
+/// Turns the signals of terminals and schedulers and the end of a Slurm job into a request to stop.
+/// If a run does not heed that within seconds, and has nothing to lose, this ends the process for
+/// it.
 class Interruptions {
 public:
     Interruptions();

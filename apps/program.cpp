@@ -11,6 +11,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
+#include "iganet/backend/out_of_memory.h"
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
 #include "iganet/base/resources.h"
@@ -96,6 +97,12 @@ CommandLine::CommandLine(const std::string& name, const std::string& description
 
 void CommandLine::add_query_options(CaseRequest& cases, Query& query,
                                     const std::string& tolerance_help) {
+    const auto same_for_all_ranks = [this](const std::string& path) {
+        std::error_code ignored;
+        return ranks_.size() > 1 && std::filesystem::is_other(path, ignored)
+                   ? "several ranks cannot all read a pipe; save the table as a file"
+                   : std::string();
+    };
     app_.add_option(
             "--param", cases.assignments,
             "A parameter's value, or a function's formula; by default, the middle of its range")
@@ -103,7 +110,8 @@ void CommandLine::add_query_options(CaseRequest& cases, Query& query,
         ->allow_extra_args(false);
     CLI::Option* table = app_.add_option("--cases", cases.table,
                                          "A header of parameter names, and a case in each row")
-                             ->type_name("TABLE.csv");
+                             ->type_name("TABLE.csv")
+                             ->check(same_for_all_ranks);
     app_.add_option("--sample", cases.sample, "Draw this many cases from the ranges")
         ->check(CLI::Range(std::int64_t{1}, std::int64_t{1'000'000'000}))
         ->excludes(table);
@@ -131,7 +139,8 @@ void CommandLine::add_query_options(CaseRequest& cases, Query& query,
             "--points", query.points,
             "Also give the solution at these physical points: a header of x, y, z and t, and "
             "a point in each row")
-        ->type_name("TABLE.csv");
+        ->type_name("TABLE.csv")
+        ->check(same_for_all_ranks);
     app_.add_option("--output", query.outputs, "A results file; without one, a table is printed")
         ->type_name("FILE.h5")
         ->allow_extra_args(false);
@@ -184,12 +193,13 @@ int guarded(int (*program)(int, char**), int argc, char** argv) noexcept {
         return Ranks::leave(program(argc, argv), nullptr);
     } catch (const InputError& error) {
         return report(error.what(), 2);
-    } catch (const c10::Error& error) {
-        return report(error.what_without_backtrace(), 1);
-    } catch (const std::bad_alloc&) {
-        return report("out of memory", 1);
     } catch (const std::exception& error) {
-        return report(error.what(), 1);
+        if (is_out_of_memory(error)) {
+            return report("out of memory; ask for more, or use fewer elements or --threads", 1);
+        }
+        const auto* of_libtorch = dynamic_cast<const c10::Error*>(&error);
+        return report(of_libtorch != nullptr ? of_libtorch->what_without_backtrace() : error.what(),
+                      1);
     }
 }
 

@@ -114,7 +114,8 @@ int train(int argc, char** argv) {
     options
         .add_option("--output", request.folder,
                     "The run's folder; by default runs/NAME, after the config")
-        ->type_name("DIR");
+        ->type_name("DIR")
+        ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
     options.add_option("--steps", steps, "Fit the schedule into this many steps")->type_name("N");
     options
         .add_option("--max-time", max_time,

@@ -143,6 +143,16 @@ TEST_CASE("config: damaged text gives an input error or a config, and nothing el
     CHECK(refused > 1000);
 }
 
+TEST_CASE("config: a time may be written as Slurm does") {
+    const auto seconds = [](const std::string& time) {
+        return training_of({R"({"training": {"max_time": ")" + time + "\"}}"}).max_seconds;
+    };
+    CHECK(seconds("4:00") == 240);
+    CHECK(seconds("1-00:00:00") == 86400);
+    CHECK(seconds("2-01:30:05") == 178205);
+    CHECK(seconds("1e-3") == 1e-3);
+}
+
 TEST_CASE("table: it reads as spreadsheets save it") {
     const std::string text = GENERATE(
         "b,a\n1.5,-2\n3,4e1\n", "b;a\n1,5;-2\n\n3;40\n;\n", "Trial of a\n\n B \t A\n1.5\t-2\n3\t40",

@@ -81,6 +81,7 @@ TEST_CASE("programs: bad input exits 2 and writes nothing") {
     const auto [command, message] = GENERATE(table<std::string, std::string>({
         {"iganet-train --config none.json", "none.json: cannot read"},
         {"iganet-train --config rod.json --device cuda:99", "--device cuda:99: no such device"},
+        {"iganet-train --config rod.json --output ''", "--output: the name is empty"},
         {"iganet-train --config rod.json --stpes 5", "did you mean \"--steps\""},
         {"iganet-train --config rod.json --steps many", "training.steps"},
         {"iganet-train --config rod.json --set boundary=[]",

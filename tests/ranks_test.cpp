@@ -42,7 +42,7 @@ TEST_CASE("ranks: 1, 2 and 4 give the same losses to rounding, and the same erro
     REQUIRE(shell.run(train + "1") == 0);
     for (const int ranks : {2, 4}) {
         const std::string run = std::to_string(ranks);
-        REQUIRE(shell.run(on_ranks(ranks) + train + run) == 0);
+        REQUIRE(shell.run(fmt::format("{}{}{}", on_ranks(ranks), train, run)) == 0);
         CHECK(occurrences(shell.printed, "Trained for 400 steps") == 1);
         CHECK(shell.summary(run)["ranks"] == ranks);
         CHECK(shell.metrics(run) == shell.metrics("1"));
@@ -97,6 +97,8 @@ TEST_CASE("ranks: when one fails or all do, they end with one message") {
     fails(on_ranks(2) + train + "--set training.learning_rate=1e30", 1, "not finite at step");
     fails(on_ranks(2) + train + "--set training.target_error=1e-12 --output short", 1,
           "error: training.target_error was not reached");
+    fails("echo L | " + on_ranks(2) + "iganet-solve --config rod.json --cases /dev/stdin", 2,
+          "cannot all read a pipe");
     fails(on_ranks(2) + "sh -c 'mkdir -p run/checkpoint.h5; exec " + train + "--output run'", 1,
           "checkpoint.h5: cannot write");
 }

@@ -25,7 +25,8 @@ TEST_CASE("resume: a checkpoint is never lost") {
     CHECK(shell.run("iganet-train --config rod.json --resume --steps 200 --set "
                     "training.learning_rate=1e30") == 1);
     CHECK(shell.run("ulimit -f 40 && iganet-train --config rod.json --resume --steps 200") == 1);
-    CHECK_THAT(shell.printed, ContainsSubstring("checkpoint.h5: cannot write: File too large"));
+    CHECK_THAT(shell.printed, ContainsSubstring("checkpoint.h5: cannot write: File too large") &&
+                                  !ContainsSubstring("HID"));
     CHECK(shell.run("cmp kept.h5 runs/rod/checkpoint.h5 && ! ls runs/rod/*.part") == 0);
 }
 
@@ -33,7 +34,7 @@ TEST_CASE("resume: each signal leaves a checkpoint that resumes to the same bits
     Shell shell;
     const std::string train = fmt::format("{} --steps 2500 --output ", train_rod);
     REQUIRE(shell.run(train + "whole") == 0);
-    for (const std::string signal : {"TERM", "USR1", "INT"}) {
+    for (const std::string signal : {"TERM", "USR1", "USR2", "INT"}) {
         REQUIRE(shell.interrupt(train + "broken --resume", "[ -s broken/run.lock ]",
                                 "kill -" + signal + " $pid") == 75);
         CHECK(shell.metrics("broken").back() ==
@@ -99,6 +100,8 @@ TEST_CASE("resume: what the command line said holds until it or the file says ot
     REQUIRE(shell.run(train) == 0);
     CHECK(shell.difference("run", "whole") == 0);
 
+    REQUIRE(shell.run(train + "--steps 70 --stop-after 1") == 75);
+    CHECK(shell.run("ls run/summary.json || ls run/solution.h5") != 0);
     CHECK(shell.run(train + "--set training.precision=auto") == 2);
     CHECK_THAT(shell.printed, ContainsSubstring("float64 weights"));
     REQUIRE(shell.run(train + "--steps 100 --set training.optimizer=lbfgs") == 0);
@@ -124,6 +127,7 @@ TEST_CASE("resume: a longer run gets a larger model, and a resumed run keeps its
 TEST_CASE("resume: a run stops itself before the end of its job") {
     Shell shell;
     CHECK(shell.run(fmt::format("SLURM_JOB_END_TIME=$(($(date +%s) + 5)) {}", endless)) == 75);
+    CHECK_THAT(shell.printed, ContainsSubstring("the job is about to end"));
     const std::int64_t step = load_checkpoint(shell.path() / "run/checkpoint.h5").step;
     CHECK(shell.run(fmt::format("SLURM_JOB_END_TIME=$(($(date +%s) + 3600)) {} --stop-after 30",
                                 endless)) == 75);

@@ -30,6 +30,7 @@ HighFive::FileAccessProps access_properties() {
     static const herr_t unregistered = H5dont_atexit();
     static_cast<void>(unregistered);
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+    HighFive::register_logging_callback([](auto&&...) {});
     // A file could otherwise name a filter, for which HDF5 would load a library.
     H5PLset_loading_state(0);
     HighFive::FileAccessProps properties;

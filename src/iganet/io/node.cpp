@@ -41,6 +41,17 @@ std::optional<double> parse_units(std::string_view text) {
     return seconds;
 }
 
+/// As Slurm writes it: "2-12:00:00".
+std::optional<double> parse_days(std::string_view text) {
+    const auto parts = split(text, '-');
+    if (parts.size() != 2 || std::ranges::count(parts[1], ':') != 2) {
+        return std::nullopt;
+    }
+    const auto days = parse_number(parts[0]);
+    const auto rest = parse_clock(std::string(parts[1]));
+    return days && rest ? std::optional(86400 * *days + *rest) : std::nullopt;
+}
+
 } // namespace
 
 void Node::fail(const std::string& message) const {
@@ -172,7 +183,8 @@ std::int64_t Node::whole_number(std::int64_t low, std::int64_t high) const {
 
 double Node::duration() const {
     const std::string written = lower_case(trim(text()));
-    const double seconds = parse_clock(written).value_or(parse_units(written).value_or(0));
+    const double seconds = parse_days(written).value_or(
+        parse_clock(written).value_or(parse_units(written).value_or(0)));
     if (!(seconds > 0)) {
         expected("a time such as \"90s\", \"5min\" or \"2h\"");
     }

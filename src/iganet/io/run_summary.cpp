@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "iganet/backend/out_of_memory.h"
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
 #include "iganet/io/json_text.h"
@@ -111,13 +112,31 @@ void write_summary(const Trainer& trainer, const RunOutcome& outcome, const fs::
     write_file(path, summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 
+/// A run that has fitted in memory must not fail for a measurement that does not.
+void if_memory_allows(const char* what, const std::function<void()>& measure) {
+    try {
+        measure();
+    } catch (const std::exception& error) {
+        if (!is_out_of_memory(error)) {
+            throw;
+        }
+        spdlog::warn("there is too little memory to measure {}", what);
+    }
+}
+
 } // namespace
 
 void sum_up(const Trainer& trainer, const fs::path& folder, RunOutcome& outcome) {
     const Problem& problem = trainer.solver().discretisation().problem();
     outcome.mean_true_error = mean_true_error(trainer);
     write_solution(trainer, folder / "solution.h5");
-    outcome.mesh_error = mean_mesh_error(trainer);
+    if (outcome.mean_error > 0.1) {
+        spdlog::warn("the network is still {:.0f}% off; train for longer or, if the error has "
+                     "jumped, with a lower training.learning_rate",
+                     100 * outcome.mean_error);
+    }
+    if_memory_allows("the error of the mesh",
+                     [&] { outcome.mesh_error = mean_mesh_error(trainer); });
     if (outcome.mesh_error > 2 * outcome.mean_error) {
         spdlog::warn("the spline space is too coarse for an error of {:.1e}: halving its "
                      "elements moves the solution by {:.1e}; raise {}",
@@ -126,8 +145,10 @@ void sum_up(const Trainer& trainer, const fs::path& folder, RunOutcome& outcome)
                                       : (problem.geometry.time ? "space.elements or time.elements"
                                                                : "space.elements or space.degree"));
     }
-    outcome.comparison =
-        compare(trainer.solver(), trainer.model(), trainer.validation_cases(), outcome.mean_error);
+    if_memory_allows("the cost of a case", [&] {
+        outcome.comparison = compare(trainer.solver(), trainer.model(), trainer.validation_cases(),
+                                     outcome.mean_error);
+    });
     write_summary(trainer, outcome, folder / "summary.json");
 }
 

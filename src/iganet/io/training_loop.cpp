@@ -123,6 +123,11 @@ private:
         write([&](const Metrics& metrics) {
             metrics.secure();
             save_checkpoint(request_->folder / "checkpoint.h5", checkpoint);
+            // They are of an earlier model, and a script takes them for the sign of a finished run.
+            for (const char* name : {"summary.json", "solution.h5"}) {
+                std::error_code ignored;
+                std::filesystem::remove(request_->folder / name, ignored);
+            }
         });
         saved_step_ = trainer_->step();
         saved_seconds_ = trainer_->seconds();
