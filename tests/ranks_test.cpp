@@ -6,14 +6,15 @@
 namespace iganet::test {
 namespace {
 
-/// The start of a command on so many ranks, however few cores there are.
+/// The start of a command on so many ranks, however few cores there are. Open MPI leaks at its
+/// start.
 std::string on_ranks(int ranks) {
 #ifdef IGANET_MPIEXEC
     return fmt::format("env OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "
                        "OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1 "
                        "OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,ofi,uct,openib "
                        "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMP_NUM_THREADS=1 "
-                       "timeout 300 '{}' -n {} ",
+                       "LSAN_OPTIONS=detect_leaks=0 timeout 300 '{}' -n {} ",
                        IGANET_MPIEXEC, ranks);
 #else
     SKIP("this build has no MPI, and so no " << ranks << " ranks");
@@ -132,7 +133,8 @@ TEST_CASE("ranks: a sweep gives the file that one rank does") {
 TEST_CASE("ranks: a batch script is one process, and tasks that MPI cannot join are refused") {
     Shell shell;
     const std::string job = "SLURM_NTASKS=4 SLURM_PROCID=0 ";
-    const std::string step = job + "SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4 ";
+    const std::string step =
+        job + "SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4 LSAN_OPTIONS=detect_leaks=0 ";
     const std::string train = "iganet-train --config rod.json --resume";
     CHECK(shell.run(step + train) == 2);
     CHECK_THAT(shell.printed, ContainsSubstring("--mpi=pmix"));
