@@ -173,7 +173,7 @@ Config read_config(const ConfigText& text, Constants constants) {
     const Json json = parse_json(text.json);
     const Node root(json);
     allow_sections(root);
-    Config config{text};
+    Config config{with_json(text, json)};
     if (const auto model = root.find("model")) {
         config.model = read_model_section(*model);
     }
