@@ -13,7 +13,13 @@ dependencies:
   - fmt=12
   - pugixml=1.15
   - libhwy=1.4
+  - cairo=1.18
   - openmpi=5.0
+  - python=3.13
+  - nanobind=2.12
+  - numpy=2
+  - scipy=1
+  - h5py=3
   - catch2=3.16
   - cmake=4.4
   - ninja=1.13

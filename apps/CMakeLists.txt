@@ -1,5 +1,5 @@
 add_library(iganet_program STATIC interruptions.cpp program.cpp)
-target_link_libraries(iganet_program PUBLIC iganet CLI11::CLI11 iganet_warnings)
+target_link_libraries(iganet_program PUBLIC iganet_engine CLI11::CLI11 iganet_warnings)
 target_precompile_headers(iganet_program PRIVATE program.h)
 
 add_custom_target(programs)

@@ -6,8 +6,8 @@
 
 #include <CLI/App.hpp>
 
-#include "iganet/io/cases.h"
-#include "iganet/io/query.h"
+#include "iganet/io/query/cases.h"
+#include "iganet/io/query/query.h"
 
 namespace iganet {
 

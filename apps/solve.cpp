@@ -2,7 +2,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/text.h"
-#include "iganet/io/shape_files.h"
+#include "iganet/io/config/shape_files.h"
 #include "iganet/physics/ode.h"
 #include "program.h"
 

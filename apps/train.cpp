@@ -5,9 +5,9 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/text.h"
+#include "iganet/io/config/shape_files.h"
 #include "iganet/io/progress.h"
-#include "iganet/io/shape_files.h"
-#include "iganet/io/training_run.h"
+#include "iganet/io/run/training_run.h"
 #include "iganet/operator/inspector.h"
 #include "interruptions.h"
 #include "program.h"

@@ -6,7 +6,7 @@
 set(kept_apart "/backend/(simd|gpu)/")
 
 # Not the tests, which are free to give their fixtures the same names.
-foreach(target IN ITEMS iganet_core iganet iganet-bench)
+foreach(target IN ITEMS iganet_core iganet_engine iganet-bench)
   set_target_properties(${target} PROPERTIES
     UNITY_BUILD ON UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
   # g++ would take each included source for a header, where private types are a mistake.

@@ -89,6 +89,12 @@ tools_environment() {
   make_environment tools "${packages[@]}"
 }
 
+test_environment() {
+  local packages
+  mapfile -t packages < <(packages_of "$root/tests/python/tools.yml")
+  make_environment tests "${packages[@]}"
+}
+
 enter_environment() {
   prefix=$(project_environment) || return
   export PATH=$prefix/bin:$PATH

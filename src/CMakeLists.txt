@@ -20,15 +20,14 @@ layer_sources(tensor_sources backend operator solve model train io)
 if(NOT IGANET_GPU_PLATFORM)
   list(REMOVE_ITEM tensor_sources ${IGANET_GPU_ONLY_SOURCES})
 endif()
-add_library(iganet STATIC ${tensor_sources})
-add_library(iganet::iganet ALIAS iganet)
-target_link_libraries(iganet
+add_library(iganet_engine STATIC ${tensor_sources})
+target_link_libraries(iganet_engine
   PUBLIC iganet_core iganet_kernels torch OpenMP::OpenMP_CXX spdlog::spdlog
          nlohmann_json::nlohmann_json HighFive::HighFive
   PRIVATE iganet_warnings ${CMAKE_DL_LIBS})
-target_compile_definitions(iganet PUBLIC
+target_compile_definitions(iganet_engine PUBLIC
   IGANET_GPU_PLATFORM="${IGANET_GPU_PLATFORM}" IGANET_VERSION="${PROJECT_VERSION}")
 # PyTorch's own builds export a part of std::filesystem, which crashes in a mix with the rest.
 # Loading the standard library first gives all of it from one place.
-target_link_options(iganet INTERFACE "LINKER:--push-state,--no-as-needed,-lstdc++,--pop-state")
-target_precompile_headers(iganet PRIVATE iganet/backend/tensor.h <fmt/format.h>)
+target_link_options(iganet_engine INTERFACE "LINKER:--push-state,--no-as-needed,-lstdc++,--pop-state")
+target_precompile_headers(iganet_engine PRIVATE iganet/backend/tensor.h <fmt/format.h>)

@@ -3,7 +3,7 @@ include(Catch)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp fuzz/*.cpp support/*.cpp)
 add_executable(iganet-tests ${sources})
-target_link_libraries(iganet-tests PRIVATE iganet iganet_warnings Catch2::Catch2WithMain ${CMAKE_DL_LIBS})
+target_link_libraries(iganet-tests PRIVATE iganet_engine iganet_warnings Catch2::Catch2WithMain ${CMAKE_DL_LIBS})
 target_include_directories(iganet-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(iganet-tests PRIVATE
   IGANET_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -18,8 +18,9 @@ target_compile_options(iganet-tests PRIVATE -O0)
 target_precompile_headers(iganet-tests PRIVATE support/support.h)
 add_dependencies(iganet-tests programs)
 catch_discover_tests(iganet-tests DISCOVERY_MODE PRE_TEST)
+add_subdirectory(python)
 
 # For scripts/compile-gpu, which also builds the rest of gpu/ as a project of its own.
 add_executable(kernel-sources EXCLUDE_FROM_ALL gpu/kernel_sources.cpp)
-target_link_libraries(kernel-sources PRIVATE iganet iganet_warnings)
-target_precompile_headers(kernel-sources REUSE_FROM iganet)
+target_link_libraries(kernel-sources PRIVATE iganet_engine iganet_warnings)
+target_precompile_headers(kernel-sources REUSE_FROM iganet_engine)

@@ -5,7 +5,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/launcher.h"
 #include "iganet/io/hdf5.h"
-#include "iganet/io/query.h"
+#include "iganet/io/query/query.h"
 #include "support/shell.h"
 
 namespace iganet::test {

@@ -1,7 +1,7 @@
 #include "iganet/base/files.h"
 #include "iganet/base/text.h"
+#include "iganet/io/run/training_run.h"
 #include "iganet/io/table.h"
-#include "iganet/io/training_run.h"
 #include "support/support.h"
 
 namespace iganet::test {

@@ -1,8 +1,8 @@
 #include <numbers>
 
 #include "iganet/io/hdf5.h"
-#include "iganet/io/points.h"
-#include "iganet/io/query.h"
+#include "iganet/io/query/points.h"
+#include "iganet/io/query/query.h"
 #include "support/support.h"
 
 namespace iganet::test {

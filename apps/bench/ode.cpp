@@ -1,6 +1,6 @@
 #include "iganet/physics/ode.h"
 #include "bench/bench.h"
-#include "iganet/io/config.h"
+#include "iganet/io/config/config.h"
 #include "iganet/operator/discretisation.h"
 #include "iganet/solve/ensemble.h"
 

@@ -20,9 +20,8 @@ foreach(folder IN ITEMS base formula spline geometry physics)
   target_sources(iganet-fuzz PRIVATE ${files})
   set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
-set(config json_text node config_boundary config_geometry config_names config_pde config_problem
-  config_quantities config_time)
-list(TRANSFORM config REPLACE "(.+)" "${source}/iganet/io/\\1.cpp")
+set(config json_text node boundary geometry names pde problem quantities time)
+list(TRANSFORM config REPLACE "(.+)" "${source}/iganet/io/config/\\1.cpp")
 target_sources(iganet-fuzz PRIVATE ${config})
 set_source_files_properties(${config} readers.cpp PROPERTIES UNITY_GROUP config)
 

@@ -7,8 +7,8 @@
 #include "iganet/formula/program.h"
 #include "iganet/geometry/readers.h"
 #include "iganet/geometry/topology.h"
-#include "iganet/io/config_sections.h"
-#include "iganet/io/json_text.h"
+#include "iganet/io/config/json_text.h"
+#include "iganet/io/config/sections.h"
 #include "iganet/io/table.h"
 
 namespace iganet::fuzz {

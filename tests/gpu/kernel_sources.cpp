@@ -9,7 +9,7 @@
 #include "iganet/backend/gpu/generated_backend.h"
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
-#include "iganet/io/config.h"
+#include "iganet/io/config/config.h"
 #include "iganet/operator/operator.h"
 #include "iganet/physics/ode.h"
 #include "iganet/solve/ensemble.h"

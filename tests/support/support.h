@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <random>
 
-#include "iganet/io/config.h"
+#include "iganet/io/config/config.h"
 #include "iganet/io/results.h"
 
 // LibTorch has a macro of this name too.

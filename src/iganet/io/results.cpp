@@ -230,8 +230,8 @@ at::Tensor Reporter::grid_times(const at::Tensor& spans) const {
 }
 
 void Reporter::write(const std::filesystem::path& path, std::int64_t cases,
-                     const CaseTable& extremes,
-                     const std::function<void(const Append&)>& produce) const {
+                     const CaseTable& extremes, const std::function<void(const Append&)>& produce,
+                     const State& findings) const {
     const Problem& problem = discretisation_.problem();
     const bool has_one_span = has_one_time_span(problem, extremes);
     write_hdf5(path, results_format_version, [&](HighFive::File& file) {
@@ -248,6 +248,9 @@ void Reporter::write(const std::filesystem::path& path, std::int64_t cases,
         }
         if (problem.geometry.time && has_one_span && sampler_) {
             write_tensor(file, "grid/t", grid_times(time_spans(problem, extremes))[0]);
+        }
+        for (const auto& [name, tensor] : findings) {
+            write_tensor(file, name, tensor);
         }
         std::map<std::string, HighFive::DataSet> datasets;
         std::int64_t written = 0;

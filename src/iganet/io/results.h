@@ -47,7 +47,7 @@ public:
     /// Writes a file of so many `cases`, whose rows `produce` appends in chunks. What `extremes`
     /// have alike, all cases have.
     void write(const std::filesystem::path& path, std::int64_t cases, const CaseTable& extremes,
-               const std::function<void(const Append&)>& produce) const;
+               const std::function<void(const Append&)>& produce, const State& findings = {}) const;
 
 private:
     [[nodiscard]] bool keeps_geometry() const;

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "iganet/io/query/query.h"
+#include "iganet/io/query/sweep.h"
+
+namespace iganet {
+
+/// What the estimates of the query's answers must be below; infinite if nothing is iterated.
+double tolerance_of(const Query& query, const Model* model);
+
+/// Gives the rows of a Reporter for cases like those of `query`, whose survey is `found`. It starts
+/// from `model`, if there is one. `discretisation` and `model` must outlive it.
+Answerer answerer_for(const Discretisation& discretisation, const Model* model, const Query& query,
+                      const Contents& contents, const Survey& found);
+
+} // namespace iganet

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cmath>
+#include <filesystem>
+
+#include "iganet/base/ranks.h"
+#include "iganet/io/query/cases.h"
+#include "iganet/io/query/trained_model.h"
+#include "iganet/io/results.h"
+#include "iganet/physics/functions_of_space.h"
+
+namespace iganet {
+
+inline constexpr double default_tolerance = 1e-10;
+
+struct Query {
+    Cases cases;
+    FunctionFormulas formulas;
+    /// Without it, a network's answer stays as it is, and a solver aims at default_tolerance.
+    std::optional<double> tolerance;
+    /// For an ODE that explicit_rates() can solve for, in place of the Galerkin solver.
+    std::optional<Integration> integration;
+    bool mesh_error = false;
+    Keep keep = Keep::all;
+    int grid = 0;
+    std::filesystem::path points; ///< a table of physical points, or empty
+    std::vector<std::filesystem::path> outputs;
+    /// Datasets about the query as a whole, which a results file holds as they are.
+    State findings;
+};
+
+/// Throws unless answer() could write all outputs of the query.
+void check_outputs(const Problem& problem, const Query& query);
+
+/// Answers the cases, starting from `model` or, without one, from the Dirichlet data. Writes the
+/// outputs, or prints a table if there are none. After that, throws a RunError if a case missed the
+/// tolerance. The message about a faulty case starts with `origin`. The ranks share the cases, and
+/// the first writes.
+void answer(const Discretisation& discretisation, const Model* model, const Query& query,
+            const std::string& origin, const Ranks& ranks = {});
+
+} // namespace iganet

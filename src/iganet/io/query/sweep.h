@@ -1,0 +1,33 @@
+#pragma once
+
+#include "iganet/base/ranks.h"
+#include "iganet/io/query/cases.h"
+#include "iganet/io/results.h"
+
+/// Passes over any number of cases, in chunks that the ranks take in turn.
+namespace iganet {
+
+/// How many of the `most` cases that fit to take at once. More gain a processor nothing, and would
+/// make a long sweep take more memory than a short one.
+std::int64_t streamed_cases(const Backend& backend, std::int64_t most);
+
+struct Survey {
+    bool may_be_indefinite = false;
+    /// Two rows: the least and the greatest value of each column.
+    CaseTable extremes;
+};
+
+/// Inspects all cases. The InputError about a faulty one is thrown on all ranks.
+Survey survey(const Discretisation& discretisation, const Cases& cases, const Ranks& ranks);
+
+/// Gives the rows of results for chunks of cases [case, column].
+struct Answerer {
+    std::int64_t cases_at_once;
+    std::function<State(const at::Tensor& parameters)> rows;
+};
+
+/// Answers all cases. Only the first rank calls `append`, for all of them and in their order.
+void sweep(const Cases& cases, const Answerer& answerer, const Ranks& ranks,
+           const Reporter::Append& append);
+
+} // namespace iganet

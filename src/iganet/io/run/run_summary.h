@@ -1,0 +1,12 @@
+#pragma once
+
+#include "iganet/io/run/training_run.h"
+#include "iganet/train/trainer.h"
+
+namespace iganet {
+
+/// Measures what a finished run is worth, adds that to `outcome`, and writes solution.h5 and
+/// summary.json. It is the work of one rank.
+void sum_up(const Trainer& trainer, const std::filesystem::path& folder, RunOutcome& outcome);
+
+} // namespace iganet
