@@ -1,3 +1,6 @@
+# A precompiled header cannot serve both position-independent libraries and programs.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+
 add_library(iganet_program STATIC interruptions.cpp program.cpp)
 target_link_libraries(iganet_program PUBLIC iganet_engine CLI11::CLI11 iganet_warnings)
 target_precompile_headers(iganet_program PRIVATE program.h)

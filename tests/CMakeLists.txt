@@ -23,4 +23,3 @@ add_subdirectory(python)
 # For scripts/compile-gpu, which also builds the rest of gpu/ as a project of its own.
 add_executable(kernel-sources EXCLUDE_FROM_ALL gpu/kernel_sources.cpp)
 target_link_libraries(kernel-sources PRIVATE iganet_engine iganet_warnings)
-target_precompile_headers(kernel-sources REUSE_FROM iganet_engine)
