@@ -138,8 +138,14 @@ std::vector<std::filesystem::path> files_named(const std::vector<std::string>& p
 ConfigText load_config_text(const std::filesystem::path& file,
                             const std::vector<std::string>& overrides,
                             const std::vector<std::string>& geometry) {
-    const std::string content =
-        file.empty() && !geometry.empty() ? "{}" : read_text(file, limits::config_bytes);
+    return config_text_of(file.empty() && !geometry.empty() ? "{}"
+                                                            : read_text(file, limits::config_bytes),
+                          file, overrides, geometry);
+}
+
+ConfigText config_text_of(const std::string& content, const std::filesystem::path& file,
+                          const std::vector<std::string>& overrides,
+                          const std::vector<std::string>& geometry) {
     const std::vector<std::filesystem::path> files =
         at_place("--geometry", [&] { return files_named(geometry); });
     return at_place(file.empty() ? "--geometry" : file.string(), [&] {
@@ -216,6 +222,14 @@ std::optional<ConfigText> as_geometry_alone(const ConfigText& text) {
         }
     }
     return with_json(text, kept);
+}
+
+ConfigText with_overrides(const ConfigText& text, const std::vector<std::string>& overrides) {
+    Json json = parse_json(text.json);
+    for (const std::string& assignment : overrides) {
+        apply_override(json, assignment);
+    }
+    return with_json(text, json);
 }
 
 ConfigText with_model(const ConfigText& text, const ModelSettings& model) {

@@ -36,6 +36,11 @@ ConfigText load_config_text(const std::filesystem::path& file,
                             const std::vector<std::string>& overrides = {},
                             const std::vector<std::string>& geometry = {});
 
+/// The same for a `file` that has this `content`, and need not exist.
+ConfigText config_text_of(const std::string& content, const std::filesystem::path& file,
+                          const std::vector<std::string>& overrides,
+                          const std::vector<std::string>& geometry);
+
 /// The files of --geometry.
 std::vector<std::filesystem::path> files_named(const std::vector<std::string>& patterns);
 
@@ -50,6 +55,8 @@ std::string describe_geometry(const ConfigText& text);
 /// The text with a stand-in for its PDE, if it has a geometry and no PDE.
 std::optional<ConfigText> as_geometry_alone(const ConfigText& text);
 
+/// For overrides that name no file.
+ConfigText with_overrides(const ConfigText& text, const std::vector<std::string>& overrides);
 /// With every setting of the model written out, so that it means the same to any later run.
 ConfigText with_model(const ConfigText& text, const ModelSettings& model);
 /// Of a text that with_model() has made.

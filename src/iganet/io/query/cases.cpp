@@ -184,6 +184,26 @@ Cases cases_of_table(const std::shared_ptr<TableReader>& table, const std::strin
             }};
 }
 
+Cases cases_of_columns(const std::map<int, std::span<const double>>& columns,
+                       const std::vector<double>& rest, Outliers& outliers) {
+    std::int64_t rows = 0;
+    for (const auto& [index, column] : columns) {
+        rows = std::max(rows, std::ssize(column));
+        for (const double value : column) {
+            outliers.add(index, value);
+        }
+    }
+    return {rows, [=](std::int64_t first, std::int64_t size) {
+                CaseTable cases;
+                for (std::vector<double> values = rest; cases.cases < size; cases.append(values)) {
+                    for (const auto& [index, column] : columns) {
+                        values[index] = column[column.size() == 1 ? 0 : first + cases.cases];
+                    }
+                }
+                return cases;
+            }};
+}
+
 } // namespace
 
 Cases::Cases(const CaseTable& table)
@@ -223,13 +243,14 @@ Cases gather_cases(const Problem& problem, const CaseRequest& request, FunctionF
     Parameters narrowed = parameters;
     std::vector<std::string> defaults;
     for (int i = 0; i < count(names); ++i) {
-        const bool in_table = table && std::ranges::count(table->columns(), i) > 0;
+        const bool in_table =
+            table ? std::ranges::count(table->columns(), i) > 0 : request.columns.contains(i);
         if (fixed.contains(i) && in_table) {
             throw InputError(
                 fmt::format("{}: {} is a column here and also given by --param; keep one",
                             request.table.string(), names[i]));
         }
-        if (parameters[i].function && in_table) {
+        if (parameters[i].function && in_table && !request.coefficients.contains(i)) {
             // A number in a table is a constant function.
             fixed[i] = Expr(Symbol{Symbol::Kind::parameter, i});
         } else if (fixed.contains(i) && !parameters[i].function) {
@@ -249,6 +270,8 @@ Cases gather_cases(const Problem& problem, const CaseRequest& request, FunctionF
                  }};
     } else if (table) {
         cases = cases_of_table(table, request.table.string(), middle_case(narrowed), outliers);
+    } else if (!request.columns.empty()) {
+        cases = cases_of_columns(request.columns, middle_case(narrowed), outliers);
     }
     if (request.sample == 0 && !defaults.empty()) {
         spdlog::info("not given, so at the middle of the range: {}", join(defaults));

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <set>
 
 #include "iganet/physics/functions_of_space.h"
 
@@ -11,6 +12,11 @@ namespace iganet {
 struct CaseRequest {
     std::vector<std::string> assignments; ///< NAME=VALUE
     std::filesystem::path table;
+    /// In place of a table, by the position of their parameter: a value for each case, or one for
+    /// all. They must outlive the cases.
+    std::map<int, std::span<const double>> columns;
+    /// The functions among the columns whose coefficients the caller puts in.
+    std::set<int> coefficients;
     std::int64_t sample = 0;
     std::uint64_t seed = 0;
     std::vector<std::string> geometry; ///< files, each of which gets all the cases
