@@ -6,6 +6,7 @@ option(IGANET_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(IGANET_WERROR "Treat compiler warnings as errors" OFF)
 option(IGANET_UNITY "Compile each folder as one file: faster from nothing, slower after an edit" OFF)
 set(IGANET_MPI AUTO CACHE STRING "Several ranks through MPI: ON, OFF, or AUTO for if it is found")
+set(IGANET_CAIRO AUTO CACHE STRING "PNG pictures through cairo: ON, OFF, or AUTO for if it is found")
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

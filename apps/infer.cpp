@@ -16,6 +16,7 @@ int infer(int argc, char** argv) {
     command.add_query_options(
         cases, query,
         "Iterate from the network's answer until the estimated relative error is below this");
+    command.add_estimates(query);
     return command.run(argc, argv, [&] {
         const auto backend = command.backend();
         const TrainedModel trained = load_model(checkpoint, backend);

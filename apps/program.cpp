@@ -112,9 +112,12 @@ void CommandLine::add_query_options(CaseRequest& cases, Query& query,
                                          "A header of parameter names, and a case in each row")
                              ->type_name("TABLE.csv")
                              ->check(same_for_all_ranks);
-    app_.add_option("--sample", cases.sample, "Draw this many cases from the ranges")
+    app_.add_option(
+            "--sample", cases.sample,
+            "Draw this many cases from the ranges, and give the statistics of each quantity")
         ->check(CLI::Range(std::int64_t{1}, std::int64_t{1'000'000'000}))
-        ->excludes(table);
+        ->excludes(table)
+        ->each([&query](const std::string&) { query.is_sample = true; });
     add_geometry(cases.geometry);
     app_.add_option("--seed", cases.seed, "The seed of --sample")->check(CLI::NonNegativeNumber);
     app_.add_option("--tolerance", query.tolerance, tolerance_help)
@@ -141,9 +144,33 @@ void CommandLine::add_query_options(CaseRequest& cases, Query& query,
             "a point in each row")
         ->type_name("TABLE.csv")
         ->check(same_for_all_ranks);
-    app_.add_option("--output", query.outputs, "A results file; without one, a table is printed")
-        ->type_name("FILE.h5")
+    app_.add_option(
+            "--output", query.outputs,
+            "A file of results: .h5, .vtkhdf, .csv, .png or .xml. Without one, a table is printed")
+        ->type_name("FILE")
         ->allow_extra_args(false);
+    app_.add_option("--field", query.view.field, "What is shown, such as p, u[0] or von_mises")
+        ->type_name("NAME")
+        ->group("Pictures");
+    app_.add_option("--time", query.view.time, "The time that is shown; by default the end")
+        ->group("Pictures");
+    app_.add_option("--title", query.view.title, "In place of the field's name")->group("Pictures");
+}
+
+void CommandLine::add_estimates(Query& query) {
+    app_.add_option_function<std::string>(
+            "--estimates",
+            [&query](const std::string& word) {
+                const double number = word == "all" ? 1e18 : parse_number(word).value_or(-1);
+                if (number < 0 || number > 1e18 || number != std::floor(number)) {
+                    throw InputError("--estimates " + word +
+                                     ": expected a number of cases, or all");
+                }
+                query.estimates = static_cast<std::int64_t>(number);
+            },
+            "How many cases get an error estimate; by default all, but 10000 of over 100000")
+        ->type_name("N|all")
+        ->excludes("--tolerance");
 }
 
 void CommandLine::add_geometry(std::vector<std::string>& files) {

@@ -20,6 +20,7 @@ public:
     CLI::App& options() { return app_; }
     /// The options that choose cases and results. They fill `cases` and `query`.
     void add_query_options(CaseRequest& cases, Query& query, const std::string& tolerance_help);
+    void add_estimates(Query& query);
     void add_geometry(std::vector<std::string>& files);
     /// A repeatable --set.
     void add_overrides(std::vector<std::string>& overrides);

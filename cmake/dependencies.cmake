@@ -20,6 +20,15 @@ find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 
+# cairo has no package file for CMake.
+if(IGANET_CAIRO)
+  find_path(CAIRO_INCLUDE_DIR cairo.h PATH_SUFFIXES cairo)
+  find_library(CAIRO_LIBRARY cairo)
+  if(NOT (CAIRO_INCLUDE_DIR AND CAIRO_LIBRARY) AND NOT IGANET_CAIRO STREQUAL AUTO)
+    message(FATAL_ERROR "cairo was not found; with -DIGANET_CAIRO=OFF there are no PNG pictures")
+  endif()
+endif()
+
 if(IGANET_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   if(IGANET_MPI STREQUAL AUTO)

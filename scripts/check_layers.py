@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-WITHOUT_TORCH = ["base", "formula", "spline", "geometry", "physics", "space", "kernels"]
+WITHOUT_TORCH = ["base", "formula", "spline", "geometry", "physics", "space", "plot", "kernels"]
 LAYERS = [*WITHOUT_TORCH, "backend", "operator", "solve", "model", "train", "io"]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<](\w+)/(\w+)')
 

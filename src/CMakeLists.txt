@@ -5,7 +5,7 @@ function(layer_sources result)
 endfunction()
 
 # The layers that know nothing of LibTorch.
-layer_sources(core_sources base formula spline geometry physics space)
+layer_sources(core_sources base formula spline geometry physics space plot)
 add_library(iganet_core STATIC ${core_sources})
 target_include_directories(iganet_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(iganet_core PUBLIC cxx_std_20)
@@ -14,6 +14,11 @@ target_link_libraries(iganet_core PRIVATE Threads::Threads)
 if(IGANET_MPI AND MPI_CXX_FOUND)
   target_link_libraries(iganet_core PRIVATE MPI::MPI_CXX)
   set_source_files_properties(iganet/base/ranks.cpp PROPERTIES COMPILE_DEFINITIONS IGANET_WITH_MPI)
+endif()
+if(IGANET_CAIRO AND CAIRO_INCLUDE_DIR AND CAIRO_LIBRARY)
+  target_link_libraries(iganet_core PRIVATE ${CAIRO_LIBRARY})
+  set_source_files_properties(iganet/plot/drawing.cpp PROPERTIES
+    COMPILE_DEFINITIONS IGANET_WITH_CAIRO INCLUDE_DIRECTORIES ${CAIRO_INCLUDE_DIR})
 endif()
 
 layer_sources(tensor_sources backend operator solve model train io)

@@ -1,14 +1,13 @@
 #include "iganet/io/results.h"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
-#include "iganet/io/hdf5.h"
+#include "iganet/io/row_writer.h"
 #include "iganet/spline/spline.h"
 
 namespace iganet {
 namespace {
-
-std::string geometry_group(int patch) { return fmt::format("spline/geometry/patch_{}", patch); }
 
 std::string function_group(const Parameter& function, int patch) {
     return fmt::format("spline/functions/{}/patch_{}", function.name, patch);
@@ -36,6 +35,14 @@ Program span_program(const Problem& problem) {
 
 } // namespace
 
+TensorBasis geometry_basis(const Discretisation& discretisation, int patch) {
+    const Geometry& geometry = discretisation.problem().geometry;
+    return geometry.map.empty() ? geometry.patches[patch].basis
+                                : discretisation.space().mesh_in_space(patch);
+}
+
+std::string geometry_group(int patch) { return fmt::format("spline/geometry/patch_{}", patch); }
+
 std::string field_group(const Field& field, int patch) {
     return fmt::format("spline/fields/{}/patch_{}", field.name, patch);
 }
@@ -62,6 +69,16 @@ at::Tensor time_spans(const Problem& problem, const CaseTable& cases) {
                           std::back_inserter(values));
     }
     return to_tensor(values, {-1, 2}, at::kDouble).expand({cases.cases, 2});
+}
+
+at::Tensor grid_times(const Problem& problem, int grid, const CaseTable& cases) {
+    const at::Tensor spans = time_spans(problem, cases);
+    const at::Tensor shares =
+        to_tensor(even_samples(KnotVector::uniform(1, 1), grid).points, {-1}, at::kDouble);
+    const std::int64_t in_space = product(std::vector(problem.geometry.time_axis(), grid));
+    return spans.narrow(1, 0, 1) +
+           spans.narrow(1, 1, 1) *
+               shares.repeat_interleave(in_space).repeat({count(problem.geometry.patches)});
 }
 
 bool has_one_time_span(const Problem& problem, const CaseTable& cases) {
@@ -167,6 +184,9 @@ State Reporter::rows(const Batch& batch, const Answers& answers) const {
         rows["quantities/" + problem.quantities[i].name] =
             quantities_[i](batch, answers.coefficients);
     }
+    if (contents_.coefficients) {
+        rows["coefficients"] = answers.coefficients;
+    }
     if (true_error_) {
         rows["true_error"] = true_error_(batch, answers.coefficients);
     }
@@ -200,9 +220,7 @@ void Reporter::write_bases(HighFive::File& file) const {
     const Space& space = discretisation_.space();
     for (int patch = 0; patch < count(problem.geometry.patches); ++patch) {
         if (keeps_geometry()) {
-            write_basis(file, geometry_group(patch),
-                        mapped_.empty() ? problem.geometry.patches[patch].basis
-                                        : space.mesh_in_space(patch));
+            write_basis(file, geometry_group(patch), geometry_basis(discretisation_, patch));
             HighFive::Group group = file.getGroup(geometry_group(patch));
             group.createAttribute("interpolated", mapped_.empty() ? 0 : 1);
             group.createAttribute("number", problem.geometry.patches[patch].number);
@@ -216,17 +234,6 @@ void Reporter::write_bases(HighFive::File& file) const {
             write_basis(file, function_group(parameter, patch), problem.function_bases[patch]);
         }
     }
-}
-
-at::Tensor Reporter::grid_times(const at::Tensor& spans) const {
-    const Problem& problem = discretisation_.problem();
-    const at::Tensor shares = to_tensor(
-        even_samples(KnotVector::uniform(1, 1), contents_.grid).points, {-1}, at::kDouble);
-    const std::int64_t in_space =
-        product(std::vector(problem.geometry.time_axis(), contents_.grid));
-    return spans.narrow(1, 0, 1) +
-           spans.narrow(1, 1, 1) *
-               shares.repeat_interleave(in_space).repeat({count(problem.geometry.patches)});
 }
 
 void Reporter::write(const std::filesystem::path& path, std::int64_t cases,
@@ -247,28 +254,28 @@ void Reporter::write(const std::filesystem::path& path, std::int64_t cases,
             write_tensor(file, "points/x", point_sampler_->points());
         }
         if (problem.geometry.time && has_one_span && sampler_) {
-            write_tensor(file, "grid/t", grid_times(time_spans(problem, extremes))[0]);
+            write_tensor(file, "grid/t", grid_times(problem, contents_.grid, extremes)[0]);
         }
-        for (const auto& [name, tensor] : findings) {
-            write_tensor(file, name, tensor);
-        }
-        std::map<std::string, HighFive::DataSet> datasets;
-        std::int64_t written = 0;
+        RowWriter writer(file);
         produce([&](const at::Tensor& parameters, State chunk) {
             if (problem.geometry.time && contents_.keep == Keep::all) {
                 chunk["spline/time"] = time_spans(problem, to_table(parameters)).cumsum(1);
             }
             if (!has_one_span && sampler_) {
-                chunk["grid/t"] = grid_times(time_spans(problem, to_table(parameters)));
+                chunk["grid/t"] = grid_times(problem, contents_.grid, to_table(parameters));
             }
+            const bool is_first = writer.bytes() == 0;
             for (const auto& [name, tensor] : chunk) {
-                if (written == 0) {
-                    datasets.emplace(name, create_rows(file, name, tensor, cases));
-                }
-                write_rows(datasets.at(name), written, tensor);
+                writer.append(name, tensor, cases);
             }
-            written += parameters.size(0);
+            if (is_first && writer.bytes() > 1e9 && contents_.keep == Keep::all) {
+                spdlog::info("{} will take {}; --keep quantities leaves out the splines",
+                             path.string(), format_bytes(writer.bytes()));
+            }
         });
+        for (const auto& [name, tensor] : findings) {
+            write_tensor(file, name, tensor);
+        }
         file.flush(); // A dataset that is closed keeps its errors to itself.
     });
 }

@@ -11,32 +11,68 @@
 #include "iganet/operator/gradient_points.h"
 
 namespace iganet {
+namespace {
 
-Sampler::Sampler(Discretisation discretisation, int points_per_axis)
-    : discretisation_(std::move(discretisation)) {
-    const Problem& problem = discretisation_.problem();
-    components_.push_back(problem.geometry.dimension());
+/// Of the position, each field and each derived one.
+std::vector<std::int64_t> components_of(const Problem& problem) {
+    std::vector<std::int64_t> components = {problem.geometry.dimension()};
     for (const Field& field : problem.fields) {
-        components_.push_back(field.components);
+        components.push_back(field.components);
     }
     for (const Derived& derived : problem.derived) {
-        components_.push_back(count(derived.value.entries));
+        components.push_back(count(derived.value.entries));
     }
-    const double points = count(problem.geometry.patches) *
-                          std::pow(points_per_axis, count(discretisation_.space().mesh(0)));
+    return components;
+}
+
+/// For one case. Throws an InputError if there is not that much.
+double bytes_to_sample(const Discretisation& discretisation, double points) {
+    const std::vector<std::int64_t> components = components_of(discretisation.problem());
     // Three copies: as computed, as reordered, and on the host.
     const double bytes =
-        3 * sizeof(double) * points * std::accumulate(components_.begin(), components_.end(), 0.0);
-    const double memory = std::min(usable_memory(), discretisation_.backend().memory());
+        3 * sizeof(double) * points * std::accumulate(components.begin(), components.end(), 0.0);
+    const double memory = std::min(usable_memory(), discretisation.backend().memory());
     if (bytes > memory / 2 || points > limits::points_per_case) {
-        throw InputError(
-            fmt::format("--grid {}: {:.3g} points a case need {} of memory, and there are {}",
-                        points_per_axis, points, format_bytes(bytes), format_bytes(memory)));
+        throw InputError(fmt::format("{:.3g} points a case need {} of memory, and there are {}",
+                                     points, format_bytes(bytes), format_bytes(memory)));
     }
-    cases_at_once_ = static_cast<std::int64_t>(std::max(1.0, 2e8 / bytes));
+    return bytes;
+}
 
-    for (const Region& region : problem.interior()) {
-        const Chart chart = discretisation_.chart(region);
+std::vector<PatchGrid> even_grids(const Discretisation& discretisation, int points_per_axis) {
+    const Space& space = discretisation.space();
+    at_place(fmt::format("--grid {}", points_per_axis), [&] {
+        bytes_to_sample(discretisation,
+                        space.patches() * std::pow(points_per_axis, count(space.mesh(0))));
+    });
+    std::vector<PatchGrid> grids;
+    for (int patch = 0; patch < space.patches(); ++patch) {
+        grids.push_back({patch});
+        for (const KnotVector& axis : space.mesh(patch)) {
+            grids.back().grid.push_back(even_samples(axis, points_per_axis));
+        }
+    }
+    return grids;
+}
+
+} // namespace
+
+Sampler::Sampler(const Discretisation& discretisation, int points_per_axis)
+    : Sampler(discretisation, even_grids(discretisation, points_per_axis)) {}
+
+Sampler::Sampler(Discretisation discretisation, const std::vector<PatchGrid>& grids)
+    : discretisation_(std::move(discretisation)),
+      components_(components_of(discretisation_.problem())) {
+    const Problem& problem = discretisation_.problem();
+    double points = 0;
+    for (const PatchGrid& one : grids) {
+        points += static_cast<double>(size_of(one.grid));
+    }
+    cases_at_once_ =
+        static_cast<std::int64_t>(std::max(1.0, 2e8 / bytes_to_sample(discretisation_, points)));
+
+    for (const auto& [patch, grid] : grids) {
+        const Chart chart = discretisation_.chart({patch});
         std::vector<Expr> stored = chart.position();
         for (int field = 0; field < count(problem.fields); ++field) {
             for (int component = 0; component < problem.fields[field].components; ++component) {
@@ -53,11 +89,7 @@ Sampler::Sampler(Discretisation discretisation, int points_per_axis)
                     select(has_gradients({entry}) ? is_regular : 1, chart.pull_back(entry), NAN));
             }
         }
-        Grid grid;
-        for (const KnotVector& axis : discretisation_.space().mesh(region.patch)) {
-            grid.push_back(even_samples(axis, points_per_axis));
-        }
-        kernels_.push_back(discretisation_.compile(region.patch, grid, stored));
+        kernels_.emplace_back(patch, discretisation_.compile(patch, grid, stored));
     }
 }
 
@@ -65,9 +97,8 @@ std::vector<at::Tensor> Sampler::operator()(const Batch& batch,
                                             const at::Tensor& coefficients) const {
     std::vector<at::Tensor> patches;
     patches.reserve(kernels_.size());
-    for (int patch = 0; patch < count(kernels_); ++patch) {
-        patches.push_back(
-            kernels_[patch](discretisation_.arguments(patch, batch, coefficients)).stored);
+    for (const auto& [patch, kernel] : kernels_) {
+        patches.push_back(kernel(discretisation_.arguments(patch, batch, coefficients)).stored);
     }
     return at::cat(patches, 2).transpose(1, 2).split_with_sizes(components_, 2);
 }

@@ -4,23 +4,30 @@
 
 namespace iganet {
 
-/// Positions and fields at equally spaced parametric points, ends included, in time too.
+struct PatchGrid {
+    int patch = 0;
+    Grid grid;
+};
+
+/// Positions and fields on grids of parametric points.
 class Sampler {
 public:
     /// Throws an InputError if the samples of one case would not fit in memory.
-    Sampler(Discretisation discretisation, int points_per_axis);
+    Sampler(Discretisation discretisation, const std::vector<PatchGrid>& grids);
+    /// Equally spaced on each patch, ends included, in time too.
+    Sampler(const Discretisation& discretisation, int points_per_axis);
 
     [[nodiscard]] std::int64_t cases_at_once() const { return cases_at_once_; }
 
-    /// The positions, then each field and each derived one; all [case, point, component], patch
-    /// after patch.
+    /// The positions, then each field and each derived one; all [case, point, component], grid
+    /// after grid.
     [[nodiscard]] std::vector<at::Tensor> operator()(const Batch& batch,
                                                      const at::Tensor& coefficients) const;
 
 private:
     Discretisation discretisation_;
     std::vector<std::int64_t> components_;
-    std::vector<GridKernel> kernels_;
+    std::vector<std::pair<int, GridKernel>> kernels_; ///< each with its patch
     std::int64_t cases_at_once_ = 1;
 };
 

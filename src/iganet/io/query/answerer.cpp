@@ -10,23 +10,55 @@
 namespace iganet {
 namespace {
 
+/// The rows of `predictions` as they are, with estimates only for the `chosen` cases.
+State spot_checked(const Solver& solver, const Reporter& reporter, const MeshError* mesh_error,
+                   const Batch& batch, const at::Tensor& predictions, const at::Tensor& chosen) {
+    const at::Tensor unknown = at::full({batch.size()}, NAN, at::kDouble);
+    State rows = reporter.rows(batch, {predictions, unknown, at::zeros({batch.size()}, at::kLong)});
+    rows["estimated"] = chosen.to(at::kByte);
+    if (mesh_error != nullptr) {
+        rows["mesh_error"] = unknown;
+    }
+    if (any_of(chosen)) {
+        const at::Tensor places = chosen.nonzero().squeeze(1);
+        const auto pick = [&](const at::Tensor& all) {
+            return all.index_select(0, places.to(all.device()));
+        };
+        const Batch few = solver.discretisation().batch(pick(batch.parameters));
+        rows["error_estimate"] = unknown.index_copy(
+            0, places, on_host(solver.solve(few, pick(predictions), HUGE_VAL).error_estimate));
+        if (mesh_error != nullptr) {
+            rows["mesh_error"] =
+                unknown.index_copy(0, places, on_host((*mesh_error)(few, pick(predictions))));
+        }
+    }
+    return rows;
+}
+
 Answerer by_solver(const Discretisation& discretisation, const Model* model, const Query& query,
                    const Contents& contents, bool may_be_indefinite) {
     const auto reporter = std::make_shared<const Reporter>(discretisation, contents);
     const double tolerance = tolerance_of(query, model);
     const CaseTable typical = query.cases.spread(most_scouts);
     const auto solver = std::make_shared<Solver>(discretisation, typical, may_be_indefinite);
-    scout_for_references(*solver, typical, static_cast<double>(query.cases.size()));
+    const Spotting spots = estimated_cases(query, model);
+    if (spots.chosen > 0) {
+        scout_for_references(*solver, typical, static_cast<double>(spots.chosen));
+    }
     const auto mesh_error = at_place("--mesh-error", [&] {
         return query.mesh_error ? std::make_shared<const MeshError>(
                                       *solver, typical, may_be_indefinite, query.formulas)
                                 : nullptr;
     });
     const Predictor predict = model != nullptr ? predictor_for(*model, discretisation) : nullptr;
-    return {reporter->cases_at_once(), [=](const at::Tensor& parameters) {
+    return {reporter->cases_at_once(), [=](const at::Tensor& parameters, std::int64_t first) {
                 const Batch batch = solver->discretisation().batch(parameters);
                 const at::Tensor start =
                     predict ? predict(batch, solver->lift()) : solver->first_guess(batch);
+                if (!spots.is_complete()) {
+                    return spot_checked(*solver, *reporter, mesh_error.get(), batch, start,
+                                        spots.among(first, batch.size()));
+                }
                 const Answers answers = solver->solve(batch, start, tolerance);
                 State rows = reporter->rows(batch, answers);
                 if (mesh_error) {
@@ -42,7 +74,9 @@ Answerer by_integrator(const Discretisation& discretisation, const CaseTable& ex
         discretisation, explicit_rates(discretisation.problem()).value_or(std::vector<Expr>()),
         integration, contents, extremes);
     return {reporter->cases_at_once(),
-            [reporter](const at::Tensor& parameters) { return reporter->rows(parameters); }};
+            [reporter](const at::Tensor& parameters, std::int64_t /*first*/) {
+                return reporter->rows(parameters);
+            }};
 }
 
 } // namespace
@@ -50,6 +84,18 @@ Answerer by_integrator(const Discretisation& discretisation, const CaseTable& ex
 double tolerance_of(const Query& query, const Model* model) {
     return query.tolerance.value_or(model != nullptr || query.integration ? HUGE_VAL
                                                                           : default_tolerance);
+}
+
+Spotting estimated_cases(const Query& query, const Model* model) {
+    constexpr std::int64_t most_checked_in_full = 100'000;
+    constexpr std::int64_t default_sample = 10'000;
+    const std::int64_t all = query.cases.size();
+    if (model == nullptr || query.tolerance) {
+        return {all, all};
+    }
+    return {
+        std::min(all, query.estimates.value_or(all > most_checked_in_full ? default_sample : all)),
+        all};
 }
 
 Answerer answerer_for(const Discretisation& discretisation, const Model* model, const Query& query,

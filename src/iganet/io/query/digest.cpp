@@ -14,60 +14,51 @@ constexpr int named_misses = 10;
 
 } // namespace
 
-void Digest::choose_columns(const State& rows) {
-    for (const Parameter& parameter : problem_->parameters) {
-        if (parameter.shapes) {
-            columns_.insert(columns_.begin(), {"shapes/index", 0, {"file"}});
-            continue;
-        }
-        columns_.push_back(
-            {"parameters/" + parameter.name,
-             6,
-             {parameter.function ? "mean(" + parameter.name + ")" : parameter.name}});
+std::string Digest::cell(const CaseColumn& column, double value) const {
+    if (std::isnan(value)) {
+        return "nan";
     }
-    for (const Field& field : problem_->fields) {
-        for (int i = 0;
-             i < field.components && problem_->is_ode() && rows.contains("final/" + field.name);
-             ++i) {
-            columns_.push_back({"final/" + field.name, 7, {field.name_of(i) + "(end)"}, i});
-        }
+    switch (column.kind) {
+    case CaseColumn::Kind::shape:
+        return shapes_of(problem_->parameters)->shapes().names[std::lround(value)];
+    case CaseColumn::Kind::parameter: return fmt::format("{:.6g}", value);
+    case CaseColumn::Kind::result: return fmt::format("{:.7g}", value);
+    case CaseColumn::Kind::error: return fmt::format("{:.2e}", value);
+    default: return fmt::format("{:.0f}", value);
     }
-    for (const Quantity& quantity : problem_->quantities) {
-        columns_.push_back({"quantities/" + quantity.name, 7, {quantity.name}});
-    }
-    for (const std::string name : {"error_estimate", "mesh_error", "true_error"}) {
-        if (rows.contains(name)) {
-            columns_.push_back({name, 0, {name}});
-        }
-    }
-    columns_.push_back({"iterations", 9, {"iterations"}});
 }
 
 void Digest::add(const at::Tensor& parameters, const State& rows) {
     if (columns_.empty()) {
-        choose_columns(rows);
+        for (const CaseColumn& column : case_columns(*problem_, rows)) {
+            columns_.push_back({column, {column.name}});
+        }
     }
     const std::int64_t cases = parameters.size(0);
     const std::vector<double> estimates = to_vector(rows.at("error_estimate"));
+    const std::vector<double> is_estimated =
+        rows.contains("estimated") ? to_vector(rows.at("estimated")) : std::vector(cases, 1.0);
     for (Column& column : columns_) {
-        const std::vector<double> values =
-            to_vector(rows.at(column.dataset).reshape({cases, -1}).select(1, column.component));
+        const std::vector<double> values = column.values(rows);
+        const bool is_mesh_error = column.dataset == "mesh_error";
         for (std::int64_t row = 0; row < cases; ++row) {
-            column.undefined += std::isfinite(values[row]) || std::isnan(estimates[row]) ? 0 : 1;
-            if (column.dataset == "mesh_error") {
+            const bool is_skipped =
+                is_estimated[row] == 0 && (is_mesh_error || column.dataset == "error_estimate");
+            const bool has_failed = is_estimated[row] != 0 && std::isnan(estimates[row]);
+            column.undefined += std::isfinite(values[row]) || has_failed || is_skipped ? 0 : 1;
+            if (is_mesh_error) {
                 worst_mesh_error_ = std::fmax(worst_mesh_error_, values[row]);
             }
-            if (cases_ + row < printed_rows && column.dataset == "shapes/index") {
-                column.cells.push_back(
-                    shapes_of(problem_->parameters)->shapes().names[std::lround(values[row])]);
-            } else if (cases_ + row < printed_rows) {
-                column.cells.push_back(column.digits == 0
-                                           ? fmt::format("{:.2e}", values[row])
-                                           : fmt::format("{:.{}g}", values[row], column.digits));
+            if (cases_ + row < printed_rows) {
+                column.cells.push_back(is_skipped ? "-" : cell(column, values[row]));
             }
         }
     }
     for (std::int64_t row = 0; row < cases; ++row) {
+        if (is_estimated[row] == 0) {
+            continue;
+        }
+        ++estimated_;
         const double estimate = estimates[row];
         worst_ = std::fmax(worst_, estimate);
         failed_ += std::isnan(estimate) ? 1 : 0;
@@ -93,9 +84,13 @@ std::string Digest::table() const {
 }
 
 std::string Digest::summary() const {
-    return fmt::format("{}{}, largest error estimate {:.2e}", counted(cases_, "case"),
+    if (estimated_ == 0) {
+        return counted(cases_, "case") + ", with no error estimate";
+    }
+    return fmt::format("{}{}, largest error estimate {:.2e}{}", counted(cases_, "case"),
                        failed_ > 0 ? fmt::format(", {} without an estimate", failed_) : "",
-                       failed_ == cases_ ? NAN : worst_);
+                       failed_ == estimated_ ? NAN : worst_,
+                       estimated_ < cases_ ? fmt::format(" in a sample of {}", estimated_) : "");
 }
 
 void Digest::complain(const std::string& advice) const {

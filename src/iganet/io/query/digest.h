@@ -1,14 +1,13 @@
 #pragma once
 
-#include "iganet/model/state.h"
-#include "iganet/physics/problem.h"
+#include "iganet/io/output/columns.h"
 
 namespace iganet {
 
 /// What is said of the answers once they are all there.
 class Digest {
 public:
-    /// An estimate above `tolerance`, or NaN, is a miss.
+    /// An estimate above `tolerance`, or NaN where one was sought, is a miss.
     Digest(const Problem& problem, double tolerance) : problem_(&problem), tolerance_(tolerance) {}
 
     /// `rows` are those of Reporter::rows(), for the next cases.
@@ -24,20 +23,18 @@ public:
     void complain(const std::string& advice) const;
 
 private:
-    struct Column {
-        std::string dataset;
-        int digits; ///< 0 for an error
+    struct Column : CaseColumn {
         std::vector<std::string> cells;
-        int component = 0;
         std::int64_t undefined = 0;
     };
 
-    void choose_columns(const State& rows);
+    [[nodiscard]] std::string cell(const CaseColumn& column, double value) const;
 
     const Problem* problem_;
     double tolerance_;
     std::vector<Column> columns_;
     std::int64_t cases_ = 0;
+    std::int64_t estimated_ = 0;
     std::int64_t missed_ = 0;
     std::int64_t failed_ = 0;
     std::vector<std::string> first_misses_;

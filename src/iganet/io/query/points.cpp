@@ -6,17 +6,11 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/text.h"
+#include "iganet/io/output/columns.h"
 #include "iganet/io/table.h"
 
 namespace iganet {
 namespace {
-
-std::vector<std::string> coordinate_names(int dimension, bool with_time) {
-    std::vector<std::string> names = {"x", "y", "z"};
-    names.resize(dimension);
-    names.resize(dimension + (with_time ? 1 : 0), "t");
-    return names;
-}
 
 std::vector<double> coordinates_in(const Table& table, const std::vector<std::string>& known,
                                    const std::vector<std::string>& needed) {

@@ -4,17 +4,14 @@
 #include <spdlog/spdlog.h>
 
 #include "iganet/base/error.h"
-#include "iganet/base/files.h"
 #include "iganet/base/text.h"
-#include "iganet/io/checkpoint.h"
 #include "iganet/io/query/answerer.h"
 #include "iganet/io/query/digest.h"
 #include "iganet/io/query/points.h"
+#include "iganet/io/query/statistics.h"
 
 namespace iganet {
 namespace {
-
-namespace fs = std::filesystem;
 
 Contents contents_of(const Problem& problem, const Query& query) {
     if (query.keep == Keep::final && !problem.geometry.time) {
@@ -55,69 +52,83 @@ void warn_of_large_errors(const Query& query, bool from_network, double largest)
     }
 }
 
-void check_output(const fs::path& path) {
-    if (const std::string extension = lower_case(path.extension().string());
-        extension != ".h5" && extension != ".hdf5") {
-        throw InputError(
-            fmt::format("--output {}: unknown format; the name must end in .h5", path.string()));
+std::optional<Statistics> statistics_for(const Problem& problem, const Query& query,
+                                         const CaseTable& extremes) {
+    if (!query.is_sample || query.cases.size() < 2 || problem.quantities.empty()) {
+        return std::nullopt;
     }
-    if (is_checkpoint(path)) {
-        throw InputError(
-            fmt::format("--output {}: this is a checkpoint, and would be lost; choose another name",
-                        path.string()));
+    return Statistics(problem, extremes, query.cases.size());
+}
+
+void tell_results(const Query& query, const Digest& digest,
+                  const std::optional<PointDigest>& points) {
+    if (query.outputs.empty()) {
+        fmt::print("{}\n", digest.table());
+        if (points) {
+            fmt::print("\n{}\n", points->table());
+        }
     }
-    require_writable(path);
+    for (const std::filesystem::path& output : query.outputs) {
+        spdlog::info("wrote {}: {}", output.string(), digest.summary());
+    }
 }
 
 } // namespace
 
-void check_outputs(const Problem& /*problem*/, const Query& query) {
-    std::ranges::for_each(query.outputs, check_output);
+void check_outputs(const Problem& problem, const Query& query) {
+    check_output_files(query.outputs, problem, query.keep, query.view);
 }
 
 void answer(const Discretisation& discretisation, const Model* model, const Query& query,
             const std::string& origin, const Ranks& ranks) {
-    ranks.on_first([&] { check_outputs(discretisation.problem(), query); });
     const Problem& problem = discretisation.problem();
+    ranks.on_first([&] { check_outputs(problem, query); });
     const Contents contents = contents_of(problem, query);
-    std::optional<PointDigest> point_digest;
-    if (contents.points.defined()) {
-        point_digest.emplace(problem, contents.points);
+    const Spotting spots = estimated_cases(query, model);
+    if (!spots.is_complete()) {
+        spdlog::info("{} of the {} get an error estimate; --estimates chooses how many",
+                     spots.chosen, counted(spots.all, "case"));
     }
-    const Reporter reporter(discretisation, contents);
-    const Survey found =
-        at_place(origin, [&] { return survey(discretisation, query.cases, ranks); });
-    const Answerer answerer = answerer_for(discretisation, model, query, contents, found);
+    // Training has inspected the family, but not what a formula or a file has put in since.
+    const bool is_familiar = query.formulas.empty() && shapes_of(problem.parameters) == nullptr;
+    const Survey found = at_place(origin, [&] {
+        return survey(discretisation, query.cases, ranks, is_familiar ? spots : Spotting());
+    });
+    const Answerer answerer = answerer_for(discretisation, model, query,
+                                           contents_for(query.outputs, problem, contents), found);
     if (!ranks.is_first()) {
         sweep(query.cases, answerer, ranks, nullptr);
         return;
     }
 
     Digest digest(problem, tolerance_of(query, model));
-    const auto produce = [&](const Reporter::Append& append) {
+    std::optional<PointDigest> point_digest;
+    if (contents.points.defined()) {
+        point_digest.emplace(problem, contents.points);
+    }
+    std::optional<Statistics> statistics = statistics_for(problem, query, found.extremes);
+    State findings = query.findings;
+    const Listing listing{discretisation,          contents,       query.view, query.cases.size(),
+                          query.cases.slice(0, 1), found.extremes, &findings};
+    write_outputs(query.outputs, listing, [&](const Reporter::Append& append) {
         sweep(query.cases, answerer, ranks, [&](const at::Tensor& parameters, const State& rows) {
             append(parameters, rows);
             digest.add(parameters, rows);
             if (point_digest) {
                 point_digest->add(rows);
             }
+            if (statistics) {
+                statistics->add(parameters, rows);
+            }
         });
-    };
-    if (query.outputs.empty()) {
-        produce([](const at::Tensor&, const State&) {});
-        fmt::print("{}\n", digest.table());
-        if (point_digest) {
-            fmt::print("\n{}\n", point_digest->table());
-        }
+        findings.merge(statistics ? statistics->datasets() : State());
+    });
+    tell_results(query, digest, point_digest);
+    if (statistics) {
+        fmt::print("{}{}\n", query.outputs.empty() ? "\n" : "", statistics->tables(findings));
     }
-    for (const fs::path& output : query.outputs) {
-        if (&output == query.outputs.data()) {
-            reporter.write(output, query.cases.size(), found.extremes, produce, query.findings);
-        } else {
-            replace_file(output,
-                         [&](const fs::path& part) { fs::copy_file(query.outputs.front(), part); });
-        }
-        spdlog::info("wrote {}: {}", output.string(), digest.summary());
+    if (query.outputs.empty() && !spots.is_complete()) {
+        spdlog::info(digest.summary());
     }
     if (point_digest) {
         point_digest->warn_of_points_outside();

@@ -4,9 +4,9 @@
 #include <filesystem>
 
 #include "iganet/base/ranks.h"
+#include "iganet/io/output/outputs.h"
 #include "iganet/io/query/cases.h"
 #include "iganet/io/query/trained_model.h"
-#include "iganet/io/results.h"
 #include "iganet/physics/functions_of_space.h"
 
 namespace iganet {
@@ -20,11 +20,16 @@ struct Query {
     std::optional<double> tolerance;
     /// For an ODE that explicit_rates() can solve for, in place of the Galerkin solver.
     std::optional<Integration> integration;
+    /// How many of a network's answers get an error estimate; by default all, up to a limit.
+    std::optional<std::int64_t> estimates;
+    bool is_sample =
+        false; ///< whether the cases are random, so that their statistics mean something
     bool mesh_error = false;
     Keep keep = Keep::all;
     int grid = 0;
     std::filesystem::path points; ///< a table of physical points, or empty
     std::vector<std::filesystem::path> outputs;
+    View view;
     /// Datasets about the query as a whole, which a results file holds as they are.
     State findings;
 };

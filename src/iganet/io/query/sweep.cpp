@@ -1,6 +1,7 @@
 #include "iganet/io/query/sweep.h"
 
 #include <ATen/Parallel.h>
+#include <ATen/ops/arange.h>
 
 #include "iganet/base/text.h"
 #include "iganet/io/progress.h"
@@ -17,7 +18,23 @@ std::int64_t chunk_size(std::int64_t most, const Cases& cases, const Ranks& rank
                     parts_of<std::int64_t>(cases.size(), ranks.size()));
 }
 
+/// [case]: whether it lies outside the ranges, within which training has looked for faults.
+at::Tensor leave_ranges(const Parameters& parameters, const at::Tensor& values) {
+    at::Tensor outside = at::zeros({values.size(0)}, at::kBool);
+    for (int i = 0; i < count(parameters); ++i) {
+        if (!parameters[i].function && !parameters[i].shapes) {
+            outside |= (values.select(1, i) < parameters[i].low) |
+                       (values.select(1, i) > parameters[i].high);
+        }
+    }
+    return outside;
+}
+
 } // namespace
+
+at::Tensor Spotting::among(std::int64_t first, std::int64_t cases) const {
+    return (at::arange(first, first + cases) * chosen).remainder(all) < chosen;
+}
 
 std::int64_t streamed_cases(const Backend& backend, std::int64_t most) {
     return backend.device().is_cpu()
@@ -25,7 +42,8 @@ std::int64_t streamed_cases(const Backend& backend, std::int64_t most) {
                : most;
 }
 
-Survey survey(const Discretisation& discretisation, const Cases& cases, const Ranks& ranks) {
+Survey survey(const Discretisation& discretisation, const Cases& cases, const Ranks& ranks,
+              const Spotting& spots) {
     const Inspector inspector(discretisation);
     const std::int64_t chunk = chunk_size(
         streamed_cases(discretisation.backend(), discretisation.cases_at_once()), cases, ranks);
@@ -38,9 +56,15 @@ Survey survey(const Discretisation& discretisation, const Cases& cases, const Ra
     for (std::int64_t round = 0; round < cases.size(); round += chunk * ranks.size()) {
         ranks.together([&] {
             if (const std::int64_t start = round + chunk * ranks.rank(); start < cases.size()) {
-                const CaseTable table = cases.slice(start, chunk);
-                may_be_indefinite = inspector.inspect(table).may_be_indefinite || may_be_indefinite;
-                const at::Tensor values = to_tensor(table, at::kCPU);
+                const at::Tensor values = to_tensor(cases.slice(start, chunk), at::kCPU);
+                const at::Tensor wanted = spots.among(start, values.size(0)) |
+                                          leave_ranges(discretisation.problem().parameters, values);
+                if (any_of(wanted)) {
+                    const CaseTable table =
+                        to_table(values.index_select(0, wanted.nonzero().squeeze(1)));
+                    may_be_indefinite =
+                        inspector.inspect(table).may_be_indefinite || may_be_indefinite;
+                }
                 bounds.clamp_min_(at::stack({-values.amin(0), values.amax(0)}));
             }
         });
@@ -59,7 +83,7 @@ void sweep(const Cases& cases, const Answerer& answerer, const Ranks& ranks,
     const std::int64_t chunk = chunk_size(answerer.cases_at_once, cases, ranks);
     const auto answer = [&](std::int64_t first) {
         const at::Tensor parameters = to_tensor(cases.slice(first, chunk), at::kCPU);
-        return std::pair(parameters, answerer.rows(parameters));
+        return std::pair(parameters, answerer.rows(parameters, first));
     };
     if (!ranks.is_first()) {
         for (std::int64_t first = chunk * ranks.rank(); first < cases.size();

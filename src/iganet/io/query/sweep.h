@@ -11,19 +11,31 @@ namespace iganet {
 /// make a long sweep take more memory than a short one.
 std::int64_t streamed_cases(const Backend& backend, std::int64_t most);
 
+/// So many of all cases, evenly spaced from the first on.
+struct Spotting {
+    std::int64_t chosen = 1;
+    std::int64_t all = 1;
+
+    [[nodiscard]] bool is_complete() const { return chosen >= all; }
+    /// [case]: which of so many cases from `first` on are chosen.
+    [[nodiscard]] at::Tensor among(std::int64_t first, std::int64_t cases) const;
+};
+
 struct Survey {
     bool may_be_indefinite = false;
     /// Two rows: the least and the greatest value of each column.
     CaseTable extremes;
 };
 
-/// Inspects all cases. The InputError about a faulty one is thrown on all ranks.
-Survey survey(const Discretisation& discretisation, const Cases& cases, const Ranks& ranks);
+/// Inspects the cases of `spots`, and all that lie outside the ranges. The InputError about a
+/// faulty one is thrown on all ranks.
+Survey survey(const Discretisation& discretisation, const Cases& cases, const Ranks& ranks,
+              const Spotting& spots = {});
 
-/// Gives the rows of results for chunks of cases [case, column].
+/// Gives the rows of results for chunks of cases [case, column], which start at case `first`.
 struct Answerer {
     std::int64_t cases_at_once;
-    std::function<State(const at::Tensor& parameters)> rows;
+    std::function<State(const at::Tensor& parameters, std::int64_t first)> rows;
 };
 
 /// Answers all cases. Only the first rank calls `append`, for all of them and in their order.

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "iganet/plot/scale.h"
+
+namespace iganet {
+
+/// It is broken where a number is not finite.
+struct Curve {
+    std::vector<double> x;
+    std::vector<double> y;
+    int series = 0; ///< its entry in the legend
+};
+
+struct Panel {
+    std::string name;
+    std::vector<Curve> curves;
+};
+
+inline constexpr int most_series = 8;
+
+/// Panels above one another, over one `axis`.
+Drawing plot_curves(const Heading& heading, const std::string& axis,
+                    const std::vector<Panel>& panels, const std::vector<std::string>& legend);
+
+} // namespace iganet
