@@ -2,7 +2,7 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.13
+  - python=3.12
   - pytest=9
   - numpy=2
   - scipy=1
