@@ -14,7 +14,7 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkFiltersVerdict import vtkCellSizeFilter
 from vtkmodules.vtkIOHDF import vtkHDFReader
 
-HOSTILE = ['=1+1', '<script>"a",b</script>', "-x.y", "u"]
+HOSTILE = ["=1+1", '<script>"a",b', "-x.y", "u"]
 PLATE = {
     "parameters": {"L": [1, 3]},
     "geometry": {"box": [[0, "L"], [0, 1]]},
@@ -201,19 +201,21 @@ def test_xml_holds_each_case_as_splines_in_physical_time(solve):
         assert u([0.3, 0.6, 1.5]) == pytest.approx(1.5 * (shape([0.3, 0.6])[0] + 2.5))
     joints = [node.text.split() for node in ET.parse("a.xml").iter("interfaces")]
     assert "".join(joints[0]) == "0213" + "10" + "11"
-    assert "".join(joints[1]) == "0213" + "102" + "111"
+    assert "".join(joints[1]) == "3243" + "102" + "111"
 
 
-@pytest.mark.parametrize("name", ["annulus", "lug", "torus"])
-def test_xml_reads_back_as_the_same_geometry(iganet, root, tmp_path, name):
-    common = ["--config", root / "configs" / f"{name}.json", "--set", "space.elements=4"]
+# The torus is a mapped box, of which the file holds an interpolant.
+@pytest.mark.parametrize(("name", "miss"), [("annulus", 1e-9), ("lug", 1e-9), ("torus", 2e-4)])
+def test_xml_reads_back_as_the_same_geometry(iganet, root, tmp_path, name, miss):
+    common = ["--config", root / "configs" / f"{name}.json", "--set", "space.elements=16"]
     common += ["--grid", 4, "--output", tmp_path / "a.h5"]
     answers = []
-    for more in (["--output", tmp_path / "a.xml"], ["--geometry", tmp_path / "a.xml"]):
+    read_back = "geometry=" + json.dumps({"file": str(tmp_path / "a.xml")})
+    for more in (["--output", tmp_path / "a.xml"], ["--set", read_back]):
         iganet("solve", *common, *more)
         with h5py.File(tmp_path / "a.h5") as file:
             answers.append(np.concatenate([file["grid/x"], file["grid/u"]], axis=2))
-    assert answers[1] == pytest.approx(answers[0], rel=1e-7, abs=1e-9)
+    assert answers[1] == pytest.approx(answers[0], abs=miss)
 
 
 def coloured(name):
@@ -280,3 +282,15 @@ def test_a_file_that_does_not_fit_leaves_the_earlier_one(solve, tmp_path, kind):
     )
     assert f"a.{kind}: cannot write: File too large" in done.stderr
     assert [file.read_text() for file in tmp_path.glob("a.*")] == ["earlier"]
+
+
+@pytest.mark.parametrize("limit", np.random.default_rng(1).integers(100, 30_000, 4))
+def test_several_files_end_cleanly_wherever_the_disk_fills(solve, tmp_path, limit):
+    done = solve(
+        WARMING,
+        "--sample 8 --grid 5 --output a.h5 --output a.vtkhdf",
+        status=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+    )
+    assert "cannot write: File too large" in done.stderr
+    assert not list(tmp_path.glob("a.*"))

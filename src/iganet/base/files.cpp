@@ -12,6 +12,7 @@
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/inputs.h"
 #include "iganet/base/text_lines.h"
 
 namespace iganet {
@@ -88,6 +89,7 @@ void require_readable(const fs::path& path) {
 
 std::string read_text(const fs::path& path, std::int64_t most_bytes) {
     require_readable(path);
+    note_input(path);
     return at_place(path.string(), [&] {
         std::error_code no_size; // A pipe has none.
         const auto size = static_cast<std::int64_t>(fs::file_size(path, no_size));

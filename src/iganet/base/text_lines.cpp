@@ -9,6 +9,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
+#include "iganet/base/inputs.h"
 #include "iganet/base/limits.h"
 #include "iganet/base/text.h"
 
@@ -82,6 +83,7 @@ std::string decode_text(std::string bytes) {
 
 TextLines TextLines::of_file(const std::filesystem::path& path) {
     require_readable(path);
+    note_input(path);
     return is_regular_file(path)
                ? TextLines(std::make_unique<std::ifstream>(path, std::ios::binary))
                : of_text(read_text(path));

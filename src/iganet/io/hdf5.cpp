@@ -1,5 +1,8 @@
 #include "iganet/io/hdf5.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <ranges>
 #include <system_error>
@@ -51,7 +54,8 @@ Shape shape_of(const at::Tensor& tensor) { return {tensor.sizes().begin(), tenso
 
 /// Checksums are kept by chunk. These take whole rows up to `chunk_bytes`, or else parts of one.
 HighFive::DataSet create_checked(HighFive::File& file, const std::string& name, const Shape& shape,
-                                 const at::Tensor& like, std::size_t chunk_bytes) {
+                                 const at::Tensor& like, std::size_t chunk_bytes,
+                                 std::size_t cache_bytes) {
     HighFive::DataSetCreateProps properties;
     if (!shape.empty() && std::ranges::count(shape, 0) == 0) {
         std::vector<hsize_t> chunk(shape.begin(), shape.end());
@@ -64,7 +68,7 @@ HighFive::DataSet create_checked(HighFive::File& file, const std::string& name, 
         properties.add(Checksum());
     }
     HighFive::DataSetAccessProps access;
-    access.add(HighFive::Caching(7, chunk_bytes, 1));
+    access.add(HighFive::Caching(7, cache_bytes, 1));
     return file.createDataSet(name, HighFive::DataSpace(shape), type_of(like), properties, access);
 }
 
@@ -84,7 +88,23 @@ void require_plain_numbers(const HighFive::DataSet& dataset) {
     require(dataset.getElementCount() == 0 || dataset.getStorageSize() > 0, "was never written");
 }
 
+/// Gives the disk back, and keeps HDF5 from touching it again.
+void abandon(const HighFive::File& file) {
+    const int cause = errno;
+    leave_open(file);
+    void* descriptor = nullptr;
+    if (const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC); nowhere >= 0) {
+        if (H5Fget_vfd_handle(file.getId(), H5P_DEFAULT, &descriptor) >= 0) {
+            dup2(nowhere, *static_cast<int*>(descriptor));
+        }
+        close(nowhere);
+    }
+    errno = cause;
+}
+
 } // namespace
+
+void leave_open(const HighFive::Object& object) { H5Iinc_ref(object.getId()); }
 
 void write_hdf5(const std::filesystem::path& path, int format_version,
                 const std::function<void(HighFive::File&)>& fill) {
@@ -95,10 +115,15 @@ void write_hdf5(const std::filesystem::path& path, int format_version,
         try {
             errno = 0;
             HighFive::File file(part.string(), HighFive::File::Truncate, properties);
-            file.createAttribute("format_version", format_version);
-            file.createAttribute("iganet_version", std::string(IGANET_VERSION));
-            fill(file);
-            file.flush();
+            try {
+                file.createAttribute("format_version", format_version);
+                file.createAttribute("iganet_version", std::string(IGANET_VERSION));
+                fill(file);
+                file.flush();
+            } catch (...) {
+                abandon(file);
+                throw;
+            }
         } catch (const HighFive::Exception&) {
             throw std::system_error(errno != 0 ? errno : EIO, std::generic_category());
         }
@@ -133,7 +158,7 @@ HighFive::DataSet create_rows(HighFive::File& file, const std::string& name,
                               const at::Tensor& tensor, std::int64_t rows) {
     Shape shape = shape_of(tensor);
     shape[0] = rows;
-    return create_checked(file, name, shape, tensor, 1U << 18U);
+    return create_checked(file, name, shape, tensor, 1U << 18U, 1U << 18U);
 }
 
 void write_rows(HighFive::DataSet& dataset, std::int64_t first, const at::Tensor& tensor) {
@@ -148,7 +173,8 @@ void write_rows(HighFive::DataSet& dataset, std::int64_t first, const at::Tensor
 
 void write_tensor(HighFive::File& file, const std::string& name, const at::Tensor& tensor) {
     const at::Tensor host = tensor.cpu().contiguous();
-    create_checked(file, name, shape_of(host), host, 1U << 26U)
+    // With no cache, a write fails here and not when the dataset is closed.
+    create_checked(file, name, shape_of(host), host, 1U << 26U, 0)
         .write_raw(static_cast<const char*>(host.const_data_ptr()), type_of(host));
 }
 

@@ -14,6 +14,10 @@ namespace iganet {
 void write_hdf5(const std::filesystem::path& path, int format_version,
                 const std::function<void(HighFive::File&)>& fill);
 
+/// For what could not be written. Closing it would fail too, and leave HDF5 with an identifier that
+/// it crashes on later.
+void leave_open(const HighFive::Object& object);
+
 /// Opens a file that write_hdf5() made, and gives the errors of `read` its name.
 void read_hdf5(const std::filesystem::path& path, int newest_version,
                const std::function<void(const HighFive::File&)>& read);

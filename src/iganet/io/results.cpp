@@ -125,6 +125,13 @@ std::int64_t Reporter::cases_at_once() const {
     return cases;
 }
 
+void Reporter::economise(const Batch& batch, const at::Tensor& coefficients, double share) {
+    for (int i = 0; i < count(quantities_); ++i) {
+        quantities_[i] = compile_cheaply(discretisation_, discretisation_.problem().quantities[i],
+                                         batch, coefficients, share);
+    }
+}
+
 void Reporter::add_geometry(State& rows, int patch, const Batch& batch) const {
     const Patch& shape = discretisation_.problem().geometry.patches[patch];
     at::Tensor points = by_function(batch.points[patch], size_of(shape.basis));
@@ -276,7 +283,7 @@ void Reporter::write(const std::filesystem::path& path, std::int64_t cases,
         for (const auto& [name, tensor] : findings) {
             write_tensor(file, name, tensor);
         }
-        file.flush(); // A dataset that is closed keeps its errors to itself.
+        writer.finish();
     });
 }
 

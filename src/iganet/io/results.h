@@ -46,6 +46,8 @@ public:
     Reporter(Discretisation discretisation, const Contents& contents);
 
     [[nodiscard]] std::int64_t cases_at_once() const;
+    /// From now on, integrals may be off by a `share`, as judged from these solutions.
+    void economise(const Batch& batch, const at::Tensor& coefficients, double share);
     /// By the name of the dataset; each has a row for each case.
     [[nodiscard]] State rows(const Batch& batch, const Answers& answers) const;
 

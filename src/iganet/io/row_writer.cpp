@@ -29,6 +29,17 @@ double free_bytes_at(const std::filesystem::path& file) {
 RowWriter::RowWriter(HighFive::File& file)
     : file_(&file), free_bytes_(free_bytes_at(file.getName())) {}
 
+RowWriter::~RowWriter() {
+    for (const auto& unfinished : datasets_) {
+        leave_open(unfinished.second.first);
+    }
+}
+
+void RowWriter::finish() {
+    file_->flush();
+    datasets_.clear();
+}
+
 void RowWriter::append(const std::string& name, const at::Tensor& rows, std::int64_t total) {
     if (!datasets_.contains(name)) {
         bytes_ += static_cast<double>(rows[0].nbytes()) * static_cast<double>(total);

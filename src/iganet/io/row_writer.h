@@ -10,10 +10,15 @@ namespace iganet {
 class RowWriter {
 public:
     explicit RowWriter(HighFive::File& file);
+    RowWriter(const RowWriter&) = delete;
+    RowWriter& operator=(const RowWriter&) = delete;
+    ~RowWriter();
 
     /// The first rows of a name make a dataset of `total` rows. Throws a std::system_error then if
     /// the disk cannot hold all the datasets.
     void append(const std::string& name, const at::Tensor& rows, std::int64_t total);
+    /// Must follow the last rows.
+    void finish();
     /// Of the datasets, once they are full.
     [[nodiscard]] double bytes() const { return bytes_; }
 

@@ -164,19 +164,39 @@ Functional compile_value(const Discretisation& discretisation, const Quantity& q
     };
 }
 
+Functional compile_integral(const Discretisation& discretisation, const Quantity& quantity,
+                            int extra) {
+    return [integral = Integrals(discretisation, quantity.regions, {quantity.formula}, extra)](
+               const Batch& batch, const at::Tensor& coefficients) {
+        return on_host(integral(batch, coefficients).squeeze(1));
+    };
+}
+
 } // namespace
 
 Functional compile_quantity(const Discretisation& discretisation, const Quantity& quantity) {
     switch (quantity.kind) {
-    case Quantity::Kind::integral:
-        return [integral =
-                    Integrals(discretisation, quantity.regions, {quantity.formula}, extra_points)](
-                   const Batch& batch, const at::Tensor& coefficients) {
-            return on_host(integral(batch, coefficients).squeeze(1));
-        };
+    case Quantity::Kind::integral: return compile_integral(discretisation, quantity, extra_points);
     case Quantity::Kind::value: return compile_value(discretisation, quantity);
     default: return compile_extreme(discretisation, quantity);
     }
+}
+
+Functional compile_cheaply(const Discretisation& discretisation, const Quantity& quantity,
+                           const Batch& batch, const at::Tensor& coefficients, double share) {
+    Functional thorough = compile_quantity(discretisation, quantity);
+    if (quantity.kind != Quantity::Kind::integral) {
+        return thorough;
+    }
+    const at::Tensor wanted = thorough(batch, coefficients);
+    const int fewest = std::ranges::min(discretisation.problem().resolution.quadrature);
+    for (int extra = 2 - fewest; extra < extra_points; ++extra) {
+        Functional cheap = compile_integral(discretisation, quantity, extra);
+        if (all_of((cheap(batch, coefficients) - wanted).abs() < share * wanted.abs().max())) {
+            return cheap;
+        }
+    }
+    return thorough;
 }
 
 Functional compile_true_error(const Discretisation& discretisation) {

@@ -10,6 +10,11 @@ using Functional = std::function<at::Tensor(const Batch&, const at::Tensor& coef
 /// A `value` whose point lies outside the domain is NaN.
 Functional compile_quantity(const Discretisation& discretisation, const Quantity& quantity);
 
+/// An integral with the fewest Gauss points that change it by less than `share` of its largest
+/// value in these cases. Other quantities stay as they are.
+Functional compile_cheaply(const Discretisation& discretisation, const Quantity& quantity,
+                           const Batch& batch, const at::Tensor& coefficients, double share);
+
 /// The largest relative L2 distance of a field to Problem::exact; none if the problem has no exact
 /// solution.
 Functional compile_true_error(const Discretisation& discretisation);

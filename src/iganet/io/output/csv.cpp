@@ -56,7 +56,7 @@ public:
                     const auto& names = shapes_of(problem.parameters)->shapes().names;
                     start += text_cell(names[std::lround(values[i][row])]) + ",";
                 } else {
-                    add_cell(is_input(columns[i]) ? start : end, values[i][row]);
+                    add_cell(is_given(columns[i]) ? start : end, values[i][row]);
                 }
             }
             end.back() = '\n';
@@ -72,7 +72,7 @@ public:
     }
 
 private:
-    static bool is_input(const CaseColumn& column) {
+    static bool is_given(const CaseColumn& column) {
         return column.kind <= CaseColumn::Kind::parameter;
     }
 
@@ -102,7 +102,7 @@ private:
         std::ranges::transform(columns, std::back_inserter(names), &CaseColumn::name);
         if (!group_.empty()) {
             const std::vector<std::string> sampled = sample_names();
-            names.insert(names.begin() + std::ranges::count_if(columns, is_input), sampled.begin(),
+            names.insert(names.begin() + std::ranges::count_if(columns, is_given), sampled.begin(),
                          sampled.end());
             names.insert(names.begin(), "case");
         }

@@ -7,6 +7,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
+#include "iganet/base/inputs.h"
 #include "iganet/base/text.h"
 #include "iganet/io/checkpoint.h"
 #include "iganet/io/output/formats.h"
@@ -52,6 +53,9 @@ void check_format(const fs::path& path, Keep keep) {
     }
     if (writer == write_xml && keep != Keep::all) {
         throw InputError("this format holds splines, so it needs --keep all");
+    }
+    if (is_input(path)) {
+        throw InputError("this is also an input, and would be lost; choose another name");
     }
     if (is_checkpoint(path)) {
         throw InputError("this is a checkpoint, and would be lost; choose another name");

@@ -120,6 +120,8 @@ public:
         written_ += first.size(0);
     }
 
+    void finish() { writer_.finish(); }
+
 private:
     /// [case, (patch, time, point), component] to [case, time, (patch, point), component].
     [[nodiscard]] at::Tensor by_step(const at::Tensor& values) const {
@@ -234,7 +236,7 @@ void write_vtkhdf(const std::filesystem::path& path, const Listing& listing,
                                           part);
                           });
         });
-        file.flush(); // A dataset that is closed keeps its errors to itself.
+        grid.finish();
     });
 }
 

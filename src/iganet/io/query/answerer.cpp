@@ -10,6 +10,19 @@
 namespace iganet {
 namespace {
 
+constexpr std::int64_t most_checked_in_full = 100'000;
+constexpr std::int64_t default_sample = 10'000;
+
+/// Integrals would take most of the time, and need only be far more accurate than the network.
+void economise(Reporter& reporter, const Solver& solver, const Predictor& predict,
+               const CaseTable& typical) {
+    const Batch batch = solver.discretisation().batch(typical).slice(0, reporter.cases_at_once());
+    const at::Tensor predictions = predict(batch, solver.lift());
+    const auto error =
+        solver.solve(batch, predictions, HUGE_VAL).error_estimate.min().item<double>();
+    reporter.economise(batch, predictions, std::min(error / 100, 1e-5));
+}
+
 /// The rows of `predictions` as they are, with estimates only for the `chosen` cases.
 State spot_checked(const Solver& solver, const Reporter& reporter, const MeshError* mesh_error,
                    const Batch& batch, const at::Tensor& predictions, const at::Tensor& chosen) {
@@ -37,7 +50,7 @@ State spot_checked(const Solver& solver, const Reporter& reporter, const MeshErr
 
 Answerer by_solver(const Discretisation& discretisation, const Model* model, const Query& query,
                    const Contents& contents, bool may_be_indefinite) {
-    const auto reporter = std::make_shared<const Reporter>(discretisation, contents);
+    const auto reporter = std::make_shared<Reporter>(discretisation, contents);
     const double tolerance = tolerance_of(query, model);
     const CaseTable typical = query.cases.spread(most_scouts);
     const auto solver = std::make_shared<Solver>(discretisation, typical, may_be_indefinite);
@@ -51,7 +64,15 @@ Answerer by_solver(const Discretisation& discretisation, const Model* model, con
                                 : nullptr;
     });
     const Predictor predict = model != nullptr ? predictor_for(*model, discretisation) : nullptr;
-    return {reporter->cases_at_once(), [=](const at::Tensor& parameters, std::int64_t first) {
+    std::int64_t cases_at_once = reporter->cases_at_once();
+    if (spots.all > most_checked_in_full && spots.all >= 10 * spots.chosen) {
+        economise(*reporter, *solver, predict, typical);
+        // A prediction takes far less of a processor's caches than a solve.
+        const bool is_light = discretisation.backend().device().is_cpu() && contents.grid == 0 &&
+                              !contents.points.defined();
+        cases_at_once *= is_light ? 8 : 1;
+    }
+    return {cases_at_once, [=](const at::Tensor& parameters, std::int64_t first) {
                 const Batch batch = solver->discretisation().batch(parameters);
                 const at::Tensor start =
                     predict ? predict(batch, solver->lift()) : solver->first_guess(batch);
@@ -87,8 +108,6 @@ double tolerance_of(const Query& query, const Model* model) {
 }
 
 Spotting estimated_cases(const Query& query, const Model* model) {
-    constexpr std::int64_t most_checked_in_full = 100'000;
-    constexpr std::int64_t default_sample = 10'000;
     const std::int64_t all = query.cases.size();
     if (model == nullptr || query.tolerance) {
         return {all, all};

@@ -82,8 +82,8 @@ void check_outputs(const Problem& problem, const Query& query) {
 void answer(const Discretisation& discretisation, const Model* model, const Query& query,
             const std::string& origin, const Ranks& ranks) {
     const Problem& problem = discretisation.problem();
-    ranks.on_first([&] { check_outputs(problem, query); });
     const Contents contents = contents_of(problem, query);
+    ranks.on_first([&] { check_outputs(problem, query); });
     const Spotting spots = estimated_cases(query, model);
     if (!spots.is_complete()) {
         spdlog::info("{} of the {} get an error estimate; --estimates chooses how many",
