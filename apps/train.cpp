@@ -89,6 +89,9 @@ int conclude(const RunOutcome& outcome, const RunRequest& request, const char* p
         print_costs("A case takes", comparison->bare, outcome.seconds);
         print_costs("With an error estimate,", comparison->checked, outcome.seconds);
     }
+    if (const auto report = request.folder / "report.html"; exists(report)) {
+        fmt::print("Open {} in a browser to see what was learned\n", report.string());
+    }
     fmt::print("Try next:\n  {}\n", next_command(program, request));
     if (outcome.missed_target) {
         throw RunError(

@@ -26,6 +26,7 @@ if(NOT IGANET_GPU_PLATFORM)
   list(REMOVE_ITEM tensor_sources ${IGANET_GPU_ONLY_SOURCES})
 endif()
 add_library(iganet_engine STATIC ${tensor_sources})
+include(iganet/io/report/page.cmake)
 target_link_libraries(iganet_engine
   PUBLIC iganet_core iganet_kernels torch OpenMP::OpenMP_CXX spdlog::spdlog
          nlohmann_json::nlohmann_json HighFive::HighFive

@@ -96,6 +96,22 @@ at::Tensor InputScaling::operator()(const at::Tensor& parameters) const {
     return (values - shift_).mul_(factor_);
 }
 
+std::vector<Expr> InputScaling::formulas() const {
+    const std::vector<double> columns = to_vector(at::cat({linear_, logarithmic_}));
+    const std::vector<double> floor = to_vector(floor_);
+    const std::vector<double> shift = to_vector(shift_);
+    const std::vector<double> factor = to_vector(factor_);
+    std::vector<Expr> features(shift.size());
+    for (int i = 0; i < count(columns); ++i) {
+        Expr value(Symbol{Symbol::Kind::parameter, static_cast<int>(columns[i])});
+        if (i >= linear_.size(0)) {
+            value = call(Op::log, call(Op::max, value, floor[i - linear_.size(0)]));
+        }
+        features[i] = (value - shift[i]) * factor[i];
+    }
+    return features;
+}
+
 OutputScaling::OutputScaling(std::int64_t features, at::Tensor field_of, int fields)
     : field_of_(std::move(field_of)), fields_(fields),
       trend_(at::zeros({features + 1, 2 * fields_}, field_of_.options().dtype(at::kDouble))),

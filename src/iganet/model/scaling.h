@@ -1,5 +1,6 @@
 #pragma once
 
+#include "iganet/formula/expr.h"
 #include "iganet/model/state.h"
 #include "iganet/physics/parameters.h"
 
@@ -14,6 +15,8 @@ public:
     [[nodiscard]] std::int64_t size() const { return shift_.size(0); }
     /// [case, parameter] -> [case, feature], both in double precision.
     [[nodiscard]] at::Tensor operator()(const at::Tensor& parameters) const;
+    /// The same as a formula for each feature.
+    [[nodiscard]] std::vector<Expr> formulas() const;
 
     [[nodiscard]] std::int64_t function_numbers() const { return means_.size(0); }
     /// The coefficients of all functions, in deviations from their means.

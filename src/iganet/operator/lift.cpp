@@ -1,30 +1,10 @@
 #include "iganet/operator/lift.h"
 
 #include "iganet/backend/contraction.h"
+#include "iganet/operator/side_data.h"
 #include "iganet/operator/transfer.h"
 
 namespace iganet {
-namespace {
-
-/// The coefficients behind a side are those of the value plus a step along the inward derivative.
-Expr second_layer(const Chart& chart, const KnotVector& across, const Constraint& constraint,
-                  const Expr& slope) {
-    const int dimension = count(chart.position());
-    Value normal{{dimension}, {}};
-    for (int i = 0; i < dimension; ++i) {
-        normal.entries.emplace_back(Symbol{Symbol::Kind::normal, i});
-    }
-    const Value given = gradient(Value::of(constraint.value), dimension);
-    const Value wanted = given + (Value::of(slope) + -dot(given, normal)) * normal;
-    const Value pulled = wanted.map([&](const Expr& entry) { return chart.pull_back(entry); });
-    const std::vector<double> points = across.greville_points();
-    const double step =
-        constraint.side.high ? points[points.size() - 2] - points.back() : points[1] - points[0];
-    return chart.pull_back(constraint.value) +
-           step * dot(pulled, chart.tangent(constraint.side.axis)).scalar();
-}
-
-} // namespace
 
 Grid constraint_points(const Space& space, const Constraint& constraint) {
     const TensorBasis& basis = space.basis(constraint.side.patch, constraint.field);
@@ -45,18 +25,8 @@ Selection free_coefficients(const Discretisation& discretisation) {
 Lift::Lift(Discretisation discretisation)
     : discretisation_(std::move(discretisation)), ties_(discretisation_),
       fixed_(at::zeros({1, discretisation_.space().size()}, discretisation_.options())) {
-    // Values come last, and so hold where they cross the second layer of another side.
-    for (const Constraint& constraint : discretisation_.problem().constraints) {
-        if (const Side& side = constraint.side; constraint.slope) {
-            add(constraint, 1,
-                second_layer(discretisation_.chart(Region::of(side)),
-                             discretisation_.space().basis(side.patch, constraint.field)[side.axis],
-                             constraint, *constraint.slope));
-        }
-    }
-    for (const Constraint& constraint : discretisation_.problem().constraints) {
-        add(constraint, 0,
-            discretisation_.chart(Region::of(constraint.side)).pull_back(constraint.value));
+    for (const auto& [constraint, depth, pulled] : side_formulas(discretisation_)) {
+        add(*constraint, depth, pulled);
     }
 }
 

@@ -6,7 +6,9 @@
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
 #include "iganet/io/config/json_text.h"
+#include "iganet/io/report/report.h"
 #include "iganet/io/results.h"
+#include "iganet/io/run/metrics.h"
 #include "iganet/solve/mesh_error.h"
 
 namespace iganet {
@@ -72,7 +74,7 @@ Json costs_as_json(const Comparison::Costs& costs, double training_seconds) {
             {"break_even_cases", cases ? Json(std::llround(*cases)) : Json()}};
 }
 
-void write_summary(const Trainer& trainer, const RunOutcome& outcome, const fs::path& path) {
+Json summary_of(const Trainer& trainer, const RunOutcome& outcome) {
     const Discretisation& discretisation = trainer.solver().discretisation();
     const Backend& backend = discretisation.backend();
     Json summary = {
@@ -109,7 +111,7 @@ void write_summary(const Trainer& trainer, const RunOutcome& outcome, const fs::
         summary["training_files"] = draws->trained_on();
         summary["validation_files"] = draws->shapes().only(draws->held_out()).names;
     }
-    write_file(path, summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+    return summary;
 }
 
 /// A run that has fitted in memory must not fail for a measurement that does not.
@@ -120,13 +122,15 @@ void if_memory_allows(const char* what, const std::function<void()>& measure) {
         if (!is_out_of_memory(error)) {
             throw;
         }
-        spdlog::warn("there is too little memory to measure {}", what);
+        spdlog::warn("there is too little memory to {}", what);
     }
 }
 
 } // namespace
 
-void sum_up(const Trainer& trainer, const fs::path& folder, RunOutcome& outcome) {
+void sum_up(const Trainer& trainer, const RunRequest& request, const ConfigText& config,
+            RunOutcome& outcome) {
+    const fs::path& folder = request.folder;
     const Problem& problem = trainer.solver().discretisation().problem();
     outcome.mean_true_error = mean_true_error(trainer);
     write_solution(trainer, folder / "solution.h5");
@@ -135,7 +139,7 @@ void sum_up(const Trainer& trainer, const fs::path& folder, RunOutcome& outcome)
                      "jumped, with a lower training.learning_rate",
                      100 * outcome.mean_error);
     }
-    if_memory_allows("the error of the mesh",
+    if_memory_allows("measure the error of the mesh",
                      [&] { outcome.mesh_error = mean_mesh_error(trainer); });
     if (outcome.mesh_error > 2 * outcome.mean_error) {
         spdlog::warn("the spline space is too coarse for an error of {:.1e}: halving its "
@@ -145,11 +149,22 @@ void sum_up(const Trainer& trainer, const fs::path& folder, RunOutcome& outcome)
                                       : (problem.geometry.time ? "space.elements or time.elements"
                                                                : "space.elements or space.degree"));
     }
-    if_memory_allows("the cost of a case", [&] {
+    if_memory_allows("measure the cost of a case", [&] {
         outcome.comparison = compare(trainer.solver(), trainer.model(), trainer.validation_cases(),
                                      outcome.mean_error);
     });
-    write_summary(trainer, outcome, folder / "summary.json");
+    const Json summary = summary_of(trainer, outcome);
+    write_file(folder / "summary.json",
+               summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+    if_memory_allows("write report.html", [&] {
+        write_report(trainer,
+                     {.title = fs::path(request.origin).filename().string(),
+                      .config = parse_json(config.json),
+                      .summary = summary,
+                      .metrics = read_metrics(folder / "metrics.csv"),
+                      .comparison = outcome.comparison},
+                     folder / "report.html");
+    });
 }
 
 } // namespace iganet

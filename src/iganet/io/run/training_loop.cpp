@@ -124,7 +124,7 @@ private:
             metrics.secure();
             save_checkpoint(request_->folder / "checkpoint.h5", checkpoint);
             // They are of an earlier model, and a script takes them for the sign of a finished run.
-            for (const char* name : {"summary.json", "solution.h5"}) {
+            for (const char* name : {"summary.json", "solution.h5", "report.html"}) {
                 std::error_code ignored;
                 std::filesystem::remove(request_->folder / name, ignored);
             }

@@ -78,7 +78,8 @@ void log_start(const Trainer& trainer, bool resumed) {
 /// Keeps other runs out of the folder, and clears it of what a killed one has left.
 void take_folder(const fs::path& folder, std::optional<FolderLock>& lock) {
     lock.emplace(folder);
-    for (const char* name : {"checkpoint.h5", "solution.h5", "metrics.csv", "summary.json"}) {
+    for (const char* name :
+         {"checkpoint.h5", "solution.h5", "metrics.csv", "summary.json", "report.html"}) {
         remove_leftovers_of(folder / name);
         require_writable(folder / name);
     }
@@ -125,7 +126,7 @@ RunOutcome run_training(const RunRequest& request, const std::shared_ptr<const B
     }
     RunOutcome outcome = train_and_save(request, config, *trainer, lock);
     if (!outcome.stopped && request.ranks.is_first()) {
-        sum_up(*trainer, request.folder, outcome);
+        sum_up(*trainer, request, config.text, outcome);
     }
     return outcome;
 }

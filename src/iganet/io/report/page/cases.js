@@ -1,0 +1,43 @@
+// The section that compares the network with the solver on two validation cases.
+
+function describeCase({ error, estimate, parameters: values, file }, parameters) {
+  const given = parameters.flatMap(({ name, varies, low, high }, i) =>
+    varies ? `${name} = ${formatNumber(values[i], digitsFor([low, high], 4))}` : []);
+  const shown = [...(file ? [file] : []), ...given.slice(0, 30), ...(given.length > 30 ? ["…"] : [])];
+  return `Error ${formatError(error)}${estimate === null ? "" : `, estimated as ${formatError(estimate)}`}` +
+         `${shown.length ? `, for ${shown.join(", ")}` : ""}.`;
+}
+
+function showCases(section, data, domain) {
+  if (!domain) return section.append(paragraph(data.pictures.missing));
+  const { typical, worst, thinned } = data.pictures;
+  const state = statesOf(typical).reference;
+  const redraw = oncePerFrame(() => draws.forEach((draw) => draw()));
+  const choice = new Choice(domain, data.problem.sides, state, redraw);
+  section.append(
+    paragraph("The network never trained on these cases. The reference is the converged solution in the " +
+              "same spline space, and the difference is prediction minus reference." +
+              (thinned ? " To keep the page small, all are drawn through a coarser spline." : "")),
+    choice.node);
+  // The pictures of a long, flat shape lie above each other.
+  const positions = choice.pieces.map(({ patch, grid }) => domain.sample(state, patch, grid).x);
+  const extent = (axis) => rangeOf(positions.map((x) => x[axis])).reduce((low, high) => high - low);
+  const isLong = domain.dimension === 2 && extent(0) > 3 * extent(1) && extent(0) < MOST_ASPECT * extent(1);
+  const inputs = domain.views.filter(({ isInput }) => isInput).slice(0, 4);
+  const draws = [["Typical case: the median error", typical], ["Worst case", worst]].map(([title, shown]) => {
+    const { prediction, reference } = statesOf(shown);
+    const views = Array.from({ length: inputs.length + 3 }, () => new FieldView(choice, 340));
+    section.append(html("h3", {}, title), paragraph(describeCase(shown, data.problem.parameters)),
+                   row(isLong ? "row long" : "row panels", views.map(({ node }) => node)));
+    return () => {
+      inputs.forEach((input, i) => views[i].draw(`Input ${input.name}`, views[i].sample([reference], input)));
+      const [predicted, solved, difference] = views.slice(inputs.length);
+      const range = rangeOf([predicted.sample([prediction]), solved.sample([reference])]);
+      predicted.draw("Prediction", range);
+      solved.draw("Reference", range);
+      difference.draw(choice.view.outputs.length > 1 ? "Length of the difference" : "Difference",
+                      difference.sample([prediction, reference]));
+    };
+  });
+  redraw();
+}

@@ -1,0 +1,47 @@
+// Fills the page.
+
+function showHeader(header, { title, summary, version }) {
+  document.title = `${title} - iganet report`;
+  header.querySelector("h1").textContent = title;
+  const errors = [["validation_mean_error", "mean error"], ["validation_max_error", "worst error"],
+                  ["validation_mean_true_error", "mean error against the exact solution"],
+                  ["mesh_error", "error of the mesh itself"]];
+  const tiles = [
+    ...errors.filter(([key]) => key in summary).map(([key, text]) => [formatError(summary[key]), text]),
+    [formatSeconds(summary.train_seconds), `of training, in ${counted(summary.steps, "step")}`],
+    [formatCount(summary.unknowns), "unknowns"]];
+  header.append(
+    paragraph(`Errors are relative L2 distances to the converged solution, on ${counted(summary.validation_cases, "unseen case")}.`),
+    row("tiles", tiles.map(([figure, text]) => html("div", {}, html("b", {}, figure), text))));
+  document.querySelector("footer").textContent =
+    `iganet ${version} on ${summary.device} (${summary.hardware}), ${counted(summary.ranks, "rank")}; ` +
+    `batch ${summary.batch}, network in ${summary.network_precision}.`;
+}
+
+function showProblem(section, { problem: { parameters, facts, config } }) {
+  section.append(
+    row("split", table(facts.map(({ name, lines }) => [name, lines.map((line) => html("code", {}, line))])),
+        table(parameters.map(({ name, range }) => [html("code", {}, name), range]))),
+    html("details", {}, html("summary", {}, "The whole config"), html("pre", {}, config)));
+}
+
+/** Returns what a console or a test may want to look at. */
+function start() {
+  const data = readData();
+  const domain = data.pictures.missing ? null : new Domain(data.pictures);
+  showHeader(document.querySelector("header"), data);
+  const sections = { sliders: showSliders, problem: showProblem, geometry: showGeometry, training: showTraining,
+                     cases: showCases, parameters: showParameters, estimate: showEstimate, cost: showCost };
+  const shown = {};
+  for (const [id, show] of Object.entries(sections)) {
+    const section = document.getElementById(id);
+    try {
+      shown[id] = show(section, data, domain);
+    } catch (error) {
+      // One section's fault should not take the others with it.
+      section.append(paragraph(`This could not be drawn: ${error.message}`));
+      console.error(error);
+    }
+  }
+  return { data, domain, live: shown.sliders };
+}

@@ -1,0 +1,148 @@
+// Fills triangles with a depth buffer. It needs no GPU, and colours each pixel by its own value.
+
+/** Colours at even steps. The first are samples of viridis. */
+const SEQUENTIAL = [[68, 1, 84], [71, 44, 122], [59, 81, 139], [44, 113, 142], [33, 144, 141],
+                    [39, 173, 129], [92, 200, 99], [170, 220, 50], [253, 231, 37]];
+const DIVERGING = [[30, 75, 160], [115, 165, 215], [236, 236, 236], [235, 140, 105], [170, 25, 40]];
+const UNDEFINED_COLOUR = [140, 140, 140];
+const SHADES = 256;
+
+/** [shade, channel], and last the colour of what is not a number. */
+function shadesOf(colours) {
+  const shades = new Uint8Array(3 * (SHADES + 1));
+  for (let i = 0; i < SHADES; ++i) {
+    const position = (i / (SHADES - 1)) * (colours.length - 1);
+    const [from, to] = [colours[Math.floor(position)], colours[Math.ceil(position)]];
+    shades.set(from.map((channel, k) => channel + (to[k] - channel) * (position % 1)), 3 * i);
+  }
+  shades.set(UNDEFINED_COLOUR, 3 * SHADES);
+  return shades;
+}
+
+/**
+ * A layer has `shape` [columns, rows] or [columns], and for each point x, y and z in CSS pixels,
+ * with z towards the viewer, its `level` between 0 and 1, and its `light`.
+ */
+class Raster {
+  constructor(canvas) {
+    this.canvas = canvas;
+  }
+
+  clear(width, height, density) {
+    const [columns, rows] = [Math.round(width * density), Math.round(height * density)];
+    if (columns !== this.columns || rows !== this.rows) {
+      Object.assign(this, { columns, rows });
+      Object.assign(this.canvas, { width: columns, height: rows });
+      this.image = new ImageData(columns, rows);
+      this.depth = new Float32Array(columns * rows);
+      this.owner = new Int32Array(columns * rows);
+      this.cell = new Int32Array(columns * rows);
+    }
+    this.density = density;
+    this.image.data.fill(0);
+    this.depth.fill(-Infinity);
+    this.owner.fill(-1);
+  }
+
+  show() {
+    this.canvas.getContext("2d").putImageData(this.image, 0, 0);
+  }
+
+  /** Of a place in CSS pixels; -1 outside. */
+  pixelAt(x, y) {
+    const [column, line] = [Math.floor(x * this.density), Math.floor(y * this.density)];
+    return column >= 0 && column < this.columns && line >= 0 && line < this.rows
+      ? line * this.columns + column : -1;
+  }
+
+  /** Whether nothing hides a point. The pixels around it count, or a steep face would hide itself. */
+  shows(x, y, z) {
+    for (let dy = -1; dy <= 1; ++dy) {
+      for (let dx = -1; dx <= 1; ++dx) {
+        if (!(this.depth[this.pixelAt(x + dx, y + dy)] > z + 1)) return true;
+      }
+    }
+    return false;
+  }
+
+  fill(layer, owner, shades) {
+    const [columns, rows] = layer.shape;
+    if (!rows) {
+      for (let a = 0; a + 1 < columns; ++a) this.segment(layer, a, owner, shades);
+    }
+    for (let j = 0; j + 1 < rows; ++j) {
+      for (let a = j * columns; a + 1 < (j + 1) * columns; ++a) {
+        this.triangle(layer, a, a + 1, a + columns, owner, 2 * a, shades);
+        this.triangle(layer, a + columns + 1, a + columns, a + 1, owner, 2 * a + 1, shades);
+      }
+    }
+  }
+
+  paint(pixel, depth, level, light, owner, cell, shades) {
+    if (depth <= this.depth[pixel]) return;
+    this.depth[pixel] = depth;
+    this.owner[pixel] = owner;
+    this.cell[pixel] = cell;
+    const shade = 3 * (level >= 1 ? SHADES - 1 : level > 0 ? (level * SHADES) | 0 : level <= 0 ? 0 : SHADES);
+    const data = this.image.data;
+    data[4 * pixel] = (shades[shade] * light) | 0;
+    data[4 * pixel + 1] = (shades[shade + 1] * light) | 0;
+    data[4 * pixel + 2] = (shades[shade + 2] * light) | 0;
+    data[4 * pixel + 3] = 255;
+  }
+
+  triangle({ x, y, z, level, light }, a, b, c, owner, cell, shades) {
+    const { density, columns, rows } = this;
+    const ax = x[a] * density - 0.5, ay = y[a] * density - 0.5;
+    const bx = (x[b] - x[a]) * density, by = (y[b] - y[a]) * density;
+    const cx = (x[c] - x[a]) * density, cy = (y[c] - y[a]) * density;
+    const inverse = 1 / (bx * cy - by * cx);
+    if (!Number.isFinite(inverse)) return;
+    const left = Math.max(0, Math.ceil(ax + Math.min(0, bx, cx) - 1e-6));
+    const right = Math.min(columns - 1, Math.floor(ax + Math.max(0, bx, cx) + 1e-6));
+    const top = Math.max(0, Math.ceil(ay + Math.min(0, by, cy) - 1e-6));
+    const bottom = Math.min(rows - 1, Math.floor(ay + Math.max(0, by, cy) + 1e-6));
+    for (let line = top; line <= bottom; ++line) {
+      for (let column = left; column <= right; ++column) {
+        const s = ((column - ax) * cy - (line - ay) * cx) * inverse;
+        const t = ((line - ay) * bx - (column - ax) * by) * inverse;
+        const r = 1 - s - t;
+        if (s < -1e-6 || t < -1e-6 || r < -1e-6) continue;
+        this.paint(line * columns + column, r * z[a] + s * z[b] + t * z[c],
+                   r * level[a] + s * level[b] + t * level[c],
+                   r * light[a] + s * light[b] + t * light[c], owner, cell, shades);
+      }
+    }
+  }
+
+  /** A thick line from point a to the next, as a row of discs. */
+  segment({ x, y, z, level }, a, owner, shades) {
+    const [radius, step] = [4, 1 / this.density];
+    const steps = Math.ceil(Math.hypot(x[a + 1] - x[a], y[a + 1] - y[a]));
+    for (let k = 0; k < steps; ++k) {
+      const [cx, cy, cz, own] = [x, y, z, level].map((v) => v[a] + ((v[a + 1] - v[a]) * k) / steps);
+      for (let dy = -radius; dy <= radius; dy += step) {
+        for (let dx = -radius; dx <= radius; dx += step) {
+          const [pixel, bulge] = [this.pixelAt(cx + dx, cy + dy), radius ** 2 - dx * dx - dy * dy];
+          if (pixel >= 0 && bulge > 0) this.paint(pixel, cz + Math.sqrt(bulge), own, 1, owner, 2 * a, shades);
+        }
+      }
+    }
+  }
+
+  /** {owner, index}: the layer at a place, and the fractional index along each of its axes. */
+  pick(layers, [px, py]) {
+    const pixel = this.pixelAt(px, py);
+    const [owner, cell] = [this.owner[pixel], this.cell[pixel]];
+    if (!(owner >= 0)) return null;
+    const { x, y, shape: [columns, rows] } = layers[owner];
+    if (!rows) return { owner, index: [cell >> 1] };
+    const sign = cell % 2 ? -1 : 1;
+    const a = (cell >> 1) + (cell % 2) * (columns + 1);
+    const [[bx, by], [cx, cy]] = [a + sign, a + sign * columns].map((i) => [x[i] - x[a], y[i] - y[a]]);
+    const area = bx * cy - by * cx;
+    const shares = [(px - x[a]) * cy - (py - y[a]) * cx, (py - y[a]) * bx - (px - x[a]) * by];
+    return { owner, index: [a % columns, Math.floor(a / columns)]
+      .map((whole, axis) => whole + sign * clamp(shares[axis] / area, 0, 1)) };
+  }
+}
