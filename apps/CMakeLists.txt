@@ -5,13 +5,15 @@ add_library(iganet_program STATIC interruptions.cpp program.cpp)
 target_link_libraries(iganet_program PUBLIC iganet_engine CLI11::CLI11 iganet_warnings)
 target_precompile_headers(iganet_program PRIVATE program.h)
 
-add_custom_target(programs)
 foreach(name IN ITEMS train infer solve bench)
   add_executable(iganet-${name} ${name}.cpp)
   target_link_libraries(iganet-${name} PRIVATE iganet_program)
   target_precompile_headers(iganet-${name} REUSE_FROM iganet_program)
-  add_dependencies(programs iganet-${name})
 endforeach()
+# A parent project may want so plain a name for itself.
+if(PROJECT_IS_TOP_LEVEL OR IGANET_TESTS)
+  add_custom_target(programs DEPENDS iganet-train iganet-infer iganet-solve iganet-bench)
+endif()
 
 file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.cpp)
 target_sources(iganet-bench PRIVATE ${benchmarks})

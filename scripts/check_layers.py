@@ -7,14 +7,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 WITHOUT_TORCH = ["base", "formula", "spline", "geometry", "physics", "space", "plot", "kernels"]
-LAYERS = [*WITHOUT_TORCH, "backend", "operator", "solve", "model", "train", "io"]
+LAYERS = [*WITHOUT_TORCH, "backend", "operator", "solve", "model", "train", "io", "api"]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<](\w+)/(\w+)')
 
 
 def needed_layer(top: str, second: str) -> str | None:
     """The first layer that may include a header whose path starts with these two names."""
     if top == "iganet":
-        return second
+        return "api" if second == "iganet" else second  # The public header is iganet/iganet.h.
     if top in ("cpu", "gpu"):
         return "kernels"
     return "backend" if top in ("ATen", "c10", "torch") else None

@@ -115,7 +115,8 @@ configure() {
   cmake --fresh --preset release -S "$root" -B "$folder" -DCMAKE_PREFIX_PATH="$prefix" \
     -DCMAKE_C_COMPILER="$prefix/bin/gcc" -DCMAKE_CXX_COMPILER="$prefix/bin/g++" \
     -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache" -DIGANET_WERROR="${IGANET_WERROR:-OFF}" \
-    -DIGANET_UNITY="${IGANET_UNITY:-OFF}" -DIGANET_MPI=ON "${cuda[@]}" "$@"
+    -DIGANET_UNITY="${IGANET_UNITY:-OFF}" -DIGANET_MPI=ON -DPython_EXECUTABLE="$prefix/bin/python" \
+    "${cuda[@]}" "$@"
 }
 
 # As many compilers as there are cores, but no more than the memory can hold.

@@ -1,0 +1,41 @@
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# What is installed finds the other libraries where the build did, with no environment to activate.
+set(programs iganet-train iganet-infer iganet-solve iganet-bench)
+set_target_properties(iganet ${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+install(TARGETS iganet EXPORT iganet-targets FILE_SET HEADERS)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/iganet)
+install(EXPORT iganet-targets NAMESPACE iganet:: DESTINATION ${package_folder})
+
+# For iganet-config.cmake.in: the folders where our libstdc++ may be.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so
+  OUTPUT_VARIABLE compiler_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+file(REAL_PATH "${compiler_runtime}" compiler_runtime)
+cmake_path(GET compiler_runtime PARENT_PATH compiler_runtime_folder)
+cmake_path(GET TORCH_LIBRARY PARENT_PATH torch_folder)
+configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/iganet-config.cmake.in
+  package/iganet-config.cmake INSTALL_DESTINATION ${package_folder})
+write_basic_package_version_file(package/iganet-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_folder})
+
+if(PROJECT_IS_TOP_LEVEL)
+  install(TARGETS ${programs})
+  set(data_folder ${CMAKE_INSTALL_DATADIR}/iganet)
+  install(DIRECTORY configs packaging/example DESTINATION ${data_folder})
+  install(FILES docs/iganet.schema.json DESTINATION ${data_folder} OPTIONAL)
+endif()
+
+if(TARGET iganet_python)
+  set(IGANET_PYTHON_DIR lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages
+    CACHE STRING "Where the Python module is installed; relative to the prefix, or absolute")
+  set(module_folder ${IGANET_PYTHON_DIR}/iganet)
+  cmake_path(ABSOLUTE_PATH module_folder BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE from)
+  file(RELATIVE_PATH to_library ${from} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(iganet_python PROPERTIES
+    INSTALL_RPATH "$ORIGIN/${to_library};${torch_folder};${compiler_runtime_folder}")
+  install(TARGETS iganet_python LIBRARY DESTINATION ${module_folder})
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/python/iganet/ DESTINATION ${module_folder}
+    PATTERN *.so EXCLUDE PATTERN __pycache__ EXCLUDE)
+endif()

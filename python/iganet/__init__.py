@@ -1,0 +1,215 @@
+"""Networks that learn whole families of PDE solutions, and the classical solver behind them.
+
+run = iganet.train("poisson.json", "runs/poisson", max_seconds=30)
+results = iganet.Model(run.folder).predict({"width": np.linspace(1.2, 2, 50), "angle": 0.5})
+results["quantities/heat"], results["error_estimate"]
+"""
+
+from . import _libtorch as _libtorch  # isort: skip
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from . import _arguments, _native
+from ._arguments import Cases, Config, Files, Parameter, Results, StrPath
+from ._errors import Error, InputError, NotConverged, RunError
+
+__all__ = [
+    "Error",
+    "InputError",
+    "Model",
+    "NotConverged",
+    "Parameter",
+    "Results",
+    "RunError",
+    "Solver",
+    "Training",
+    "solve",
+    "train",
+]
+__version__ = _native.version()
+
+
+@dataclass(frozen=True)
+class Training:
+    """The errors are those on unseen cases."""
+
+    folder: Path
+    steps: int
+    seconds: float
+    mean_error: float
+    max_error: float
+    missed_target: bool
+    """Whether the config has a training.target_error that was not reached."""
+
+
+class _Source:
+    parameters: dict[str, Parameter]
+    """By name, in the order of the config."""
+
+    def _adopt(self, native: _native.Model | _native.Solver) -> None:
+        self._source = native
+        self.parameters = {entry[0]: Parameter(*entry) for entry in native.parameters()}
+
+    def _answer(
+        self,
+        cases: Cases | None,
+        tolerance: float | None,
+        grid: int,
+        points: ArrayLike | None,
+        spline: bool,
+        *,
+        estimate: bool = True,
+        galerkin: bool = False,
+    ) -> Results:
+        flat, shape = _arguments.flatten(cases, self.parameters)
+        places = None if points is None else _arguments.real_numbers(points, "points")
+        datasets, shape_files, messages, misses = self._source.answer(
+            flat, tolerance, bool(estimate), grid, places, bool(spline), bool(galerkin)
+        )
+        results = _arguments.arrange(datasets, shape_files, shape)
+        for message in messages:
+            warnings.warn(message, stacklevel=3)
+        if misses:
+            error = NotConverged(misses)
+            error.results = results
+            raise error
+        return results
+
+
+class Model(_Source):
+    """A trained network, from a checkpoint.h5 or the folder of a run.
+
+    `device` is auto, cpu, cuda[:N], hip[:N] or xpu[:N]. With `threads=0` it takes the cores that
+    the process may use. `verbose` shows the log and progress on standard error.
+    """
+
+    _source: _native.Model
+
+    def __init__(
+        self, checkpoint: StrPath, *, device: str = "auto", threads: int = 0, verbose: bool = False
+    ) -> None:
+        self._adopt(_native.Model(checkpoint, _native.Options(device, threads, bool(verbose))))
+
+    def with_geometry(self, files: Files) -> "Model":
+        """For a model of a family of shapes: one that answers all cases on each of these files."""
+        other = Model.__new__(Model)
+        other._adopt(self._source.with_geometry(_arguments.file_names(files)))
+        return other
+
+    def predict(
+        self,
+        cases: Cases | None = None,
+        *,
+        tolerance: float | None = None,
+        estimate: bool = True,
+        grid: int = 0,
+        points: ArrayLike | None = None,
+        spline: bool = False,
+    ) -> Results:
+        """The network's answers, as arrays by the names that a results file gives them.
+
+        cases: numbers or arrays by parameter, which broadcast; for a function also a formula, or
+            coefficients of the shape (..., 1 or cases, coefficients). A parameter that is left out
+            takes the middle of its range.
+        tolerance: iterate from the answer until the estimated relative error is below this.
+        estimate: False spares the error estimate, unless there is a tolerance.
+        grid: add the fields at so many equally spaced parametric values a direction.
+        points: add the fields at these physical points (points, coordinates); time comes last.
+        spline: add the knots and coefficients of the geometry and the fields.
+        """
+        return self._answer(cases, tolerance, grid, points, spline, estimate=estimate)
+
+
+class Solver(_Source):
+    """The classical solver of a config, which is a dict or the path of a file.
+
+    `overrides` change keys of the config, as in {"space.elements": 32}. The files of `geometry`
+    take the place of its own. The other options are those of Model.
+    """
+
+    def __init__(
+        self,
+        config: Config,
+        *,
+        overrides: Mapping[str, Any] | None = None,
+        geometry: Files = (),
+        device: str = "auto",
+        threads: int = 0,
+        verbose: bool = False,
+    ) -> None:
+        loaded = _arguments.load_config(config, overrides, geometry)
+        self._adopt(_native.Solver(loaded, _native.Options(device, threads, bool(verbose))))
+
+    def solve(
+        self,
+        cases: Cases | None = None,
+        *,
+        tolerance: float | None = None,
+        grid: int = 0,
+        points: ArrayLike | None = None,
+        spline: bool = False,
+        galerkin: bool = False,
+    ) -> Results:
+        """As Model.predict, to 1e-10 by default. A stiff ODE needs `galerkin`."""
+        return self._answer(cases, tolerance, grid, points, spline, galerkin=galerkin)
+
+
+def solve(
+    config: Config,
+    cases: Cases | None = None,
+    *,
+    tolerance: float | None = None,
+    grid: int = 0,
+    points: ArrayLike | None = None,
+    spline: bool = False,
+    galerkin: bool = False,
+    overrides: Mapping[str, Any] | None = None,
+    geometry: Files = (),
+    device: str = "auto",
+    threads: int = 0,
+    verbose: bool = False,
+) -> Results:
+    """Solver(config).solve(cases) in one call. Keep a Solver to call it more than once."""
+    solver = Solver(
+        config,
+        overrides=overrides,
+        geometry=geometry,
+        device=device,
+        threads=threads,
+        verbose=verbose,
+    )
+    return solver._answer(cases, tolerance, grid, points, spline, galerkin=galerkin)
+
+
+def train(
+    config: Config,
+    folder: StrPath,
+    *,
+    steps: int | None = None,
+    max_seconds: float | None = None,
+    seed: int | None = None,
+    resume: bool = False,
+    overrides: Mapping[str, Any] | None = None,
+    geometry: Files = (),
+    device: str = "auto",
+    threads: int = 0,
+    verbose: bool = False,
+) -> Training:
+    """Trains on a config, and writes into `folder` what iganet-train does.
+
+    Either of `steps` and `max_seconds` replaces both limits of the config. Ctrl-C writes a
+    checkpoint and then raises KeyboardInterrupt; `resume` goes on from there. Without it, a
+    checkpoint in the folder is an error. The other options are those of Solver.
+    """
+    loaded = _arguments.load_config(config, overrides, geometry)
+    options = _native.Options(device, threads, bool(verbose))
+    done = _native.train(loaded, folder, steps, max_seconds, seed, bool(resume), options)
+    for message in done[5]:
+        warnings.warn(message, stacklevel=2)
+    return Training(Path(folder), *done[:5])

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "iganet/iganet.h"
+#include "iganet/io/query/cases.h"
+#include "iganet/io/results.h"
+
+/// Checks the arguments of a call, and turns them into what the layers below take.
+namespace iganet::api {
+
+std::vector<v1::Parameter> public_parameters(const Problem& problem);
+
+/// Each of the problem's shapes gets all cases if `geometry`, the files asked for, is not empty.
+/// `problem` and `given` must outlive the result.
+Cases cases_from(const Problem& problem, const v1::Cases& given,
+                 const std::vector<std::string>& geometry);
+
+Contents contents_from(const Problem& problem, const v1::Query& query);
+
+} // namespace iganet::api

@@ -1,0 +1,166 @@
+#include "iganet/iganet.h"
+
+#include <fmt/format.h>
+
+#include "iganet/api/arguments.h"
+#include "iganet/api/service.h"
+#include "iganet/base/error.h"
+#include "iganet/base/limits.h"
+#include "iganet/base/text.h"
+#include "iganet/io/config/shape_files.h"
+#include "iganet/io/run/training_run.h"
+
+namespace iganet::v1 {
+
+struct LoadedConfig {
+    ConfigText text;
+    std::string origin; ///< for messages
+    std::vector<std::string> overrides;
+    std::vector<std::string> geometry;
+    std::vector<Parameter> parameters;
+};
+
+/// Reaches what Config hides.
+struct Inside {
+    static const LoadedConfig& of(const Config& config) { return *config.loaded_; }
+
+    static Config load(LoadedConfig loaded, const std::function<ConfigText()>& read) {
+        // The warnings come again when the config is used.
+        api::as_guest({}, api::Uses::memory, [&] {
+            loaded.text = read();
+            loaded.parameters = api::public_parameters(
+                at_place(loaded.origin, [&] { return read_config(loaded.text).problem; }));
+        });
+        Config config;
+        config.loaded_ = std::make_shared<const LoadedConfig>(std::move(loaded));
+        return config;
+    }
+};
+
+namespace {
+
+std::vector<std::string> overrides_of(const Schedule& schedule) {
+    std::vector<std::string> overrides;
+    if (schedule.steps || schedule.max_seconds) {
+        overrides = {
+            "training.steps=" + (schedule.steps ? std::to_string(*schedule.steps) : "null"),
+            "training.max_time=" +
+                (schedule.max_seconds ? fmt::format("{:.9f}s", *schedule.max_seconds) : "null")};
+    }
+    if (schedule.seed) {
+        overrides.push_back(fmt::format("training.seed={}", *schedule.seed));
+    }
+    return overrides;
+}
+
+} // namespace
+
+std::string version() { return IGANET_VERSION; }
+
+const Array& Results::operator[](const std::string& name) const {
+    const auto found = datasets.find(name);
+    if (found == datasets.end()) {
+        throw InputError(
+            fmt::format("there is no dataset \"{}\"{}", name, suggestion(name, keys_of(datasets))));
+    }
+    return found->second;
+}
+
+Config Config::from_file(const std::filesystem::path& file,
+                         const std::vector<std::string>& overrides,
+                         const std::vector<std::string>& geometry) {
+    return Inside::load({.origin = file.string(), .overrides = overrides, .geometry = geometry},
+                        [&] { return load_config_text(file, overrides, geometry); });
+}
+
+Config Config::from_json(const std::string& json, const std::vector<std::string>& overrides,
+                         const std::vector<std::string>& geometry) {
+    return Inside::load({.origin = "config", .overrides = overrides, .geometry = geometry}, [&] {
+        limits::require(static_cast<double>(json.size()), limits::config_bytes, "bytes of config");
+        return config_text_of(json, "config", overrides, geometry);
+    });
+}
+
+std::vector<Parameter> Config::parameters() const { return loaded_->parameters; }
+
+Training train(const Config& config, const std::filesystem::path& folder, const Schedule& schedule,
+               const Options& options) {
+    if (folder.empty()) {
+        throw InputError("the name of the folder is empty");
+    }
+    const LoadedConfig& loaded = Inside::of(config);
+    const api::Workplace workplace = api::Workplace::open(options);
+    api::StopRequest should_stop(schedule.should_stop);
+    RunOutcome outcome;
+    std::vector<std::string> warnings = api::as_guest(workplace, api::Uses::hdf5, [&] {
+        // The host may change its directory while this runs.
+        RunRequest request{.origin = loaded.origin,
+                           .overrides = loaded.overrides,
+                           .folder = absolute(folder),
+                           .resume = schedule.resume,
+                           .should_stop = [&](double) { return should_stop(); }};
+        const std::vector<std::string> more = overrides_of(schedule);
+        request.overrides.insert(request.overrides.end(), more.begin(), more.end());
+        at_place(loaded.origin, [&] {
+            request.config = read_config(with_overrides(loaded.text, more), Constants::folded);
+            skip_folded_shapes(request.config, workplace.backend);
+        });
+        outcome = run_training(request, workplace.backend);
+    });
+    should_stop.rethrow();
+    return {outcome.stopped,    outcome.missed_target, outcome.steps,      outcome.seconds,
+            outcome.mean_error, outcome.max_error,     std::move(warnings)};
+}
+
+Model::Model(const std::filesystem::path& checkpoint, const Options& options) {
+    const api::Workplace workplace = api::Workplace::open(options);
+    service_ = std::make_shared<Service>(workplace, api::Uses::hdf5, [&] {
+        const auto trained =
+            std::make_shared<const TrainedModel>(load_model(checkpoint, workplace.backend));
+        return Service::Subject{trained->model.discretisation(), trained};
+    });
+}
+
+Model Model::with_geometry(const std::vector<std::string>& files) const {
+    if (files.empty()) {
+        throw InputError("geometry: there are no files");
+    }
+    const api::Workplace& workplace = service_->workplace();
+    Model other;
+    other.service_ = std::make_shared<Service>(workplace, api::Uses::memory, [&] {
+        const auto& trained = service_->trained();
+        return Service::Subject{trained->problem_on(files, workplace.backend), trained, files};
+    });
+    return other;
+}
+
+std::vector<Parameter> Model::parameters() const {
+    return api::public_parameters(service_->problem());
+}
+
+Results Model::predict(const Cases& cases, const Query& query) const {
+    return service_->answer(cases, query);
+}
+
+Solver::Solver(const Config& config, const Options& options) {
+    const LoadedConfig& loaded = Inside::of(config);
+    const api::Workplace workplace = api::Workplace::open(options);
+    service_ = std::make_shared<Service>(workplace, api::Uses::memory, [&] {
+        return at_place(loaded.origin, [&] {
+            iganet::Config read = read_config(loaded.text);
+            skip_folded_shapes(read, workplace.backend);
+            return Service::Subject{Discretisation(read.problem, workplace.backend), nullptr,
+                                    loaded.geometry};
+        });
+    });
+}
+
+std::vector<Parameter> Solver::parameters() const {
+    return api::public_parameters(service_->problem());
+}
+
+Results Solver::solve(const Cases& cases, const Query& query) const {
+    return service_->answer(cases, query);
+}
+
+} // namespace iganet::v1

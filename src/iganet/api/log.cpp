@@ -1,0 +1,61 @@
+#include "iganet/api/log.h"
+
+#include <utility>
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/base_sink.h>
+
+#include "iganet/api/guest.h"
+
+namespace iganet::api {
+namespace {
+
+thread_local Listener* present_listener = nullptr;
+
+class ListenerSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+protected:
+    void sink_it_(const spdlog::details::log_msg& message) override {
+        if (present_listener != nullptr) {
+            present_listener->hear({message.payload.begin(), message.payload.end()},
+                                   message.level >= spdlog::level::warn);
+        }
+    }
+
+    void flush_() override {}
+};
+
+} // namespace
+
+Listener::Listener(bool verbose)
+    : verbose_(verbose), outer_(std::exchange(present_listener, this)) {}
+
+Listener::~Listener() { present_listener = outer_; }
+
+void Listener::hear(const std::string& line, bool is_warning) {
+    if (is_warning) {
+        warnings_.push_back(in_library_terms(line));
+    }
+    if (verbose_) {
+        std::fprintf(stderr, "%s%s\n", is_warning ? "warning: " : "",
+                     in_library_terms(line).c_str());
+    }
+}
+
+// spdlog has one default logger for the whole process. The linker puts these two in the place of
+// spdlog::default_logger_raw() and spdlog::should_log(), within this library only.
+spdlog::logger* own_logger() asm("__wrap__ZN6spdlog18default_logger_rawEv");
+bool is_heard(spdlog::level::level_enum level) asm(
+    "__wrap__ZN6spdlog10should_logENS_5level10level_enumE");
+
+spdlog::logger* own_logger() {
+    // Never destroyed, since the host may still call while it exits.
+    static auto* const logger = new spdlog::logger("iganet", std::make_shared<ListenerSink>());
+    return logger;
+}
+
+bool is_heard(spdlog::level::level_enum level) {
+    return present_listener != nullptr &&
+           level >= (present_listener->is_verbose() ? spdlog::level::info : spdlog::level::warn);
+}
+
+} // namespace iganet::api

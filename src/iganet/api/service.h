@@ -1,0 +1,39 @@
+#pragma once
+
+#include "iganet/api/answerers.h"
+#include "iganet/api/guest.h"
+
+namespace iganet::v1 {
+
+/// What stands behind a Model or a Solver.
+class Service {
+public:
+    struct Subject {
+        Discretisation discretisation;
+        std::shared_ptr<const TrainedModel> trained; ///< none for the classical solver
+        std::vector<std::string> geometry;           ///< the files that were asked for
+    };
+
+    /// `load` runs as a guest. Its warnings come with the first results.
+    Service(api::Workplace workplace, api::Uses uses, const std::function<Subject()>& load);
+
+    [[nodiscard]] const api::Workplace& workplace() const { return workplace_; }
+    [[nodiscard]] const std::shared_ptr<const TrainedModel>& trained() const { return trained_; }
+    [[nodiscard]] const Problem& problem() const { return answerers_->discretisation().problem(); }
+
+    Results answer(const Cases& cases, const Query& query);
+
+private:
+    /// Returns what is to be said of the cases that missed the tolerance, if any did.
+    std::string fill(Results& results, const Cases& cases, const Query& asked,
+                     const std::function<void()>& between_chunks);
+
+    api::Workplace workplace_;
+    std::shared_ptr<const TrainedModel> trained_;
+    std::vector<std::string> geometry_;
+    std::unique_ptr<api::Answerers> answerers_;
+    std::vector<std::string> unsaid_warnings_;
+    std::recursive_mutex turn_;
+};
+
+} // namespace iganet::v1
