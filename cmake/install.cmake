@@ -9,12 +9,14 @@ install(TARGETS iganet EXPORT iganet-targets FILE_SET HEADERS)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/iganet)
 install(EXPORT iganet-targets NAMESPACE iganet:: DESTINATION ${package_folder})
 
-# For iganet-config.cmake.in: the folders where our libstdc++ may be.
-execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so
-  OUTPUT_VARIABLE compiler_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-file(REAL_PATH "${compiler_runtime}" compiler_runtime)
-cmake_path(GET compiler_runtime PARENT_PATH compiler_runtime_folder)
-cmake_path(GET TORCH_LIBRARY PARENT_PATH torch_folder)
+# The libstdc++ that serves us is the one beside LibTorch, as in conda, or else the compiler's.
+cmake_path(GET TORCH_LIBRARY PARENT_PATH runtime_folder)
+if(NOT EXISTS ${runtime_folder}/libstdc++.so.6)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so
+    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  file(REAL_PATH "${runtime}" runtime)
+  cmake_path(GET runtime PARENT_PATH runtime_folder)
+endif()
 configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/iganet-config.cmake.in
   package/iganet-config.cmake INSTALL_DESTINATION ${package_folder})
 write_basic_package_version_file(package/iganet-config-version.cmake COMPATIBILITY SameMajorVersion)
@@ -34,7 +36,7 @@ if(TARGET iganet_python)
   cmake_path(ABSOLUTE_PATH module_folder BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE from)
   file(RELATIVE_PATH to_library ${from} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(iganet_python PROPERTIES
-    INSTALL_RPATH "$ORIGIN/${to_library};${torch_folder};${compiler_runtime_folder}")
+    INSTALL_RPATH "$ORIGIN/${to_library};${runtime_folder}")
   install(TARGETS iganet_python LIBRARY DESTINATION ${module_folder})
   install(DIRECTORY ${PROJECT_BINARY_DIR}/python/iganet/ DESTINATION ${module_folder}
     PATTERN *.so EXCLUDE PATTERN __pycache__ EXCLUDE)
