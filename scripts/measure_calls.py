@@ -11,8 +11,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import iganet
 import numpy as np
+
+import iganet
 
 
 def median_seconds(call: Callable[[], object], repeats: int) -> float:
