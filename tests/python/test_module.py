@@ -1,5 +1,6 @@
 """The Python module, and through it the library."""
 
+import ctypes
 import json
 import os
 import re
@@ -9,6 +10,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -270,6 +272,38 @@ iganet.train(json.loads(sys.argv[1]), sys.argv[2], steps=10**8, threads=1)
     with h5py.File(tmp_path / "checkpoint.h5") as file:
         step = int(file.attrs["step"])
     assert ig.train(ROD, tmp_path, steps=step + 100, resume=True, threads=1).steps == step + 100
+
+
+def test_the_host_keeps_its_signals_threads_and_hdf5_plugins(tmp_path):
+    library = ctypes.CDLL(str(BUILD / "lib" / "libiganet.so"))  # And through it, those it uses.
+
+    def state():
+        plugins = ctypes.c_uint()
+        library.H5PLget_loading_state(ctypes.byref(plugins))
+        signals = re.findall(r"Sig(?:Ign|Cgt):.*", Path("/proc/self/status").read_text())
+        return signals, library.omp_get_max_threads(), plugins.value
+
+    ig.solve(ROD, threads=1)  # The first threads of a process bring a handler of the C library.
+    before = state()
+    ig.train(ROD, tmp_path, steps=100, threads=1)
+    ig.Model(tmp_path, threads=before[1] + 1).predict()
+    assert state() == before
+    assert before[2] != 0
+
+
+def test_a_full_disk_is_an_error_that_the_host_survives(tmp_path):
+    script = """
+import json, resource, sys, iganet
+resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
+try:
+    iganet.train(json.loads(sys.argv[1]), sys.argv[2], steps=10, threads=1)
+except iganet.RunError as error:
+    print(error)
+"""
+    with python(script, json.dumps(ROD), tmp_path) as child:
+        out, errors = child.communicate()
+    assert (child.returncode, errors) == (0, "")
+    assert "checkpoint.h5: cannot write" in out
 
 
 def test_another_release_of_pytorch_is_refused():
