@@ -1,7 +1,35 @@
+#include "iganet/base/error.h"
+#include "iganet/io/study/study.h"
 #include "program.h"
 
 namespace iganet {
 namespace {
+
+void add_study_options(CLI::App& app, StudyRequest& study) {
+    const char* group = "Finding the parameters that --param does not fix";
+    const std::array searches = {
+        app.add_option("--fit", study.measurements,
+                       "Those that explain measurements: a header of x, y, z, t and fields, and a "
+                       "point in each row")
+            ->type_name("TABLE.csv"),
+        app.add_option("--minimize", study.least, "Those that make a quantity least")
+            ->type_name("NAME"),
+        app.add_option("--maximize", study.greatest, "Those that make it greatest")
+            ->type_name("NAME")};
+    for (CLI::Option* search : searches) {
+        search->group(group)->excludes("--cases", "--sample");
+        for (CLI::Option* other : searches) {
+            if (other != search) {
+                search->excludes(other);
+            }
+        }
+    }
+    app.add_option("--subject-to", study.bounds,
+                   "A bound on a quantity of the design, as in 'stress<=2e8' or 'area>=1'")
+        ->type_name("BOUND")
+        ->allow_extra_args(false)
+        ->group(group);
+}
 
 int infer(int argc, char** argv) {
     CommandLine command("iganet-infer",
@@ -9,6 +37,7 @@ int infer(int argc, char** argv) {
     std::filesystem::path checkpoint;
     CaseRequest cases;
     Query query;
+    StudyRequest study;
     command.options()
         .add_option("checkpoint", checkpoint, "A checkpoint.h5, or the folder of a run")
         ->type_name("")
@@ -17,12 +46,21 @@ int infer(int argc, char** argv) {
         cases, query,
         "Iterate from the network's answer until the estimated relative error is below this");
     command.add_estimates(query);
+    add_study_options(command.options(), study);
     return command.run(argc, argv, [&] {
+        if (!study.bounds.empty() && !study.least && !study.greatest) {
+            throw InputError("--subject-to bounds a design; add --minimize or --maximize");
+        }
         const auto backend = command.backend();
         const TrainedModel trained = load_model(checkpoint, backend);
         const Discretisation asked = trained.problem_on(cases.geometry, backend);
-        query.cases = gather_cases(asked.problem(), cases, &query.formulas);
-        answer(asked, &trained.model, query, origin_of(checkpoint, cases), command.ranks());
+        const std::string origin = origin_of(checkpoint, cases);
+        if (study.is_given()) {
+            run_study(asked, trained, study, cases, query, origin, command.ranks());
+        } else {
+            query.cases = gather_cases(asked.problem(), cases, &query.formulas);
+        }
+        answer(asked, &trained.model, query, origin, command.ranks());
         return 0;
     });
 }
