@@ -197,6 +197,24 @@ def test_an_ode_with_a_function_that_holds_an_unknown(fit):
     assert "outside the time" in fit(late, model="throw", push=0, status=2)[1].stderr
 
 
+def test_points_on_a_surface_in_time(iganet, tmp_path):
+    ramp = {
+        "geometry": {"box": [[0, 1], [0, 1]], "map": ["x", "y", "0.6*x"]},
+        "space": {"degree": 2, "elements": 1},
+        "time": {"end": 2, "elements": 1},
+        "pde": {"type": "heat", "source": 3},
+        "initial": {"u": 0},
+        "quantities": {"probe": {"value": "u", "at": [0.5, 0.5, 0.3, 1.5]}},
+    }
+    config, points, output = (tmp_path / name for name in ("ramp.json", "points.csv", "ramp.h5"))
+    config.write_text(json.dumps(ramp))
+    points.write_text("x,y,z,t\n0.5,0.5,0.3,1\n0.2,0.5,0.12,0.25\n")
+    iganet("solve", "--config", config, "--points", points, "--output", output, "--threads", 1)
+    with h5py.File(output) as file:
+        assert file["points/u"][0, :, 0] == pytest.approx([3, 0.75])
+        assert file["quantities/probe"][0] == pytest.approx(4.5)
+
+
 def test_a_spreadsheets_table_and_our_own(fit, iganet, models, tmp_path):
     rows = "".join(f"{i};{u:.12f};{x:.3f}\r\n" for i, (x, u) in enumerate(zip(X, rod(X))))
     sheet = ("Bench 2\r\n; U ;X\r\n" + rows.replace(".", ",")).encode("utf-16")

@@ -53,8 +53,11 @@ std::int64_t PointSampler::cases_at_once() const {
 
 PointSampler::Places PointSampler::locate(const CaseTable& cases) const {
     const std::int64_t points = points_.size(0);
-    const std::int64_t axes = points_.size(1);
-    const int dimension = discretisation_.problem().geometry.dimension();
+    const std::int64_t width = points_.size(1);
+    const Geometry& geometry = discretisation_.problem().geometry;
+    const int dimension = geometry.dimension();
+    // A surface has fewer of these than its points have coordinates.
+    const int axes = geometry.axes() + (geometry.time ? 1 : 0);
     const Places host{at::empty({cases.cases, points}, at::kInt),
                       at::empty({cases.cases, points, axes}, at::kDouble)};
     int* patches = host.patch.data_ptr<int>();
@@ -71,12 +74,12 @@ PointSampler::Places PointSampler::locate(const CaseTable& cases) const {
                     locators.emplace_back(families_[patch], row);
                 }
             }
-            const auto point = span_of(points_).subspan(i % points * axes, axes);
+            const auto point = span_of(points_).subspan(i % points * width, width);
             auto [patch, place] = dimension == 0 ? std::pair(0, Point())
                                                  : locate_among(locators, point.first(dimension));
             if (!span.empty()) {
-                place[dimension] = (point.back() - span[0]) / span[1];
-                patch = TimeSpan::holds(place[dimension]) ? patch : -1;
+                place[geometry.time_axis()] = (point.back() - span[0]) / span[1];
+                patch = TimeSpan::holds(place[geometry.time_axis()]) ? patch : -1;
             }
             patches[i] = patch;
             std::copy_n(place.begin(), axes, places + i * axes);

@@ -130,6 +130,7 @@ Functional compile_value_on(const Discretisation& discretisation, const Quantity
             inner = has_gradients({quantity.formula}) ? geometry.patches[region.patch].basis
                                                       : TensorBasis(),
             target = Program(place), dimension = geometry.dimension(),
+            time_axis = geometry.time_axis(),
             family =
                 Locator::Family(geometry, region.patch, discretisation.space().mesh(region.patch))](
                const Batch& batch, const at::Tensor& coefficients) {
@@ -143,7 +144,7 @@ Functional compile_value_on(const Discretisation& discretisation, const Quantity
                 if (!found || (count(point) > dimension && !TimeSpan::holds(point.back()))) {
                     return NAN;
                 }
-                std::copy(point.begin() + dimension, point.end(), found->at.begin() + dimension);
+                std::copy(point.begin() + dimension, point.end(), found->at.begin() + time_axis);
                 return probe.evaluate(program, just_inside(found->at, inner))[0];
             });
     };
