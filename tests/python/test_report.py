@@ -43,13 +43,28 @@ EVERY_OPERATION = {
     "quantities": {"lowest": {"min": "u"}, "outside": {"value": "u", "at": [3, 3]}},
 }
 
+# Its pressure has the mean 0 at every time, on a shape that varies.
+ENCLOSED_FLOW = {
+    "parameters": {"nu": [0.5, 1], "b": [0, 0.2]},
+    "geometry": {"box": [[0, 1], [0, 1]], "map": ["x", "y*(1 + b*x)"]},
+    "space": {"degree": 2, "elements": 2},
+    "time": {"end": 0.2, "elements": 2},
+    "pde": {
+        "fields": {"u": "vector", "p": "scalar"},
+        "equations": ["dt(u) - nu*lap(u) + grad(p) = [y*t, x*x]", "div(u) = 0"],
+    },
+    "initial": {"u": 0},
+    "boundary": [{"sides": "all", "dirichlet": 0}],
+}
+OWN_CONFIGS = {"every_operation": EVERY_OPERATION, "enclosed_flow": ENCLOSED_FLOW}
+
 # Each has something that the page must do as the programs do.
 FAMILIES = {
     "annulus": {"space.elements": 4},
     "mixed": {"space.elements": 3, "model.activation": "gelu"},
     "burgers": {"space.elements": 8, "time.elements": 3, "model.activation": "tanh"},
     "heat": {"space.elements": 2, "time.elements": 3, "model.activation": "sin"},
-    "cavity": {"space.elements": 3, "parameters.Re": [1, 10], "model.activation": "relu"},
+    "enclosed_flow": {"model.activation": "relu"},
     "lug": {"space.elements": 1, "space.degree": 2, "model.activation": "sigmoid"},
     "twisted_fin": {"space.elements": 2, "training.precision": "float64"},
     "torus": {"space.elements": 6},
@@ -66,10 +81,17 @@ def browser():
         pytest.skip("chromium and chromedriver are not both on PATH")
     options = webdriver.ChromeOptions()
     options.binary_location = chromium
-    for flag in (
-        "headless disable-gpu disable-quic no-first-run disable-background-networking "
-        "disable-component-update disable-sync disable-dev-shm-usage window-size=1000,800"
-    ).split():
+    for flag in [
+        "headless",
+        "disable-gpu",
+        "disable-quic",
+        "no-first-run",
+        "disable-background-networking",
+        "disable-component-update",
+        "disable-sync",
+        "disable-dev-shm-usage",
+        "window-size=1000,800",
+    ]:
         options.add_argument(f"--{flag}")
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")
@@ -146,9 +168,9 @@ def train(iganet, root, tmp_path_factory):
             return runs[config]
         folder = tmp_path_factory.mktemp("run")
         file = root / "configs" / f"{config}.json" if isinstance(config, str) else config
-        if config == "every_operation":
-            file = folder / "plate.json"
-            file.write_text(json.dumps(EVERY_OPERATION))
+        if config in OWN_CONFIGS:
+            file = folder / f"{config}.json"
+            file.write_text(json.dumps(OWN_CONFIGS[config]))
         chosen = SMALL | FAMILIES.get(config, {}) | dict(settings)
         command = ["--config", file, "--output", folder, "--threads", 1]
         command += [f"--set={key}={json.dumps(value)}" for key, value in chosen.items()]
@@ -174,8 +196,9 @@ def require_same_grid(page, state, results, tolerance):
     ends = np.cumsum([block.shape[1] for block in blocks])
     assert ends[-1] == found.shape[1]
     for own, block in zip(np.split(found, ends[:-1], axis=1), blocks):
-        assert np.ptp(block) > 0
-        np.testing.assert_allclose(own, block, rtol=0, atol=tolerance * np.ptp(block))
+        spread = np.nanmax(block) - np.nanmin(block)
+        assert spread > 0
+        np.testing.assert_allclose(own, block, rtol=0, atol=tolerance * spread)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -214,8 +237,8 @@ def test_the_picture_follows_the_sliders_and_the_pointer(browser, train, iganet,
     ).perform()
     x, y, value = map(float, re.findall(r"[=:] ([^,:]+)", page.text("#sliders .readout")))
     (tmp_path / "p.csv").write_text(f"x,y\n{x},{y}\n")
-    # The page draws four elements of 27 parts each.
-    output = ["--points", tmp_path / "p.csv", "--grid", 109, "--output", tmp_path / "a.h5"]
+    # The page draws four elements of 22 parts each.
+    output = ["--points", tmp_path / "p.csv", "--grid", 89, "--output", tmp_path / "a.h5"]
     iganet("infer", run, *as_options(parameters), *output, "--threads", 1)
     with h5py.File(tmp_path / "a.h5") as results:
         u = results["grid/u"][0]

@@ -19,11 +19,16 @@ std::string clipped(const std::string& text, std::size_t bytes = longest_entry) 
     return text.size() <= bytes ? text : text.substr(0, bytes) + " ...";
 }
 
+std::string short_number(double value) {
+    const std::string text = fmt::format("{:g}", value);
+    return parse_number(text) == value ? text : fmt::format("{:.12g}", value);
+}
+
 /// A value of the config as one would write it on paper.
 std::string on_paper(const Json& value) {
     if (!value.is_structured()) {
         return value.is_string()   ? value.get<std::string>()
-               : value.is_number() ? fmt::format("{}", value.get<double>())
+               : value.is_number() ? short_number(value.get<double>())
                                    : (value.is_null() ? "free" : value.dump());
     }
     std::vector<std::string> parts;
@@ -73,9 +78,10 @@ std::string parameter_range(const Parameter& parameter) {
         return fmt::format("a random function: mean {}, deviation {}, length {}", parameter.low,
                            function->deviation(), function->length());
     }
-    return parameter.varies() ? fmt::format("{:.12g} to {:.12g}{}", parameter.low, parameter.high,
+    return parameter.varies() ? fmt::format("{} to {}{}", short_number(parameter.low),
+                                            short_number(parameter.high),
                                             parameter.logarithmic ? ", on a log scale" : "")
-                              : fmt::format("{:.12g}, a constant", parameter.low);
+                              : short_number(parameter.low) + ", a constant";
 }
 
 std::string space_line(const Discretisation& discretisation) {

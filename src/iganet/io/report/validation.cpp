@@ -26,8 +26,9 @@ std::vector<std::int64_t> spread_by_error(const std::vector<double>& errors, int
 
 /// A function is plotted by its mean, which its column holds, and by its spread.
 double spread_of_function(const Parameters& parameters, int index, const std::vector<double>& row) {
-    const auto own = std::span(row).subspan(coefficient_column(parameters, index),
-                                            parameters[index].function->size());
+    const int first = coefficient_column(parameters, index);
+    const auto own =
+        std::span(row).subspan(first, coefficient_column(parameters, index + 1) - first);
     double squares = 0;
     for (const double value : own) {
         squares += std::pow(value - row[index], 2);

@@ -15,7 +15,7 @@ function showCases(section, data, domain) {
   const redraw = oncePerFrame(() => draws.forEach((draw) => draw()));
   const choice = new Choice(domain, data.problem.sides, state, redraw);
   section.append(
-    paragraph("The network never trained on these cases. The reference is the converged solution in the " +
+    paragraph("These are validation cases. The reference is the converged solution in the " +
               "same spline space, and the difference is prediction minus reference." +
               (thinned ? " To keep the page small, all are drawn through a coarser spline." : "")),
     choice.node);

@@ -1,6 +1,6 @@
 // A field of a state, as a curve or in colours, and the controls that choose what is shown.
 
-const DRAWN_POINTS = 12_000;
+const DRAWN_POINTS = 8000;
 
 /** Which value, at which instant and on which parts: shared by the views of a section. */
 class Choice {

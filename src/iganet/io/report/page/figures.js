@@ -28,12 +28,11 @@ function errorsByFile(files, errors) {
 
 function showParameters(section, { validation: { inputs, errors } }) {
   if (inputs.length === 0) return section.append(paragraph("No parameter varies."));
+  if (inputs.some(({ values }) => values)) section.append(paragraph("Each dot is an unseen case."));
   section.append(
-    paragraph("Each dot is an unseen case. Errors that grow towards an end of a range ask for more training, or a narrower range."),
     row(inputs.length > 1 ? "row many" : "split", inputs.map(({ name, log, values, files }) => files
       ? errorsByFile(files, errors)
       : figureOf("", { name, isLog: log }, ERROR_AXIS, [{ x: values, y: errors, kind: "dots", colour: FIRST }], 220))));
-  if (inputs.every(({ files }) => files)) section.querySelector("p").remove();
 }
 
 function showEstimate(section, { validation: { estimated, checked_errors: errors, estimates }, summary }) {

@@ -21,7 +21,8 @@ function showHeader(header, { title, summary, version }) {
 function showProblem(section, { problem: { parameters, facts, config } }) {
   section.append(
     row("split", table(facts.map(({ name, lines }) => [name, lines.map((line) => html("code", {}, line))])),
-        table(parameters.map(({ name, range }) => [html("code", {}, name), range]))),
+        table(parameters.map(({ name, range }) => [html("code", {}, name), range]),
+              parameters.length ? ["parameter", "range"] : [])),
     html("details", {}, html("summary", {}, "The whole config"), html("pre", {}, config)));
 }
 

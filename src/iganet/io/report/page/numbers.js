@@ -42,7 +42,7 @@ function formatNumber(x, digits = 4) {
   return isPlain ? String(rounded) : rounded.toExponential().replace("e+", "e");
 }
 
-const formatError = (x) => (Number.isFinite(x) ? x.toExponential(2).replace("e+", "e") : "undefined");
+const formatError = (x) => (x > 0 && x < 1 ? x.toExponential(2) : formatNumber(x, 3));
 const formatCount = (n) => n.toLocaleString("en-US");
 const counted = (n, noun) => `${formatCount(n)} ${noun}${n === 1 ? "" : "s"}`;
 

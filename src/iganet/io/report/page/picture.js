@@ -158,7 +158,8 @@ class Picture {
   }
 
   isShown({ x, y, z }, i) {
-    return Number.isFinite(x[i] + y[i]) && (!this.isSolid || this.raster.shows(x[i], y[i], z[i]));
+    // The end of a curve lies within the curve's own thickness.
+    return Number.isFinite(x[i] + y[i]) && (!this.isSolid || x.length === 1 || this.raster.shows(x[i], y[i], z[i]));
   }
 
   lines() {

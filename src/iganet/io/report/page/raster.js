@@ -34,12 +34,13 @@ class Raster {
       Object.assign(this, { columns, rows });
       Object.assign(this.canvas, { width: columns, height: rows });
       this.image = new ImageData(columns, rows);
+      this.pixels = new Int32Array(this.image.data.buffer);
       this.depth = new Float32Array(columns * rows);
       this.owner = new Int32Array(columns * rows);
       this.cell = new Int32Array(columns * rows);
     }
     this.density = density;
-    this.image.data.fill(0);
+    this.pixels.fill(0);
     this.depth.fill(-Infinity);
     this.owner.fill(-1);
   }
@@ -84,11 +85,8 @@ class Raster {
     this.owner[pixel] = owner;
     this.cell[pixel] = cell;
     const shade = 3 * (level >= 1 ? SHADES - 1 : level > 0 ? (level * SHADES) | 0 : level <= 0 ? 0 : SHADES);
-    const data = this.image.data;
-    data[4 * pixel] = (shades[shade] * light) | 0;
-    data[4 * pixel + 1] = (shades[shade + 1] * light) | 0;
-    data[4 * pixel + 2] = (shades[shade + 2] * light) | 0;
-    data[4 * pixel + 3] = 255;
+    this.pixels[pixel] = (shades[shade] * light) | ((shades[shade + 1] * light) << 8) |
+                         ((shades[shade + 2] * light) << 16) | (255 << 24);
   }
 
   triangle({ x, y, z, level, light }, a, b, c, owner, cell, shades) {
@@ -102,15 +100,16 @@ class Raster {
     const right = Math.min(columns - 1, Math.floor(ax + Math.max(0, bx, cx) + 1e-6));
     const top = Math.max(0, Math.ceil(ay + Math.min(0, by, cy) - 1e-6));
     const bottom = Math.min(rows - 1, Math.floor(ay + Math.max(0, by, cy) + 1e-6));
+    const za = z[a], zb = z[b], zc = z[c], va = level[a], vb = level[b], vc = level[c];
+    const la = light[a], lb = light[b], lc = light[c];
     for (let line = top; line <= bottom; ++line) {
       for (let column = left; column <= right; ++column) {
         const s = ((column - ax) * cy - (line - ay) * cx) * inverse;
         const t = ((line - ay) * bx - (column - ax) * by) * inverse;
         const r = 1 - s - t;
         if (s < -1e-6 || t < -1e-6 || r < -1e-6) continue;
-        this.paint(line * columns + column, r * z[a] + s * z[b] + t * z[c],
-                   r * level[a] + s * level[b] + t * level[c],
-                   r * light[a] + s * light[b] + t * light[c], owner, cell, shades);
+        this.paint(line * columns + column, r * za + s * zb + t * zc, r * va + s * vb + t * vc,
+                   la + s * (lb - la) + t * (lc - la), owner, cell, shades);
       }
     }
   }

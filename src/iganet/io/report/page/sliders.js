@@ -88,11 +88,12 @@ function showSliders(section, data, domain) {
   holdsScale.addEventListener("change", redraw);
   choice.node.append(html("label", {}, holdsScale, "hold the scale"));
 
+  const letters = Math.max(...parameters.map(({ name, varies }) => (varies ? name.length : 0)));
   section.append(
     paragraph("The trained network runs in this page, and gives the answers of iganet-infer." +
               (domain.dimension === 3 ? " Drag the picture to turn it." : "")),
     row("split", html("div", {}, choice.node, view.node),
-        html("div", {},
+        html("div", { style: `--letters: ${letters}` },
              parameters.flatMap((parameter, i) => (parameter.varies ? sliderFor(parameter, i, values, redraw) : [])),
              table([["min drawn", extremes[0]], ["max drawn", extremes[1]],
                     ...model.quantities.map(({ name }, i) => [name, quantities[i]])]))));
