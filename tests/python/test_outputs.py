@@ -148,6 +148,13 @@ def test_every_format_gives_the_trajectory_of_an_ode(solve):
         assert "grid" not in file
 
 
+def test_the_estimate_of_an_ode_holds_where_a_grid_limits_the_steps(solve):
+    solve(DECAY, "--param k=2 --grid 41 --tolerance 1e-4 --output a.csv")
+    t, q, estimate = (column(rows_of("a.csv"), name) for name in ["t", "q", "error_estimate"])
+    error = np.linalg.norm(q - np.exp(-2 * t)) / np.linalg.norm(q)
+    assert 0.3 < estimate[0] / error < 3
+
+
 def test_csv_has_the_numbers_of_the_results_file_and_names_stay_text(solve):
     solve(PLATE, "--sample 5 --output a.csv --output a.h5 --output a.vtkhdf")
     rows = rows_of("a.csv")

@@ -63,6 +63,7 @@ void Ensemble::advance(const at::Tensor& variables, double from, double size,
     }
 }
 
+/// `steps` are all that a fixed method takes, and the fewest from one time to the next of the other.
 Trajectories Ensemble::run(const at::Tensor& parameters, const std::vector<double>& times,
                            std::int64_t steps, double step_tolerance) const {
     using enum RungeKutta::Control;
@@ -75,11 +76,16 @@ Trajectories Ensemble::run(const at::Tensor& parameters, const std::vector<doubl
 
     const double step_size = 1 / static_cast<double>(steps);
     std::int64_t taken = 0;
+    double reached = 0;
     const auto reach = [&](double time) {
         if (!table_) {
             variables[method_.control + tolerance] = step_tolerance;
-            variables[method_.control + target] = time;
-            step_(variables, {}, INT64_MAX);
+            for (std::int64_t stop = 1; stop <= steps; ++stop) {
+                variables[method_.control + target] =
+                    std::lerp(reached, time, static_cast<double>(stop) * step_size);
+                step_(variables, {}, INT64_MAX);
+            }
+            reached = time;
             variables.slice(0, method_.state, method_.control)
                 .masked_fill_(
                     variables[method_.control + clock] != variables[method_.control + target], NAN);
@@ -156,9 +162,12 @@ Trajectories Ensemble::solve(const at::Tensor& parameters, const std::vector<dou
         const double tightest = integration_.type == at::kFloat ? 1e-7 : 1e-15;
         double tolerance = std::clamp(integration_.tolerance, 32 * tightest, 1e-3);
         result = run(parameters, all, 1, tolerance);
+        std::int64_t stops = 1;
         do {
             tolerance /= 32;
-            const Trajectories rough = std::exchange(result, run(parameters, all, 1, tolerance));
+            // Where close times limit the steps, a tighter tolerance alone would repeat them.
+            stops *= count(all) > 2 * checked_times ? 2 : 1;
+            const Trajectories rough = std::exchange(result, run(parameters, all, stops, tolerance));
             result.error_estimate = distance(rough, result) / 24;
         } while (tolerance > 16 * tightest &&
                  any_of(result.error_estimate > integration_.tolerance));
