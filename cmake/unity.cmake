@@ -5,7 +5,6 @@
 # The native back ends stay apart, so that their loops are optimised as in an ordinary build.
 set(kept_apart "/backend/(simd|gpu)/")
 
-# Not the tests, which are free to give their fixtures the same names.
 foreach(target IN ITEMS iganet_core iganet_engine iganet-bench)
   set_target_properties(${target} PROPERTIES
     UNITY_BUILD ON UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
@@ -22,3 +21,11 @@ foreach(target IN ITEMS iganet_core iganet_engine iganet-bench)
     set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endforeach()
+
+# Each file of tests has a namespace of its own, so any can go together. Two or three batches do not
+# repay a precompiled header.
+if(TARGET iganet-tests)
+  set_target_properties(iganet-tests PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20 UNITY_BUILD_RELOCATABLE ON DISABLE_PRECOMPILE_HEADERS ON)
+  target_compile_options(iganet-tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()

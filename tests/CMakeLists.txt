@@ -10,8 +10,7 @@ target_compile_definitions(iganet-tests PRIVATE
   IGANET_PROGRAM_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   IGANET_HOST_COMPILER="${CMAKE_CXX_COMPILER}")
 if(IGANET_MPI AND MPI_CXX_FOUND)
-  set_source_files_properties(ranks_test.cpp PROPERTIES
-    COMPILE_DEFINITIONS IGANET_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+  target_compile_definitions(iganet-tests PRIVATE IGANET_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 endif()
 # The tests spend their time in the library, so optimising them only slows the build.
 target_compile_options(iganet-tests PRIVATE -O0)

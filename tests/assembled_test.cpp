@@ -5,7 +5,7 @@
 #include "support/host_gpu.h"
 #include "support/support.h"
 
-namespace iganet::test {
+namespace iganet::test::assembled_test {
 namespace {
 
 /// A perturbed NURBS box with a condition of each kind, as a config and, with none of the
@@ -179,4 +179,4 @@ TEST_CASE("solver: it agrees with elimination on an assembled matrix") {
                    at::linalg_solve(matrix, load)) < 1e-8);
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::assembled_test

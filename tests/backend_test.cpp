@@ -4,7 +4,7 @@
 #include "support/host_gpu.h"
 #include "support/support.h"
 
-namespace iganet::test {
+namespace iganet::test::backend_test {
 namespace {
 
 /// Splines of two components, a stored array and a parameter, all of which reach every output.
@@ -163,4 +163,4 @@ TEST_CASE("backend: gpu equals aten") {
     compare_operations(*backend);
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::backend_test

@@ -1,7 +1,7 @@
 #include "support/host_gpu.h"
 #include "support/support.h"
 
-namespace iganet::test {
+namespace iganet::test::bands_test {
 
 TEST_CASE("bands: every back end solves what the dense matrix does") {
     Random random(GENERATE(range(0U, 4U)));
@@ -35,4 +35,4 @@ TEST_CASE("bands: every back end solves what the dense matrix does") {
     }
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::bands_test

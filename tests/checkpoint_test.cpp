@@ -8,7 +8,7 @@
 #include "iganet/io/query/query.h"
 #include "support/shell.h"
 
-namespace iganet::test {
+namespace iganet::test::checkpoint_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -172,4 +172,4 @@ TEST_CASE("checkpoint: a run does not resume from numbers that it cannot have ha
     CHECK_THAT(shell.printed, ContainsSubstring("run/checkpoint.h5") && ContainsSubstring(message));
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::checkpoint_test

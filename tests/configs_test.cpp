@@ -1,6 +1,8 @@
+#include <catch2/catch_template_test_macros.hpp>
+
 #include "support/shell.h"
 
-namespace iganet::test {
+namespace iganet::test::configs_test {
 namespace {
 
 /// A short run, on a coarser mesh where the config's own would take long.
@@ -41,15 +43,21 @@ const std::map<std::string, Trial>& trials() {
 
 } // namespace
 
-TEST_CASE("configs: each shipped config trains to its error") {
+TEST_CASE("configs: each shipped config has a trial") {
     for (const auto& entry : std::filesystem::directory_iterator(IGANET_SOURCE_DIR "/configs")) {
-        if (entry.is_directory()) {
-            continue;
-        }
-        const std::string name = entry.path().stem();
+        CAPTURE(entry.path());
+        CHECK((entry.is_directory() || trials().contains(entry.path().stem())));
+    }
+}
+
+// In parts, which CTest can run side by side.
+TEMPLATE_TEST_CASE_SIG("configs: each shipped config trains to its error", "", ((int Part), Part),
+                       0, 1, 2, 3, 4, 5, 6, 7) {
+    constexpr int parts = 8;
+    for (int index = Part; index < count(trials()); index += parts) {
+        const auto& [name, trial] = *std::next(trials().begin(), index);
         CAPTURE(name);
-        REQUIRE(trials().contains(name));
-        const auto& [options, bound] = trials().at(name);
+        const auto& [options, bound] = trial;
         Shell shell;
         REQUIRE(shell.run(fmt::format(
                     "iganet-train --config '{}' --output run --set training.validation_cases=32 {}",
@@ -59,4 +67,4 @@ TEST_CASE("configs: each shipped config trains to its error") {
     }
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::configs_test

@@ -3,7 +3,7 @@
 #include "support/host_gpu.h"
 #include "support/support.h"
 
-namespace iganet::test {
+namespace iganet::test::contraction_test {
 namespace {
 
 at::Tensor kronecker(const std::vector<at::Tensor>& matrices) {
@@ -65,4 +65,4 @@ TEST_CASE("contraction: every back end and precision equals the Kronecker produc
     }
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::contraction_test

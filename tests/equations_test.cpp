@@ -3,7 +3,7 @@
 #include "support/manufactured.h"
 #include "support/shell.h"
 
-namespace iganet::test {
+namespace iganet::test::equations_test {
 namespace {
 
 std::string on_square(const std::string& pde, const std::string& boundary) {
@@ -213,4 +213,4 @@ TEST_CASE("equations: what cannot be treated is refused, with the cause") {
                ContainsSubstring(cause));
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::equations_test

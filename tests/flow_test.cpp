@@ -2,7 +2,7 @@
 #include "support/manufactured.h"
 #include "support/shell.h"
 
-namespace iganet::test {
+namespace iganet::test::flow_test {
 namespace {
 
 /// The velocity is w, and the pressure P. The east side is open.
@@ -142,4 +142,4 @@ TEST_CASE("flow: what cannot be treated is refused, with the cause") {
                ContainsSubstring(cause));
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::flow_test

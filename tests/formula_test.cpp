@@ -5,7 +5,7 @@
 #include "iganet/formula/scope.h"
 #include "support/support.h"
 
-namespace iganet::test {
+namespace iganet::test::formula_test {
 namespace {
 
 Scope plane() {
@@ -122,4 +122,4 @@ TEST_CASE("formula: definitions that double at each step stay small") {
     CHECK(value_at(scope.read("dx(d60)").scalar(), 1, 1) == 0x1p60);
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::formula_test

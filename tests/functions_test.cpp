@@ -2,7 +2,7 @@
 
 #include "support/shell.h"
 
-namespace iganet::test {
+namespace iganet::test::functions_test {
 namespace {
 
 constexpr const char* loaded_rod =
@@ -109,4 +109,4 @@ TEST_CASE("functions: a faulty one exits 2, with the cause") {
     CHECK_THAT(shell.printed, ContainsSubstring(cause));
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::functions_test

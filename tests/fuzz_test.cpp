@@ -5,7 +5,7 @@
 #include "iganet/base/text.h"
 #include "support/support.h"
 
-namespace iganet::test {
+namespace iganet::test::fuzz_test {
 namespace {
 
 constexpr const char* seed_folder = IGANET_SOURCE_DIR "/tests/fuzz/seeds/";
@@ -77,4 +77,4 @@ TEST_CASE("a reader accepts its seeds, and accepts or refuses each mutation of t
     CHECK(accepted < rounds);
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::fuzz_test

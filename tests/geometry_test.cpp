@@ -5,7 +5,7 @@
 #include "iganet/spline/spline.h"
 #include "support/patchwork.h"
 
-namespace iganet::test {
+namespace iganet::test::geometry_test {
 namespace {
 
 // Both describe a quarter of the ring between the radii 2 and 3.
@@ -217,4 +217,4 @@ TEST_CASE("geometry: the splines in the results give the grid in the results") {
     CHECK_THAT(rows.at("grid/x")[0][5][0].item<double>(), WithinRel(2, 1e-13));
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::geometry_test

@@ -5,7 +5,7 @@
 #include "iganet/geometry/readers.h"
 #include "support/shell.h"
 
-namespace iganet::test {
+namespace iganet::test::limits_test {
 namespace {
 
 // AddressSanitizer and a GPU's libraries each take more address space than the cap allows.
@@ -314,4 +314,4 @@ TEST_CASE_METHOD(CappedShell, "a pattern that leads in circles is refused") {
             {"--geometry: link*/*.xml: 100050 files; the limit is 100000"});
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::limits_test

@@ -4,7 +4,7 @@
 #include "support/manufactured.h"
 #include "support/shell.h"
 
-namespace iganet::test {
+namespace iganet::test::ode_test {
 namespace {
 
 /// A forced spring from rest, beside a logistic growth.
@@ -89,4 +89,4 @@ TEST_CASE("ode: a case that blows up is named, and spoils no other") {
     CHECK_THAT(last[2], WithinRel(3, 1e-9));
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::ode_test

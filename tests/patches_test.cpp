@@ -4,7 +4,7 @@
 #include "support/patchwork.h"
 #include "support/shell.h"
 
-namespace iganet::test {
+namespace iganet::test::patches_test {
 namespace {
 
 Json bent(Json geometry, int dimension) {
@@ -285,4 +285,4 @@ TEST_CASE("sparse: every back end multiplies as the dense matrix does") {
     }
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::patches_test

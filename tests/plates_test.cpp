@@ -1,6 +1,6 @@
 #include "support/manufactured.h"
 
-namespace iganet::test {
+namespace iganet::test::plates_test {
 namespace {
 
 std::string beam(const std::string& rest) {
@@ -64,4 +64,4 @@ TEST_CASE("plates: what cannot be treated is refused, with the cause") {
                ContainsSubstring(cause));
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::plates_test

@@ -5,7 +5,7 @@
 #include "iganet/io/query/query.h"
 #include "support/support.h"
 
-namespace iganet::test {
+namespace iganet::test::points_test {
 namespace {
 
 /// A quarter ring between two radii. With `inner` at 0, a side collapses to the origin.
@@ -180,4 +180,4 @@ TEST_CASE("points: a table must have the coordinates of the domain") {
     CHECK_THAT(error("1,2\n3,4\n"), ContainsSubstring("the header is missing"));
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::points_test

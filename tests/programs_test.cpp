@@ -3,7 +3,7 @@
 #include "iganet/io/checkpoint.h"
 #include "support/shell.h"
 
-namespace iganet::test {
+namespace iganet::test::programs_test {
 
 namespace fs = std::filesystem;
 
@@ -180,4 +180,4 @@ TEST_CASE("programs: each benchmark checks its variants and prints its figure") 
     }
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::programs_test

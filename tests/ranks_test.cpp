@@ -3,7 +3,7 @@
 #include "iganet/train/exchange.h"
 #include "support/shell.h"
 
-namespace iganet::test {
+namespace iganet::test::ranks_test {
 namespace {
 
 /// The start of a command on so many ranks, however few cores there are. Open MPI leaks at its
@@ -167,4 +167,4 @@ TEST_CASE("ranks: NCCL takes our calls, on one GPU") {
     }
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::ranks_test

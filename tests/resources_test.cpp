@@ -5,7 +5,7 @@
 #include "support/pretend_backend.h"
 #include "support/shell.h"
 
-namespace iganet::test {
+namespace iganet::test::resources_test {
 
 TEST_CASE("resources: the tightest control group counts, in both versions") {
     using Files = std::map<std::string, std::string>;
@@ -116,4 +116,4 @@ TEST_CASE("table: any row of a long one can be read again, however it was saved"
     }
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::resources_test

@@ -5,7 +5,7 @@
 #include "iganet/io/checkpoint.h"
 #include "support/shell.h"
 
-namespace iganet::test {
+namespace iganet::test::resume_test {
 namespace {
 
 constexpr const char* train_rod = "iganet-train --config rod.json --quiet ";
@@ -201,4 +201,4 @@ TEST_CASE("resume: a formula that fails for rare parameters is named with them")
     CHECK(shell.run("iganet-infer run") == 0);
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::resume_test

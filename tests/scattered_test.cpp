@@ -5,7 +5,7 @@
 #include "support/host_gpu.h"
 #include "support/support.h"
 
-namespace iganet::test {
+namespace iganet::test::scattered_test {
 namespace {
 
 struct Trial {
@@ -181,4 +181,4 @@ TEST_CASE("scattered: autograd's gradients match finite differences") {
                    2 * (points.grad() * dx).sum()) < 1e-5);
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::scattered_test

@@ -4,7 +4,7 @@
 #include "support/patchwork.h"
 #include "support/shell.h"
 
-namespace iganet::test {
+namespace iganet::test::shapes_test {
 namespace {
 
 /// A quadrilateral whose last corner is at (x, y), written with further knots.
@@ -217,4 +217,4 @@ TEST_CASE("comparison: the summary says when training pays, or that it never doe
     CHECK_THAT(shell.printed, ContainsSubstring("knows only the geometry of its config"));
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::shapes_test

@@ -3,7 +3,7 @@
 #include "iganet/operator/inspector.h"
 #include "support/support.h"
 
-namespace iganet::test {
+namespace iganet::test::solver_test {
 namespace {
 
 constexpr double pi = std::numbers::pi;
@@ -174,4 +174,4 @@ TEST_CASE("solver: a solution that is zero is reached from a start that is not")
     CHECK(answers.error_estimate.item<double>() == 0);
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::solver_test

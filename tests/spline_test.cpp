@@ -3,7 +3,7 @@
 #include "iganet/spline/spline.h"
 #include "support/support.h"
 
-namespace iganet::test {
+namespace iganet::test::spline_test {
 namespace {
 
 Spline random_spline(Random& random, int axes, bool rational) {
@@ -125,4 +125,4 @@ TEST_CASE("spline: a space splits its spans evenly and is never smoother than it
     CHECK(geometry.with_degree(1).knots() == std::vector<double>{0, 0, 1, 3, 4, 4});
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::spline_test

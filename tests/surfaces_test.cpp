@@ -3,7 +3,7 @@
 #include "support/manufactured.h"
 #include "support/patchwork.h"
 
-namespace iganet::test {
+namespace iganet::test::surfaces_test {
 namespace {
 
 const char* const polar_sphere =
@@ -82,4 +82,4 @@ TEST_CASE("surfaces: what cannot be treated is refused, with the cause") {
                ContainsSubstring(message));
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::surfaces_test

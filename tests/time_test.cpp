@@ -1,7 +1,7 @@
 #include "support/manufactured.h"
 #include "support/shell.h"
 
-namespace iganet::test {
+namespace iganet::test::time_test {
 namespace {
 
 constexpr const char* unit_time = R"("time": {"end": 1, "elements": "N"}, )";
@@ -97,4 +97,4 @@ TEST_CASE("time: what cannot be treated is refused, with the cause") {
                ContainsSubstring(cause));
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::time_test

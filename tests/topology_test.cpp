@@ -4,7 +4,7 @@
 #include "support/patchwork.h"
 #include "support/shell.h"
 
-namespace iganet::test {
+namespace iganet::test::topology_test {
 namespace {
 
 /// The unit square, and further patches.
@@ -145,4 +145,4 @@ TEST_CASE("topology: every public sample file is solved at the order of its spac
     }
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::topology_test

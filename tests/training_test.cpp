@@ -4,7 +4,7 @@
 #include "iganet/train/trainer.h"
 #include "support/pretend_backend.h"
 
-namespace iganet::test {
+namespace iganet::test::training_test {
 namespace {
 
 /// One family in any units: `size`, `start`, `k` and `base` are the unit of length, the position of
@@ -246,4 +246,4 @@ TEST_CASE("schedule: the rate reaches zero when the steps or the time run out") 
     CHECK(schedule.progress(100, 5) == 0.5);
 }
 
-} // namespace iganet::test
+} // namespace iganet::test::training_test

@@ -6,7 +6,7 @@
 namespace iganet {
 namespace {
 
-constexpr int block_bytes = 1024;
+constexpr int lane_block_bytes = 1024;
 
 /// Each variable is also a root, so that its register is never reused.
 std::vector<Expr> roots_of(const RecurrenceSpec& spec) {
@@ -25,7 +25,7 @@ template <class T> class LaneKernel {
 public:
     explicit LaneKernel(const RecurrenceSpec& spec)
         : kernels_(cpu::kernels<T>()), uniform_size_(cpu::unroll * kernels_.lanes),
-          block_(round_up<int>(block_bytes / sizeof(T), uniform_size_)),
+          block_(round_up<int>(lane_block_bytes / sizeof(T), uniform_size_)),
           code_(roots_of(spec), block_, uniform_size_), variables_(count(spec.next)),
           stops_(!spec.goes_on.is(1)) {
         if (!stops_) {
