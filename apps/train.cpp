@@ -5,6 +5,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/text.h"
+#include "iganet/io/config/schema.h"
 #include "iganet/io/config/shape_files.h"
 #include "iganet/io/progress.h"
 #include "iganet/io/run/training_run.h"
@@ -134,6 +135,13 @@ int train(int argc, char** argv) {
         ->type_name("N");
     options.add_flag("--check", check,
                      "Validate the config and print its geometry and size, without training");
+    options.add_flag_callback(
+        "--schema",
+        [] {
+            fmt::print("{}", config_schema());
+            throw CLI::Success();
+        },
+        "Print the JSON Schema of configs, for editors");
     command.add_overrides(overrides);
     command.add_geometry(geometry);
     return command.run(argc, argv, [&] {

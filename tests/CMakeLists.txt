@@ -22,3 +22,8 @@ add_subdirectory(python)
 # For scripts/compile-gpu, which also builds the rest of gpu/ as a project of its own.
 add_executable(kernel-sources EXCLUDE_FROM_ALL gpu/kernel_sources.cpp)
 target_link_libraries(kernel-sources PRIVATE iganet_engine iganet_warnings)
+
+# For python/test_schema.py.
+add_executable(read-configs schema/read_configs.cpp)
+target_link_libraries(read-configs PRIVATE iganet_engine iganet_warnings)
+target_compile_options(read-configs PRIVATE -O0)

@@ -7,17 +7,20 @@ using enum BuiltinPde::Shape;
 
 BuiltinPde poisson() {
     return {.type = "poisson",
+            .description = "-div(k grad u) + b.grad u + c u = f.",
             .fields = {{"u"}},
             .equations = {"-div(diffusion*grad(u)) + dot(velocity, grad(u)) + reaction*u = source"},
-            .coefficients = {{"diffusion", positive_scalar_or_matrix, 1},
-                             {"velocity", vector, 0},
-                             {"reaction", scalar, 0},
-                             {"source", scalar, 0}}};
+            .coefficients = {{"diffusion", "k: a positive scalar, or a positive definite matrix",
+                              positive_scalar_or_matrix, 1},
+                             {"velocity", "b: the vector that carries u along", vector, 0},
+                             {"reaction", "c: the factor of u, which may be negative", scalar, 0},
+                             {"source", "f: the right-hand side", scalar, 0}}};
 }
 
 BuiltinPde heat() {
     BuiltinPde pde = poisson();
     pde.type = "heat";
+    pde.description = "du/dt " + pde.description;
     pde.equations[0] = "dt(u) " + pde.equations[0];
     pde.has_time = true;
     return pde;
@@ -25,28 +28,36 @@ BuiltinPde heat() {
 
 BuiltinPde biharmonic() {
     return {.type = "biharmonic",
+            .description = "lap(lap u) = f, for beams and plates.",
             .fields = {{"u"}},
             .equations = {"lap(lap(u)) = source"},
-            .coefficients = {{"source", scalar, 0}}};
+            .coefficients = {{"source", "f: the right-hand side", scalar, 0}}};
 }
 
 /// Both tractions give one equation, as the last term is what div(u) = 0 leaves of their
 /// difference.
 BuiltinPde fluid(std::string type, const std::string& inertia) {
-    return {.type = std::move(type),
-            .fields = {{.name = "u", .is_vector = true}, {"p"}},
-            .equations = {inertia + "-div(viscosity*(grad(u) + traction*transpose(grad(u))) - p*I)"
-                                    " - (1 - traction)*transpose(grad(u))*grad(viscosity) = force",
-                          "div(u) = 0"},
-            .coefficients = {{"viscosity", scalar, 1, "viscosity > 0", "be positive"},
-                             {"force", vector, 0}},
-            .choices = {{"traction", {"gradient", "stress"}}},
-            .least_dimension = 2};
+    return {
+        .type = std::move(type),
+        .description =
+            std::string("The velocity u and the pressure p of a steady, incompressible flow, ") +
+            (inertia.empty() ? "without inertia." : "with inertia."),
+        .fields = {{.name = "u", .is_vector = true}, {"p"}},
+        .equations = {inertia + "-div(viscosity*(grad(u) + traction*transpose(grad(u))) - p*I)"
+                                " - (1 - traction)*transpose(grad(u))*grad(viscosity) = force",
+                      "div(u) = 0"},
+        .coefficients = {{"viscosity", "The kinematic viscosity", scalar, 1, "viscosity > 0",
+                          "be positive"},
+                         {"force", "A vector, for each unit of volume", vector, 0}},
+        .choices = {{"traction",
+                     "Whether the flux on a side comes from grad u or from the true stress",
+                     {"gradient", "stress"}}},
+        .least_dimension = 2};
 }
 
 /// `law` defines the `flux` that is in balance, the Cauchy `stress`, and the stress `across` the
 /// plane of a 2D problem.
-BuiltinPde solid(std::string type, BuiltinPde::Formulas law) {
+BuiltinPde solid(std::string type, const std::string& material, BuiltinPde::Formulas law) {
     law.insert(law.end(), {{"mu", "young/(2*(1 + poisson_ratio))"},
                            {"solid_lambda", "2*mu*poisson_ratio/(1 - 2*poisson_ratio)"},
                            {"third", "if(dimension == 2, across, 0)"},
@@ -55,13 +66,15 @@ BuiltinPde solid(std::string type, BuiltinPde::Formulas law) {
                            {"von_mises", "sqrt(1.5*(tr(deviator*deviator) + "
                                          "if(dimension == 2, (third - mean)^2, 0)))"}});
     return {.type = std::move(type),
+            .description = "The displacement u of a " + material + " solid.",
             .fields = {{.name = "u", .is_vector = true, .is_displacement = true}},
             .equations = {"-div(flux) = force"},
-            .coefficients = {{"young", scalar, std::nullopt, "young > 0", "be positive"},
-                             {"poisson_ratio", scalar, std::nullopt,
-                              "poisson_ratio > -1 && poisson_ratio < 0.5",
+            .coefficients = {{"young", "Young's modulus", scalar, std::nullopt, "young > 0",
+                              "be positive"},
+                             {"poisson_ratio", "Poisson's ratio, between -1 and 0.5", scalar,
+                              std::nullopt, "poisson_ratio > -1 && poisson_ratio < 0.5",
                               "lie between -1 and 0.5, ends excluded"},
-                             {"force", vector, 0}},
+                             {"force", "A vector, for each unit of volume", vector, 0}},
             .definitions = std::move(law),
             .derived = {"stress", "von_mises"},
             .least_dimension = 2};
@@ -69,19 +82,19 @@ BuiltinPde solid(std::string type, BuiltinPde::Formulas law) {
 
 BuiltinPde elasticity() {
     BuiltinPde pde =
-        solid("elasticity",
+        solid("elasticity", "linear elastic",
               {{"lambda", "if(plane == 1, 2*mu*poisson_ratio/(1 - poisson_ratio), solid_lambda)"},
                {"stress", "2*mu*sym(grad(u)) + lambda*div(u)*I"},
                {"flux", "stress"},
                {"across", "if(plane == 1, 0, lambda*div(u))"}});
-    pde.choices = {{"plane", {"strain", "stress"}, true}};
+    pde.choices = {{"plane", "Plane strain or plane stress, in 2D", {"strain", "stress"}, true}};
     return pde;
 }
 
 BuiltinPde hyperelasticity() {
     // Below a hundredth of the volume the law goes on as a straight line in J, so that an iterate
     // that turns an element inside out still has a residual that leads back.
-    return solid("hyperelasticity",
+    return solid("hyperelasticity", "compressible neo-Hookean",
                  {{"F", "I + grad(u)"},
                   {"J", "det(F)"},
                   {"K", "max(J, 0.01)"},

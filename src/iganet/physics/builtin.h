@@ -15,6 +15,7 @@ struct BuiltinPde {
 
     struct Coefficient {
         std::string name;
+        std::string description; ///< one line, with no full stop
         Shape shape;
         std::optional<double> fallback; ///< for every entry; without it, the config must give one
         std::string condition;          ///< a formula that must hold everywhere
@@ -24,6 +25,7 @@ struct BuiltinPde {
     /// A key that picks one of some words. Formulas see the position of the word, by default 0.
     struct Choice {
         std::string name;
+        std::string description; ///< one line, with no full stop
         std::vector<std::string> words;
         bool planar = false; ///< only for 2D
     };
@@ -31,6 +33,7 @@ struct BuiltinPde {
     using Formulas = std::vector<std::pair<std::string, std::string>>;
 
     std::string type;
+    std::string description;            ///< one line
     std::vector<Field> fields;          ///< a vector's components are set by the geometry
     std::vector<std::string> equations; ///< one for each field
     std::vector<Coefficient> coefficients;

@@ -2,6 +2,7 @@
 
 #include "iganet/base/text.h"
 #include "iganet/geometry/topology.h"
+#include "iganet/io/config/keys.h"
 #include "iganet/io/config/sections.h"
 #include "iganet/physics/roles.h"
 
@@ -17,15 +18,14 @@ public:
     }
 
     void read(const Node& entry, const std::vector<Side>& sides) {
-        const std::string kind =
-            entry.one_of({"dirichlet", "neumann", "robin", "periodic", "clamped"});
+        const std::string kind = entry.one_of(rule_->leading_names());
         const Node condition = entry.at(kind);
-        if ((kind == "periodic" || kind == "clamped") && !condition.truth()) {
+        if (rule_->of(kind).kind == rules::Rule::Kind::yes && !condition.truth()) {
             condition.fail("this can only be true; leave out a side that is free");
         }
-        for (const char* key : {"slope", "moment"}) {
-            if (entry.find(key) && kind != "dirichlet") {
-                entry.at(key).fail("this goes with \"dirichlet\"");
+        for (const rules::Key& key : rule_->keys) {
+            if (entry.find(key.name) && !key.goes_with(kind)) {
+                entry.at(key.name).fail(fmt::format("this goes with \"{}\"", join(key.leaders)));
             }
         }
         for (const int field : fields_of(entry, kind == "periodic")) {
@@ -44,7 +44,7 @@ public:
                 } else if (kind == "neumann") {
                     add_flux(entry, std::nullopt, condition, side, field);
                 } else if (kind == "robin") {
-                    condition.allow_keys({"alpha", "value"});
+                    condition.allow_keys(rule_->of(kind).names());
                     add_flux(entry, condition.at("alpha"), condition.find("value"), side, field);
                 } else {
                     add_dirichlet(entry, side, field);
@@ -240,6 +240,7 @@ private:
         }
     }
 
+    const rules::Rule* rule_ = &rules::object_in("boundary");
     Problem* problem_;
     Form interior_;
     Scope scope_;
@@ -288,8 +289,7 @@ std::vector<Side> read_sides(const Node& entry, const Scope& scope, const Proble
 void read_boundary_section(const Node& node, const Scope& scope, Problem& problem) {
     BoundaryReader reader(scope, problem);
     for (const Node& entry : node.one_or_more()) {
-        entry.allow_keys({"sides", "where", "field", "dirichlet", "neumann", "robin", "periodic",
-                          "clamped", "slope", "moment"});
+        entry.allow_keys(rules::object_in("boundary").names());
         reader.read(entry, read_sides(entry, scope, problem));
     }
     reader.join_periodic_sides();

@@ -10,6 +10,7 @@
 #include "iganet/geometry/description.h"
 #include "iganet/geometry/topology.h"
 #include "iganet/io/config/json_text.h"
+#include "iganet/io/config/keys.h"
 #include "iganet/io/config/sections.h"
 #include "iganet/io/config/shape_files.h"
 
@@ -60,10 +61,10 @@ void apply_override(Json& root, std::string_view assignment) {
     }
 }
 
-void allow_sections(const Node& root) {
-    root.allow_keys({"parameters", "define", "geometry", "space", "pde", "boundary", "time",
-                     "initial", "exact", "quantities", "model", "training"});
-}
+void allow_sections(const Node& root) { root.allow_keys(rules::whole_config().names()); }
+
+/// Counts the files of all patterns, with repeats, since each costs a search.
+void require_few(double matches) { limits::require(matches, limits::shape_files, "files"); }
 
 void read_geometry_files(const Json& json, const std::filesystem::path& folder, ConfigText& text) {
     const auto geometry = Node(json).find("geometry");
@@ -79,11 +80,10 @@ void read_geometry_files(const Json& json, const std::filesystem::path& folder, 
         std::set<std::filesystem::path> seen;
         double matches = 0;
         for (const Node& pattern : patterns->one_or_more()) {
-            // Counted with repeats, since each costs a search.
-            patterns->blame([&] { limits::require(matches, limits::shape_files, "files"); });
             const std::string wanted = pattern.text();
             const auto found = pattern.blame([&] { return matching_files(folder, wanted); });
             matches += count(found);
+            patterns->blame([&] { require_few(matches); });
             std::ranges::copy_if(found, std::back_inserter(files), [&](const auto& path) {
                 return seen.insert(path.lexically_normal()).second;
             });
@@ -131,6 +131,7 @@ std::vector<std::filesystem::path> files_named(const std::vector<std::string>& p
     std::vector<std::filesystem::path> files;
     for (const std::string& pattern : patterns) {
         std::ranges::copy(matching_files({}, pattern), std::back_inserter(files));
+        require_few(count(files));
     }
     return files;
 }
@@ -179,6 +180,9 @@ Config read_config(const ConfigText& text, Constants constants) {
     const Json json = parse_json(text.json);
     const Node root(json);
     allow_sections(root);
+    if (const auto schema = root.find("$schema")) {
+        std::ignore = schema->text();
+    }
     Config config{with_json(text, json)};
     if (const auto model = root.find("model")) {
         config.model = read_model_section(*model);
@@ -258,32 +262,32 @@ TrainingSettings training_of(const ConfigText& text) {
 
 ConfigText with_earlier_training(const ConfigText& text, const std::vector<std::string>& overrides,
                                  const ConfigText& earlier) {
-    const Json file_before = training_in({{"training", parse_json(earlier.training_in_file)}});
+    const Json file_before = parse_json(earlier.training_in_file);
     const Json file_now = parse_json(text.training_in_file);
     const auto is_edited = [&](const std::string& key) {
         return file_before.value(key, Json()) != file_now.value(key, Json());
     };
     // Either limit stands for both, as on the command line.
     const bool has_new_limits = is_edited("steps") || is_edited("max_time");
-    Json merged = {{"training", training_in(parse_json(earlier.json))}};
+    Json training = training_in(parse_json(earlier.json));
     Json in_either = file_before;
     in_either.update(file_now);
     in_either.update({{"steps", 0}, {"max_time", 0}});
     for (const auto& [key, value] : in_either.items()) {
         if (key == "steps" || key == "max_time" ? has_new_limits : is_edited(key)) {
-            merged["training"].erase(key);
+            training.erase(key);
             if (file_now.contains(key)) {
-                merged["training"][key] = file_now[key];
+                training[key] = file_now[key];
             }
         }
     }
+    Json json = parse_json(text.json);
+    json["training"] = training;
     for (const std::string& assignment : overrides) {
         if (trim(assignment).starts_with("training")) {
-            apply_override(merged, assignment);
+            apply_override(json, assignment);
         }
     }
-    Json json = parse_json(text.json);
-    json["training"] = training_in(merged);
     return with_json(text, json);
 }
 
@@ -300,7 +304,7 @@ std::optional<std::string> first_difference(const ConfigText& a, const ConfigTex
     for (const Json& change : Json::diff(first, second)) {
         std::string key = replace_all(change["path"].get<std::string>().substr(1), "/", ".");
         if (!key.starts_with("training") && !key.starts_with("quantities") &&
-            !key.starts_with("exact") && !key.starts_with("geometry.file")) {
+            !key.starts_with("exact") && !key.starts_with("geometry.file") && key != "$schema") {
             return key;
         }
     }

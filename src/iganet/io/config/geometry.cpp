@@ -4,16 +4,18 @@
 #include "iganet/base/text.h"
 #include "iganet/formula/budget.h"
 #include "iganet/geometry/readers.h"
+#include "iganet/io/config/keys.h"
 #include "iganet/io/config/sections.h"
 
 namespace iganet {
 namespace {
 
-/// One whole number for all directions, or a list of one each.
-std::vector<int> per_axis(const Node& node, int axes, int low, int high) {
+/// One whole number for all directions, or a list of one each. It stays `margin` below its limit.
+std::vector<int> per_axis(const Node& node, int axes, const rules::Rule& rule, int margin = 0) {
+    const rules::Rule& range = rule.part(rules::Rule::Kind::whole_number);
     std::vector<int> values;
     for (const Node& item : node.one_or_more()) {
-        values.push_back(static_cast<int>(item.whole_number(low, high)));
+        values.push_back(static_cast<int>(item.whole_number(range.low, range.high - margin)));
     }
     if (!node.is_list() || axes == 0) {
         values.resize(axes, values.empty() ? 0 : values.front());
@@ -49,7 +51,7 @@ Patch read_box(const Node& node, const Scope& scope) {
 Patch read_inline_patch(const Node& node, const Scope& scope) {
     const std::vector<Node> knot_lists = lists_of(node.at("knots"));
     const std::vector<int> degrees =
-        per_axis(node.at("degree"), count(knot_lists), 1, limits::degree);
+        per_axis(node.at("degree"), count(knot_lists), rules::object_in("geometry").of("degree"));
     Patch patch;
     for (const Node& list : knot_lists) {
         std::vector<double> knots;
@@ -75,23 +77,19 @@ Patch read_inline_patch(const Node& node, const Scope& scope) {
     return patch;
 }
 
-Patch read_config_patch(const Node& node, const Scope& scope, std::vector<std::string> other_keys) {
-    const bool is_box = node.one_of({"box", "points"}) == "box";
-    for (const char* key :
-         is_box ? std::vector{"box"} : std::vector{"degree", "knots", "points", "weights"}) {
-        other_keys.emplace_back(key);
-    }
-    node.allow_keys(other_keys);
-    return is_box ? read_box(node.at("box"), scope) : read_inline_patch(node, scope);
+Patch read_config_patch(const Node& node, const std::string& kind, const Scope& scope) {
+    return kind == "box" ? read_box(node.at("box"), scope) : read_inline_patch(node, scope);
 }
 
 Geometry read_patches(const Node& node, const Scope& scope) {
+    const rules::Rule& rule = rules::object_in("geometry").of("patches");
     const std::vector<Node> items = node.items();
-    node.blame([&] { limits::require(count(items), limits::patches, "patches"); });
+    node.blame([&] { limits::require(count(items), rule.high, "patches"); });
     Geometry geometry;
     for (const Node& item : items) {
-        item.allow_keys({"box", "degree", "knots", "points", "weights"});
-        Patch patch = read_config_patch(item, scope, {});
+        const std::string kind =
+            rules::Section(item, rule.part(rules::Rule::Kind::object)).leader();
+        Patch patch = read_config_patch(item, kind, scope);
         patch.number = count(geometry.patches);
         item.blame([&] { add_patch(geometry, std::move(patch)); });
     }
@@ -126,15 +124,12 @@ void read_map(const Node& node, Scope scope, Geometry& geometry) {
 void read_geometry_section(const Node& node, const Scope& scope, const ConfigText& text,
                            Problem& problem) {
     const FormulaBudget budget;
-    node.allow_keys({"box", "file", "files", "patches", "degree", "knots", "points", "weights",
-                     "map", "boundaries", "slits"});
-    const std::string kind = node.one_of({"box", "file", "files", "patches", "points"});
+    const std::string kind = rules::Section(node, rules::object_in("geometry")).leader();
     Geometry& geometry = problem.geometry;
     const Node given = node.at(kind);
     if (kind == "box" || kind == "points") {
-        geometry.patches = {read_config_patch(node, scope, {"map", "boundaries", "slits"})};
+        geometry.patches = {read_config_patch(node, kind, scope)};
     } else {
-        node.allow_keys({kind, "map", "boundaries", "slits"});
         geometry = kind == "patches"
                        ? read_patches(given, scope)
                        : at_place(given.place() + (kind == "file" ? ": " + given.text() : ""),
@@ -165,21 +160,21 @@ void read_geometry_section(const Node& node, const Scope& scope, const ConfigTex
 Resolution read_space_section(const std::optional<Node>& node, const Problem& problem) {
     const int axes = problem.geometry.patches.front().axes();
     const int elevation = std::ranges::any_of(problem.fields, &Field::is_restrained) ? 1 : 0;
+    const rules::Rule& rule = rules::object_in("space");
     if (node) {
-        node->allow_keys({"degree", "elements", "quadrature"});
+        node->allow_keys(rule.names());
     }
-    const auto read = [&](const char* key, int high, const std::vector<int>& otherwise) {
+    const auto read = [&](const char* key, const std::vector<int>& otherwise, int margin = 0) {
         const auto given = node ? node->find(key) : std::nullopt;
-        return given ? per_axis(*given, axes, 1, high) : otherwise;
+        return given ? per_axis(*given, axes, rule.of(key), margin) : otherwise;
     };
     Resolution resolution;
-    resolution.degree = read("degree", limits::degree - elevation, std::vector(axes, 3));
-    resolution.elements =
-        read("elements", limits::functions_per_axis, std::vector(axes, axes == 3 ? 8 : 16));
+    resolution.degree = read("degree", std::vector(axes, 3), elevation);
+    resolution.elements = read("elements", std::vector(axes, axes == 3 ? 8 : 16));
     for (const int degree : resolution.degree) {
         resolution.quadrature.push_back(degree + elevation + 1);
     }
-    resolution.quadrature = read("quadrature", 2 * limits::degree, resolution.quadrature);
+    resolution.quadrature = read("quadrature", resolution.quadrature);
     for (int axis = 0; node && axis < axes; ++axis) {
         if (resolution.quadrature[axis] <= resolution.degree[axis] + elevation) {
             node->at("quadrature")

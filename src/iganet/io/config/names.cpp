@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "iganet/base/text.h"
+#include "iganet/io/config/keys.h"
 #include "iganet/io/config/sections.h"
 
 namespace iganet {
@@ -17,14 +18,10 @@ void claim_name(const std::string& name, const Node& node, std::vector<std::stri
     taken.push_back(name);
 }
 
-Parameter read_function(const std::string& name, const Node& node) {
-    node.allow_keys({"length", "std", "mean"});
-    const auto mean = node.find("mean");
-    const auto deviation = node.find("std");
-    const double level = mean ? mean->number() : 0;
-    return {name, level, level, false,
-            RandomField(node.at("length").positive_number(),
-                        deviation ? deviation->positive_number() : 1)};
+Parameter read_function(const std::string& name, const rules::Section& section) {
+    const double mean = section.number("mean").value_or(0);
+    return {name, mean, mean, false,
+            RandomField(section.number("length").value_or(0), section.number("std").value_or(1))};
 }
 
 Parameter read_parameter(const std::string& name, const Node& node) {
@@ -33,13 +30,13 @@ Parameter read_parameter(const std::string& name, const Node& node) {
     }
     Parameter parameter{name};
     if (node.is_object()) {
-        node.allow_keys({"range", "scale", "function"});
+        const rules::Rule& rule = rules::object_in("parameters");
+        const rules::Section section(node, rule);
         if (const auto function = node.find("function")) {
-            node.allow_keys({"function"});
-            return read_function(name, *function);
+            node.allow_keys(rule.names_beside("function"));
+            return read_function(name, rules::Section(*function, rule.of("function")));
         }
-        const auto scale = node.find("scale");
-        parameter.logarithmic = scale && scale->choice({"linear", "log"}) == "log";
+        parameter.logarithmic = section.word("scale") == "log";
     }
     const Node range = node.is_object() ? node.at("range") : node;
     const std::vector<Node> ends = range.items();

@@ -2,6 +2,7 @@
 
 #include "iganet/base/text.h"
 #include "iganet/formula/calculus.h"
+#include "iganet/io/config/keys.h"
 #include "iganet/io/config/sections.h"
 #include "iganet/physics/builtin.h"
 #include "iganet/physics/roles.h"
@@ -9,33 +10,26 @@
 namespace iganet {
 namespace {
 
-std::vector<std::string> keys_of_pde(const BuiltinPde& pde) {
-    std::vector<std::string> keys = {"type"};
-    for (const auto& coefficient : pde.coefficients) {
-        keys.push_back(coefficient.name);
-    }
-    for (const auto& choice : pde.choices) {
-        keys.push_back(choice.name);
-    }
-    return keys;
-}
+const rules::Rule& pde_rule() { return rules::problem_sections().of("pde"); }
 
 /// None for equations of the user's own.
 const BuiltinPde* find_pde(const Node& node) {
-    std::vector<std::string> types;
-    std::vector<std::string> keys = {"fields", "equations"};
-    for (const BuiltinPde& pde : builtin_pdes()) {
-        types.push_back(pde.type);
-        std::ranges::copy(keys_of_pde(pde), std::back_inserter(keys));
-    }
     if (!node.find("type")) {
+        const std::vector<std::string> own_keys = rules::object_in("pde").names();
+        std::vector<std::string> keys = own_keys;
+        for (const rules::Key& type : pde_rule().keys) {
+            std::ranges::copy_if(type.rule.names(), std::back_inserter(keys), [&](const auto& key) {
+                return std::ranges::count(keys, key) == 0;
+            });
+        }
         node.allow_keys(keys); // It may be there, but misspelt.
         if (node.find("fields") || node.find("equations")) {
-            node.allow_keys({"fields", "equations"});
+            node.allow_keys(own_keys);
             return nullptr;
         }
     }
-    return &*std::ranges::find(builtin_pdes(), node.at("type").choice(types), &BuiltinPde::type);
+    const std::string type = node.at("type").choice(pde_rule().names());
+    return &*std::ranges::find(builtin_pdes(), type, &BuiltinPde::type);
 }
 
 Value read_coefficient(const BuiltinPde::Coefficient& coefficient, const Node& node,
@@ -68,31 +62,25 @@ std::vector<Expr> data_in(const Form& form) {
         return roots;
     }
     // The largest parts without a field, except those that a choice by a field may pass over.
-    const std::vector<Expr> nodes = postorder(roots);
-    std::set<Expr::Id> with_fields;
-    for (const Expr& node : nodes) {
-        if (node.op() == Op::symbol
-                ? is_field(node.symbol())
-                : std::ranges::any_of(node.operands(), [&](const Expr& operand) {
-                      return with_fields.contains(operand.id());
-                  })) {
-            with_fields.insert(node.id());
-        }
-    }
-    std::vector<Expr> parts;
+    const std::vector<Expr> parts = hoist(roots, std::not_fn(is_field), [](int index) {
+        return Expr(Symbol{Symbol::Kind::stored, index});
+    });
+    std::vector<Expr> data;
     for (std::set<Expr::Id> seen; !roots.empty();) {
         const Expr node = roots.back();
         roots.pop_back();
         if (!seen.insert(node.id()).second) {
             continue;
         }
-        if (!with_fields.contains(node.id())) {
-            parts.push_back(node);
+        if (node.op() == Op::constant) {
+            data.push_back(node);
+        } else if (node.op() == Op::symbol && !is_field(node.symbol())) {
+            data.push_back(parts[node.symbol().index]);
         } else if (node.op() != Op::select && node.op() != Op::min && node.op() != Op::max) {
             std::ranges::copy(node.operands(), std::back_inserter(roots));
         }
     }
-    return parts;
+    return data;
 }
 
 void add_datum(Problem& problem, Datum datum) {
@@ -128,7 +116,7 @@ void bind_coefficient(const BuiltinPde::Coefficient& coefficient, const Node& no
 }
 
 Form read_builtin(const Node& node, const BuiltinPde& pde, const Scope& scope, Problem& problem) {
-    node.allow_keys(keys_of_pde(pde));
+    node.allow_keys(pde_rule().of(pde.type).names());
     if (scope.dimension() < pde.least_dimension) {
         node.at("type").fail(fmt::format("{} needs a geometry of at least {}", pde.type,
                                          counted(pde.least_dimension, "dimension")));
@@ -150,7 +138,7 @@ Form read_builtin(const Node& node, const BuiltinPde& pde, const Scope& scope, P
     for (const auto& coefficient : pde.coefficients) {
         bind_coefficient(coefficient, node, scope, inner, problem);
     }
-    for (const auto& [name, words, planar] : pde.choices) {
+    for (const auto& [name, description, words, planar] : pde.choices) {
         const auto given = node.find(name);
         if (given && planar && scope.dimension() != 2) {
             given->fail("this is for a 2D geometry only");
@@ -205,10 +193,10 @@ std::vector<Field> read_fields(const Node& node) {
     if (const BuiltinPde* pde = find_pde(node)) {
         return pde->fields;
     }
+    const rules::Rule& kinds = rules::object_in("pde").of("fields").part(rules::Rule::Kind::word);
     std::vector<Field> fields;
     for (const auto& [name, kind] : node.at("fields").members()) {
-        fields.push_back(
-            {.name = name, .is_vector = kind.choice({"scalar", "vector"}) == "vector"});
+        fields.push_back({.name = name, .is_vector = kind.choice(kinds.words) == "vector"});
     }
     if (fields.empty()) {
         node.at("fields").fail(R"(name at least one, as in {"u": "scalar"})");

@@ -4,6 +4,7 @@
 #include "iganet/base/limits.h"
 #include "iganet/formula/budget.h"
 #include "iganet/geometry/topology.h"
+#include "iganet/io/config/keys.h"
 #include "iganet/io/config/sections.h"
 #include "iganet/physics/functions_of_space.h"
 #include "iganet/physics/roles.h"
@@ -133,16 +134,17 @@ void read_exact(const Node& node, const Scope& scope, Problem& problem) {
 
 /// Comes first, as it costs nothing and the rest may take long.
 void require_counts(const Node& root) {
-    const auto require = [&](const char* key, int limit, const char* what) {
+    const auto require = [&](const char* key, rules::Rule::Kind kind, const char* what) {
+        const std::int64_t limit = rules::problem_sections().of(key).part(kind).high;
         if (const auto section = root.find(key)) {
             const int size =
                 section->is_object() ? count(section->members()) : count(section->one_or_more());
             section->blame([&] { limits::require(size, limit, what); });
         }
     };
-    require("parameters", limits::parameters, "parameters");
-    require("boundary", limits::boundary_entries, "entries");
-    require("quantities", limits::quantities, "quantities");
+    require("parameters", rules::Rule::Kind::named, "parameters");
+    require("boundary", rules::Rule::Kind::list, "entries");
+    require("quantities", rules::Rule::Kind::named, "quantities");
 }
 
 void warn_of_oddities(const Problem& problem) {

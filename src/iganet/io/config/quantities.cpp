@@ -1,4 +1,5 @@
 #include "iganet/base/text.h"
+#include "iganet/io/config/keys.h"
 #include "iganet/io/config/sections.h"
 
 namespace iganet {
@@ -52,8 +53,7 @@ Quantity read_quantity(const std::string& name, const Node& node, const Scope& c
     using enum Quantity::Kind;
     static const std::map<std::string, Quantity::Kind> kinds = {
         {"integral", integral}, {"max", max}, {"min", min}, {"value", value}};
-    node.allow_keys({"integral", "max", "min", "value", "at", "sides", "where", "time"});
-    const std::string kind = node.one_of(keys_of(kinds));
+    const std::string kind = rules::Section(node, rules::object_in("quantities")).leader();
     Quantity quantity{.name = name, .kind = kinds.at(kind), .regions = problem.interior()};
     Scope with_fields = scope;
     bind_solution(with_fields, problem);
@@ -62,10 +62,7 @@ Quantity read_quantity(const std::string& name, const Node& node, const Scope& c
         time->fail("the problem does not depend on time");
     }
     if (quantity.kind == value) {
-        node.allow_keys({kind, "at", "time"});
         quantity.at = read_place(node, constant_scope, problem);
-    } else {
-        node.allow_keys({kind, "sides", "where", "time"});
     }
     if (node.find("sides") || node.find("where")) {
         with_fields.enter_boundary();

@@ -1,15 +1,15 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include "iganet/base/limits.h"
 #include "iganet/base/text.h"
 #include "iganet/formula/program.h"
+#include "iganet/io/config/keys.h"
 #include "iganet/io/config/sections.h"
 
 namespace iganet {
 
 TimeSpan read_time_span(const Node& node, const Scope& constant_scope) {
-    node.allow_keys({"start", "end", "elements", "degree"});
+    node.allow_keys(rules::object_in("time").names());
     const auto start = node.find("start");
     TimeSpan span{start ? start->scalar(constant_scope) : 0, node.at("end").scalar(constant_scope)};
     if (const auto duration = span.duration().constant();
@@ -20,21 +20,21 @@ TimeSpan read_time_span(const Node& node, const Scope& constant_scope) {
 }
 
 void read_time_resolution(const Node& root, Problem& problem) {
-    const auto read = [&](const char* key, int low, int high, int otherwise) {
+    const auto read = [&](const char* key, int otherwise, int margin = 0) {
+        const rules::Rule& range = rules::object_in("time").of(key);
         auto given = root.at("time").find(key);
         // An ODE has no other space than that in time.
         if (const auto space = root.find("space"); !given && space && problem.is_ode()) {
             given = space->find(key);
         }
-        return given ? static_cast<int>(given->whole_number(low, high)) : otherwise;
+        return given ? static_cast<int>(given->whole_number(range.low + margin, range.high))
+                     : otherwise;
     };
     Resolution& resolution = problem.resolution;
-    const int degree = read("degree", 1, limits::degree,
-                            problem.is_ode() ? 3 : std::ranges::max(resolution.degree));
+    const int degree = read("degree", problem.is_ode() ? 3 : std::ranges::max(resolution.degree));
     const bool all_evolve = std::ranges::all_of(problem.fields, &Field::evolves);
     resolution.degree.push_back(degree);
-    resolution.elements.push_back(read("elements", all_evolve ? 1 : 2, limits::functions_per_axis,
-                                       problem.is_ode() ? 64 : 16));
+    resolution.elements.push_back(read("elements", problem.is_ode() ? 64 : 16, all_evolve ? 0 : 1));
     resolution.quadrature.push_back(degree + 1);
     const Expr duration = problem.geometry.time.value_or(TimeSpan()).duration();
     problem.data.push_back({{},
