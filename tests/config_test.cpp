@@ -1,10 +1,12 @@
+#include <fstream>
+
 #include "iganet/base/files.h"
 #include "iganet/base/text.h"
+#include "iganet/io/config/json_text.h"
 #include "iganet/io/run/training_run.h"
-#include "iganet/io/table.h"
 #include "support/support.h"
 
-namespace iganet::test {
+namespace iganet::test::config_test {
 namespace {
 
 constexpr std::string_view plate = R"({
@@ -130,6 +132,20 @@ TEST_CASE("config: a geometry file is found beside the config, and a missing one
     CHECK(read_config(load_config(file).text).problem.geometry.patches[0].points[1].is(5));
 }
 
+TEST_CASE("config: the files of all patterns count towards their limit") {
+    const Scratch scratch;
+    for (int i = 0; i < 101; ++i) {
+        std::ofstream(scratch.path() / fmt::format("{}.xml", i));
+    }
+    // Only the last of them passes the limit.
+    const std::vector<std::string> patterns(limits::shape_files / 101 + 1, scratch.path());
+    const auto file =
+        scratch.write("family.json", Json{{"geometry", {{"files", patterns}}}}.dump());
+    CHECK_THAT(input_error_of([&] { load_config_text(file); }),
+               ContainsSubstring("geometry.files: 100091 files; the limit is 100000"));
+    CHECK_THAT(input_error_of([&] { files_named(patterns); }), ContainsSubstring("100091 files"));
+}
+
 TEST_CASE("config: damaged text gives an input error or a config, and nothing else") {
     Random random(1);
     int refused = 0;
@@ -153,31 +169,4 @@ TEST_CASE("config: a time may be written as Slurm does") {
     CHECK(seconds("1e-3") == 1e-3);
 }
 
-TEST_CASE("table: it reads as spreadsheets save it") {
-    const std::string text = GENERATE(
-        "b,a\n1.5,-2\n3,4e1\n", "b;a\n1,5;-2\n\n3;40\n;\n", "Trial of a\n\n B \t A\n1.5\t-2\n3\t40",
-        ",b,a\n0,\"1,5\",-2\n1,3,40,\n", "# b  a\n 1.5   -2\n 3 40\n");
-    CAPTURE(text);
-    const Table table = read_table(text, {"a", "b", "c"});
-    CHECK(table.columns == std::vector{1, 0});
-    CHECK(table.rows == std::vector<std::vector<double>>{{1.5, -2}, {3, 40}});
-}
-
-TEST_CASE("table: a fault is named with its line and column") {
-    const auto [text, message] = GENERATE(table<std::string, std::string>({
-        {"a,widht\n1,2", R"(line 1: unknown column "widht"; did you mean "width"?)"},
-        {"a,width\n1,2\n3,wide", R"(line 3, column "width": "wide" is not a number)"},
-        {"a,width\n1", "the cell is empty"},
-        {"a,width\n#DIV/0!,2\n3,4", "line 2"},
-        {"a,width\n1,2\na,width\n3,4", "line 3"},
-        {"a,width\n1,5,2", "3 cells"},
-        {"a,a\n1,2", "two columns"},
-        {"a,width\n\"1,234\",2", "decimals or thousands"},
-        {"a,width\n", "no row"},
-        {"a,width\nnan,1", "not a number"},
-    }));
-    CHECK_THAT(input_error_of([&] { read_table(text, {"a", "width"}); }),
-               ContainsSubstring(message));
-}
-
-} // namespace iganet::test
+} // namespace iganet::test::config_test

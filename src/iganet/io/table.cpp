@@ -2,45 +2,22 @@
 
 #include <algorithm>
 #include <optional>
-#include <regex>
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include "iganet/base/axes.h"
 #include "iganet/base/error.h"
 #include "iganet/base/text.h"
+#include "iganet/io/table_text.h"
 
 namespace iganet {
 namespace {
 
-using Cells = std::vector<std::string>;
+using table_text::Cells;
 
-constexpr int lines_to_find_header = 50;
+constexpr int lines_to_find_header = 200;
 constexpr std::int64_t rows_between_marks = 512;
-
-/// Trimmed and unquoted, without the empty ones at the end. A run of blanks separates once.
-Cells cells_of(std::string_view line, char separator) {
-    Cells cells(1);
-    bool quoted = false;
-    for (const char c : line) {
-        if (c == '"') {
-            quoted = !quoted;
-        } else if (c != separator || quoted) {
-            cells.back() += c;
-        } else if (separator != ' ' || !cells.back().empty()) {
-            cells.emplace_back();
-        }
-    }
-    for (std::string& cell : cells) {
-        if (const std::string_view bare = trim(cell); bare.size() < cell.size()) {
-            cell = std::string(bare);
-        }
-    }
-    while (!cells.empty() && cells.back().empty()) {
-        cells.pop_back();
-    }
-    return cells;
-}
 
 /// The name as it is, or else the only one that differs from it in case.
 std::optional<int> find_name(const std::string& name, const std::vector<std::string>& known) {
@@ -52,138 +29,267 @@ std::optional<int> find_name(const std::string& name, const std::vector<std::str
                                 : std::optional(static_cast<int>(found - known.begin()));
 }
 
-struct Header {
-    int line = -1;
-    char separator = ',';
-    Cells cells;
-};
+/// pandas and R make up names for a column that has none.
+bool is_unnamed(const std::string& name) {
+    return name.empty() || name.starts_with("Unnamed: ") || name.starts_with("...");
+}
 
-/// The line above the numbers with the most known names; failing that, the first that is not empty.
-Header find_header(const std::vector<std::string>& lines, const std::vector<std::string>& known) {
-    Header best;
-    double best_score = -1;
-    for (int line = 0; line < count(lines); ++line) {
-        std::string_view text = trim(lines[line]).starts_with('#') ? trim(lines[line]).substr(1)
-                                                                   : std::string_view(lines[line]);
-        for (const char separator : {',', ';', '\t', '|', ' '}) {
-            const Cells cells = cells_of(text, separator);
-            if (best_score >= 1 && separator == best.separator &&
-                cells.size() >= best.cells.size() &&
-                std::ranges::all_of(cells, [](const std::string& cell) {
-                    return parse_number(replace_all(cell, ",", ".")).has_value();
-                })) {
-                return best; // The rows have begun, and none of them may be skipped.
-            }
-            const auto names =
-                static_cast<double>(std::ranges::count_if(cells, [&](const std::string& cell) {
-                    return find_name(cell, known).has_value();
-                }));
-            // A title that mentions a name between blanks must not pass for a header.
-            const double score =
-                separator == ' ' && names < count(cells) ? std::min(names, 0.0) : names;
-            if (!cells.empty() &&
-                (score > best_score || (score == best_score && score >= 1 && line > best.line))) {
-                best = {line, separator, cells};
-                best_score = score;
+/// A line that may be the header.
+struct Heading {
+    Heading(std::string_view line, char with, const std::vector<std::string>& known)
+        : separator(with), is_comment(trim(line).find_first_of("#%") == 0),
+          cells(table_text::cells_of(is_comment ? trim(line).substr(1) : line, with)) {
+        for (int i = 0; i < count(cells); ++i) {
+            if (find_name(cells[i], known)) {
+                named.push_back(i);
             }
         }
+        const auto names = count(cells) - std::ranges::count_if(cells, is_unnamed);
+        is_whole = names > 0 && names == count(named);
+        // A title that mentions a name between blanks must not pass for a header.
+        if (separator == ' ' && !is_whole) {
+            named.clear();
+        }
     }
-    if (best.line < 0) {
-        throw InputError("the file is empty");
+
+    [[nodiscard]] bool has_row(std::string_view line) const {
+        const Cells row = table_text::cells_of(line, separator);
+        return !table_text::is_void(row) && std::ranges::any_of(named, [&](int i) {
+            return i < count(row) && table_text::number_in(row[i]);
+        });
+    }
+
+    [[nodiscard]] bool replaces(const Heading& earlier) const {
+        return !named.empty() && !(is_comment && earlier.is_whole && !earlier.is_comment) &&
+               (is_whole || named.size() >= earlier.named.size());
+    }
+
+    char separator;
+    bool is_comment;
+    Cells cells;
+    std::vector<int> named; ///< the cells with known names
+    bool is_whole = false;  ///< no name is unknown
+    TextLines::Position end;
+};
+
+/// With the separator that gives the most known names, or else the most cells.
+Heading as_heading(std::string_view line, const std::vector<std::string>& known) {
+    // Where a line has one cell, a comma below it can only be a decimal one.
+    Heading best(line, ';', known);
+    for (const char separator : {',', '\t', '|', ' '}) {
+        Heading other(line, separator, known);
+        if (other.named.size() > best.named.size() ||
+            (other.named.size() == best.named.size() && separator != ' ' &&
+             other.cells.size() > best.cells.size())) {
+            best = std::move(other);
+        }
     }
     return best;
 }
 
-double read_cell(const std::string& cell, char separator) {
-    if (const auto number = parse_number(cell)) {
-        return *number;
+/// The line of known names above the numbers; failing that, the last line above them.
+Heading find_header(TextLines& lines, const std::vector<std::string>& known) {
+    std::optional<Heading> best;
+    bool numbers_began = false;
+    int seen = 0;
+    // Once the rows have begun, none of them may be skipped.
+    for (std::string line; seen < lines_to_find_header && lines.next(line);) {
+        if (line.find_first_not_of(",;\t| \"") == std::string::npos || trim(line).empty()) {
+            continue;
+        }
+        ++seen;
+        if (best && best->has_row(line)) {
+            break;
+        }
+        Heading heading = as_heading(line, known);
+        heading.end = lines.position();
+        numbers_began =
+            numbers_began || line.find_first_not_of("0123456789.+-eE,;\t| \"") == std::string::npos;
+        if (!best || heading.replaces(*best) || (best->named.empty() && !numbers_began)) {
+            best = std::move(heading);
+        }
     }
-    if (cell.empty()) {
-        throw InputError("the cell is empty");
+    if (!best) {
+        throw InputError("the file is empty");
     }
-    static const std::regex like_thousands("[-+]?[1-9][0-9]{0,2},[0-9]{3}");
-    if (separator != ';' && cell.size() < 10 && std::regex_match(cell, like_thousands)) {
-        throw InputError(fmt::format(
-            "the comma in \"{}\" could mark decimals or thousands; use a decimal point", cell));
+    return *best;
+}
+
+/// R's write.table() quotes a name before each row, and has no cell for it in the header.
+bool has_row_names(TextLines& lines, const Heading& header) {
+    std::string line;
+    return lines.next(line) && line.starts_with('"') && std::ranges::count(line, '"') == 2 &&
+           table_text::filled(table_text::cells_of(line, header.separator)) ==
+               count(header.cells) + 1;
+}
+
+std::string why_unknown(const std::string& name, const std::vector<std::string>& known) {
+    if (std::ranges::all_of(words(name), [](auto word) {
+            return table_text::number_in(std::string(word)).has_value();
+        })) {
+        return fmt::format("the header is missing; put a line of names ({}) above the numbers",
+                           join(known));
     }
-    if (const auto number = parse_number(replace_all(cell, ",", "."))) {
-        return *number;
+    std::vector<std::string> alike;
+    std::ranges::copy_if(known, std::back_inserter(alike),
+                         [&](const auto& other) { return lower_case(other) == lower_case(name); });
+    if (!alike.empty()) {
+        return fmt::format(R"(the column "{}" could be "{}"; write it exactly as one of them)",
+                           name, join(alike, "\" or \""));
     }
-    throw InputError(fmt::format("\"{}\" is not a number", cell.substr(0, 40)));
+    return fmt::format("unknown column \"{}\"{}", name,
+                       name.find_first_of("[(") == std::string::npos
+                           ? suggestion(name, known)
+                           : "; write the bare name, with values in the units of the config");
 }
 
 } // namespace
 
 TableReader::TableReader(TextLines lines, const std::vector<std::string>& known)
     : lines_(std::move(lines)) {
-    std::vector<std::string> top;
-    std::vector<TextLines::Position> ends;
-    while (count(top) < lines_to_find_header && lines_.next(line_)) {
-        top.push_back(line_);
-        ends.push_back(lines_.position());
-    }
-    const Header header = find_header(top, known);
-    lines_.go_to(ends[header.line]);
+    const Heading header = find_header(lines_, known);
+    separator_ = header.separator;
     header_ = header.cells;
-    // With one column, a comma can only be a decimal one.
-    separator_ = header_.size() == 1 ? ';' : header.separator;
-    for (int i = 0; i < count(header.cells); ++i) {
-        const std::string& name = header.cells[i];
-        if (columns_.empty() && (name.empty() || name.starts_with("Unnamed: "))) {
+    lines_.go_to(header.end);
+    if (has_row_names(lines_, header)) {
+        header_.emplace(header_.begin());
+    }
+    lines_.go_to(header.end);
+    choose_columns(known);
+}
+
+void TableReader::choose_columns(const std::vector<std::string>& known) {
+    const auto is_extra = [&](const std::string& name) {
+        return std::ranges::count(header_, name) > 0 && std::ranges::count(known, name) == 0;
+    };
+    const bool is_results = is_extra("error_estimate") && is_extra("iterations");
+    const std::int64_t line = lines_.position().lines;
+    std::vector<std::string> unused;
+    for (int i = 0; i < count(header_); ++i) {
+        const std::string& name = header_[i];
+        if (is_unnamed(name)) {
+            continue;
+        }
+        if (is_results && is_extra(name)) {
+            unused.push_back(name);
             continue;
         }
         const auto column = find_name(name, known);
-        if (!column && parse_number(name)) {
-            throw InputError(fmt::format(
-                "line {}: the header is missing; put a line of names ({}) above the numbers",
-                header.line + 1, join(known)));
-        }
-        if (!column && name.find_first_of("[(") != std::string::npos) {
-            throw InputError(fmt::format("line {}: unknown column \"{}\"; write the bare name, "
-                                         "with values in the units of the config",
-                                         header.line + 1, name));
-        }
         if (!column) {
-            throw InputError(fmt::format("line {}: unknown column \"{}\"{}", header.line + 1, name,
-                                         suggestion(name, known)));
+            throw InputError(fmt::format("line {}: {}", line, why_unknown(name, known)));
         }
-        if (std::ranges::find(columns_, *column) != columns_.end()) {
+        if (const auto first = std::ranges::find(columns_, *column); first != columns_.end()) {
             throw InputError(
-                fmt::format("line {}: there are two columns \"{}\"", header.line + 1, name));
+                fmt::format("line {}: there are two columns \"{}\", numbers {} and {}; keep one",
+                            line, known[*column], cells_[first - columns_.begin()] + 1, i + 1));
         }
         columns_.push_back(*column);
         cells_.push_back(i);
     }
+    if (columns_.empty()) {
+        throw InputError(
+            fmt::format("line {}: no column has one of the names {}", line, join(known)));
+    }
+    if (!unused.empty()) {
+        spdlog::info("the table is one of results, so these columns are not read: {}",
+                     join(unused));
+    }
+}
+
+/// Before the named columns an index may be anything. Elsewhere it could be a forgotten column, or
+/// half a number, so it must be whole and have its place in the header.
+void TableReader::require_no_stray_cell(const Cells& cells) const {
+    for (int i = cells_.front(); i < count(cells); ++i) {
+        if (cells[i].empty() || (i < count(header_) && !is_unnamed(header_[i])) ||
+            (cells.size() == header_.size() &&
+             cells[i].find_first_not_of("0123456789") == std::string::npos)) {
+            continue;
+        }
+        const int named = table_text::filled(header_);
+        throw InputError(fmt::format(
+            "line {}, column {}: \"{}\" has no name above it{}", lines_.position().lines, i + 1,
+            cells[i].substr(0, 40),
+            i < named ? ""
+                      : fmt::format(": there are {} cells, but the header has {}{}",
+                                    table_text::filled(cells), named,
+                                    separator_ == ',' ? "; a number with a comma needs quotes, or "
+                                                        "semicolons between the cells"
+                                                      : "")));
+    }
+}
+
+bool TableReader::any_number(char mark, bool (*test)(const std::string&)) {
+    const TextLines::Position here = lines_.position();
+    lines_.go_to(marks_.front());
+    bool found = false;
+    for (std::string line; !found && lines_.next(line);) {
+        if (line.find(mark == separator_ ? '"' : mark) != std::string::npos) {
+            const Cells cells = table_text::cells_of(line, separator_);
+            found = !table_text::is_void(cells) && std::ranges::any_of(cells_, [&](int i) {
+                return i < count(cells) && test(cells[i]);
+            });
+        }
+    }
+    lines_.go_to(here);
+    return found;
+}
+
+double TableReader::read_cell(const std::string& cell) {
+    const auto number = table_text::number_in(cell);
+    if (!number) {
+        throw InputError(cell.empty() ? "the cell is empty"
+                                      : fmt::format("\"{}\" is not a number", cell.substr(0, 40)));
+    }
+    const bool has_comma = table_text::is_like_thousands(cell, ',');
+    if (!has_comma && !table_text::is_like_thousands(cell, '.')) {
+        return *number;
+    }
+    if (!has_decimal_commas_) {
+        has_decimal_commas_ = any_number(',', table_text::has_decimal_comma);
+    }
+    if (has_comma && !has_points_) {
+        has_points_ = any_number('.', [](const std::string& other) {
+            return other.find('.') != std::string::npos && !table_text::has_decimal_comma(other);
+        });
+    }
+    // Semicolons go with decimal commas. A lone column has none, but quotes tell of a comma.
+    const bool is_usual = separator_ == ';' && (header_.size() > 1 || !line_.starts_with('"'));
+    if (has_comma ? has_points_ == true || (has_decimal_commas_ == false && !is_usual)
+                  : has_decimal_commas_ == true) {
+        throw InputError(fmt::format(
+            "the {} in \"{}\" could mark decimals or thousands; write {}",
+            has_comma ? "comma" : "point", cell,
+            has_comma
+                ? fmt::format("{} or {}", replace_all(cell, ",", "."), replace_all(cell, ",", ""))
+                : fmt::format("{} or {}, as other cells have decimal commas",
+                              replace_all(cell, ".", ","), replace_all(cell, ".", ""))));
+    }
+    return *number;
 }
 
 bool TableReader::next(std::vector<double>& row) {
     if (position_ == rows_between_marks * std::ssize(marks_)) {
         marks_.push_back(lines_.position());
     }
-    Cells cells;
-    // A spreadsheet's "#DIV/0!" is no comment.
-    while (cells.empty() || cells.front() == "#" || cells.front().starts_with("# ")) {
+    Cells cells(1);
+    while (table_text::is_void(cells)) {
         if (!lines_.next(line_)) {
             if (position_ == 0) {
                 throw InputError("there is no row under the header");
             }
             return false;
         }
-        cells = cells_of(line_, separator_);
+        cells = table_text::cells_of(line_, separator_);
     }
-    const std::int64_t line = lines_.position().lines;
-    if (cells.size() > header_.size()) {
-        throw InputError(fmt::format("line {}: there are {} cells, but the header has {}", line,
-                                     cells.size(), header_.size()));
-    }
+    require_no_stray_cell(cells);
     cells.resize(header_.size());
     row.clear();
     for (const int cell : cells_) {
         try {
-            row.push_back(read_cell(cells[cell], separator_));
+            row.push_back(read_cell(cells[cell]));
         } catch (const InputError& error) {
-            throw InputError(
-                fmt::format("line {}, column \"{}\": {}", line, header_[cell], error.what()));
+            throw InputError(fmt::format("line {}, column \"{}\": {}", lines_.position().lines,
+                                         header_[cell], error.what()));
         }
     }
     ++position_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,7 +15,8 @@ namespace iganet {
 /// the table may have any length.
 class TableReader {
 public:
-    /// Every named column must be among `known`. Errors name the line and the column.
+    /// Every named column must be among `known`, unless the table is one of our results. Errors
+    /// name the line and the column.
     TableReader(TextLines lines, const std::vector<std::string>& known);
 
     /// For each column, its position among the known names.
@@ -26,9 +28,18 @@ public:
     void go_to(std::int64_t row);
 
 private:
+    void choose_columns(const std::vector<std::string>& known);
+    void require_no_stray_cell(const std::vector<std::string>& cells) const;
+    double read_cell(const std::string& cell);
+    /// Whether any number of the table passes a test, which none can without `mark`.
+    bool any_number(char mark, bool (*test)(const std::string&));
+
     TextLines lines_;
     char separator_ = ',';
     std::vector<std::string> header_;
+    /// These two are looked up when a number is in doubt.
+    std::optional<bool> has_decimal_commas_;
+    std::optional<bool> has_points_;
     std::vector<int> columns_;
     std::vector<int> cells_;                 ///< [column]: its place in a line
     std::vector<TextLines::Position> marks_; ///< of every so many rows
