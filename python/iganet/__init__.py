@@ -69,6 +69,7 @@ class _Source:
     ) -> Results:
         flat, shape = _arguments.flatten(cases, self.parameters)
         places = None if points is None else _arguments.real_numbers(points, "points")
+        tolerance, grid = _arguments.real(tolerance, "tolerance"), _arguments.whole(grid, "grid")
         datasets, shape_files, messages, misses = self._source.answer(
             flat, tolerance, bool(estimate), grid, places, bool(spline), bool(galerkin)
         )
@@ -94,7 +95,7 @@ class Model(_Source):
     def __init__(
         self, checkpoint: StrPath, *, device: str = "auto", threads: int = 0, verbose: bool = False
     ) -> None:
-        self._adopt(_native.Model(checkpoint, _native.Options(device, threads, bool(verbose))))
+        self._adopt(_native.Model(checkpoint, _arguments.options(device, threads, verbose)))
 
     def with_geometry(self, files: Files) -> "Model":
         """For a model of a family of shapes: one that answers all cases on each of these files."""
@@ -144,7 +145,7 @@ class Solver(_Source):
         verbose: bool = False,
     ) -> None:
         loaded = _arguments.load_config(config, overrides, geometry)
-        self._adopt(_native.Solver(loaded, _native.Options(device, threads, bool(verbose))))
+        self._adopt(_native.Solver(loaded, _arguments.options(device, threads, verbose)))
 
     def solve(
         self,
@@ -208,7 +209,10 @@ def train(
     checkpoint in the folder is an error. The other options are those of Solver.
     """
     loaded = _arguments.load_config(config, overrides, geometry)
-    options = _native.Options(device, threads, bool(verbose))
+    options = _arguments.options(device, threads, verbose)
+    steps = None if steps is None else _arguments.whole(steps, "steps", 63)
+    seed = None if seed is None else _arguments.whole(seed, "seed", 63)
+    max_seconds = _arguments.real(max_seconds, "max_seconds")
     done = _native.train(loaded, folder, steps, max_seconds, seed, bool(resume), options)
     for message in done[5]:
         warnings.warn(message, stacklevel=2)

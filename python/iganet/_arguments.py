@@ -2,6 +2,7 @@
 
 import json
 import math
+import numbers
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -69,6 +70,23 @@ def load_config(
     if isinstance(config, str | os.PathLike):
         return _native.Config.from_file(config, changes, file_names(files))
     return _native.Config.from_json(_json(config, "config"), changes, file_names(files))
+
+
+def whole(value: float, place: str, bits: int = 31) -> int:
+    """Takes 1e5 too."""
+    if not isinstance(value, numbers.Real) or not abs(value) < 2**bits or value % 1:
+        raise InputError(f"{place}: expected a whole number below 2^{bits}, not {value!r}")
+    return int(value)
+
+
+def real(value: float | None, place: str) -> float | None:
+    if not isinstance(value, numbers.Real | None):
+        raise InputError(f"{place}: expected a number, not {value!r}")
+    return None if value is None else float(value)
+
+
+def options(device: str, threads: int, verbose: bool) -> _native.Options:
+    return _native.Options(str(device), whole(threads, "threads"), bool(verbose))
 
 
 def real_numbers(values: ArrayLike, place: str) -> NDArray[np.float64]:

@@ -59,7 +59,7 @@ def python(script, *arguments):
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    return ig.train(ROD, tmp_path_factory.mktemp("rod"), steps=300, threads=1)
+    return ig.train(ROD, tmp_path_factory.mktemp("rod"), steps=3e2, threads=1)
 
 
 @pytest.fixture(scope="module")
@@ -206,6 +206,8 @@ def test_a_model_of_shapes_answers_for_other_files(tmp_path):
         (np.ones((2, 2)), {}, "must have names"),
         ({}, {"points": np.ones((4, 2))}, r"points: the shape is \(4, 2\).*\(points, 1\)"),
         ({}, {"grid": 1}, "grid: this must"),
+        ({}, {"grid": 2.5}, "grid: expected a whole number"),
+        ({}, {"tolerance": "fine"}, "tolerance: expected a number"),
         ({}, {"tolerance": -1}, "tolerance: expected a positive number"),
         ({"L": np.ones(10**5)}, {"grid": 10**6, "estimate": False}, "fewer at a time"),
     ],
