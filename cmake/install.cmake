@@ -26,7 +26,7 @@ if(PROJECT_IS_TOP_LEVEL)
   install(TARGETS ${programs})
   set(data_folder ${CMAKE_INSTALL_DATADIR}/iganet)
   install(DIRECTORY configs packaging/example DESTINATION ${data_folder})
-  install(FILES docs/iganet.schema.json DESTINATION ${data_folder} OPTIONAL)
+  install(FILES docs/iganet.schema.json DESTINATION ${data_folder})
 endif()
 
 if(TARGET iganet_python)
