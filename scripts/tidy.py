@@ -159,11 +159,9 @@ class Checker:
 
     def is_clean(self, unit: Unit) -> bool:
         extra = self.options + self.libraries_for(unit.recipe.command)
-        tidy = [self.tools / "clang-tidy", "--quiet", "-p", self.work, unit.path]
-        tidy += [
-            f"--config-file={ROOT / '.clang-tidy'}",
-            *(f"--extra-arg={word}" for word in extra),
-        ]
+        tidy = [str(self.tools / "clang-tidy"), "--quiet", "-p", str(self.work), str(unit.path)]
+        tidy.append(f"--config-file={ROOT / '.clang-tidy'}")
+        tidy += [f"--extra-arg={word}" for word in extra]
         done = subprocess.run(tidy, stdout=subprocess.PIPE, text=True, check=False)
         print(unit.with_real_places(done.stdout), end="", flush=True)
         return done.returncode == 0
@@ -201,7 +199,7 @@ def main() -> int:
         groups[recipes[file]].append(file)
     units = [join(group, key, work / f"{i}.cpp") for i, (key, group) in enumerate(groups.items())]
     write_database(units, work)
-    followers = defaultdict(list)
+    followers: dict[Command, list[Path]] = defaultdict(list)
     for recipe, group in groups.items():
         followers[recipe.command] += group[1:]
 
