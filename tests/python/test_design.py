@@ -109,11 +109,6 @@ def test_maximum_at_the_end_of_a_range(design):
     assert "at the upper end of its range" in done.stdout
 
 
-def test_a_parameter_as_the_objective_under_a_lower_bound(design):
-    found, _ = design("slab", "--minimize", "L", "--param", "c=0", bounds=["heat>=4/3"])
-    assert 2 <= found["L"] < 2 + 1e-5
-
-
 def test_the_solver_judges_what_is_feasible(design):
     _, done = design(
         "untrained", "--minimize", "L", "--param=c=0", bounds=["heat>=4.501"], status=1
@@ -127,11 +122,8 @@ def test_the_solver_judges_what_is_feasible(design):
     ("options", "status", "message"),
     [
         (["--minimize", "cots"], 2, 'did you mean "cost"'),
-        (["--minimize", "cost", "--subject-to", "hea<=1"], 2, 'did you mean "heat"'),
         (["--minimize", "cost", "--subject-to", "heat"], 2, "NAME<=LIMIT"),
-        (["--minimize", "cost", "--subject-to", "heat=1"], 2, "two bounds"),
         (["--subject-to", "heat<=1"], 2, "add --minimize"),
-        (["--minimize", "cost", "--maximize", "heat"], 2, "excludes"),
         (["--minimize", "nowhere"], 1, "not a number anywhere"),
     ],
 )

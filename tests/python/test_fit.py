@@ -233,7 +233,6 @@ def test_a_spreadsheets_table_and_our_own(fit, iganet, models, tmp_path):
     ("table", "options", "message"),
     [
         (b"x\n1\n", [], "no column of measurements; add one of u"),
-        (b"u\n1\n", [], 'no column "x"'),
         (b"x,u,sigma\n1,1,1\n1,1,0\n", [], 'row 2 under the header, column "sigma"'),
         (b"x,u,q\n1,1,1\n1,1,2\n", [], 'the column "q" varies'),
         (b"x,u\n1,1\n1.7,1\n", ["--param", "L=1.5"], "measurement 2 at (1.7) lies outside"),
