@@ -30,6 +30,8 @@ SLAB = {
     "quantities": {
         "cost": {"max": "u + 2/L"},
         "heat": {"integral": "u"},
+        "warm": {"integral": "u > 0.1"},
+        "length": {"integral": 1},
         "nowhere": {"value": "u", "at": [9]},
     },
 }
@@ -101,6 +103,22 @@ def test_the_deeper_of_two_valleys(design, model, seed):
     found, _ = design(model, "--minimize", "cost", "--seed", seed)
     assert [found["L"], found["c"]] == pytest.approx([length, source.x], rel=1e-4)
     assert found["cost"] == pytest.approx(3 / length, rel=1e-7)
+
+
+def test_warnings_of_steps_and_of_a_parameter_that_changes_nothing(design):
+    assert "warm integrates a condition" in design("slab", "--maximize", "warm")[1].stderr
+    found, done = design("slab", "--minimize", "length")
+    assert found["L"] == 1
+    assert (
+        done.stderr
+        == "warning: c changes neither the goal nor a bound, so its value is arbitrary\n"
+    )
+
+
+def test_a_formula_in_place_of_a_name_or_a_limit_is_explained(design):
+    assert '"quantities"' in design("slab", "--minimize", "heat*L", status=2)[1].stderr
+    done = design("slab", "--minimize", "heat", bounds=["cost<=2*L"], status=2)[1]
+    assert "a limit is a number" in done.stderr
 
 
 def test_maximum_at_the_end_of_a_range(design):

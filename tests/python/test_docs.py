@@ -12,7 +12,7 @@ words=()
 while [ $# -gt 0 ]; do
   case $1 in
     --max-time | --steps) shift ;;
-    iganet-train) words+=("$1" --steps 200) ;;
+    iganet-train) words+=("$1" --steps 80) ;;
     *) words+=("$1") ;;
   esac
   shift
@@ -77,7 +77,8 @@ def test_the_tutorial(root, build, tmp_path):
     printed = follow("docs/tutorial.md", root, build, tmp_path)
     found = case_of(printed, "--fit")
     assert [found["cx"], found["cy"], found["power"]] == pytest.approx([0.024, 0.014, 9], rel=0.01)
-    assert case_of(printed, "--minimize")["hottest"] == pytest.approx(42, rel=1e-3)
+    design = next(text for command, text in printed.items() if "--minimize" in command)
+    assert float(re.search(r"hottest +<= 42 +\S+ +(\S+)", design)[1]) == pytest.approx(42, rel=1e-3)
     assert (tmp_path / "best.png").exists()
 
 

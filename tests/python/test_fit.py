@@ -197,6 +197,12 @@ def test_an_ode_with_a_function_that_holds_an_unknown(fit):
     assert "outside the time" in fit(late, model="throw", push=0, status=2)[1].stderr
 
 
+def test_a_sensor_on_the_boundary_may_have_rounded_coordinates(fit):
+    table = {"x": [*X, 1.502], "u": rod(np.array([*X, 1.5]))}
+    _, done = fit(table, L=1.5, k=0.7, tilt=1.2, idle=0)
+    assert float(done.stdout.splitlines()[1].split()[1]) == pytest.approx(3, rel=1e-5)
+
+
 def test_points_on_a_surface_in_time(iganet, tmp_path):
     ramp = {
         "geometry": {"box": [[0, 1], [0, 1]], "map": ["x", "y", "0.6*x"]},

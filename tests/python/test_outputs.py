@@ -155,6 +155,14 @@ def test_the_estimate_of_an_ode_holds_where_a_grid_limits_the_steps(solve):
     assert 0.3 < estimate[0] / error < 3
 
 
+def test_adaptive_steps_find_a_short_pulse_after_a_long_calm(solve):
+    equation = "dt(q) = if(t > k && t < k + 0.0006, 1000, 0)"
+    config = DECAY | {"pde": {"fields": {"q": "scalar"}, "equations": [equation]}}
+    solve(config, "--sample 50 --keep final --output a.csv")
+    rows = [row for row in rows_of("a.csv") if float(row["k"]) < 1.999]
+    assert column(rows, "q(end)") == pytest.approx(1.6, rel=1e-6)
+
+
 def test_csv_has_the_numbers_of_the_results_file_and_names_stay_text(solve):
     solve(PLATE, "--sample 5 --output a.csv --output a.h5 --output a.vtkhdf")
     rows = rows_of("a.csv")
@@ -255,7 +263,8 @@ def test_png_of_a_solid_shows_the_chosen_field(solve):
         body = pixels[:, :-180][has_colour[:, :-180]]
         assert len(body) > 50_000
         spreads.append(np.ptp(np.percentile(body[:, 1] / body.sum(1), [5, 95])))
-    assert spreads[0] < 0.02 < 0.2 < spreads[1]
+    assert spreads[0] < 0.02
+    assert spreads[1] > 0.2
 
 
 @pytest.mark.parametrize(

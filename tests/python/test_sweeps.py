@@ -87,6 +87,11 @@ def test_a_large_sweep_says_that_it_takes_a_sample(iganet, rod):
     assert many[:100, :2] == pytest.approx(few[:, :2], rel=1e-5)
 
 
+def test_the_log_of_a_run_is_not_overwritten(iganet, rod):
+    log = iganet("infer", "run", "--output", "run/metrics.csv", status=2, cwd=rod).stderr
+    assert "the log of a run" in log
+
+
 def test_a_case_outside_the_ranges_is_checked_though_not_in_the_sample(iganet, rod):
     (rod / "cases.csv").write_text("k\n1\n-1\n2\n")
     log = iganet("infer", "run", "--cases", "cases.csv", "--estimates", 1, status=2, cwd=rod).stderr

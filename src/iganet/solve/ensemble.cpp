@@ -4,6 +4,7 @@
 
 #include <ATen/ops/arange.h>
 
+#include "iganet/formula/switches.h"
 #include "iganet/operator/integrals.h"
 
 namespace iganet {
@@ -12,6 +13,8 @@ namespace {
 constexpr std::int64_t steps_at_once = 1 << 18;
 /// Errors are compared at these many times besides those that are asked for.
 constexpr int checked_times = 8;
+/// Adaptive steps grow where nothing happens, and would jump over a short pulse.
+constexpr double least_steps_with_switches = 2048;
 
 std::map<int, double> shared_values(const CaseTable& cases) {
     std::map<int, double> fixed;
@@ -33,6 +36,7 @@ std::map<int, double> shared_values(const CaseTable& cases) {
 Ensemble::Ensemble(const Problem& problem, const std::vector<Expr>& rates, const Backend& backend,
                    const Integration& integration, const CaseTable& cases)
     : integration_(integration), options_(at::device(backend.device()).dtype(integration.type)),
+      switches_in_time_(switches_with(rates, Symbol::Kind::coordinate)),
       method_(problem, rates, shared_values(cases), integration.method,
               integration.type == at::kFloat),
       start_(backend.compile_recurrence(method_.start, at::kDouble)),
@@ -63,7 +67,6 @@ void Ensemble::advance(const at::Tensor& variables, double from, double size,
     }
 }
 
-/// `steps` are all that a fixed method takes, and the fewest from one time to the next of the other.
 Trajectories Ensemble::run(const at::Tensor& parameters, const std::vector<double>& times,
                            std::int64_t steps, double step_tolerance) const {
     using enum RungeKutta::Control;
@@ -80,9 +83,13 @@ Trajectories Ensemble::run(const at::Tensor& parameters, const std::vector<doubl
     const auto reach = [&](double time) {
         if (!table_) {
             variables[method_.control + tolerance] = step_tolerance;
-            for (std::int64_t stop = 1; stop <= steps; ++stop) {
-                variables[method_.control + target] =
-                    std::lerp(reached, time, static_cast<double>(stop) * step_size);
+            const double least =
+                switches_in_time_ ? least_steps_with_switches * (time - reached) : 0;
+            const std::int64_t stops =
+                std::max<std::int64_t>(steps, std::llround(std::ceil(least)));
+            for (std::int64_t stop = 1; stop <= stops; ++stop) {
+                variables[method_.control + target] = std::lerp(
+                    reached, time, static_cast<double>(stop) / static_cast<double>(stops));
                 step_(variables, {}, INT64_MAX);
             }
             reached = time;
@@ -167,7 +174,8 @@ Trajectories Ensemble::solve(const at::Tensor& parameters, const std::vector<dou
             tolerance /= 32;
             // Where close times limit the steps, a tighter tolerance alone would repeat them.
             stops *= count(all) > 2 * checked_times ? 2 : 1;
-            const Trajectories rough = std::exchange(result, run(parameters, all, stops, tolerance));
+            const Trajectories rough =
+                std::exchange(result, run(parameters, all, stops, tolerance));
             result.error_estimate = distance(rough, result) / 24;
         } while (tolerance > 16 * tightest &&
                  any_of(result.error_estimate > integration_.tolerance));

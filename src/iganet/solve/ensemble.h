@@ -29,8 +29,9 @@ public:
     Ensemble(const Problem& problem, const std::vector<Expr>& rates, const Backend& backend,
              const Integration& integration, const CaseTable& cases = {});
 
-    /// Once, with this many fixed steps or this tolerance for each adaptive one. `parameters` is
-    /// [case, parameter]; `times` are parametric and increase. They do not move the fixed steps.
+    /// Once, with this many fixed steps. Adaptive ones have this tolerance, and stop that often
+    /// from one time to the next. `parameters` is [case, parameter]; `times` are parametric and
+    /// increase. They do not move the fixed steps.
     [[nodiscard]] Trajectories run(const at::Tensor& parameters, const std::vector<double>& times,
                                    std::int64_t steps, double step_tolerance) const;
 
@@ -51,6 +52,7 @@ private:
     Integration integration_;
     at::TensorOptions options_;
     std::vector<std::int64_t> components_; ///< [field]
+    bool switches_in_time_;
     RungeKutta method_;
     RecurrenceKernel start_;
     RecurrenceKernel step_;

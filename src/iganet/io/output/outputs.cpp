@@ -57,6 +57,9 @@ void check_format(const fs::path& path, Keep keep) {
     if (is_input(path)) {
         throw InputError("this is also an input, and would be lost; choose another name");
     }
+    if (path.filename() == "metrics.csv" && is_checkpoint(path.parent_path() / "checkpoint.h5")) {
+        throw InputError("this is the log of a run, and would be lost; choose another name");
+    }
     if (is_checkpoint(path)) {
         throw InputError("this is a checkpoint, and would be lost; choose another name");
     }

@@ -68,7 +68,8 @@ std::string case_in_words(const Parameters& parameters, const at::Tensor& values
     for (int i = 0; i < count(parameters); ++i) {
         const auto value = values[i].item<double>();
         if (parameters[i].shapes) {
-            const std::filesystem::path file = parameters[i].shapes->shapes().names.at(std::lround(value));
+            const std::filesystem::path file =
+                parameters[i].shapes->shapes().names.at(std::lround(value));
             parts.push_back(file.filename().string());
         } else if (!parameters[i].function) {
             parts.push_back(fmt::format("{} = {:.4g}", parameters[i].name, value));

@@ -45,10 +45,11 @@ void warn_of_large_errors(const Query& query, bool from_network, double largest)
     if (query.integration && largest > (query.integration->method == Method::adaptive
                                             ? 100 * query.integration->tolerance
                                             : 0.03)) {
-        spdlog::warn("the error estimate reaches {:.2e}: {}", largest,
-                     query.integration->method == Method::adaptive
-                         ? "the solution is that sensitive to rounding"
-                         : "take more --time-steps");
+        spdlog::warn(
+            "the error estimate reaches {:.2e}: {}", largest,
+            query.integration->method == Method::adaptive
+                ? "the solution is that sensitive to rounding, or the steps miss a short event"
+                : "take more --time-steps");
     }
 }
 

@@ -9,7 +9,9 @@
 namespace iganet {
 namespace {
 
-constexpr std::int64_t most_kept = 1 << 20;
+/// Values that are kept of all quantities together, unless that leaves each too few.
+constexpr int most_kept = 1 << 19;
+constexpr int fewest_kept = 1 << 15;
 constexpr std::array<double, 7> percentiles = {1, 5, 25, 50, 75, 95, 99};
 /// The fewest cases for each term of the regression.
 constexpr std::int64_t cases_per_term = 8;
@@ -38,13 +40,15 @@ double percentile_of(const std::vector<double>& sorted, double percent) {
 
 Statistics::Statistics(const Problem& problem, const CaseTable& extremes, std::int64_t cases)
     : problem_(&problem), varied_(varied_in(problem.parameters, extremes)),
-      stride_(parts_of(cases, most_kept)),
+      stride_(parts_of<std::int64_t>(cases,
+                                     std::max(fewest_kept, most_kept / count(problem.quantities)))),
       // The work grows with the square of the terms, and the noise with their share of the cases.
       degree_(static_cast<int>(std::clamp<std::int64_t>(
           std::min<std::int64_t>(cases / cases_per_term, 200) / (count(varied_) + 1), 1, 8))),
       sums_(problem.quantities.size()) {
     const std::int64_t size = 2 + degree_ * count(varied_);
     for (Sums& sums : sums_) {
+        sums.kept.reserve(parts_of(cases, stride_));
         sums.gram = at::zeros({size, size}, at::kDouble);
     }
 }
@@ -121,11 +125,11 @@ std::vector<double> Statistics::shares_of_variance(const Sums& sums) const {
     return shares;
 }
 
-State Statistics::datasets() const {
+State Statistics::datasets() {
     const auto number = [](double value) { return at::full({}, value, at::kDouble); };
     State all;
     for (int i = 0; i < count(sums_); ++i) {
-        const Sums& sums = sums_[i];
+        Sums& sums = sums_[i];
         const double mean = sums.sum / sums.cases;
         const double variance = (sums.squares - mean * sums.sum) / (sums.cases - 1);
         State found = {{"cases", number(sums.cases).to(at::kLong)},
@@ -133,10 +137,9 @@ State Statistics::datasets() const {
                        {"std", number(std::sqrt(std::abs(variance)))},
                        {"min", number(sums.offset ? sums.least : NAN)},
                        {"max", number(sums.offset ? sums.greatest : NAN)}};
-        std::vector<double> sorted = sums.kept;
-        std::ranges::sort(sorted);
+        std::ranges::sort(sums.kept);
         for (const double percent : percentiles) {
-            found[fmt::format("p{}", percent)] = number(percentile_of(sorted, percent));
+            found[fmt::format("p{}", percent)] = number(percentile_of(sums.kept, percent));
         }
         const std::vector<double> shares = shares_of_variance(sums);
         for (int j = 0; j < count(varied_); ++j) {

@@ -9,14 +9,14 @@ namespace iganet {
 /// Its memory is bounded, however many cases there are.
 class Statistics {
 public:
-    /// `extremes` tell which parameters vary among the `cases`.
+    /// `extremes` tell which parameters vary among the `cases`. The problem must have a quantity.
     Statistics(const Problem& problem, const CaseTable& extremes, std::int64_t cases);
 
     /// `rows` are those of Reporter::rows(), for the next cases.
     void add(const at::Tensor& parameters, const State& rows);
 
     /// The datasets under /statistics that docs/files.md lists.
-    [[nodiscard]] State datasets() const;
+    [[nodiscard]] State datasets();
     [[nodiscard]] std::string tables(const State& datasets) const;
 
 private:

@@ -156,7 +156,7 @@ void sum_up(const Trainer& trainer, const RunRequest& request, const ConfigText&
     const Json summary = summary_of(trainer, outcome);
     write_file(folder / "summary.json",
                summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
-    if_memory_allows("write report.html", [&] {
+    try {
         write_report(trainer,
                      {.title = fs::path(request.origin).filename().string(),
                       .config = parse_json(config.json),
@@ -164,7 +164,13 @@ void sum_up(const Trainer& trainer, const RunRequest& request, const ConfigText&
                       .metrics = read_metrics(folder / "metrics.csv"),
                       .comparison = outcome.comparison},
                      folder / "report.html");
-    });
+    } catch (const RunError&) {
+        throw;
+    } catch (const std::exception& error) {
+        // The model is whole, and worth more than its pictures.
+        spdlog::warn("there is no report.html: {}",
+                     is_out_of_memory(error) ? "there is too little memory" : error.what());
+    }
 }
 
 } // namespace iganet

@@ -5,6 +5,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/text.h"
+#include "iganet/formula/switches.h"
 #include "iganet/io/study/constrained.h"
 
 namespace iganet::study {
@@ -160,6 +161,37 @@ Findings describe_design(const Unknowns& unknowns, const Goals& goals, const Goa
     return findings;
 }
 
+void warn_of_stairs(const Problem& problem, const Goals& goals, Findings& findings) {
+    for (const Quantity& quantity : problem.quantities) {
+        if (quantity.kind == Quantity::Kind::integral &&
+            std::ranges::count(goals, quantity.name, &Goal::name) > 0 &&
+            switches_with({quantity.formula}, Symbol::Kind::field)) {
+            findings.warnings.push_back(
+                fmt::format("{} integrates a condition on the solution, and may change in steps "
+                            "that stop the search short of "
+                            "the optimum; smooth it, as in (1 + tanh((u - 5)/0.1))/2 for u > 5",
+                            quantity.name));
+        }
+    }
+}
+
+/// For an unknown that can go to either end of its range and change no goal.
+void warn_of_idle_unknowns(const Unknowns& unknowns, const Response& scaled, Findings& findings) {
+    const Vector there = scaled({findings.point})[0];
+    for (int i = 0; i < unknowns.size(); ++i) {
+        Rows ends(2, findings.point);
+        ends[0][i] = 0;
+        ends[1][i] = 1;
+        if (std::ranges::all_of(scaled(ends), [&](const Vector& values) {
+                return all_finite(values) && apart(values, there) < 1e-6;
+            })) {
+            findings.warnings.push_back(
+                fmt::format("{} changes neither the goal nor a bound, so its value is arbitrary",
+                            unknowns[i].name));
+        }
+    }
+}
+
 } // namespace
 
 Findings design(const Responder& responder, const Goals& goals, std::uint64_t seed) {
@@ -188,6 +220,8 @@ Findings design(const Responder& responder, const Goals& goals, std::uint64_t se
     const Vector& point = best.local.at;
     Findings findings =
         describe_design(unknowns, goals, scales, point, network({point})[0], solver({point})[0]);
+    warn_of_stairs(responder.discretisation().problem(), goals, findings);
+    warn_of_idle_unknowns(unknowns, scales.of(solver), findings);
     if (!best.converged) {
         findings.warnings.emplace_back(
             "the search ended before its steps had died down, so a better design may lie near");

@@ -19,6 +19,11 @@ void require_known(const Problem& problem, const std::string& name) {
         }
     }
     if (std::ranges::find(known, name) == known.end()) {
+        if (name.find_first_of("*/^+(") != std::string::npos) {
+            throw InputError(fmt::format(
+                R"("{}" is no name; make a formula one of the config's "quantities", and train on with --resume)",
+                name));
+        }
         throw InputError(fmt::format("unknown quantity \"{}\"{}", name,
                                      problem.quantities.empty()
                                          ? "; the model's config has no \"quantities\""
@@ -64,7 +69,13 @@ Goal read_bound(const Problem& problem, std::string_view text, const Goals& earl
     Goal goal{std::string(trim(text.substr(0, mark))), text[mark] == '<' ? 1.0 : -1.0};
     require_known(problem, goal.name);
     const std::string_view limit = text.substr(mark + (text.substr(mark + 1, 1) == "=" ? 2 : 1));
-    goal.limit = Scope().read(limit).scalar().constant().value_or(NAN);
+    Scope numbers;
+    for (const Parameter& parameter : problem.parameters) {
+        numbers.forbid(
+            parameter.name,
+            "a limit is a number; bound a quantity that holds the ratio or the difference");
+    }
+    goal.limit = numbers.read(limit).scalar().constant().value_or(NAN);
     if (!std::isfinite(goal.limit)) {
         throw InputError("the limit is not a finite number");
     }

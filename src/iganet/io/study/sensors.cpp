@@ -11,6 +11,8 @@ namespace {
 
 /// Shares of the domain's size. The search for the nearest point costs more the further it looks.
 constexpr std::array reaches = {0.02, 0.15};
+/// How far outside a fixed domain the rounded coordinates of a sensor on its surface may lie.
+constexpr double most_fixed_gap = 0.003;
 /// A gap of a tenth of the domain weighs as much as a miss by the whole spread of a field.
 constexpr double gap_stiffness = 10;
 
@@ -66,9 +68,14 @@ Sensors::Sensors(Discretisation discretisation, const Unknowns& unknowns, Measur
 void Sensors::require_inside(const Vector& parameters) const {
     const Vector span = span_in(parameters);
     for (int point = 0; point < count(site_of_); ++point) {
-        if (shape_columns_.empty() && std::isnan(fixed_sites_[site_of_[point]].gap)) {
-            throw InputError(measurements_.describe(point) +
-                             " lies outside the domain; check its units, or remove the row");
+        const double gap = shape_columns_.empty() ? fixed_sites_[site_of_[point]].gap : 0;
+        if (!(gap <= most_fixed_gap)) {
+            throw InputError(fmt::format(
+                "{} lies outside the domain{}; check its coordinates and units, or remove the row",
+                measurements_.describe(point),
+                std::isnan(gap) ? ""
+                                : fmt::format(" by {:.2g}, and {:.2g} would pass", gap * size_,
+                                              most_fixed_gap * size_)));
         }
         if (!span.empty() && !span_moves_ &&
             !TimeSpan::holds((measurements_.points[point].back() - span[0]) / span[1])) {
@@ -85,7 +92,7 @@ Vector Sensors::span_in(const Vector& parameters) const {
 
 Sensors::Place Sensors::locate(const std::vector<Locator>& patches, const Point& site) const {
     Place best{.gap = NAN};
-    for (int round = 0; round <= (shape_columns_.empty() ? 0 : count(reaches)); ++round) {
+    for (int round = 0; round <= count(reaches); ++round) {
         for (int patch = 0; patch < count(patches); ++patch) {
             const auto found = round == 0
                                    ? patches[patch].locate(site)
