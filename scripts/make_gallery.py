@@ -5,7 +5,7 @@ import tempfile
 from itertools import takewhile
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image  # type: ignore[import-not-found]  # not in the environment that mypy reads
 
 ROOT = Path(__file__).resolve().parent.parent
 SOLVE = ROOT / "build" / "bin" / "iganet-solve"
