@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/inputs.h"
 #include "iganet/io/study/design.h"
 #include "iganet/io/study/fit.h"
 
@@ -13,13 +14,6 @@ namespace {
 
 Findings fit_table(const Responder& responder, const std::string& table, const Query& query,
                    std::uint64_t seed) {
-    for (const std::filesystem::path& output : query.outputs) {
-        if (std::error_code ignored; std::filesystem::equivalent(output, table, ignored)) {
-            throw InputError(fmt::format(
-                "--output {}: these are the measurements, and would be lost; choose another name",
-                output.string()));
-        }
-    }
     const Measurements measurements =
         read_measurements(table, responder.discretisation().problem());
     return at_place(table, [&] {
@@ -66,6 +60,9 @@ void run_study(const Discretisation& discretisation, const TrainedModel& trained
     query.cases = Cases(unknowns.cases({study::Vector(unknowns.size(), 0.5)}));
     double noise = 0;
     ranks.on_first([&] {
+        if (request.measurements) {
+            note_input(*request.measurements); // It is read only after the outputs are checked.
+        }
         check_outputs(problem, query);
         const study::Responder responder =
             at_place(origin, [&] { return study::Responder(discretisation, trained, unknowns); });
