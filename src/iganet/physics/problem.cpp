@@ -14,10 +14,14 @@
 namespace iganet {
 namespace {
 
+bool holds_at(const Program& condition, const Probe& probe, const Point& point) {
+    const double value = probe.evaluate(condition, point)[0];
+    return value != 0 && !std::isnan(value);
+}
+
 bool holds_throughout(const Program& condition, const Probe& probe, const Grid& grid) {
     for (std::int64_t i = 0; i < size_of(grid); ++i) {
-        const double value = probe.evaluate(condition, point_of(grid, i))[0];
-        if (value == 0 || std::isnan(value)) {
+        if (!holds_at(condition, probe, point_of(grid, i))) {
             return false;
         }
     }
@@ -332,6 +336,18 @@ bool Problem::holds_on(const Side& side, const Expr& condition) const {
         }
     }
     return true;
+}
+
+double Problem::share_where(const Side& side, const Expr& condition) const {
+    const Probe::Family family(geometry, side.patch);
+    const Probe probe(family, middle_case(parameters));
+    const Program program({Chart(geometry, side).pull_back(condition)});
+    const Grid grid = trial_points(family.basis, side, false);
+    double held = 0;
+    for (std::int64_t i = 0; i < size_of(grid); ++i) {
+        held += holds_at(program, probe, point_of(grid, i)) ? 1 : 0;
+    }
+    return held / static_cast<double>(size_of(grid));
 }
 
 bool Problem::sides_match(int patch, int axis, bool parallel) const {

@@ -136,6 +136,8 @@ struct Problem {
 
     /// Whether `condition` holds on all of a side, in every case that is tried.
     [[nodiscard]] bool holds_on(const Side& side, const Expr& condition) const;
+    /// The share of a side's trial points at which `condition` holds in the middle case.
+    [[nodiscard]] double share_where(const Side& side, const Expr& condition) const;
     /// Whether the two sides across an axis are equally large at each point of the middle case and,
     /// if `parallel`, whether the patch's directions there are the same too.
     [[nodiscard]] bool sides_match(int patch, int axis, bool parallel) const;

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include "iganet/base/text.h"
 #include "iganet/geometry/topology.h"
@@ -248,6 +249,21 @@ private:
     std::map<std::pair<Side, int>, Node> periodic_;
 };
 
+void warn_of_parts(const Node& node, const Expr& condition, const std::vector<Side>& picked,
+                   const Problem& problem) {
+    // A smaller part is the margin that a condition allows around the sides that it means.
+    constexpr double meant_share = 0.2;
+    for (const Side& side : problem.geometry.outer_sides()) {
+        if (std::ranges::find(picked, side) == picked.end() &&
+            problem.share_where(side, condition) >= meant_share) {
+            spdlog::warn("{} holds on only a part of side {}, which is left out. It picks whole "
+                         "sides, ends included; for a part, split the patch there",
+                         node.place(), problem.geometry.name_of(side));
+            return;
+        }
+    }
+}
+
 } // namespace
 
 std::vector<Side> read_sides(const Node& entry, const Scope& scope, const Problem& problem) {
@@ -267,6 +283,7 @@ std::vector<Side> read_sides(const Node& entry, const Scope& scope, const Proble
                 "this holds throughout no side. It picks whole sides, ends included, so allow for "
                 "rounding, as in \"x < 1e-9\"; for a part of a side, split the patch there");
         }
+        warn_of_parts(node, condition, sides, problem);
         return sides;
     }
     for (const Node& item : node.one_or_more()) {
