@@ -134,7 +134,7 @@ def by_largest_common_header(files: list[Path]) -> dict[Path | None, list[Path]]
         users = Counter(header for file in files for header in project_headers(file))
         common = sorted(header for header in users if users[header] >= MANY_FILES)
         if not common:
-            return shares | {None: files}
+            return shares | {None: files} if files else shares
         largest = max(common, key=lambda header: len(project_headers(header)))
         shares[largest] = [file for file in files if largest in project_headers(file)]
         files = [file for file in files if file not in shares[largest]]
@@ -172,8 +172,7 @@ class Checker:
             try:
                 if header:
                     start = precompile(clang + start, [f'"{header}"'], Path(folder, "common.pch"))
-                if files:
-                    subprocess.run([*clang, *start, "-fsyntax-only", *files], check=True)
+                subprocess.run([*clang, *start, "-fsyntax-only", *files], check=True)
             except subprocess.CalledProcessError:
                 return False
         return True
