@@ -145,9 +145,10 @@ TEST_CASE("programs: a condition that takes in much of a side, but not all, gets
     shell.write("plate.json", R"({"geometry": {"box": [[0, 1], [0, 1]]}, "space": {"elements": 2},
         "pde": {"type": "poisson", "source": 1}, "boundary": [{"where": "x < 1e-9", "dirichlet": 0}]})");
     const auto printed = [&](const std::string& where) {
-        REQUIRE(shell.run(fmt::format(
-                    R"(iganet-solve --config plate.json --set 'boundary={{"where": "{}", "dirichlet": 0}}')",
-                    where)) == 0);
+        REQUIRE(
+            shell.run(fmt::format(
+                R"(iganet-solve --config plate.json --set 'boundary={{"where": "{}", "dirichlet": 0}}')",
+                where)) == 0);
         return shell.printed;
     };
     CHECK_THAT(printed("x < 0.5"), ContainsSubstring("only a part of side v0"));

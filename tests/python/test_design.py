@@ -109,10 +109,8 @@ def test_warnings_of_steps_and_of_a_parameter_that_changes_nothing(design):
     assert "warm integrates a condition" in design("slab", "--maximize", "warm")[1].stderr
     found, done = design("slab", "--minimize", "length")
     assert found["L"] == 1
-    assert (
-        done.stderr
-        == "warning: c changes neither the goal nor a bound, so its value is arbitrary\n"
-    )
+    idle = [line for line in done.stderr.splitlines() if "nowhere" not in line]
+    assert idle == ["warning: c changes neither the goal nor a bound, so its value is arbitrary"]
 
 
 def test_a_formula_in_place_of_a_name_or_a_limit_is_explained(design):

@@ -88,7 +88,9 @@ void paint(cairo_t* pen, const Lettering& lettering) {
     for (std::string start = text.substr(0, 1000);
          width_of(pen, text) > lettering.room && !start.empty();) {
         start.pop_back();
-        text = is_utf8(start) ? start + "…" : text;
+        if (is_utf8(start)) {
+            text.assign(start).append("…");
+        }
     }
     cairo_save(pen);
     cairo_translate(pen, lettering.at.x, lettering.at.y);

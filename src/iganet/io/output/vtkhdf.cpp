@@ -82,7 +82,7 @@ public:
 
         HighFive::Group root = file.createGroup("VTKHDF");
         root.createAttribute("Version", std::vector<std::int64_t>{2, 2});
-        constexpr std::string_view type = "UnstructuredGrid";
+        const std::string type = "UnstructuredGrid";
         const HighFive::FixedLengthStringType ascii(type.size(),
                                                     HighFive::StringPadding::NullPadded);
         root.createAttribute("Type", HighFive::DataSpace::Scalar(), ascii)
