@@ -13,6 +13,7 @@ dependencies:
   - fmt=12
   - pugixml=1.15
   - libhwy=1.4
+  - eigen=5.0
   - cairo=1.18
   - openmpi=5.0
   - python=3.13

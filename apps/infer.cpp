@@ -1,5 +1,5 @@
 #include "iganet/base/error.h"
-#include "iganet/io/study/study.h"
+#include "iganet/study/study.h"
 #include "program.h"
 
 namespace iganet {

@@ -6,8 +6,8 @@
 
 #include <CLI/App.hpp>
 
-#include "iganet/io/query/cases.h"
-#include "iganet/io/query/query.h"
+#include "iganet/query/cases.h"
+#include "iganet/query/query.h"
 
 namespace iganet {
 

@@ -1,8 +1,8 @@
 #include <CLI/CLI.hpp>
 
 #include "iganet/base/error.h"
-#include "iganet/io/config/shape_files.h"
-#include "iganet/io/query/integration.h"
+#include "iganet/config/shape_files.h"
+#include "iganet/query/integration.h"
 #include "program.h"
 
 namespace iganet {

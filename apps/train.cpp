@@ -5,11 +5,11 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/text.h"
-#include "iganet/io/config/schema.h"
-#include "iganet/io/config/shape_files.h"
+#include "iganet/check/case_checker.h"
+#include "iganet/config/schema.h"
+#include "iganet/config/shape_files.h"
 #include "iganet/io/progress.h"
-#include "iganet/io/run/training_run.h"
-#include "iganet/operator/inspector.h"
+#include "iganet/run/training_run.h"
 #include "interruptions.h"
 #include "program.h"
 
@@ -172,7 +172,7 @@ int train(int argc, char** argv) {
             request.config = read_config(alone.value_or(text), Constants::folded);
             skip_folded_shapes(request.config, backend);
             if (alone) {
-                Inspector(Discretisation(request.config.problem, backend)).inspect_family();
+                CaseChecker(Discretisation(request.config.problem, backend)).check_family();
             }
         });
         if (alone) {

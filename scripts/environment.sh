@@ -91,7 +91,7 @@ tools_environment() {
 
 test_environment() {
   local packages
-  mapfile -t packages < <(packages_of "$root/tests/python/tools.yml")
+  mapfile -t packages < <(packages_of "$root/tests/tools.yml")
   make_environment tests "${packages[@]}"
 }
 

@@ -4,7 +4,7 @@ Most of clang-tidy's time goes into the libraries' headers, so a folder's files 
 They are copied, not included, as some checks look at the main file alone. Of the headers, only the
 libraries' are precompiled for this, so the project's own are still read and checked as text.
 
-Since one file could then lean on what another includes, clang also parses each by itself.
+Since one file could then rely on what another includes, clang also parses each by itself.
 """
 
 import argparse
@@ -68,7 +68,9 @@ def read_recipes(build: Path) -> dict[Path, Recipe]:
         if file.suffix == ".cpp" and not file.is_relative_to(build):
             end = words.index("-o")
             target = words[end + 1].partition(".dir/")[0]
-            recipes[file] = Recipe(target, file.parent, tuple(words[:end]))
+            # Each file of tests has a namespace of its own, so those of all layers go together.
+            folder = ROOT / "tests" if file.stem.endswith("_test") else file.parent
+            recipes[file] = Recipe(target, folder, tuple(words[:end]))
     return recipes
 
 

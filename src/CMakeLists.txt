@@ -21,12 +21,13 @@ if(IGANET_CAIRO AND CAIRO_INCLUDE_DIR AND CAIRO_LIBRARY)
     COMPILE_DEFINITIONS IGANET_WITH_CAIRO INCLUDE_DIRECTORIES ${CAIRO_INCLUDE_DIR})
 endif()
 
-layer_sources(tensor_sources backend operator solve model train io)
+layer_sources(tensor_sources backend operator check linear precond ode solve model train
+  config io results query study report run)
 if(NOT IGANET_GPU_PLATFORM)
   list(REMOVE_ITEM tensor_sources ${IGANET_GPU_ONLY_SOURCES})
 endif()
 add_library(iganet_engine STATIC ${tensor_sources})
-include(iganet/io/report/page.cmake)
+include(iganet/report/page.cmake)
 target_link_libraries(iganet_engine
   PUBLIC iganet_core iganet_kernels torch OpenMP::OpenMP_CXX spdlog::spdlog
          nlohmann_json::nlohmann_json HighFive::HighFive

@@ -1,7 +1,7 @@
 find_package(Catch2 3 REQUIRED)
 include(Catch)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp fuzz/*.cpp support/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp fuzz/*.cpp support/*.cpp)
 add_executable(iganet-tests ${sources})
 target_link_libraries(iganet-tests PRIVATE iganet_engine iganet_warnings Catch2::Catch2WithMain ${CMAKE_DL_LIBS})
 target_include_directories(iganet-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -17,13 +17,13 @@ target_compile_options(iganet-tests PRIVATE -O0)
 target_precompile_headers(iganet-tests PRIVATE support/support.h)
 add_dependencies(iganet-tests programs)
 catch_discover_tests(iganet-tests DISCOVERY_MODE PRE_TEST)
-add_subdirectory(python)
+include(python_tests.cmake)
 
 # For scripts/compile-gpu, which also builds the rest of gpu/ as a project of its own.
 add_executable(kernel-sources EXCLUDE_FROM_ALL gpu/kernel_sources.cpp)
 target_link_libraries(kernel-sources PRIVATE iganet_engine iganet_warnings)
 
-# For python/test_schema.py.
-add_executable(read-configs schema/read_configs.cpp)
+# For config/test_schema.py.
+add_executable(read-configs config/read_configs.cpp)
 target_link_libraries(read-configs PRIVATE iganet_engine iganet_warnings)
 target_compile_options(read-configs PRIVATE -O0)

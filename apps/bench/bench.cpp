@@ -8,7 +8,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/resources.h"
 #include "iganet/base/stopwatch.h"
-#include "iganet/io/config/shape_files.h"
+#include "iganet/config/shape_files.h"
 
 namespace iganet::bench {
 

@@ -4,8 +4,8 @@
 
 #include "iganet/backend/backend.h"
 #include "iganet/base/ranks.h"
-#include "iganet/io/config/config.h"
-#include "iganet/io/config/json_text.h"
+#include "iganet/config/config.h"
+#include "iganet/config/json_text.h"
 
 namespace iganet::bench {
 

@@ -6,7 +6,7 @@
 #include "bench/memory_meter.h"
 #include "iganet/base/error.h"
 #include "iganet/base/limits.h"
-#include "iganet/io/config/config.h"
+#include "iganet/config/config.h"
 #include "iganet/operator/operator.h"
 
 namespace iganet::bench {

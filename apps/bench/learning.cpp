@@ -193,7 +193,7 @@ void infer(Bench& bench) {
     const std::int64_t fewer = std::min(most, discretisation.cases_at_once());
     const std::int64_t checked = std::min<std::int64_t>(fewer, 256);
     const at::Tensor all = to_tensor(draw(most), discretisation.backend().device());
-    const SolvedCases solved(solver, Inspector(discretisation), draw(checked));
+    const SolvedCases solved(solver, CaseChecker(discretisation), draw(checked));
     const auto error_of = [&](const at::Tensor& coefficients) {
         return solved.errors(coefficients.slice(0, 0, checked)).mean().item<double>();
     };
@@ -203,8 +203,8 @@ void infer(Bench& bench) {
     const std::optional<int> steps = steps_to_match(solver, solved, trainer->model());
     const double error = error_of(predict(solved.batch()));
     const auto iterate = [&](const Batch& batch) {
-        return steps ? iterate_blindly(solver, batch, *steps)
-                     : solver.solve(batch, solver.first_guess(batch), error).coefficients;
+        return steps ? iterate_fixed_steps(solver, batch, *steps)
+                     : solver.solve(batch, solver.initial_guess(batch), error).coefficients;
     };
     const auto report = [&](const std::string& variant, std::int64_t cases,
                             const std::function<at::Tensor(const Batch&)>& answer) {

@@ -1,8 +1,8 @@
 #include "iganet/physics/ode.h"
 #include "bench/bench.h"
-#include "iganet/io/config/config.h"
+#include "iganet/config/config.h"
+#include "iganet/ode/ensemble.h"
 #include "iganet/operator/discretisation.h"
-#include "iganet/solve/ensemble.h"
 
 namespace iganet::bench {
 namespace {

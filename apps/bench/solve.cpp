@@ -1,6 +1,6 @@
 #include "bench/bench.h"
 #include "iganet/base/stopwatch.h"
-#include "iganet/operator/inspector.h"
+#include "iganet/check/case_checker.h"
 #include "iganet/solve/solver.h"
 
 namespace iganet::bench {
@@ -11,14 +11,14 @@ void solve(Bench& bench) {
     const CaseTable cases =
         bench.options().samples
             ? draw_cases(problem.parameters, Draws(0, Purpose::sample), 0, *bench.options().samples)
-            : survey_cases(problem.parameters, 1);
+            : screening_cases(problem.parameters, 1);
     const Discretisation discretisation(problem, bench.backend());
     bench.require_memory(discretisation.bytes_per_case() * static_cast<double>(cases.cases));
     const Solver solver(discretisation, cases,
-                        Inspector(discretisation).inspect(cases).may_be_indefinite);
+                        CaseChecker(discretisation).check(cases).may_be_indefinite);
     const Batch batch = discretisation.batch(cases);
-    const auto work = [&] { return solver.solve(batch, solver.first_guess(batch), 1e-8); };
-    const Answers answers = work();
+    const auto work = [&] { return solver.solve(batch, solver.initial_guess(batch), 1e-8); };
+    const SolveResult answers = work();
     const auto estimate = answers.error_estimate.max().item<double>();
     const double first_seconds = watch.seconds();
     const Timing timing = bench.measure(work);

@@ -22,7 +22,7 @@ foreach(folder IN ITEMS base formula spline geometry physics)
   set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
 set(config json_text node rule keys boundary geometry names pde problem quantities time)
-list(TRANSFORM config REPLACE "(.+)" "${source}/iganet/io/config/\\1.cpp")
+list(TRANSFORM config REPLACE "(.+)" "${source}/iganet/config/\\1.cpp")
 target_sources(iganet-fuzz PRIVATE ${config})
 set_source_files_properties(${config} readers.cpp PROPERTIES UNITY_GROUP config)
 

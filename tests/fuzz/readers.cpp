@@ -4,11 +4,11 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "iganet/config/json_text.h"
+#include "iganet/config/sections.h"
 #include "iganet/formula/program.h"
 #include "iganet/geometry/readers.h"
 #include "iganet/geometry/topology.h"
-#include "iganet/io/config/json_text.h"
-#include "iganet/io/config/sections.h"
 #include "iganet/io/table.h"
 
 namespace iganet::fuzz {
@@ -70,9 +70,9 @@ void try_geometry(std::string_view text) {
                "the patches are alike, and have their points");
     }
     geometry.set_dimension(geometry.needed_dimension());
-    const Outlines outlines(geometry, {});
-    connect(geometry, outlines);
-    require_tight(geometry, outlines, {});
+    const GeometrySamples samples(geometry, {});
+    connect(geometry, samples);
+    require_watertight(geometry, samples, {});
 }
 
 void try_table(std::string_view text) {

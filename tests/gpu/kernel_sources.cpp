@@ -9,10 +9,10 @@
 #include "iganet/backend/gpu/generated_backend.h"
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
-#include "iganet/io/config/config.h"
+#include "iganet/config/config.h"
+#include "iganet/ode/ensemble.h"
 #include "iganet/operator/operator.h"
 #include "iganet/physics/ode.h"
-#include "iganet/solve/ensemble.h"
 
 namespace iganet {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "iganet/io/config/json_text.h"
+#include "iganet/config/json_text.h"
 #include "support/support.h"
 
 namespace iganet::test {

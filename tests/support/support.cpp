@@ -4,7 +4,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
-#include "iganet/operator/inspector.h"
+#include "iganet/check/case_checker.h"
 
 namespace iganet::test {
 
@@ -83,14 +83,14 @@ std::string input_error_of(const std::function<void()>& work) {
 }
 
 State solve_config(const Config& config, int grid, const CaseTable& cases) {
-    const CaseTable table = cases.cases > 0 ? cases : survey_cases(config.problem.parameters, 1);
+    const CaseTable table = cases.cases > 0 ? cases : screening_cases(config.problem.parameters, 1);
     const Discretisation discretisation(config.problem, best_backend());
     const Solver solver(discretisation, table,
-                        Inspector(discretisation).inspect(table).may_be_indefinite);
+                        CaseChecker(discretisation).check(table).may_be_indefinite);
     const Batch batch = discretisation.batch(table);
-    const Answers answers = solver.solve(batch, solver.first_guess(batch), 1e-11);
+    const SolveResult answers = solver.solve(batch, solver.initial_guess(batch), 1e-11);
     REQUIRE(answers.error_estimate.max().item<double>() <= 1e-11);
-    State rows = Reporter(discretisation, {.grid = grid}).rows(batch, answers);
+    State rows = PostProcessor(discretisation, {.grid = grid}).rows(batch, answers);
     for (auto& [name, tensor] : rows) {
         tensor = on_host(tensor);
     }

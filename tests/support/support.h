@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <random>
 
-#include "iganet/io/config/config.h"
-#include "iganet/io/results.h"
+#include "iganet/config/config.h"
+#include "iganet/results/post_processor.h"
 
 // LibTorch has a macro of this name too.
 #undef CHECK

@@ -1,8 +1,8 @@
 #include "iganet/api/answerers.h"
 
 #include "iganet/base/error.h"
-#include "iganet/io/query/answerer.h"
-#include "iganet/solve/scouting.h"
+#include "iganet/query/evaluator.h"
+#include "iganet/solve/strategy.h"
 
 namespace iganet::api {
 namespace {
@@ -29,17 +29,17 @@ CaseTable ranges_of(const Parameters& parameters) {
 } // namespace
 
 Answerers::Answerers(Discretisation discretisation, const Model* model)
-    : discretisation_(std::move(discretisation)), model_(model), inspector_(discretisation_),
+    : discretisation_(std::move(discretisation)), model_(model), checker_(discretisation_),
       lift_(discretisation_),
       predict_(model != nullptr ? predictor_for(*model, discretisation_) : nullptr),
       typical_(draw_cases(discretisation_.problem().parameters, Draws(0, Purpose::sample), 0,
-                          std::min(most_scouts, discretisation_.cases_at_once()))) {}
+                          std::min(max_scouts, discretisation_.cases_at_once()))) {}
 
-Survey Answerers::inspect(const Cases& cases, bool trusting,
-                          const std::function<void()>& between) const {
+Screening Answerers::check(const Cases& cases, bool trusting,
+                           const std::function<void()>& between) const {
     const std::int64_t chunk =
         streamed_cases(discretisation_.backend(), discretisation_.cases_at_once());
-    Survey found;
+    Screening found;
     for (std::int64_t first = 0; first < cases.size(); first += chunk) {
         const CaseTable table = cases.slice(first, chunk);
         while (found.extremes.cases < 2) {
@@ -53,7 +53,7 @@ Survey Answerers::inspect(const Cases& cases, bool trusting,
             greatest = std::max(greatest, table.values[i]);
         }
         if (!trusting || !are_in_family(found.extremes)) {
-            found.may_be_indefinite |= inspector_.inspect(table).may_be_indefinite;
+            found.may_be_indefinite |= checker_.check(table).may_be_indefinite;
         }
         between();
     }
@@ -77,7 +77,7 @@ bool Answerers::are_in_family(const CaseTable& extremes) const {
 std::optional<bool> Answerers::family_may_be_indefinite() {
     if (!std::exchange(is_family_inspected_, true)) {
         try {
-            family_may_be_indefinite_ = inspector_.inspect(typical_).may_be_indefinite;
+            family_may_be_indefinite_ = checker_.check(typical_).may_be_indefinite;
         } catch (const InputError&) {
             family_may_be_indefinite_.reset(); // The cases that were asked for are sound.
         }
@@ -85,7 +85,7 @@ std::optional<bool> Answerers::family_may_be_indefinite() {
     return family_may_be_indefinite_;
 }
 
-std::shared_ptr<const Solver> Answerers::solver(const Cases& cases, const Survey& found) {
+std::shared_ptr<const Solver> Answerers::solver(const Cases& cases, const Screening& found) {
     const auto fitted_to = [&](const CaseTable& typical, bool may_be_indefinite, double solves) {
         const auto made = std::make_shared<Solver>(discretisation_, typical, may_be_indefinite);
         scout_for_references(*made, typical, solves);
@@ -94,11 +94,11 @@ std::shared_ptr<const Solver> Answerers::solver(const Cases& cases, const Survey
     const std::optional<bool> of_family =
         are_in_family(found.extremes) ? family_may_be_indefinite() : std::nullopt;
     if (!of_family) {
-        return fitted_to(cases.spread(most_scouts), found.may_be_indefinite,
+        return fitted_to(cases.spread(max_scouts), found.may_be_indefinite,
                          static_cast<double>(cases.size()));
     }
     const bool may_be_indefinite = *of_family || found.may_be_indefinite;
-    const bool are_many = cases.size() >= 2 * most_scouts;
+    const bool are_many = cases.size() >= 2 * max_scouts;
     auto& kept = solvers_[{may_be_indefinite, are_many}];
     if (!kept) {
         kept = fitted_to(typical_, may_be_indefinite, are_many ? many_solves : 1);
@@ -106,9 +106,10 @@ std::shared_ptr<const Solver> Answerers::solver(const Cases& cases, const Survey
     return kept;
 }
 
-Answerer Answerers::integrator(const Query& query, const Contents& contents, const Survey& found) {
+Answerer Answerers::integrator(const Query& query, const Contents& contents,
+                               const Screening& found) {
     const Problem& problem = discretisation_.problem();
-    const Survey family{.extremes = ranges_of(problem.parameters)};
+    const Screening family{.extremes = ranges_of(problem.parameters)};
     if (!are_in_family(found.extremes) ||
         (contents.points.defined() && !has_one_time_span(problem, family.extremes))) {
         return answerer_for(discretisation_, nullptr, query, contents, found);
@@ -122,13 +123,13 @@ Answerer Answerers::integrator(const Query& query, const Contents& contents, con
     return integrator_;
 }
 
-Answerer Answerers::for_query(const Query& query, const Contents& contents, const Survey& found,
+Answerer Answerers::for_query(const Query& query, const Contents& contents, const Screening& found,
                               bool estimate) {
     if (query.integration) {
         return integrator(query, contents, found);
     }
     if (!reporter_ || !are_same(contents, reported_)) {
-        reporter_ = std::make_shared<const Reporter>(discretisation_, contents);
+        reporter_ = std::make_shared<const PostProcessor>(discretisation_, contents);
         reported_ = contents;
     }
     const auto reports = reporter_;
@@ -138,7 +139,7 @@ Answerer Answerers::for_query(const Query& query, const Contents& contents, cons
                                                                std::int64_t) {
                 const Batch batch = discretisation_.batch(parameters);
                 const at::Tensor start =
-                    predict_ ? predict_(batch, lift_) : improver->first_guess(batch);
+                    predict_ ? predict_(batch, lift_) : improver->initial_guess(batch);
                 if (improver) {
                     return reports->rows(batch, improver->solve(batch, start, tolerance));
                 }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "iganet/io/query/query.h"
-#include "iganet/io/query/sweep.h"
+#include "iganet/check/case_checker.h"
 #include "iganet/model/predictor.h"
-#include "iganet/operator/inspector.h"
+#include "iganet/query/query.h"
+#include "iganet/query/sweep.h"
 
 namespace iganet::api {
 
@@ -22,24 +22,24 @@ public:
 
     /// Throws an InputError about the first faulty case. If `trusting`, it takes those within the
     /// ranges to be sound. Calls `between` after each chunk.
-    [[nodiscard]] Survey inspect(const Cases& cases, bool trusting,
-                                 const std::function<void()>& between) const;
+    [[nodiscard]] Screening check(const Cases& cases, bool trusting,
+                                  const std::function<void()>& between) const;
 
     /// It serves until the next call. Unless `estimate`, it gives the network's answers unchecked.
     [[nodiscard]] Answerer for_query(const Query& query, const Contents& contents,
-                                     const Survey& found, bool estimate);
+                                     const Screening& found, bool estimate);
 
 private:
     [[nodiscard]] bool are_in_family(const CaseTable& extremes) const;
     /// None if some cases of the family are faulty.
     [[nodiscard]] std::optional<bool> family_may_be_indefinite();
-    [[nodiscard]] std::shared_ptr<const Solver> solver(const Cases& cases, const Survey& found);
+    [[nodiscard]] std::shared_ptr<const Solver> solver(const Cases& cases, const Screening& found);
     [[nodiscard]] Answerer integrator(const Query& query, const Contents& contents,
-                                      const Survey& found);
+                                      const Screening& found);
 
     Discretisation discretisation_;
     const Model* model_;
-    Inspector inspector_;
+    CaseChecker checker_;
     Lift lift_;
     Predictor predict_;
     CaseTable typical_;
@@ -48,7 +48,7 @@ private:
     /// By whether they take indefinite operators, and whether they have scouted for many cases.
     std::map<std::pair<bool, bool>, std::shared_ptr<const Solver>> solvers_;
     /// These two are the latest only.
-    std::shared_ptr<const Reporter> reporter_;
+    std::shared_ptr<const PostProcessor> reporter_;
     Contents reported_;
     Answerer integrator_{};
     Contents integrated_;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "iganet/iganet.h"
-#include "iganet/io/query/cases.h"
-#include "iganet/io/results.h"
+#include "iganet/query/cases.h"
+#include "iganet/results/post_processor.h"
 
 /// Checks the arguments of a call, and turns them into what the layers below take.
 namespace iganet::api {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "iganet/iganet.h"
-#include "iganet/io/results.h"
+#include "iganet/results/post_processor.h"
 
 namespace iganet::api {
 
-/// Gathers in memory what Reporter::write() puts into a file.
+/// Gathers in memory what PostProcessor::write() puts into a file.
 class Collector {
 public:
     /// For so many `cases`. What `extremes` have alike, all cases have. `discretisation` must

@@ -7,8 +7,8 @@
 #include "iganet/base/error.h"
 #include "iganet/base/limits.h"
 #include "iganet/base/text.h"
-#include "iganet/io/config/shape_files.h"
-#include "iganet/io/run/training_run.h"
+#include "iganet/config/shape_files.h"
+#include "iganet/run/training_run.h"
 
 namespace iganet::v1 {
 
@@ -26,7 +26,7 @@ struct Inside {
 
     static Config load(LoadedConfig loaded, const std::function<ConfigText()>& read) {
         // The warnings come again when the config is used.
-        api::as_guest({}, api::Uses::memory, [&] {
+        api::call_isolated({}, api::Uses::memory, [&] {
             loaded.text = read();
             loaded.parameters = api::public_parameters(
                 at_place(loaded.origin, [&] { return read_config(loaded.text).problem; }));
@@ -89,10 +89,10 @@ Training train(const Config& config, const std::filesystem::path& folder, const 
         throw InputError("the name of the folder is empty");
     }
     const LoadedConfig& loaded = Inside::of(config);
-    const api::Workplace workplace = api::Workplace::open(options);
+    const api::ExecutionContext context = api::ExecutionContext::open(options);
     api::StopRequest should_stop(schedule.should_stop);
     RunOutcome outcome;
-    std::vector<std::string> warnings = api::as_guest(workplace, api::Uses::hdf5, [&] {
+    std::vector<std::string> warnings = api::call_isolated(context, api::Uses::hdf5, [&] {
         // The host may change its directory while this runs.
         RunRequest request{.origin = loaded.origin,
                            .overrides = loaded.overrides,
@@ -103,9 +103,9 @@ Training train(const Config& config, const std::filesystem::path& folder, const 
         request.overrides.insert(request.overrides.end(), more.begin(), more.end());
         at_place(loaded.origin, [&] {
             request.config = read_config(with_overrides(loaded.text, more), Constants::folded);
-            skip_folded_shapes(request.config, workplace.backend);
+            skip_folded_shapes(request.config, context.backend);
         });
-        outcome = run_training(request, workplace.backend);
+        outcome = run_training(request, context.backend);
     });
     should_stop.rethrow();
     return {outcome.stopped,    outcome.missed_target, outcome.steps,      outcome.seconds,
@@ -113,10 +113,10 @@ Training train(const Config& config, const std::filesystem::path& folder, const 
 }
 
 Model::Model(const std::filesystem::path& checkpoint, const Options& options) {
-    const api::Workplace workplace = api::Workplace::open(options);
-    service_ = std::make_shared<Service>(workplace, api::Uses::hdf5, [&] {
+    const api::ExecutionContext context = api::ExecutionContext::open(options);
+    service_ = std::make_shared<Service>(context, api::Uses::hdf5, [&] {
         const auto trained =
-            std::make_shared<const TrainedModel>(load_model(checkpoint, workplace.backend));
+            std::make_shared<const TrainedModel>(load_model(checkpoint, context.backend));
         return Service::Subject{trained->model.discretisation(), trained};
     });
 }
@@ -125,11 +125,11 @@ Model Model::with_geometry(const std::vector<std::string>& files) const {
     if (files.empty()) {
         throw InputError("geometry: there are no files");
     }
-    const api::Workplace& workplace = service_->workplace();
+    const api::ExecutionContext& context = service_->context();
     Model other;
-    other.service_ = std::make_shared<Service>(workplace, api::Uses::memory, [&] {
+    other.service_ = std::make_shared<Service>(context, api::Uses::memory, [&] {
         const auto& trained = service_->trained();
-        return Service::Subject{trained->problem_on(files, workplace.backend), trained, files};
+        return Service::Subject{trained->problem_on(files, context.backend), trained, files};
     });
     return other;
 }
@@ -144,12 +144,12 @@ Results Model::predict(const Cases& cases, const Query& query) const {
 
 Solver::Solver(const Config& config, const Options& options) {
     const LoadedConfig& loaded = Inside::of(config);
-    const api::Workplace workplace = api::Workplace::open(options);
-    service_ = std::make_shared<Service>(workplace, api::Uses::memory, [&] {
+    const api::ExecutionContext context = api::ExecutionContext::open(options);
+    service_ = std::make_shared<Service>(context, api::Uses::memory, [&] {
         return at_place(loaded.origin, [&] {
             iganet::Config read = read_config(loaded.text);
-            skip_folded_shapes(read, workplace.backend);
-            return Service::Subject{Discretisation(read.problem, workplace.backend), nullptr,
+            skip_folded_shapes(read, context.backend);
+            return Service::Subject{Discretisation(read.problem, context.backend), nullptr,
                                     loaded.geometry};
         });
     });

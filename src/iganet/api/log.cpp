@@ -5,19 +5,19 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/base_sink.h>
 
-#include "iganet/api/guest.h"
+#include "iganet/api/isolation.h"
 
 namespace iganet::api {
 namespace {
 
-thread_local Listener* present_listener = nullptr;
+thread_local LogCapture* active_capture = nullptr;
 
-class ListenerSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+class CaptureSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
 protected:
     void sink_it_(const spdlog::details::log_msg& message) override {
-        if (present_listener != nullptr) {
-            present_listener->hear({message.payload.begin(), message.payload.end()},
-                                   message.level >= spdlog::level::warn);
+        if (active_capture != nullptr) {
+            active_capture->hear({message.payload.begin(), message.payload.end()},
+                                 message.level >= spdlog::level::warn);
         }
     }
 
@@ -26,12 +26,12 @@ protected:
 
 } // namespace
 
-Listener::Listener(bool verbose)
-    : verbose_(verbose), outer_(std::exchange(present_listener, this)) {}
+LogCapture::LogCapture(bool verbose)
+    : verbose_(verbose), outer_(std::exchange(active_capture, this)) {}
 
-Listener::~Listener() { present_listener = outer_; }
+LogCapture::~LogCapture() { active_capture = outer_; }
 
-void Listener::hear(const std::string& line, bool is_warning) {
+void LogCapture::hear(const std::string& line, bool is_warning) {
     if (is_warning) {
         warnings_.push_back(in_library_terms(line));
     }
@@ -49,13 +49,13 @@ bool is_heard(spdlog::level::level_enum level) asm(
 
 spdlog::logger* own_logger() {
     // Never destroyed, since the host may still call while it exits.
-    static auto* const logger = new spdlog::logger("iganet", std::make_shared<ListenerSink>());
+    static auto* const logger = new spdlog::logger("iganet", std::make_shared<CaptureSink>());
     return logger;
 }
 
 bool is_heard(spdlog::level::level_enum level) {
-    return present_listener != nullptr &&
-           level >= (present_listener->is_verbose() ? spdlog::level::info : spdlog::level::warn);
+    return active_capture != nullptr &&
+           level >= (active_capture->is_verbose() ? spdlog::level::info : spdlog::level::warn);
 }
 
 } // namespace iganet::api

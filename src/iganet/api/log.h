@@ -6,13 +6,13 @@
 namespace iganet::api {
 
 /// While it lives, it hears what the library logs on this thread. The host's own spdlog never does.
-class Listener {
+class LogCapture {
 public:
     /// If `verbose`, all lines go to standard error as well.
-    explicit Listener(bool verbose);
-    Listener(const Listener&) = delete;
-    Listener& operator=(const Listener&) = delete;
-    ~Listener();
+    explicit LogCapture(bool verbose);
+    LogCapture(const LogCapture&) = delete;
+    LogCapture& operator=(const LogCapture&) = delete;
+    ~LogCapture();
 
     [[nodiscard]] bool is_verbose() const { return verbose_; }
     [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
@@ -21,7 +21,7 @@ public:
 private:
     bool verbose_;
     std::vector<std::string> warnings_;
-    Listener* outer_; ///< that of a call whose callback has made this one
+    LogCapture* outer_; ///< that of a call whose callback has made this one
 };
 
 } // namespace iganet::api

@@ -5,15 +5,16 @@
 #include "iganet/api/arguments.h"
 #include "iganet/api/collector.h"
 #include "iganet/base/error.h"
-#include "iganet/io/query/answerer.h"
-#include "iganet/io/query/digest.h"
-#include "iganet/io/query/integration.h"
+#include "iganet/query/evaluator.h"
+#include "iganet/query/integration.h"
+#include "iganet/query/result_summary.h"
 
 namespace iganet::v1 {
 
-Service::Service(api::Workplace workplace, api::Uses uses, const std::function<Subject()>& load)
-    : workplace_(std::move(workplace)) {
-    unsaid_warnings_ = api::as_guest(workplace_, uses, [&] {
+Service::Service(api::ExecutionContext context, api::Uses uses,
+                 const std::function<Subject()>& load)
+    : context_(std::move(context)) {
+    unsaid_warnings_ = api::call_isolated(context_, uses, [&] {
         const Subject subject = load();
         trained_ = subject.trained;
         geometry_ = subject.geometry;
@@ -38,10 +39,11 @@ std::string Service::fill(Results& results, const Cases& cases, const Query& ask
     const bool estimate = asked.estimate || asked.tolerance || !trained_;
     // Training has inspected the family, but not what a function or a file has put in since.
     const bool is_familiar = count_functions(problem().parameters) == 0 && geometry_.empty();
-    const Survey found = answerers_->inspect(query.cases, is_familiar && !estimate, between_chunks);
+    const Screening found =
+        answerers_->check(query.cases, is_familiar && !estimate, between_chunks);
     const Answerer answerer = answerers_->for_query(query, contents, found, estimate);
 
-    Digest digest(problem(), tolerance_of(query, trained_ ? &trained_->model : nullptr));
+    ResultSummary digest(problem(), tolerance_of(query, trained_ ? &trained_->model : nullptr));
     api::Collector collector(answerers_->discretisation(), contents, query.cases.size(),
                              found.extremes);
     sweep(query.cases, answerer, {}, [&](const at::Tensor& parameters, const State& rows) {
@@ -66,7 +68,7 @@ Results Service::answer(const Cases& cases, const Query& query) {
     Results results;
     std::string misses;
     try {
-        results.warnings = api::as_guest(workplace_, api::Uses::memory, [&] {
+        results.warnings = api::call_isolated(context_, api::Uses::memory, [&] {
             misses = fill(results, cases, query, [&] {
                 if (should_stop()) {
                     throw iganet::RunError("stopped on request");

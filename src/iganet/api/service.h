@@ -1,7 +1,7 @@
 #pragma once
 
 #include "iganet/api/answerers.h"
-#include "iganet/api/guest.h"
+#include "iganet/api/isolation.h"
 
 namespace iganet::v1 {
 
@@ -15,9 +15,9 @@ public:
     };
 
     /// `load` runs as a guest. Its warnings come with the first results.
-    Service(api::Workplace workplace, api::Uses uses, const std::function<Subject()>& load);
+    Service(api::ExecutionContext context, api::Uses uses, const std::function<Subject()>& load);
 
-    [[nodiscard]] const api::Workplace& workplace() const { return workplace_; }
+    [[nodiscard]] const api::ExecutionContext& context() const { return context_; }
     [[nodiscard]] const std::shared_ptr<const TrainedModel>& trained() const { return trained_; }
     [[nodiscard]] const Problem& problem() const { return answerers_->discretisation().problem(); }
 
@@ -28,7 +28,7 @@ private:
     std::string fill(Results& results, const Cases& cases, const Query& asked,
                      const std::function<void()>& between_chunks);
 
-    api::Workplace workplace_;
+    api::ExecutionContext context_;
     std::shared_ptr<const TrainedModel> trained_;
     std::vector<std::string> geometry_;
     std::unique_ptr<api::Answerers> answerers_;

@@ -186,7 +186,7 @@ void repeat_steps(const RecurrenceSpec& spec, const at::Tensor& variables, const
                                       .stored = variables.unsqueeze(0)})
                                     .stored[0];
         variables.slice(0, 0, count(spec.next)).copy_(next.slice(0, 0, -1));
-        if (!spec.goes_on.is(1) && !any_of(next[-1] != 0)) {
+        if (!spec.continues.is(1) && !any_of(next[-1] != 0)) {
             return;
         }
     }

@@ -13,8 +13,8 @@ public:
         forest.levels.resize(grid.size());
     }
 
-    int root(int tensor, int component, const TensorBasis& given, const Point& lean = {}) {
-        leans_[tensor] = lean;
+    int root(int tensor, int component, const TensorBasis& given, const Point& upwinding = {}) {
+        upwinding_[tensor] = upwinding;
         const auto [entry, added] = roots_.try_emplace({tensor, component}, count(forest_->roots));
         if (added) {
             TensorBasis& basis = bases_[tensor] = given;
@@ -49,7 +49,7 @@ private:
         if (added) {
             const Rule& rule = (*grid_)[axis];
             const BandMatrix matrix =
-                test_matrix(bases_[tensor][axis], rule.points, order, leans_[tensor][axis]);
+                test_matrix(bases_[tensor][axis], rule.points, order, upwinding_[tensor][axis]);
             forest_->tables.push_back(weighted_ ? matrix.scaled(rule.weights) : matrix);
         }
         return entry->second;
@@ -59,7 +59,7 @@ private:
     const Grid* grid_;
     bool weighted_;
     std::map<int, TensorBasis> bases_;
-    std::map<int, Point> leans_;
+    std::map<int, Point> upwinding_;
     std::map<std::pair<int, int>, int> roots_;
     std::map<std::tuple<int, int, int>, int> tables_;
 };
@@ -76,13 +76,13 @@ GridPlan::GridPlan(const GridSpec& spec) : outputs(spec.stored), stored(count(sp
         const Integral& integral = spec.integrals[index];
         integral_sizes.push_back(integral.components * size_of(integral.basis));
         for (int component = 0; component < integral.components; ++component) {
-            tests.root(index, component, integral.basis, integral.lean);
+            tests.root(index, component, integral.basis, integral.upwinding);
         }
         for (const auto& [component, orders, coefficient] : integral.terms) {
             if (!coefficient.is(0)) {
-                const int output =
-                    stored +
-                    tests.leaf(tests.root(index, component, integral.basis, integral.lean), orders);
+                const int output = stored + tests.leaf(tests.root(index, component, integral.basis,
+                                                                  integral.upwinding),
+                                                       orders);
                 outputs.resize(std::max(count(outputs), output + 1));
                 outputs[output] = outputs[output] + coefficient;
             }

@@ -17,7 +17,7 @@ struct Integral {
     TensorBasis basis;
     int components = 1;
     std::vector<Term> terms;
-    Point lean{}; ///< [axis]: the test functions are v + lean v'
+    Point upwinding{}; ///< [axis]: the test functions are v + lean v'
 
     /// The plain integrals of some expressions over the domain of `basis`.
     static Integral of(const std::vector<Expr>& integrands, const TensorBasis& basis) {

@@ -12,20 +12,20 @@ namespace iganet {
 /// row for each step.
 struct RecurrenceSpec {
     std::vector<Expr> next; ///< [variable]
-    Expr goes_on = 1;       ///< a case for which this is 0 takes no more steps
+    Expr continues = 1;     ///< a case for which this is 0 takes no more steps
 
     static Expr variable(int index) { return Expr(Symbol{Symbol::Kind::stored, index}); }
     static Expr column(int index) { return Expr(Symbol{Symbol::Kind::parameter, index}); }
 
     /// For back ends whose cases step together: `next`, but unchanged where a case has stopped, and
-    /// then `goes_on`.
+    /// then `continues`.
     [[nodiscard]] std::vector<Expr> in_lockstep() const {
         std::vector<Expr> roots;
         roots.reserve(next.size() + 1);
         for (int i = 0; i < count(next); ++i) {
-            roots.push_back(select(goes_on, next[i], variable(i)));
+            roots.push_back(select(continues, next[i], variable(i)));
         }
-        roots.push_back(goes_on);
+        roots.push_back(continues);
         return roots;
     }
 };

@@ -14,7 +14,7 @@ public:
         std::iota(parents_.begin(), parents_.end(), 0);
     }
 
-    std::int64_t leader(std::int64_t member) {
+    std::int64_t master(std::int64_t member) {
         while (parents_[member] != member) {
             member = parents_[member] = parents_[parents_[member]];
         }
@@ -22,12 +22,12 @@ public:
     }
 
     void join(std::int64_t a, std::int64_t b) {
-        a = leader(a);
-        b = leader(b);
+        a = master(a);
+        b = master(b);
         parents_[std::max(a, b)] = std::min(a, b);
     }
 
-    std::vector<std::int64_t> leaders() {
+    std::vector<std::int64_t> masters() {
         for (std::int64_t& parent : parents_) {
             parent = parents_[parent];
         }

@@ -87,7 +87,7 @@ void require_readable(const fs::path& path) {
     }
 }
 
-std::string read_text(const fs::path& path, std::int64_t most_bytes) {
+std::string read_text(const fs::path& path, std::int64_t max_bytes) {
     require_readable(path);
     note_input(path);
     return at_place(path.string(), [&] {
@@ -98,9 +98,9 @@ std::string read_text(const fs::path& path, std::int64_t most_bytes) {
         std::array<char, 1U << 16U> buffer{};
         while (stream.read(buffer.data(), buffer.size()) || stream.gcount() > 0) {
             bytes.append(buffer.data(), stream.gcount());
-            if (std::max(size, std::ssize(bytes)) > most_bytes) {
+            if (std::max(size, std::ssize(bytes)) > max_bytes) {
                 throw InputError(fmt::format("the file is too large: the limit is {} bytes{}",
-                                             most_bytes,
+                                             max_bytes,
                                              no_size ? "" : fmt::format(", and it has {}", size)));
             }
         }

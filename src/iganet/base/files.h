@@ -14,7 +14,7 @@ void require_readable(const std::filesystem::path& path);
 
 /// A whole file, through decode_text().
 std::string read_text(const std::filesystem::path& path,
-                      std::int64_t most_bytes = limits::text_file_bytes);
+                      std::int64_t max_bytes = limits::text_file_bytes);
 
 /// Throws the RunError that says so.
 [[noreturn]] void cannot_write(const std::filesystem::path& path, std::string_view cause);

@@ -83,8 +83,8 @@ std::optional<std::string> processor_entry(std::initializer_list<std::string_vie
 
 } // namespace
 
-Allowance control_group_allowance(const std::filesystem::path& root) {
-    Allowance least;
+ResourceLimits control_group_limits(const std::filesystem::path& root) {
+    ResourceLimits least;
     for (const std::filesystem::path& group : control_groups(root)) {
         least.bytes = std::min({least.bytes, number_in(group / "memory.max"),
                                 number_in(group / "memory.limit_in_bytes")});
@@ -115,7 +115,7 @@ void share_node(const Ranks& ranks) {
 int usable_cores() {
     const cpu_set_t mask = affinity();
     double cores = CPU_COUNT(&mask) > 0 ? CPU_COUNT(&mask) : std::thread::hardware_concurrency();
-    cores = std::min(cores / ranks_on_cores, control_group_allowance().cores / ranks_on_node);
+    cores = std::min(cores / ranks_on_cores, control_group_limits().cores / ranks_on_node);
     for (const char* name : {"SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS"}) {
         cores = std::min(cores, environment_number(name).value_or(cores));
     }
@@ -132,7 +132,7 @@ double usable_memory() {
                                              environment_number("SLURM_CPUS_ON_NODE").value_or(0));
         return std::min({static_cast<double>(sysconf(_SC_PHYS_PAGES)) *
                              static_cast<double>(sysconf(_SC_PAGESIZE)),
-                         control_group_allowance().bytes,
+                         control_group_limits().bytes,
                          granted > 0 ? granted * (1 << 20) : HUGE_VAL});
     }();
     double bytes = of_node / ranks_on_node - resident;

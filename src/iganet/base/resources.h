@@ -8,13 +8,13 @@
 
 namespace iganet {
 
-struct Allowance {
+struct ResourceLimits {
     double cores = HUGE_VAL;
     double bytes = HUGE_VAL;
 };
 
 /// What the control groups of this process allow, by the /proc and /sys under `root`.
-Allowance control_group_allowance(const std::filesystem::path& root = "/");
+ResourceLimits control_group_limits(const std::filesystem::path& root = "/");
 
 /// From now on, this process counts on no more than its share of what `ranks` have in common.
 void share_node(const Ranks& ranks);

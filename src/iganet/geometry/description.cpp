@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "iganet/base/text.h"
-#include "iganet/geometry/outline.h"
+#include "iganet/geometry/patch_samples.h"
 
 namespace iganet {
 namespace {
@@ -52,12 +52,13 @@ WorstJacobian worst_jacobian(const Geometry& geometry, int patch,
         volume < 0};
 }
 
-std::string describe_side(const Geometry& geometry, const Outlines& outlines, const Side& side) {
-    const Outline& outline = outlines[side];
-    const Grid grid = restricted(fine_samples(outline.basis()), outline.basis(), side);
+std::string describe_side(const Geometry& geometry, const GeometrySamples& samples,
+                          const Side& side) {
+    const PatchSamples& patch_samples = samples[side];
+    const Grid grid = restricted(fine_samples(patch_samples.basis()), patch_samples.basis(), side);
     Box box;
     for (std::int64_t i = 0; i < size_of(grid); ++i) {
-        box.add(outline.image(point_of(grid, i)));
+        box.add(patch_samples.image(point_of(grid, i)));
     }
     std::vector<std::string> names;
     for (const auto& [name, sides] : geometry.boundaries) {
@@ -65,8 +66,8 @@ std::string describe_side(const Geometry& geometry, const Outlines& outlines, co
             names.push_back(fmt::format("\"{}\"", name));
         }
     }
-    return fmt::format("  {:<8}  {} to {}{}{}\n", geometry.name_of(side), outlines.format(box.low),
-                       outlines.format(box.high), names.empty() ? "" : "  in ", join(names));
+    return fmt::format("  {:<8}  {} to {}{}{}\n", geometry.name_of(side), samples.format(box.low),
+                       samples.format(box.high), names.empty() ? "" : "  in ", join(names));
 }
 
 std::string describe_patch(const Patch& patch, const WorstJacobian& jacobian) {
@@ -83,7 +84,7 @@ std::string describe_patch(const Patch& patch, const WorstJacobian& jacobian) {
 } // namespace
 
 std::string describe(const Geometry& geometry, const std::vector<double>& parameters) {
-    const Outlines outlines(geometry, parameters);
+    const GeometrySamples samples(geometry, parameters);
     const std::vector<Side> outer = geometry.outer_sides();
     const int patches = count(geometry.patches);
     std::string text = fmt::format(
@@ -103,11 +104,11 @@ std::string describe(const Geometry& geometry, const std::vector<double>& parame
     }
     text += outer.empty() ? "" : "outer sides, with their bounding boxes\n";
     for (const Side& side : outer) {
-        text += describe_side(geometry, outlines, side);
+        text += describe_side(geometry, samples, side);
     }
     std::string collapsed;
     for (const Side& side : geometry.all_sides()) {
-        collapsed += geometry.is_collapsed(side) ? describe_side(geometry, outlines, side) : "";
+        collapsed += geometry.is_collapsed(side) ? describe_side(geometry, samples, side) : "";
     }
     text += collapsed.empty() ? "" : "collapsed sides\n" + collapsed;
     const auto worst = std::ranges::min_element(jacobians, {}, &WorstJacobian::value);
@@ -115,7 +116,7 @@ std::string describe(const Geometry& geometry, const std::vector<double>& parame
                               "and below 0 folded",
                               worst->value,
                               geometry.name_of(static_cast<int>(worst - jacobians.begin())),
-                              outlines.format(worst->place));
+                              samples.format(worst->place));
 }
 
 } // namespace iganet

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "iganet/formula/expr.h"
-#include "iganet/geometry/gluing.h"
+#include "iganet/geometry/connectivity.h"
 #include "iganet/spline/knots.h"
 
 namespace iganet {

@@ -63,12 +63,12 @@ Point bounded_step(const LocalMap& map, const Point& at, const Probe& probe) {
     const Point wanted = moved(at, 1, step);
     const Point allowed = probe.clamped(wanted);
     int blocked = -1;
-    double least_share = HUGE_VAL;
+    double min_share = HUGE_VAL;
     for (int axis = 0; axis < max_axes; ++axis) {
         if (const double share = (allowed[axis] - at[axis]) / step[axis];
-            allowed[axis] != wanted[axis] && share < least_share) {
+            allowed[axis] != wanted[axis] && share < min_share) {
             blocked = axis;
-            least_share = share;
+            min_share = share;
         }
     }
     if (blocked < 0) {

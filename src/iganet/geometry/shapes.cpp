@@ -96,7 +96,7 @@ double deviation(const Spline& given, const Spline& fitted, int dimension) {
 }
 
 void connect_file(ShapeFile& file) {
-    at_place(file.name, [&] { connect(file.geometry, Outlines(file.geometry, {})); });
+    at_place(file.name, [&] { connect(file.geometry, GeometrySamples(file.geometry, {})); });
 }
 
 } // namespace

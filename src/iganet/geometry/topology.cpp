@@ -7,27 +7,29 @@
 namespace iganet {
 namespace {
 
-bool has_no_extent(const Collapse& collapse, const Outline& outline) {
-    return std::ranges::all_of(line_starts(collapse, outline.shape()), [&](std::int64_t entry) {
-        return outline.length_through(entry, collapse.axis) < 1e-5 * outline.extent(collapse.axis);
-    });
+bool has_no_extent(const Collapse& collapse, const PatchSamples& patch_samples) {
+    return std::ranges::all_of(line_starts(collapse, patch_samples.shape()),
+                               [&](std::int64_t entry) {
+                                   return patch_samples.length_through(entry, collapse.axis) <
+                                          1e-5 * patch_samples.extent(collapse.axis);
+                               });
 }
 
-std::vector<Collapse> find_collapses(const Geometry& geometry, const Outlines& outlines) {
+std::vector<Collapse> find_collapses(const Geometry& geometry, const GeometrySamples& samples) {
     std::vector<Collapse> found;
     for (const Side& side : geometry.all_sides()) {
         for (int axis = 0; axis < geometry.axes(); ++axis) {
             if (axis == side.axis) {
                 continue;
             }
-            const Outline& outline = outlines[side];
+            const PatchSamples& patch_samples = samples[side];
             const int third = 3 - axis - side.axis;
-            if (has_no_extent({{side}, axis}, outline)) {
+            if (has_no_extent({{side}, axis}, patch_samples)) {
                 found.push_back({{side}, axis});
             } else if (third < geometry.axes() && third > side.axis) {
                 for (const bool high : {false, true}) {
                     const Collapse edge{{side, {side.patch, third, high}}, axis};
-                    if (has_no_extent(edge, outline)) {
+                    if (has_no_extent(edge, patch_samples)) {
                         found.push_back(edge);
                     }
                 }
@@ -37,16 +39,16 @@ std::vector<Collapse> find_collapses(const Geometry& geometry, const Outlines& o
     return found;
 }
 
-void join_listed(Geometry& geometry, const Outlines& outlines) {
+void join_listed(Geometry& geometry, const GeometrySamples& samples) {
     for (const auto& [one, other] : geometry.listed_interfaces) {
         const auto [first, second] = std::minmax(one, other);
         if (first == second || geometry.is_collapsed(first) || geometry.slits.contains(first) ||
             geometry.slits.contains(second) || geometry.neighbour(first) == second) {
             continue;
         }
-        const Interface fit = outlines.best_fit(first, second);
-        if (const double gap = outlines.mismatch(fit);
-            gap > std::max(outlines.tolerance(first), 2e-4 * outlines[first].width(first))) {
+        const Interface fit = samples.best_fit(first, second);
+        if (const double gap = samples.mismatch(fit);
+            gap > std::max(samples.tolerance(first), 2e-4 * samples[first].width(first))) {
             throw InputError(fmt::format(
                 "the file joins side {} of {} to side {} of {}, but their points are up to {:.3g} "
                 "apart: there is a gap or an overlap, or the two do not run alike from end to end",
@@ -57,15 +59,15 @@ void join_listed(Geometry& geometry, const Outlines& outlines) {
     }
 }
 
-void join_coinciding(Geometry& geometry, const Outlines& outlines) {
+void join_coinciding(Geometry& geometry, const GeometrySamples& samples) {
     std::vector<Side> sides = geometry.outer_sides();
     std::erase_if(sides, [&](const Side& side) { return geometry.slits.contains(side); });
     std::vector<Point> centres;
     for (const Side& side : sides) {
-        centres.push_back(outlines[side].centre(side));
+        centres.push_back(samples[side].centre(side));
     }
     for (int i = 0; i < count(sides); ++i) {
-        const double tolerance = outlines.tolerance(sides[i]);
+        const double tolerance = samples.tolerance(sides[i]);
         for (int j = i + 1; j < count(sides); ++j) {
             if (!(distance(centres[i], centres[j]) < tolerance) ||
                 (geometry.listed_outer.contains(sides[i]) &&
@@ -73,9 +75,9 @@ void join_coinciding(Geometry& geometry, const Outlines& outlines) {
                 continue;
             }
             // A patch that comes back the way it went is folded, which is found elsewhere.
-            const Interface fit = outlines.best_fit(sides[i], sides[j]);
-            if (outlines.mismatch(fit) < std::min(tolerance, outlines.tolerance(sides[j])) &&
-                (sides[i].patch != sides[j].patch || outlines.cosine(fit) < 0.999)) {
+            const Interface fit = samples.best_fit(sides[i], sides[j]);
+            if (samples.mismatch(fit) < std::min(tolerance, samples.tolerance(sides[j])) &&
+                (sides[i].patch != sides[j].patch || samples.cosine(fit) < 0.999)) {
                 geometry.interfaces.push_back(fit);
             }
         }
@@ -84,16 +86,16 @@ void join_coinciding(Geometry& geometry, const Outlines& outlines) {
 
 /// The pairs that one shift makes.
 std::vector<Interface> pairs_under(const Point& shift, const std::vector<Side>& sides,
-                                   const Outlines& outlines) {
+                                   const GeometrySamples& samples) {
     std::vector<Interface> pairs;
     for (const Side& first : sides) {
-        const Point centre = moved(outlines[first].centre(first), 1, shift);
-        const double tolerance = outlines.tolerance(first);
+        const Point centre = moved(samples[first].centre(first), 1, shift);
+        const double tolerance = samples.tolerance(first);
         for (const Side& second : sides) {
             if (first < second || length(shift) > tolerance) {
-                if (distance(centre, outlines[second].centre(second)) < tolerance) {
-                    const Interface fit = outlines.best_fit(first, second, shift);
-                    if (outlines.mismatch(fit, shift) < tolerance && outlines.cosine(fit) < 0) {
+                if (distance(centre, samples[second].centre(second)) < tolerance) {
+                    const Interface fit = samples.best_fit(first, second, shift);
+                    if (samples.mismatch(fit, shift) < tolerance && samples.cosine(fit) < 0) {
                         pairs.push_back(fit);
                     }
                 }
@@ -105,26 +107,26 @@ std::vector<Interface> pairs_under(const Point& shift, const std::vector<Side>& 
 
 } // namespace
 
-void connect(Geometry& geometry, const Outlines& outlines) {
-    geometry.collapses = find_collapses(geometry, outlines);
+void connect(Geometry& geometry, const GeometrySamples& samples) {
+    geometry.collapses = find_collapses(geometry, samples);
     geometry.interfaces.clear();
-    join_listed(geometry, outlines);
-    join_coinciding(geometry, outlines);
+    join_listed(geometry, samples);
+    join_coinciding(geometry, samples);
     std::ranges::sort(geometry.interfaces, {},
                       [](const Interface& one) { return std::pair(one.first, one.second); });
     for (const Interface& interface : geometry.interfaces) {
         // Surfaces may meet at any angle.
-        if (outlines.cosine(interface) > 0.999) {
+        if (samples.cosine(interface) > 0.999) {
             const Side& side = interface.first;
             throw InputError(fmt::format(
                 "{} and {} overlap: both lie on the same side of where they meet, near {}",
                 geometry.name_of(side.patch), geometry.name_of(interface.second.patch),
-                outlines.format(outlines[side].centre(side))));
+                samples.format(samples[side].centre(side))));
         }
     }
 }
 
-std::vector<Interface> pair_shifted(std::vector<Side> sides, const Outlines& outlines) {
+std::vector<Interface> pair_shifted(std::vector<Side> sides, const GeometrySamples& samples) {
     std::vector<Interface> pairs;
     while (!sides.empty()) {
         // Of the shifts that take the first side somewhere, that which takes most others along.
@@ -132,9 +134,8 @@ std::vector<Interface> pair_shifted(std::vector<Side> sides, const Outlines& out
         std::vector<Interface> best;
         double shortest = HUGE_VAL;
         for (const Side& other : std::span(sides).subspan(1)) {
-            const Point shift =
-                moved(outlines[other].centre(other), -1, outlines[side].centre(side));
-            const std::vector<Interface> made = pairs_under(shift, sides, outlines);
+            const Point shift = moved(samples[other].centre(other), -1, samples[side].centre(side));
+            const std::vector<Interface> made = pairs_under(shift, sides, samples);
             if (!made.empty() && made.front().first == side &&
                 std::pair(made.size(), -length(shift)) > std::pair(best.size(), -shortest)) {
                 best = made;

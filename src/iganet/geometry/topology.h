@@ -1,20 +1,21 @@
 #pragma once
 
-#include "iganet/geometry/outline.h"
+#include "iganet/geometry/patch_samples.h"
 
 namespace iganet {
 
 /// Finds the interfaces and collapses of a geometry from where its points are in one case. Throws
 /// an InputError if two sides that the file lists as an interface do not meet, or if two patches
 /// lie on the same side of one.
-void connect(Geometry& geometry, const Outlines& outlines);
+void connect(Geometry& geometry, const GeometrySamples& samples);
 
 /// Throws an InputError that names the patches if a connected geometry has a gap, an overlap, or
 /// sides that touch without being joined. Returns warnings of what may be meant so.
-std::vector<std::string> require_tight(const Geometry& geometry, const Outlines& outlines,
-                                       const std::vector<double>& parameters);
+std::vector<std::string> require_watertight(const Geometry& geometry,
+                                            const GeometrySamples& samples,
+                                            const std::vector<double>& parameters);
 
 /// Pairs each of `sides` that it can with a shifted copy that faces the other way.
-std::vector<Interface> pair_shifted(std::vector<Side> sides, const Outlines& outlines);
+std::vector<Interface> pair_shifted(std::vector<Side> sides, const GeometrySamples& samples);
 
 } // namespace iganet

@@ -80,7 +80,7 @@ std::shared_ptr<const Shapes> take_shapes(State& state) {
 }
 
 /// Reads all datasets, and nothing that lies outside the file.
-class Unpacker {
+class DatasetReader {
 public:
     State state;
 
@@ -142,9 +142,9 @@ Checkpoint load_checkpoint(const std::filesystem::path& path) {
             throw InputError("this file holds no model; give the checkpoint.h5 of a run");
         }
         checkpoint.step = file.getAttribute("step").read<std::int64_t>();
-        Unpacker unpacker;
-        unpacker.read(file.getGroup("/"), "", 0);
-        checkpoint.state = std::move(unpacker.state);
+        DatasetReader reader;
+        reader.read(file.getGroup("/"), "", 0);
+        checkpoint.state = std::move(reader.state);
         checkpoint.config = {take_text(checkpoint.state, "config/json"),
                              take_text(checkpoint.state, "config/geometry_file"),
                              take_shapes(checkpoint.state)};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "iganet/io/config/config.h"
+#include "iganet/config/config.h"
 #include "iganet/model/state.h"
 
 namespace iganet {

@@ -178,14 +178,14 @@ void write_tensor(HighFive::File& file, const std::string& name, const at::Tenso
         .write_raw(static_cast<const char*>(host.const_data_ptr()), type_of(host));
 }
 
-at::Tensor read_tensor(const HighFive::DataSet& dataset, double most_bytes) {
+at::Tensor read_tensor(const HighFive::DataSet& dataset, double max_bytes) {
     require_plain_numbers(dataset);
     const Shape shape = dataset.getDimensions();
     double bytes = sizeof(double);
     for (const std::size_t size : shape) {
         bytes *= static_cast<double>(std::max<std::size_t>(size, 1));
     }
-    if (bytes > most_bytes) {
+    if (bytes > max_bytes) {
         throw InputError(
             fmt::format("the dataset {} would take {}", dataset.getPath(), format_bytes(bytes)));
     }

@@ -31,7 +31,7 @@ void write_rows(HighFive::DataSet& dataset, std::int64_t first, const at::Tensor
 /// With a checksum. The tensor holds bytes, 64-bit integers or floating point.
 void write_tensor(HighFive::File& file, const std::string& name, const at::Tensor& tensor);
 /// Bytes as they are, and other numbers in double precision. Throws an InputError unless the
-/// dataset holds numbers, all in its own file, that take at most `most_bytes`.
-at::Tensor read_tensor(const HighFive::DataSet& dataset, double most_bytes = usable_memory() / 2);
+/// dataset holds numbers, all in its own file, that take at most `max_bytes`.
+at::Tensor read_tensor(const HighFive::DataSet& dataset, double max_bytes = usable_memory() / 2);
 
 } // namespace iganet

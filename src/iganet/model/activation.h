@@ -9,7 +9,7 @@ namespace iganet {
 
 struct Activation {
     at::Tensor (*value)(const at::Tensor& x);
-    at::Tensor (*pull)(const at::Tensor& gradient, const at::Tensor& x);
+    at::Tensor (*backward)(const at::Tensor& gradient, const at::Tensor& x);
 };
 
 const std::map<std::string, Activation>& activations();

@@ -31,7 +31,7 @@ public:
     /// It may overwrite `outputs`.
     [[nodiscard]] virtual at::Tensor decode(const at::Tensor& outputs) const = 0;
     /// From the gradient of what decode() returns to that of the outputs.
-    [[nodiscard]] virtual at::Tensor pull(const at::Tensor& gradient) const = 0;
+    [[nodiscard]] virtual at::Tensor backward(const at::Tensor& gradient) const = 0;
 
     [[nodiscard]] virtual State state() const = 0;
 };

@@ -52,7 +52,9 @@ public:
         return outputs.add_(outputs_.shape().to(outputs.scalar_type()));
     }
 
-    [[nodiscard]] at::Tensor pull(const at::Tensor& gradient) const override { return gradient; }
+    [[nodiscard]] at::Tensor backward(const at::Tensor& gradient) const override {
+        return gradient;
+    }
 
     [[nodiscard]] State state() const override {
         State result = outputs_.state();

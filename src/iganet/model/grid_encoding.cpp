@@ -35,7 +35,7 @@ at::Tensor place_channels(const TensorBasis& basis, int patches) {
 /// The same wherever the model is loaded. The middle case says nothing of a family of files.
 CaseTable fixed_cases(const Parameters& parameters) {
     return shapes_of(parameters) != nullptr ? draw_cases(parameters, Draws(0, Purpose::pilot), 0, 8)
-                                            : survey_cases(parameters, 1);
+                                            : screening_cases(parameters, 1);
 }
 
 /// Time and components are channels.
@@ -146,12 +146,12 @@ public:
         return free_.take(at::cat(parts, 1)).to(outputs.scalar_type());
     }
 
-    [[nodiscard]] at::Tensor pull(const at::Tensor& gradient) const override {
+    [[nodiscard]] at::Tensor backward(const at::Tensor& gradient) const override {
         at::Tensor whole;
         free_.add(whole, field_of_.size(0), gradient.to(at::kDouble));
         std::vector<at::Tensor> parts;
         for (int field = 0; field < count(fields_); ++field) {
-            parts.push_back(fields_[field].pull(block(field).take(whole)));
+            parts.push_back(fields_[field].backward(block(field).take(whole)));
         }
         return at::cat(parts, 2).flatten(1);
     }

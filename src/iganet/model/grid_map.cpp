@@ -44,14 +44,14 @@ GridMap::GridMap(std::vector<TensorBasis> bases, const TensorBasis& grid,
 
 std::int64_t GridMap::functions() const { return std::reduce(sizes_.begin(), sizes_.end()); }
 
-at::Tensor GridMap::by_patch(const at::Tensor& splines, bool pulled) const {
+at::Tensor GridMap::by_patch(const at::Tensor& splines, bool transposed) const {
     const std::int64_t channels = splines.size(1) / functions();
     std::vector<at::Tensor> images;
     std::int64_t first = 0;
     for (int patch = 0; patch < count(sizes_); ++patch) {
         const at::Tensor own = splines.narrow(1, first, channels * sizes_[patch]);
         first += own.size(1);
-        images.push_back((pulled ? from_grid_[patch].transposed(own) : to_grid_[patch](own))
+        images.push_back((transposed ? from_grid_[patch].transposed(own) : to_grid_[patch](own))
                              .unflatten(1, {1, channels, points_}));
     }
     return images.size() == 1 ? images.front() : at::cat(images, 1);
@@ -59,7 +59,7 @@ at::Tensor GridMap::by_patch(const at::Tensor& splines, bool pulled) const {
 
 at::Tensor GridMap::to_images(const at::Tensor& splines) const { return by_patch(splines, false); }
 
-at::Tensor GridMap::pull(const at::Tensor& gradient) const { return by_patch(gradient, true); }
+at::Tensor GridMap::backward(const at::Tensor& gradient) const { return by_patch(gradient, true); }
 
 at::Tensor GridMap::to_splines(const at::Tensor& images) const {
     std::vector<at::Tensor> parts;

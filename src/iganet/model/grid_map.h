@@ -20,10 +20,10 @@ public:
     [[nodiscard]] at::Tensor to_images(const at::Tensor& splines) const;
     [[nodiscard]] at::Tensor to_splines(const at::Tensor& images) const;
     /// The transpose of to_splines().
-    [[nodiscard]] at::Tensor pull(const at::Tensor& gradient) const;
+    [[nodiscard]] at::Tensor backward(const at::Tensor& gradient) const;
 
 private:
-    [[nodiscard]] at::Tensor by_patch(const at::Tensor& splines, bool pulled) const;
+    [[nodiscard]] at::Tensor by_patch(const at::Tensor& splines, bool transposed) const;
 
     std::int64_t points_;
     std::vector<std::int64_t> sizes_;

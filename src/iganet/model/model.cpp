@@ -1,13 +1,13 @@
 #include "iganet/model/model.h"
 
-#include "iganet/solve/krylov.h"
+#include "iganet/linear/krylov.h"
 
 namespace iganet {
 
 Model::Model(const Discretisation& discretisation, const ModelSettings& settings,
              Precision precision, std::uint64_t seed)
     : discretisation_(discretisation), free_(free_coefficients(discretisation)),
-      ties_(discretisation), type_(storage_type(precision)),
+      linear_constraints_(discretisation), type_(storage_type(precision)),
       encoding_(settings.works_on_grid() ? make_grid_encoding(discretisation)
                                          : make_flat_encoding(discretisation)) {
     NetworkShape shape = encoding_->shape();
@@ -24,20 +24,20 @@ at::Tensor Model::predict(const at::Tensor& parameters, at::Tensor lifted, Tape*
         tape->amplitude = amplitude;
     }
     free_.put(lifted, offset.addcmul(amplitude, encoding_->decode(outputs)));
-    ties_.project(lifted);
-    if (ties_.has_levels()) {
-        ties_.level(discretisation_.batch(parameters), lifted);
+    linear_constraints_.project(lifted);
+    if (linear_constraints_.has_pressure_null_space()) {
+        linear_constraints_.remove_mean_pressure(discretisation_.batch(parameters), lifted);
     }
     return lifted;
 }
 
 at::Tensor Model::scaled_gradient(const Tape& tape, const at::Tensor& gradient) const {
-    ties_.project(gradient);
+    linear_constraints_.project(gradient);
     return free_.take(gradient) * tape.amplitude;
 }
 
 void Model::backward(const Tape& tape, const at::Tensor& gradient) {
-    network_->backward(tape.network, encoding_->pull(gradient).to(type_));
+    network_->backward(tape.network, encoding_->backward(gradient).to(type_));
 }
 
 at::Tensor Model::variation(const at::Tensor& parameters, const at::Tensor& coefficients,

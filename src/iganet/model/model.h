@@ -49,7 +49,7 @@ public:
 private:
     Discretisation discretisation_;
     Selection free_;
-    Ties ties_;
+    LinearConstraints linear_constraints_;
     at::ScalarType type_;
     std::unique_ptr<Encoding> encoding_;
     std::unique_ptr<Network> network_;

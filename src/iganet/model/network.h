@@ -2,7 +2,7 @@
 
 #include "iganet/backend/precision.h"
 #include "iganet/base/random.h"
-#include "iganet/geometry/gluing.h"
+#include "iganet/geometry/connectivity.h"
 #include "iganet/model/settings.h"
 #include "iganet/model/state.h"
 

@@ -49,7 +49,7 @@ public:
             at::sum_out(bias, upstream, 0);
             multiply_into(own.slice(0, 0, -1), tape[2 * i + 1].t(), upstream, products_of(i));
             if (i > 0) {
-                upstream = activation_.pull(
+                upstream = activation_.backward(
                     multiply(upstream, value.slice(0, 0, -1).t(), products_), tape[2 * i]);
             }
         }

@@ -5,8 +5,8 @@
 
 #include "iganet/backend/contraction.h"
 #include "iganet/model/activation.h"
+#include "iganet/model/interface_averaging.h"
 #include "iganet/model/network.h"
-#include "iganet/model/stitches.h"
 #include "iganet/operator/transfer.h"
 
 namespace iganet {
@@ -20,7 +20,7 @@ struct Level {
     std::vector<int> shape;
     std::vector<std::pair<at::Tensor, std::int64_t>> down; ///< for each axis, with its stride
     std::vector<std::pair<at::Tensor, std::int64_t>> up;   ///< in the opposite order
-    Stitches stitches;
+    InterfaceAveraging stitches;
 };
 
 std::vector<Level> levels_of(std::vector<int> shape, std::int64_t width,
@@ -65,9 +65,9 @@ public:
         shape_.periodic.resize(shape_.grid.size());
         levels_ = levels_of(shape_.grid, width_, shape.options);
         for (Level& level : levels_) {
-            level.stitches =
-                Stitches(std::vector(level.shape.begin(), level.shape.begin() + count(shape.grid)),
-                         shape.patches, shape.interfaces, shape.options);
+            level.stitches = InterfaceAveraging(
+                std::vector(level.shape.begin(), level.shape.begin() + count(shape.grid)),
+                shape.patches, shape.interfaces, shape.options);
         }
         for (const int size : shape_.grid) {
             taps_.insert(taps_.begin(), size > 1 ? 3 : 1);

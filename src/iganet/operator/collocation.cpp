@@ -47,13 +47,13 @@ Grid collocation_points(const Space& space, const Region& region) {
 
 void require_collocation(const Problem& problem, const Space& space) {
     const auto is_special = [](const Field& field) {
-        return field.needs_slopes || field.restrains;
+        return field.needs_c1 || field.multiplier_of;
     };
-    if (!problem.seams.empty() || std::ranges::any_of(problem.fields, is_special)) {
+    if (!problem.periodic_pairs.empty() || std::ranges::any_of(problem.fields, is_special)) {
         throw InputError("collocation treats neither periodic sides, nor a pressure, nor "
                          "derivatives above the second order");
     }
-    if (problem.is_glued()) {
+    if (problem.has_shared_dofs()) {
         throw InputError("collocation needs continuous slopes, and so a single patch");
     }
     for (const KnotVector& axis : space.mesh_in_space(0)) {

@@ -123,7 +123,7 @@ double estimate_bytes(const Forms& forms, const Space& space, const Backend& bac
     // The vectors of a Krylov method, and then the arrays over the quadrature points: what is
     // stored, one for a quantity, and those of the reference back end's steps.
     double numbers = krylov_vectors * static_cast<double>(space.size());
-    if (const KnotVector& last = space.mesh(0).back(); space.lean() != Point{}) {
+    if (const KnotVector& last = space.mesh(0).back(); space.upwinding() != Point{}) {
         // The band matrices in time.
         numbers +=
             2.0 * (last.degree() + 1) * space.components() * static_cast<double>(space.size());

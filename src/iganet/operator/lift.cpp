@@ -23,7 +23,7 @@ Selection free_coefficients(const Discretisation& discretisation) {
 }
 
 Lift::Lift(Discretisation discretisation)
-    : discretisation_(std::move(discretisation)), ties_(discretisation_),
+    : discretisation_(std::move(discretisation)), linear_constraints_(discretisation_),
       fixed_(at::zeros({1, discretisation_.space().size()}, discretisation_.options())) {
     for (const auto& [constraint, depth, pulled] : side_formulas(discretisation_)) {
         add(*constraint, depth, pulled);
@@ -74,8 +74,8 @@ at::Tensor Lift::operator()(const Batch& batch) const {
     for (const SideData& side : sides_) {
         write(side, batch, coefficients);
     }
-    ties_.joints().share_data(coefficients);
-    ties_.project(coefficients);
+    linear_constraints_.shared_dofs().distribute_prescribed(coefficients);
+    linear_constraints_.project(coefficients);
     return coefficients;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "iganet/operator/ties.h"
+#include "iganet/operator/linear_constraints.h"
 
 namespace iganet {
 
@@ -18,7 +18,9 @@ public:
     /// New coefficients that hold the data, and are zero where they are free.
     [[nodiscard]] at::Tensor operator()(const Batch& batch) const;
 
-    [[nodiscard]] const Ties& ties() const { return ties_; }
+    [[nodiscard]] const LinearConstraints& linear_constraints() const {
+        return linear_constraints_;
+    }
 
 private:
     struct SideData {
@@ -35,7 +37,7 @@ private:
     void write(const SideData& side, const Batch& batch, const at::Tensor& coefficients) const;
 
     Discretisation discretisation_;
-    Ties ties_;
+    LinearConstraints linear_constraints_;
     at::Tensor fixed_; ///< [1, coefficient]: the leading constraints whose data are constant
     std::vector<SideData> sides_;
 };

@@ -6,13 +6,13 @@ namespace iganet {
 namespace {
 
 /// Enough to show how a coefficient varies along each axis.
-constexpr double most_samples = 2e6;
+constexpr double max_samples = 2e6;
 
 std::vector<Integral> tested(const Space& space, int patch, const std::vector<Term>& terms) {
     std::vector<Integral> fields;
     for (int field = 0; field < count(space.fields()); ++field) {
         fields.push_back(
-            {space.basis(patch, field), space.fields()[field].components, {}, space.lean()});
+            {space.basis(patch, field), space.fields()[field].components, {}, space.upwinding()});
     }
     for (const auto& [test, coefficient] : terms) {
         fields[test.index - field_slot(0)].terms.push_back(
@@ -23,7 +23,7 @@ std::vector<Integral> tested(const Space& space, int patch, const std::vector<Te
 
 /// Every so many points of a grid, so that not too many are left.
 Grid thinned(const Grid& grid, int patches) {
-    const auto most = static_cast<int>(std::pow(most_samples / patches, 1.0 / count(grid)));
+    const auto most = static_cast<int>(std::pow(max_samples / patches, 1.0 / count(grid)));
     Grid result;
     for (const Rule& rule : grid) {
         const int size = count(rule.points);
@@ -57,14 +57,14 @@ Operator::Kernels Operator::compile(const Region& region, const PulledForm& form
     const Space& space = discretisation_.space();
     const Grid grid = space.quadrature(region);
     std::vector<Integral> residual = tested(space, region.patch, form.residual);
-    std::vector<Expr> pieces;
+    std::vector<Expr> terms;
     for (const auto& [test, trial, coefficient] : form.separable) {
-        pieces.push_back(coefficient);
-        pieces_.push_back({region, test, trial});
+        terms.push_back(coefficient);
+        terms_.push_back({region, test, trial});
     }
-    Kernels kernels{.patch = region.patch, .pieces = count(pieces)};
-    if (!pieces.empty()) {
-        residual.push_back(Integral::of(pieces, space.mesh(region.patch)));
+    Kernels kernels{.patch = region.patch, .terms = count(terms)};
+    if (!terms.empty()) {
+        residual.push_back(Integral::of(terms, space.mesh(region.patch)));
         if (discretisation_.problem().geometry.time) {
             residual.back().basis.back() = space.mesh(region.patch).back();
         }
@@ -74,20 +74,20 @@ Operator::Kernels Operator::compile(const Region& region, const PulledForm& form
         kernels.apply = discretisation_.compile(region.patch, grid, {},
                                                 tested(space, region.patch, form.action));
     }
-    if (!pieces.empty() && !region.side) {
+    if (!terms.empty() && !region.side) {
         const Grid samples = thinned(grid, space.patches());
         kernels.sample_shape = shape_of(samples);
-        kernels.sample = discretisation_.compile(region.patch, samples, pieces);
+        kernels.sample = discretisation_.compile(region.patch, samples, terms);
     }
     return kernels;
 }
 
-std::vector<at::Tensor> Operator::sample_pieces(const Batch& batch,
-                                                const at::Tensor& coefficients) const {
+std::vector<at::Tensor> Operator::sample_terms(const Batch& batch,
+                                               const at::Tensor& coefficients) const {
     std::vector<at::Tensor> samples;
     for (const Kernels& kernels : kernels_) {
         if (!kernels.sample) {
-            samples.resize(samples.size() + kernels.pieces);
+            samples.resize(samples.size() + kernels.terms);
             continue;
         }
         const std::vector<std::int64_t> shape(kernels.sample_shape.rbegin(),
@@ -121,7 +121,7 @@ Linearisation Operator::linearise(const Batch& batch, const at::Tensor& coeffici
         }
     }
     result.means = (means.size() == 1 ? means.front() : at::cat(means, 1))
-                       .view({batch.size(), count(pieces_), -1});
+                       .view({batch.size(), count(terms_), -1});
     if (to_means_.defined()) {
         result.means.mul_(to_means_);
     }

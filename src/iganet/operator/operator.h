@@ -10,7 +10,7 @@ struct Linearisation {
     at::Tensor residual; ///< [case, coefficient]; it holds the constrained rows too
     /// [form]: PulledForm::stored at the quadrature points, [case, array, point].
     std::vector<at::Tensor> stored;
-    /// [case, Operator::pieces(), time function]: their means over the parametric domain, each
+    /// [case, Operator::terms(), time function]: their means over the parametric domain, each
     /// weighted with a function of the basis in time, of which a steady problem has one.
     at::Tensor means;
     at::Tensor coefficients;
@@ -20,7 +20,7 @@ struct Linearisation {
 class Operator {
 public:
     /// One of PulledForm::separable.
-    struct Piece {
+    struct SeparableTerm {
         Region region;
         Symbol test;
         Symbol trial;
@@ -30,20 +30,20 @@ public:
 
     [[nodiscard]] const Discretisation& discretisation() const { return discretisation_; }
     [[nodiscard]] bool is_symmetric() const { return symmetric_; }
-    [[nodiscard]] const std::vector<Piece>& pieces() const { return pieces_; }
+    [[nodiscard]] const std::vector<SeparableTerm>& terms() const { return terms_; }
 
     [[nodiscard]] Linearisation linearise(const Batch& batch, const at::Tensor& coefficients) const;
     [[nodiscard]] at::Tensor apply(const Linearisation& jacobian,
                                    const at::Tensor& direction) const;
-    /// [pieces()]: each at an even choice of the quadrature points, as [case, last axis, ...,
+    /// [terms()]: each at an even choice of the quadrature points, as [case, last axis, ...,
     /// first axis]; undefined for that of a side.
-    [[nodiscard]] std::vector<at::Tensor> sample_pieces(const Batch& batch,
-                                                        const at::Tensor& coefficients) const;
+    [[nodiscard]] std::vector<at::Tensor> sample_terms(const Batch& batch,
+                                                       const at::Tensor& coefficients) const;
 
 private:
     struct Kernels {
         int patch = 0;
-        int pieces = 0;
+        int terms = 0;
         GridKernel linearise;
         GridKernel apply; ///< none for a form without the fields in it
         GridKernel sample;
@@ -55,7 +55,7 @@ private:
 
     Discretisation discretisation_;
     std::vector<Kernels> kernels_;
-    std::vector<Piece> pieces_;
+    std::vector<SeparableTerm> terms_;
     at::Tensor to_means_; ///< [time function]; only with time
     bool symmetric_ = true;
 };

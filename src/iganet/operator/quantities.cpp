@@ -183,8 +183,9 @@ Functional compile_quantity(const Discretisation& discretisation, const Quantity
     }
 }
 
-Functional compile_cheaply(const Discretisation& discretisation, const Quantity& quantity,
-                           const Batch& batch, const at::Tensor& coefficients, double share) {
+Functional compile_with_reduced_quadrature(const Discretisation& discretisation,
+                                           const Quantity& quantity, const Batch& batch,
+                                           const at::Tensor& coefficients, double share) {
     Functional thorough = compile_quantity(discretisation, quantity);
     if (quantity.kind != Quantity::Kind::integral) {
         return thorough;
@@ -217,7 +218,8 @@ Functional compile_true_error(const Discretisation& discretisation) {
             distance = distance + difference * difference;
             size = size + exact * exact;
         }
-        const bool shifts = problem.fields[field].floats && !problem.exact[field].empty();
+        const bool shifts =
+            problem.fields[field].is_up_to_constant && !problem.exact[field].empty();
         integrands.insert(integrands.end(), {distance, size, shifts ? difference : 0, 1});
     }
     return [integrals = Integrals(discretisation, problem.interior(), integrands, extra_points)](

@@ -12,8 +12,9 @@ Functional compile_quantity(const Discretisation& discretisation, const Quantity
 
 /// An integral with the fewest Gauss points that change it by less than `share` of its largest
 /// value in these cases. Other quantities stay as they are.
-Functional compile_cheaply(const Discretisation& discretisation, const Quantity& quantity,
-                           const Batch& batch, const at::Tensor& coefficients, double share);
+Functional compile_with_reduced_quadrature(const Discretisation& discretisation,
+                                           const Quantity& quantity, const Batch& batch,
+                                           const at::Tensor& coefficients, double share);
 
 /// The largest relative L2 distance of a field to Problem::exact; none if the problem has no exact
 /// solution.

@@ -29,8 +29,8 @@ at::Tensor SpaceChange::admissible(const at::Tensor& changed, const Lift& lift,
                                    const Batch& batch) const {
     at::Tensor result = lift(batch);
     free_.put(result, free_.take(changed));
-    lift.ties().project(result);
-    lift.ties().level(batch, result);
+    lift.linear_constraints().project(result);
+    lift.linear_constraints().remove_mean_pressure(batch, result);
     return result;
 }
 

@@ -52,7 +52,7 @@ BuiltinPde fluid(std::string type, const std::string& inertia) {
         .choices = {{"traction",
                      "Whether the flux on a side comes from grad u or from the true stress",
                      {"gradient", "stress"}}},
-        .least_dimension = 2};
+        .min_dimension = 2};
 }
 
 /// `law` defines the `flux` that is in balance, the Cauchy `stress`, and the stress `across` the
@@ -77,7 +77,7 @@ BuiltinPde solid(std::string type, const std::string& material, BuiltinPde::Form
                              {"force", "A vector, for each unit of volume", vector, 0}},
             .definitions = std::move(law),
             .derived = {"stress", "von_mises"},
-            .least_dimension = 2};
+            .min_dimension = 2};
 }
 
 BuiltinPde elasticity() {

@@ -40,7 +40,7 @@ struct BuiltinPde {
     std::vector<Choice> choices;
     Formulas definitions;             ///< they also know `dimension`
     std::vector<std::string> derived; ///< the definitions that results and quantities get
-    int least_dimension = 1;
+    int min_dimension = 1;
     bool has_time = false;
 };
 

@@ -67,7 +67,7 @@ void lay_out_along_axes(const Problem& problem, RandomField& function) {
 /// Where the Greville points of all patches lie in the middle case; with a `share` below 1, about
 /// that share of them.
 std::vector<Point> greville_positions(const Problem& problem, double share = 1) {
-    const Draws draws(0, Purpose::survey);
+    const Draws draws(0, Purpose::screening);
     std::vector<Point> points;
     for (int patch = 0; patch < count(problem.function_bases); ++patch) {
         const Probe::Family family(problem.geometry, patch);
@@ -179,7 +179,7 @@ void lay_out_functions(Problem& problem) {
             basis.pop_back();
         }
     }
-    const bool is_product = !problem.is_glued() && problem.geometry.collapses.empty();
+    const bool is_product = !problem.has_shared_dofs() && problem.geometry.collapses.empty();
     require_room_for_functions(problem, is_product);
     for (Parameter& parameter : problem.parameters) {
         if (parameter.function) {

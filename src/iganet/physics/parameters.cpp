@@ -100,14 +100,14 @@ CaseTable draw_cases(const Parameters& parameters, const Draws& draws, std::int6
     return table;
 }
 
-CaseTable survey_cases(const Parameters& parameters, std::int64_t most) {
+CaseTable screening_cases(const Parameters& parameters, std::int64_t most) {
     CaseTable table;
     table.append(middle_case(parameters));
     const auto varying = std::ranges::count_if(parameters, &Parameter::varies);
     if (varying + count_functions(parameters) == 0 && shapes_of(parameters) == nullptr) {
         return table;
     }
-    const Draws draws(0, Purpose::survey);
+    const Draws draws(0, Purpose::screening);
     const std::int64_t all_corners = std::int64_t{1} << std::min<std::int64_t>(varying, 40);
     const std::int64_t corners = std::min(all_corners, most / 2);
     for (std::int64_t corner = 0; corner < corners; ++corner) {

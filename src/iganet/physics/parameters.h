@@ -61,7 +61,7 @@ CaseTable draw_cases(const Parameters& parameters, const Draws& draws, std::int6
 
 /// At most `most` cases that show how the family can go wrong: its middle, the corners of its
 /// ranges (a random choice of them if they are many), and random cases.
-CaseTable survey_cases(const Parameters& parameters, std::int64_t most);
+CaseTable screening_cases(const Parameters& parameters, std::int64_t most);
 
 /// " for r = 0.3, a = 2", or nothing if there is no parameter.
 std::string for_case(const Parameters& parameters, std::span<const double> values);

@@ -132,16 +132,16 @@ std::vector<Region> Problem::interior() const {
 
 std::vector<Interface> Problem::interfaces(std::optional<int> field) const {
     std::vector<Interface> result = geometry.interfaces;
-    for (const Seam& seam : seams) {
-        if (seam.field == field.value_or(seam.field) &&
-            std::ranges::count(result, seam.sides) == 0) {
-            result.push_back(seam.sides);
+    for (const PeriodicPair& periodic_pair : periodic_pairs) {
+        if (periodic_pair.field == field.value_or(periodic_pair.field) &&
+            std::ranges::count(result, periodic_pair.sides) == 0) {
+            result.push_back(periodic_pair.sides);
         }
     }
     return result;
 }
 
-bool Problem::is_glued() const {
+bool Problem::has_shared_dofs() const {
     return geometry.patches.size() > 1 ||
            !std::ranges::all_of(interfaces(), &Interface::is_straight);
 }
@@ -202,14 +202,16 @@ Problem Problem::refined() const {
 }
 
 bool Problem::is_periodic(const Side& side, int field) const {
-    return std::ranges::any_of(
-        seams, [&](const Seam& seam) { return seam.field == field && seam.sides.has(side); });
+    return std::ranges::any_of(periodic_pairs, [&](const PeriodicPair& periodic_pair) {
+        return periodic_pair.field == field && periodic_pair.sides.has(side);
+    });
 }
 
 bool Problem::wraps(int axis) const {
-    return !is_glued() && std::ranges::any_of(seams, [&](const Seam& seam) {
-        return seam.sides.first.axis == axis;
-    });
+    return !has_shared_dofs() &&
+           std::ranges::any_of(periodic_pairs, [&](const PeriodicPair& periodic_pair) {
+               return periodic_pair.sides.first.axis == axis;
+           });
 }
 
 bool Problem::is_prescribed(const Side& side, int field, int component) const {
@@ -241,7 +243,7 @@ Problem Problem::harmonic_extension() const {
                 const Symbol u{Symbol::Kind::field, field, component,
                                constrained ? raised({}, axis) : Orders{}};
                 Symbol trial = u;
-                trial.orders[physical_time] = fields[field].evolves ? 1 : 0;
+                trial.orders[physical_time] = fields[field].is_transient ? 1 : 0;
                 form.push_back({u, Expr(trial)});
             }
         }
@@ -249,8 +251,8 @@ Problem Problem::harmonic_extension() const {
     Problem result = *this;
     result.forms.clear();
     for (Field& field : result.fields) {
-        field.restrains.reset();
-        field.floats = false;
+        field.multiplier_of.reset();
+        field.is_up_to_constant = false;
     }
     for (const Region& region : interior()) {
         result.forms.emplace_back(region, form);
@@ -329,7 +331,7 @@ bool Problem::holds_on(const Side& side, const Expr& condition) const {
     const Probe::Family family(geometry, side.patch);
     const Program program({Chart(geometry, side).pull_back(condition)});
     const Grid grid = trial_points(family.basis, side, false);
-    const CaseTable cases = survey_cases(parameters, 16);
+    const CaseTable cases = screening_cases(parameters, 16);
     for (std::int64_t row = 0; row < cases.cases; ++row) {
         if (!holds_throughout(program, Probe(family, cases.row(row)), grid)) {
             return false;
@@ -384,7 +386,7 @@ std::vector<Side> Problem::sides_where(const Expr& condition) const {
         throw InputError(
             "this must pick the same sides in every case, so it cannot hold a function");
     }
-    const CaseTable cases = survey_cases(parameters, 16);
+    const CaseTable cases = screening_cases(parameters, 16);
     const bool with_ends = !depends_on({condition}, Symbol::Kind::normal);
     std::vector<Side> sides;
     for (const Side& side : geometry.outer_sides()) {

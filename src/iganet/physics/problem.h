@@ -31,7 +31,7 @@ struct Constraint {
 };
 
 /// Joins a field across two periodic sides, or across those where a lone patch closes on itself.
-struct Seam {
+struct PeriodicPair {
     Interface sides;
     int field = 0;
 };
@@ -81,7 +81,7 @@ struct Problem {
     std::vector<std::pair<Region, Form>> forms;
     /// Where two meet, the later holds.
     std::vector<Constraint> constraints;
-    std::vector<Seam> seams;
+    std::vector<PeriodicPair> periodic_pairs;
     /// [patch], for the parameters that are functions: the mesh in space, or for ODEs in time.
     std::vector<TensorBasis> function_bases;
     std::vector<Datum> data;
@@ -95,7 +95,7 @@ struct Problem {
     /// Those of the geometry, and the seams of one field or of all.
     [[nodiscard]] std::vector<Interface> interfaces(std::optional<int> field = {}) const;
     /// Whether there is more to join than the two ends of an axis.
-    [[nodiscard]] bool is_glued() const;
+    [[nodiscard]] bool has_shared_dofs() const;
     /// The axes that need the same knots; time is the last.
     [[nodiscard]] std::vector<AxisClass> axis_classes() const;
     /// [patch]: the basis that the resolution asks for, time included, with the knots of its

@@ -42,23 +42,23 @@ Expr slope_factor(const Couplings& couplings, int test, int trial) {
 }
 
 /// Whether the equation of a field has derivatives of that field.
-bool differentiates_itself(const Couplings& couplings, int field, int least_order) {
+bool differentiates_itself(const Couplings& couplings, int field, int min_order) {
     return std::ranges::any_of(couplings, [&](const Coupling& c) {
         return c.test.index == field && c.trial.index == field &&
-               order_in_space(c.test.orders) + order_in_space(c.trial.orders) >= least_order;
+               order_in_space(c.test.orders) + order_in_space(c.trial.orders) >= min_order;
     });
 }
 
-std::optional<int> restrained_by(int pressure, const Couplings& couplings,
-                                 const std::vector<Field>& fields, int dimension) {
+std::optional<int> constrained_by(int pressure, const Couplings& couplings,
+                                  const std::vector<Field>& fields, int dimension) {
     const Field& own = fields[pressure];
-    if (own.is_vector || own.evolves || own.is_restrained ||
+    if (own.is_vector || own.is_transient || own.has_multiplier ||
         differentiates_itself(couplings, pressure, 1)) {
         return std::nullopt;
     }
     for (int field = 0; field < count(fields); ++field) {
         if (field != pressure && fields[field].components == dimension &&
-            !fields[field].restrains && has_own_term(couplings, field, 0) &&
+            !fields[field].multiplier_of && has_own_term(couplings, field, 0) &&
             !slope_factor(couplings, pressure, field).is(0) &&
             !slope_factor(couplings, field, pressure).is(0)) {
             return field;
@@ -127,7 +127,7 @@ bool is_enclosed(const Problem& problem, int velocity) {
     });
 }
 
-bool pressure_floats(const Problem& problem, int pressure, int velocity) {
+bool pressure_is_up_to_constant(const Problem& problem, int pressure, int velocity) {
     const Form& interior = problem.forms.front().second;
     const bool anchored = std::ranges::any_of(problem.forms, [&](const auto& entry) {
         return has_own_term(linearise(entry.second), pressure, 0);
@@ -144,16 +144,16 @@ Form assign_roles(const Form& form, std::vector<Field>& fields, int dimension) {
         symbols.insert(test);
         for (const Symbol& symbol : symbols) {
             Field& field = fields[symbol.index];
-            field.evolves = field.evolves || symbol.orders[physical_time] > 0;
-            field.needs_slopes = field.needs_slopes || order_in_space(symbol.orders) > 1;
+            field.is_transient = field.is_transient || symbol.orders[physical_time] > 0;
+            field.needs_c1 = field.needs_c1 || order_in_space(symbol.orders) > 1;
         }
     }
     const Couplings couplings = linearise(form);
     Form result = form;
     for (int pressure = count(fields) - 1; pressure >= 0; --pressure) {
-        if (const auto velocity = restrained_by(pressure, couplings, fields, dimension)) {
-            fields[pressure].restrains = velocity;
-            fields[*velocity].is_restrained = true;
+        if (const auto velocity = constrained_by(pressure, couplings, fields, dimension)) {
+            fields[pressure].multiplier_of = velocity;
+            fields[*velocity].has_multiplier = true;
             result = differentiates_itself(couplings, *velocity, 2)
                          ? without_gradients(result, *velocity, pressure)
                          : without_gradients(result, pressure, *velocity);
@@ -164,7 +164,7 @@ Form assign_roles(const Form& form, std::vector<Field>& fields, int dimension) {
 
 void require_own_terms(const Form& form, int field, const std::vector<Field>& fields) {
     const Couplings couplings = linearise(form);
-    for (int component = 0; component < fields[field].components && !fields[field].restrains;
+    for (int component = 0; component < fields[field].components && !fields[field].multiplier_of;
          ++component) {
         if (!has_own_term(couplings, field, component)) {
             throw InputError(fmt::format(
@@ -195,7 +195,7 @@ std::optional<int> rate_of(const Form& form, int field, const std::vector<Field>
         }
     }
     others.erase(field);
-    if (!fields[field].evolves || has_flux(form, field) || others.size() != 1 ||
+    if (!fields[field].is_transient || has_flux(form, field) || others.size() != 1 ||
         fields[*others.begin()].components != fields[field].components) {
         return std::nullopt;
     }
@@ -209,7 +209,7 @@ std::optional<int> rate_of(const Form& form, int field, const std::vector<Field>
 Couplings pressure_laplacians(const Form& form, const std::vector<Field>& fields, int dimension) {
     Couplings result;
     for (int pressure = 0; pressure < count(fields); ++pressure) {
-        if (const auto velocity = fields[pressure].restrains) {
+        if (const auto velocity = fields[pressure].multiplier_of) {
             const Couplings couplings = linearise(form);
             const Expr factor = slope_factor(couplings, pressure, *velocity) *
                                 slope_factor(couplings, *velocity, pressure);
@@ -227,8 +227,9 @@ void complete_boundary(Problem& problem) {
         if (const auto rate = rate_of(problem.forms.front().second, field, problem.fields)) {
             prescribe_rates(problem, field, *rate);
         }
-        if (const auto velocity = problem.fields[field].restrains) {
-            problem.fields[field].floats = pressure_floats(problem, field, *velocity);
+        if (const auto velocity = problem.fields[field].multiplier_of) {
+            problem.fields[field].is_up_to_constant =
+                pressure_is_up_to_constant(problem, field, *velocity);
             // Where a wall meets a lid or an inlet the wall holds, or fluid would leak through it.
             std::ranges::stable_partition(problem.constraints, [&](const Constraint& constraint) {
                 return constraint.field != *velocity || !constraint.value.is(0) ||

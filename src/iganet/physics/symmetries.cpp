@@ -97,7 +97,7 @@ void augment_shapes(Problem& problem) {
     const bool has_vectors = std::ranges::any_of(problem.fields, &Field::is_vector);
     // A support or a wall may rely on lying along an axis.
     if (!knows_its_place(problem) && !has_vectors && geometry.map.empty() &&
-        problem.seams.empty()) {
+        problem.periodic_pairs.empty()) {
         draws.allow_stretching();
     }
     std::array order{0, 1, 2};
@@ -105,8 +105,8 @@ void augment_shapes(Problem& problem) {
     do {
         for (int flips = 0; flips < 1 << geometry.axes(); ++flips) {
             const Relabelling relabelling{order, flips};
-            if (tried++ > 0 && !problem.is_glued() && geometry.collapses.empty() &&
-                problem.seams.empty() && relabelling.keeps(problem)) {
+            if (tried++ > 0 && !problem.has_shared_dofs() && geometry.collapses.empty() &&
+                problem.periodic_pairs.empty() && relabelling.keeps(problem)) {
                 draws.add_relabelling(
                     relabelling.sources(shape_of(geometry.patches.front().basis)));
             }

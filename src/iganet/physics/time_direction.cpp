@@ -9,7 +9,7 @@ namespace iganet {
 void require_forward_in_time(Problem& problem) {
     const Field& field = problem.fields.front();
     const Form& form = problem.forms.front().second;
-    if (problem.fields.size() > 1 || field.is_vector || !field.evolves || field.needs_slopes ||
+    if (problem.fields.size() > 1 || field.is_vector || !field.is_transient || field.needs_c1 ||
         problem.is_ode() || !is_linear(form)) {
         return;
     }

@@ -346,7 +346,7 @@ bool seems_symmetric(const std::vector<Coupling>& couplings,
         gap = gap + call(Op::abs, entry.second);
     }
     const Program program({gap, size});
-    const Draws draws(0, Purpose::survey);
+    const Draws draws(0, Purpose::screening);
     for (int trial = 0; trial < 4; ++trial) {
         const std::vector<double> found = program.run([&](const Symbol& symbol) {
             return symbol.kind == Symbol::Kind::parameter

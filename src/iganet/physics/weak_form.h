@@ -15,12 +15,13 @@ struct Field {
     bool is_displacement = false; ///< whether a rigid turn costs nothing
 
     // The rest follows from the equations and the boundary.
-    bool evolves = false;      ///< whether dt() is taken of it
-    bool needs_slopes = false; ///< whether the weak form has second derivatives of it
+    bool is_transient = false; ///< whether dt() is taken of it
+    bool needs_c1 = false;     ///< whether the weak form has second derivatives of it
     /// For a pressure: the field whose divergence its equation prescribes.
-    std::optional<int> restrains;
-    bool is_restrained = false;
-    bool floats = false; ///< a pressure to which any constant could be added; its mean is zero
+    std::optional<int> multiplier_of;
+    bool has_multiplier = false;
+    bool is_up_to_constant =
+        false; ///< a pressure to which any constant could be added; its mean is zero
 
     /// "u" or "u[0]".
     [[nodiscard]] std::string name_of(int component) const;

@@ -6,14 +6,14 @@ namespace iganet {
 namespace {
 
 /// After Okabe and Ito, whose colours stay apart for the colour-blind.
-constexpr std::array<Colour, most_series> series_colours = {{{0, 0.45, 0.70},
-                                                             {0.84, 0.37, 0},
-                                                             {0, 0.62, 0.45},
-                                                             {0.80, 0.47, 0.65},
-                                                             {0.90, 0.62, 0},
-                                                             {0.34, 0.71, 0.91},
-                                                             {0, 0, 0},
-                                                             {0.55, 0.55, 0.55}}};
+constexpr std::array<Colour, max_series> series_colours = {{{0, 0.45, 0.70},
+                                                            {0.84, 0.37, 0},
+                                                            {0, 0.62, 0.45},
+                                                            {0.80, 0.47, 0.65},
+                                                            {0.90, 0.62, 0},
+                                                            {0.34, 0.71, 0.91},
+                                                            {0, 0, 0},
+                                                            {0.55, 0.55, 0.55}}};
 
 void draw_curve(Drawing& drawing, const PlotArea& area, const Curve& curve) {
     const Stroke empty{{}, series_colours.at(curve.series), 2};

@@ -16,7 +16,7 @@ struct Panel {
     std::vector<Curve> curves;
 };
 
-inline constexpr int most_series = 8;
+inline constexpr int max_series = 8;
 
 /// Panels above one another, over one `axis`.
 Drawing plot_curves(const Heading& heading, const std::string& axis,

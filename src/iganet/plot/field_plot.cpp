@@ -8,7 +8,7 @@
 namespace iganet {
 namespace {
 
-constexpr Pixel most_room = {720, 620};
+constexpr Pixel max_room = {720, 620};
 constexpr double left_margin = 110;
 constexpr double right_margin = 170;
 
@@ -161,7 +161,7 @@ Drawing plot_field(const FieldPlot& plot) {
             }
         }
     }
-    Camera camera(bounds, plot.axes, plot.is_to_scale, most_room);
+    Camera camera(bounds, plot.axes, plot.is_to_scale, max_room);
     const Pixel room = {std::max(camera.size().x, 460.0), std::max(camera.size().y, 240.0)};
     camera.centre_on({left_margin + room.x / 2, heading_height + room.y / 2});
 

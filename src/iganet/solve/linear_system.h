@@ -23,7 +23,7 @@ public:
     }
 
     /// For the negative of the correction.
-    [[nodiscard]] KrylovResult solve(const StopRule& stop) const;
+    [[nodiscard]] KrylovResult solve(const StoppingCriterion& stop) const;
 
 private:
     const Solver* solver_;

@@ -16,15 +16,16 @@ CaseTable MeshError::refined(const CaseTable& cases) const {
 
 at::Tensor MeshError::operator()(const Batch& batch, const at::Tensor& start) const {
     constexpr double tolerance = 1e-9;
-    const Answers coarse = coarse_->solve(batch, start, tolerance);
+    const SolveResult coarse = coarse_->solve(batch, start, tolerance);
     const std::int64_t chunk = fine_.discretisation().cases_at_once();
     std::vector<at::Tensor> errors;
     for (std::int64_t first = 0; first < batch.size(); first += chunk) {
         const Batch part = space_.batch(refined(to_table(batch.slice(first, chunk).parameters)));
         const at::Tensor same = change_(coarse.coefficients.slice(0, first, first + chunk));
         const at::Tensor guess = change_.admissible(same, fine_.lift(), part);
-        const Answers fine = coarse_->references() ? fine_.solve_directly(part, guess, tolerance)
-                                                   : fine_.solve(part, guess, tolerance);
+        const SolveResult fine = coarse_->references()
+                                     ? fine_.solve_directly(part, guess, tolerance)
+                                     : fine_.solve(part, guess, tolerance);
         errors.push_back(fine_.norm()
                              .ratio(part, fine.coefficients - same, fine.coefficients)
                              .maximum(fine.error_estimate));

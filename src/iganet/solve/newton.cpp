@@ -5,7 +5,7 @@
 namespace iganet {
 namespace {
 
-constexpr int most_iterations = 40;
+constexpr int max_iterations = 40;
 /// Those past the first `usual_cuts` are for a step that dwarfs the solution, as where the Jacobian
 /// nearly vanishes.
 constexpr std::array halvings = {0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 19, 22, 26, 30};
@@ -32,7 +32,7 @@ std::pair<LinearSystem, KrylovResult> Newton::newton_step(const Linearisation& j
         }
         const LinearSystem system(*solver_, jacobian, coefficients, inverse);
         const KrylovResult step =
-            system.solve(until_rough(is_fresh ? attempt_.most_steps : stale_steps, active));
+            system.solve(until_rough(is_fresh ? attempt_.max_steps : stale_steps, active));
         if (is_fresh || !any_of(step.unfinished)) {
             return {system, step};
         }
@@ -49,7 +49,7 @@ Newton::Result Newton::iterate(Result state, at::Tensor active, double tolerance
     state.converged = state.converged & active.logical_not();
     Linearisation jacobian = linearise(state.coefficients);
     LinearMap inverse;
-    for (int iteration = 0; iteration < most_iterations; ++iteration) {
+    for (int iteration = 0; iteration < max_iterations; ++iteration) {
         const auto [system, step] = newton_step(jacobian, state.coefficients, active, inverse);
         const at::Tensor merit = system.merit(jacobian.residual);
         active = active & merit.isfinite();
@@ -96,7 +96,7 @@ Newton::Result Newton::by_continuation(Result state, const at::Tensor& guess, in
     return state;
 }
 
-Answers Newton::solve(const at::Tensor& start, double tolerance) const {
+SolveResult Newton::solve(const at::Tensor& start, double tolerance) const {
     const auto options = start.options();
     const at::Tensor all = at::ones({batch_->size()}, options.dtype(at::kBool));
     Result best{{start, at::full({batch_->size()}, NAN, options),
@@ -106,7 +106,7 @@ Answers Newton::solve(const at::Tensor& start, double tolerance) const {
     const double accuracy = std::min(tolerance, 1e-8);
     best = iterate(std::move(best), all, accuracy, {});
     if (!all_of(best.converged)) {
-        const at::Tensor guess = solver_->first_guess(*batch_);
+        const at::Tensor guess = solver_->initial_guess(*batch_);
         for (const int stages : {1, 6, 24}) {
             if (stages > 1 ? attempt_.is_last : !guess.equal(start)) {
                 best = by_continuation(std::move(best), guess, stages, accuracy);

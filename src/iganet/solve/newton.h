@@ -11,10 +11,10 @@ public:
         : solver_(&solver), batch_(&batch), attempt_(attempt) {}
 
     /// As Solver::solve(). A case that does not converge keeps its start, with the estimate NaN.
-    [[nodiscard]] Answers solve(const at::Tensor& start, double tolerance) const;
+    [[nodiscard]] SolveResult solve(const at::Tensor& start, double tolerance) const;
 
 private:
-    struct Result : Answers {
+    struct Result : SolveResult {
         at::Tensor converged; ///< [case]
     };
 

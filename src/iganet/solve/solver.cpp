@@ -9,8 +9,8 @@
 namespace iganet {
 namespace {
 
-constexpr int most_krylov_steps = 3000;
-constexpr int most_rounds = 12;
+constexpr int max_krylov_steps = 3000;
+constexpr int max_rounds = 12;
 
 Batch first_few(const Discretisation& discretisation, const CaseTable& typical) {
     const auto cases =
@@ -20,10 +20,10 @@ Batch first_few(const Discretisation& discretisation, const CaseTable& typical) 
 
 /// Goes on until the correction is known well enough to be an error estimate and, if that error is
 /// above the tolerance, until it brings the error below.
-StopRule until_accurate(int most_steps, const at::Tensor& coefficients, const at::Tensor& active,
-                        double tolerance, double reduction) {
-    return {most_steps, [=, initial = at::Tensor()](int step, const at::Tensor& residual,
-                                                    const at::Tensor& x) mutable {
+StoppingCriterion until_accurate(int max_steps, const at::Tensor& coefficients,
+                                 const at::Tensor& active, double tolerance, double reduction) {
+    return {max_steps, [=, initial = at::Tensor()](int step, const at::Tensor& residual,
+                                                   const at::Tensor& x) mutable {
                 const at::Tensor left = length(residual);
                 if (step == 0) {
                     initial = left;
@@ -59,8 +59,8 @@ void Solver::use(const std::optional<References>& references) {
         references ? std::optional(references->in_type(discretisation().type())) : std::nullopt;
 }
 
-const SlabSolver& Solver::slabs() const {
-    return slabs_ ? *slabs_ : slabs_.emplace(operator_, lift_.ties());
+const BlockTridiagonalLU& Solver::slabs() const {
+    return slabs_ ? *slabs_ : slabs_.emplace(operator_, lift_.linear_constraints());
 }
 
 LinearMap Solver::preconditioner_at(const Linearisation& jacobian) const {
@@ -68,25 +68,26 @@ LinearMap Solver::preconditioner_at(const Linearisation& jacobian) const {
 }
 
 LinearMap Solver::inverse_at(const Linearisation& jacobian) const {
-    return std::bind_front(&SlabSolver::solve, &slabs(),
+    return std::bind_front(&BlockTridiagonalLU::solve, &slabs(),
                            slabs().factor(jacobian, diagonalisation_at(jacobian)));
 }
 
 LinearMap Solver::diagonalisation_at(const Linearisation& jacobian) const {
     if (!preconditioner_) {
-        preconditioner_.emplace(operator_, lift_.ties().joints(), typical_, first_guess(typical_),
+        preconditioner_.emplace(operator_, lift_.linear_constraints().shared_dofs(), typical_,
+                                initial_guess(typical_),
                                 FastDiagonalisation::Options{products_, definite_, scaling_});
     }
     return preconditioner_->bind(jacobian);
 }
 
 const Norm& Solver::norm() const {
-    return norm_ ? *norm_ : norm_.emplace(discretisation(), field_sizes());
+    return norm_ ? *norm_ : norm_.emplace(discretisation(), field_scales());
 }
 
-const std::optional<FieldSizes>& Solver::field_sizes() const {
+const std::optional<FieldScales>& Solver::field_scales() const {
     if (!field_sizes_ && discretisation().space().fields().size() > 1) {
-        const Linearisation jacobian = operator_.linearise(typical_, first_guess(typical_));
+        const Linearisation jacobian = operator_.linearise(typical_, initial_guess(typical_));
         const LinearMap inverse = diagonalisation_at(jacobian);
         field_sizes_.emplace(discretisation(), typical_.size(),
                              [&](const at::Tensor& direction, const at::Tensor& rows) {
@@ -97,7 +98,7 @@ const std::optional<FieldSizes>& Solver::field_sizes() const {
 }
 
 at::Tensor Solver::units(const at::Tensor& coefficients) const {
-    const auto& sizes = field_sizes();
+    const auto& sizes = field_scales();
     return sizes ? sizes->units(sizes->of(coefficients))
                  : coefficients.new_ones({coefficients.size(0), 1});
 }
@@ -120,7 +121,7 @@ at::Tensor Solver::spread_data(const Batch& batch) const {
     return all_zero ? data : data + extension().correction(batch, data, 4);
 }
 
-at::Tensor Solver::first_guess(const Batch& batch) const {
+at::Tensor Solver::initial_guess(const Batch& batch) const {
     if (linear_) {
         return lift_(batch);
     }
@@ -144,9 +145,9 @@ at::Tensor Solver::first_guess(const Batch& batch) const {
 
 Linearisation Solver::linearise(const Batch& batch, const at::Tensor& coefficients) const {
     Linearisation jacobian = operator_.linearise(batch, coefficients);
-    lift_.ties().balance(batch, jacobian.residual);
+    lift_.linear_constraints().make_compatible(batch, jacobian.residual);
     // The fluxes across an interface cancel; left apart, they would drown a small residual.
-    lift_.ties().joints().average(jacobian.residual);
+    lift_.linear_constraints().shared_dofs().average(jacobian.residual);
     return jacobian;
 }
 
@@ -156,18 +157,18 @@ at::Tensor Solver::correction(const Batch& batch, const at::Tensor& coefficients
         .x.neg_();
 }
 
-Answers Solver::solve(const Batch& batch, const at::Tensor& start, double tolerance) const {
+SolveResult Solver::solve(const Batch& batch, const at::Tensor& start, double tolerance) const {
     const bool is_last = slabs().cases_at_once() == 0;
     const double patience = std::clamp<double>(
-        slabs().factor_cost() / (references_ ? slabs().solve_cost() : 1), 100, most_krylov_steps);
-    Answers answers =
+        slabs().factor_cost() / (references_ ? slabs().solve_cost() : 1), 100, max_krylov_steps);
+    SolveResult answers =
         attempt(batch, start, tolerance,
-                {false, is_last ? most_krylov_steps : static_cast<int>(patience), is_last});
+                {false, is_last ? max_krylov_steps : static_cast<int>(patience), is_last});
     const at::Tensor rows = answers.error_estimate.isnan().nonzero().flatten();
     if (is_last || rows.size(0) == 0) {
         return answers;
     }
-    const Answers again =
+    const SolveResult again =
         solve_directly(discretisation().batch(batch.parameters.index_select(0, rows)),
                        start.index_select(0, rows), tolerance);
     return {answers.coefficients.index_copy(0, rows, again.coefficients),
@@ -175,15 +176,15 @@ Answers Solver::solve(const Batch& batch, const at::Tensor& start, double tolera
             answers.iterations.index_copy(0, rows, again.iterations)};
 }
 
-Answers Solver::solve_directly(const Batch& batch, const at::Tensor& start,
-                               double tolerance) const {
+SolveResult Solver::solve_directly(const Batch& batch, const at::Tensor& start,
+                                   double tolerance) const {
     const std::int64_t together = slabs().cases_at_once();
     if (together == 0) {
         return solve(batch, start, tolerance);
     }
     std::array<std::vector<at::Tensor>, 3> parts;
     for (std::int64_t first = 0; first < batch.size(); first += together) {
-        const Answers answers =
+        const SolveResult answers =
             attempt(batch.slice(first, together), start.slice(0, first, first + together),
                     tolerance, {true, 30});
         parts[0].push_back(answers.coefficients);
@@ -193,17 +194,17 @@ Answers Solver::solve_directly(const Batch& batch, const at::Tensor& start,
     return {at::cat(parts[0]), at::cat(parts[1]), at::cat(parts[2])};
 }
 
-Answers Solver::attempt(const Batch& batch, const at::Tensor& start, double tolerance,
-                        const Attempt& how) const {
+SolveResult Solver::attempt(const Batch& batch, const at::Tensor& start, double tolerance,
+                            const Attempt& how) const {
     return linear_ ? solve_linear(batch, start, tolerance, how)
                    : Newton(*this, batch, how).solve(start, tolerance);
 }
 
-Answers Solver::solve_linear(const Batch& batch, const at::Tensor& start, double tolerance,
-                             const Attempt& how) const {
+SolveResult Solver::solve_linear(const Batch& batch, const at::Tensor& start, double tolerance,
+                                 const Attempt& how) const {
     const auto options = start.options();
-    Answers answers{start, at::full({batch.size()}, HUGE_VAL, options),
-                    at::zeros({batch.size()}, options.dtype(at::kLong))};
+    SolveResult answers{start, at::full({batch.size()}, HUGE_VAL, options),
+                        at::zeros({batch.size()}, options.dtype(at::kLong))};
     at::Tensor active = at::ones({batch.size()}, options.dtype(at::kBool));
     // Without symmetry and definiteness, a few lucky steps can hide much of the error.
     const double reduction = is_positive() ? 2e-2 : 3e-4;
@@ -217,7 +218,7 @@ Answers Solver::solve_linear(const Batch& batch, const at::Tensor& start, double
         }
         const LinearSystem system(*this, jacobian, answers.coefficients, inverse);
         const KrylovResult step = system.solve(until_accurate(
-            how.most_steps, system.in_units(answers.coefficients), active, tolerance, reduction));
+            how.max_steps, system.in_units(answers.coefficients), active, tolerance, reduction));
         at::Tensor better = answers.coefficients - step.x;
         const at::Tensor estimate = norm().ratio(batch, step.x, better);
         const at::Tensor lost = step.unfinished.squeeze(1);
@@ -230,7 +231,7 @@ Answers Solver::solve_linear(const Batch& batch, const at::Tensor& start, double
         } else if (!how.is_last) {
             active &= lost.logical_not();
         }
-        if (round + 1 == most_rounds || !any_of(active)) {
+        if (round + 1 == max_rounds || !any_of(active)) {
             return answers;
         }
         if (round == 0) {

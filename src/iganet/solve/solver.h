@@ -1,14 +1,14 @@
 #pragma once
 
+#include "iganet/ode/ensemble.h"
 #include "iganet/operator/lift.h"
-#include "iganet/solve/ensemble.h"
-#include "iganet/solve/fast_diagonalisation.h"
-#include "iganet/solve/field_sizes.h"
-#include "iganet/solve/references.h"
+#include "iganet/precond/fast_diagonalisation.h"
+#include "iganet/precond/reference_lu.h"
+#include "iganet/solve/field_scales.h"
 
 namespace iganet {
 
-struct Answers {
+struct SolveResult {
     at::Tensor coefficients;
     /// [case]: the estimated relative L2 distance of these very coefficients to the Galerkin
     /// solution, in the field where it is largest. NaN where the iteration behind the estimate did
@@ -21,7 +21,7 @@ struct Answers {
 /// How one attempt at a solution goes about it.
 struct Attempt {
     bool direct = false; ///< whether each Jacobian is factored
-    int most_steps = 0;  ///< of one Krylov solve
+    int max_steps = 0;   ///< of one Krylov solve
     bool is_last = true; ///< whether to persist where it goes badly
 };
 
@@ -29,7 +29,7 @@ struct Attempt {
 class Solver {
 public:
     /// The preconditioner is fitted to the first few `typical` cases.
-    /// `may_be_indefinite` comes from an Inspector. If `products` is reduced, a preconditioner in
+    /// `may_be_indefinite` comes from an CaseChecker. If `products` is reduced, a preconditioner in
     /// float32 multiplies in it.
     Solver(const Discretisation& discretisation, const CaseTable& typical, bool may_be_indefinite,
            Precision products = Precision::float64, Scaling scaling = Scaling::if_it_helps);
@@ -44,13 +44,13 @@ public:
     [[nodiscard]] const Lift& lift() const { return lift_; }
     [[nodiscard]] const Norm& norm() const;
     /// None for one field.
-    [[nodiscard]] const std::optional<FieldSizes>& field_sizes() const;
-    /// [case, coefficient], or [case, 1] for one field: see FieldSizes::units().
+    [[nodiscard]] const std::optional<FieldScales>& field_scales() const;
+    /// [case, coefficient], or [case, 1] for one field: see FieldScales::units().
     [[nodiscard]] at::Tensor units(const at::Tensor& coefficients) const;
 
     /// Where to start without a network. For a nonlinear problem the data are spread smoothly over
     /// the domain, since a jump at the boundary may leave a formula's domain; an ODE is integrated.
-    [[nodiscard]] at::Tensor first_guess(const Batch& batch) const;
+    [[nodiscard]] at::Tensor initial_guess(const Batch& batch) const;
     /// The data, roughly spread over the domain. It never waits for the device.
     [[nodiscard]] at::Tensor spread_data(const Batch& batch) const;
     [[nodiscard]] bool is_linear() const { return linear_; }
@@ -63,13 +63,13 @@ public:
 
     /// Estimates the error of `start`, which must hold the Dirichlet data, and iterates until it is
     /// below `tolerance`. Cases that cannot get there come back with their larger estimate.
-    [[nodiscard]] Answers solve(const Batch& batch, const at::Tensor& start,
-                                double tolerance) const;
+    [[nodiscard]] SolveResult solve(const Batch& batch, const at::Tensor& start,
+                                    double tolerance) const;
 
     /// The same with each case's own Jacobian factored, if that is affordable; solve() does so for
     /// the cases that it finds too slow.
-    [[nodiscard]] Answers solve_directly(const Batch& batch, const at::Tensor& start,
-                                         double tolerance) const;
+    [[nodiscard]] SolveResult solve_directly(const Batch& batch, const at::Tensor& start,
+                                             double tolerance) const;
 
     /// That of the operator, with a residual that a floating pressure allows.
     [[nodiscard]] Linearisation linearise(const Batch& batch, const at::Tensor& coefficients) const;
@@ -77,17 +77,17 @@ public:
     /// They take the place of fast diagonalisation, and may come from a solver on the same space.
     void use(const std::optional<References>& references);
     [[nodiscard]] const std::optional<References>& references() const { return references_; }
-    [[nodiscard]] const SlabSolver& slabs() const;
+    [[nodiscard]] const BlockTridiagonalLU& slabs() const;
     /// The references if there are some, or else the next.
     [[nodiscard]] LinearMap preconditioner_at(const Linearisation& jacobian) const;
     [[nodiscard]] LinearMap diagonalisation_at(const Linearisation& jacobian) const;
     [[nodiscard]] LinearMap inverse_at(const Linearisation& jacobian) const;
 
 private:
-    [[nodiscard]] Answers solve_linear(const Batch& batch, const at::Tensor& start,
-                                       double tolerance, const Attempt& how) const;
-    [[nodiscard]] Answers attempt(const Batch& batch, const at::Tensor& start, double tolerance,
-                                  const Attempt& how) const;
+    [[nodiscard]] SolveResult solve_linear(const Batch& batch, const at::Tensor& start,
+                                           double tolerance, const Attempt& how) const;
+    [[nodiscard]] SolveResult attempt(const Batch& batch, const at::Tensor& start, double tolerance,
+                                      const Attempt& how) const;
     /// Solves Problem::harmonic_extension().
     [[nodiscard]] const Solver& extension() const;
 
@@ -103,9 +103,9 @@ private:
     mutable std::shared_ptr<const Solver> extension_;
     mutable std::optional<Ensemble> ensemble_;
     mutable std::optional<FastDiagonalisation> preconditioner_;
-    mutable std::optional<FieldSizes> field_sizes_;
+    mutable std::optional<FieldScales> field_sizes_;
     mutable std::optional<Norm> norm_;
-    mutable std::optional<SlabSolver> slabs_;
+    mutable std::optional<BlockTridiagonalLU> slabs_;
 };
 
 } // namespace iganet

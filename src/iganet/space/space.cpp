@@ -12,27 +12,28 @@ namespace iganet {
 namespace {
 
 /// A derivative is the same at two points.
-Tie same_at(const KnotVector& axis, double first, double second, int order) {
+LinearConstraint same_at(const KnotVector& axis, double first, double second, int order) {
     const BandMatrix values = collocation_matrix(axis, {first, second}, order);
-    Tie tie(axis.size());
+    LinearConstraint factors(axis.size());
     for (int i = 0; i < axis.size(); ++i) {
-        tie[i] = values.at(0, i) - values.at(1, i);
+        factors[i] = values.at(0, i) - values.at(1, i);
     }
-    return tie;
+    return factors;
 }
 
-std::vector<Tie> ties_along(const Problem& problem, int patch, int field, int axis,
-                            const KnotVector& knots) {
-    std::vector<Tie> ties;
-    if (axis == problem.geometry.time_axis() && !problem.fields[field].evolves) {
-        ties.push_back(same_at(knots, knots.low(), knots.breakpoints()[1], knots.degree()));
+std::vector<LinearConstraint> constraints_along(const Problem& problem, int patch, int field,
+                                                int axis, const KnotVector& knots) {
+    std::vector<LinearConstraint> linear_constraints;
+    if (axis == problem.geometry.time_axis() && !problem.fields[field].is_transient) {
+        linear_constraints.push_back(
+            same_at(knots, knots.low(), knots.breakpoints()[1], knots.degree()));
     }
     for (int order = 0; problem.wraps(axis) && problem.is_periodic({patch, axis}, field) &&
-                        order <= (problem.fields[field].needs_slopes ? 1 : 0);
+                        order <= (problem.fields[field].needs_c1 ? 1 : 0);
          ++order) {
-        ties.push_back(same_at(knots, knots.low(), knots.high(), order));
+        linear_constraints.push_back(same_at(knots, knots.low(), knots.high(), order));
     }
-    return ties;
+    return linear_constraints;
 }
 
 void require_slopes(const Field& field, const KnotVector& axis) {
@@ -68,7 +69,7 @@ Space::Space(const Problem& problem)
     }
     if (problem.geometry.time) {
         const KnotVector& time = meshes_.front().back();
-        lean_[space_axes_] = 0.4 / ((time.degree() + 1) * time.elements());
+        upwinding_[space_axes_] = 0.4 / ((time.degree() + 1) * time.elements());
     }
     for (int field = 0; field < count(fields_); ++field) {
         for (int patch = 0; patch < count(blocks_); ++patch) {
@@ -78,9 +79,9 @@ Space::Space(const Problem& problem)
     const std::vector<int> writers = apply_constraints(problem);
     prescribed_.assign(writers.begin(), writers.end());
     for (int field = 0; field < count(fields_); ++field) {
-        if (!fields_[field].needs_slopes &&
-            (problem.is_glued() || !problem.geometry.collapses.empty())) {
-            add_joints(problem, field, writers);
+        if (!fields_[field].needs_c1 &&
+            (problem.has_shared_dofs() || !problem.geometry.collapses.empty())) {
+            add_shared_dofs(problem, field, writers);
         }
     }
     if (unknowns() == 0) {
@@ -112,20 +113,20 @@ std::vector<int> Space::apply_constraints(const Problem& problem) {
     return writers;
 }
 
-void Space::add_joints(const Problem& problem, int field, const std::vector<int>& writers) {
-    const std::vector<std::int64_t> leaders = glued_leaders(
-        shapes_in_space(field), problem.interfaces(field), problem.geometry.collapses);
+void Space::add_shared_dofs(const Problem& problem, int field, const std::vector<int>& writers) {
+    const std::vector<std::int64_t> masters =
+        master_dofs(shapes_in_space(field), problem.interfaces(field), problem.geometry.collapses);
     std::map<std::int64_t, std::vector<std::int64_t>> followers;
-    for (std::int64_t i = 0; i < std::ssize(leaders); ++i) {
-        if (leaders[i] != i) {
-            followers[leaders[i]].push_back(i);
+    for (std::int64_t i = 0; i < std::ssize(masters); ++i) {
+        if (masters[i] != i) {
+            followers[masters[i]].push_back(i);
         }
     }
     for (int component = 0; component < fields_[field].components; ++component) {
         const std::vector<std::int64_t> all = layers(field, component);
-        for (std::size_t first = 0; first < all.size(); first += leaders.size()) {
-            for (const auto& [leader, others] : followers) {
-                std::vector<std::int64_t> positions = {all[first + leader]};
+        for (std::size_t first = 0; first < all.size(); first += masters.size()) {
+            for (const auto& [master, others] : followers) {
+                std::vector<std::int64_t> positions = {all[first + master]};
                 for (const std::int64_t other : others) {
                     positions.push_back(all[first + other]);
                     if (writers[positions.back()] > writers[positions.front()]) {
@@ -136,7 +137,7 @@ void Space::add_joints(const Problem& problem, int field, const std::vector<int>
                 for (const std::int64_t position : positions) {
                     prescribed_[position] = prescribed;
                 }
-                joints_.push_back({std::move(positions), prescribed});
+                shared_dofs_.push_back({std::move(positions), prescribed});
             }
         }
     }
@@ -147,14 +148,14 @@ void Space::add_block(const Problem& problem, int patch, int field) {
     std::vector<FunctionRange> everything;
     for (int axis = 0; axis < count(block.basis); ++axis) {
         KnotVector& knots = block.basis[axis];
-        if (axis < space_axes_ && fields_[field].is_restrained) {
+        if (axis < space_axes_ && fields_[field].has_multiplier) {
             knots = knots.elevated();
         }
-        if (axis < space_axes_ && fields_[field].needs_slopes) {
+        if (axis < space_axes_ && fields_[field].needs_c1) {
             require_slopes(fields_[field], knots);
         }
         everything.push_back({0, knots.size()});
-        block.ties.push_back(ties_along(problem, patch, field, axis, knots));
+        block.linear_constraints.push_back(constraints_along(problem, patch, field, axis, knots));
     }
     block.free.assign(fields_[field].components, everything);
     size_ += fields_[field].components * size_of(block.basis);
@@ -171,10 +172,10 @@ int Space::components() const {
 }
 
 std::int64_t Space::unknowns() const {
-    if (!joints_.empty()) {
+    if (!shared_dofs_.empty()) {
         std::int64_t distinct = std::count(prescribed_.begin(), prescribed_.end(), false);
-        for (const Joint& joint : joints_) {
-            distinct -= joint.prescribed ? 0 : std::ssize(joint.positions) - 1;
+        for (const SharedDof& shared_dof : shared_dofs_) {
+            distinct -= shared_dof.prescribed ? 0 : std::ssize(shared_dof.positions) - 1;
         }
         return distinct;
     }
@@ -185,7 +186,7 @@ std::int64_t Space::unknowns() const {
                 std::int64_t box = 1;
                 for (int axis = 0; axis < count(ranges); ++axis) {
                     box *= std::max(0, ranges[axis].end - ranges[axis].begin -
-                                           count(block.ties[axis]));
+                                           count(block.linear_constraints[axis]));
                 }
                 total += box;
             }

@@ -13,11 +13,11 @@ struct FunctionRange {
 };
 
 /// Factors for the coefficients along an axis, whose sum must be zero.
-using Tie = std::vector<double>;
+using LinearConstraint = std::vector<double>;
 
 /// The positions of coefficients that are one and the same. If they are prescribed, the first has
 /// the data.
-struct Joint {
+struct SharedDof {
     std::vector<std::int64_t> positions;
     bool prescribed = false;
 };
@@ -61,7 +61,7 @@ public:
     /// [position]: whether a constraint gives the coefficient, or one that it is joined to.
     [[nodiscard]] const std::vector<bool>& prescribed() const { return prescribed_; }
     /// Across interfaces and along collapses. A lone patch that does not collapse has only ties.
-    [[nodiscard]] const std::vector<Joint>& joints() const { return joints_; }
+    [[nodiscard]] const std::vector<SharedDof>& shared_dofs() const { return shared_dofs_; }
     /// The positions on a side, or `depth` layers behind it, its first axis fastest.
     [[nodiscard]] std::vector<std::int64_t> on_side(const Side& side, int field, int component,
                                                     int depth = 0) const;
@@ -73,12 +73,13 @@ public:
 
     /// A periodic axis ties its ends together. Nothing is tested at the initial time, so a field
     /// without initial data has its first two elements in time tied into one.
-    [[nodiscard]] const std::vector<Tie>& ties(int patch, int field, int axis) const {
-        return blocks_[patch][field].ties[axis];
+    [[nodiscard]] const std::vector<LinearConstraint>& linear_constraints(int patch, int field,
+                                                                          int axis) const {
+        return blocks_[patch][field].linear_constraints[axis];
     }
     /// [axis]: the test functions are v + lean v'. Only in time is that not zero, where it damps
     /// the waves that would run backwards.
-    [[nodiscard]] const Point& lean() const { return lean_; }
+    [[nodiscard]] const Point& upwinding() const { return upwinding_; }
 
     /// The Gauss points of the weak form, with `extra` more in each element and direction.
     [[nodiscard]] Grid quadrature(const Region& region, int extra = 0) const;
@@ -92,24 +93,24 @@ private:
     struct Block {
         TensorBasis basis;
         std::int64_t offset = 0;
-        std::vector<std::vector<FunctionRange>> free; ///< [component][axis]
-        std::vector<std::vector<Tie>> ties;           ///< [axis]
+        std::vector<std::vector<FunctionRange>> free;                  ///< [component][axis]
+        std::vector<std::vector<LinearConstraint>> linear_constraints; ///< [axis]
     };
 
     void add_block(const Problem& problem, int patch, int field);
     /// Returns for each position the last of the constraints that write it, counted from 1.
     std::vector<int> apply_constraints(const Problem& problem);
-    void add_joints(const Problem& problem, int field, const std::vector<int>& writers);
+    void add_shared_dofs(const Problem& problem, int field, const std::vector<int>& writers);
 
     std::vector<Field> fields_;
     std::vector<std::vector<int>> gauss_points_; ///< [patch][axis]
     int space_axes_;
-    Point lean_{};
+    Point upwinding_{};
     std::vector<TensorBasis> meshes_;
     std::vector<std::vector<Block>> blocks_; ///< [patch][field]
     std::int64_t size_ = 0;
     std::vector<bool> prescribed_;
-    std::vector<Joint> joints_;
+    std::vector<SharedDof> shared_dofs_;
 };
 
 } // namespace iganet

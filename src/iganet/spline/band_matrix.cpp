@@ -54,12 +54,12 @@ BandMatrix collocation_matrix(const KnotVector& axis, const std::vector<double>&
 }
 
 BandMatrix test_matrix(const KnotVector& axis, const std::vector<double>& points, int order,
-                       double lean) {
+                       double upwinding) {
     BandMatrix matrix = collocation_matrix(axis, points, order);
-    if (lean != 0) {
+    if (upwinding != 0) {
         const BandMatrix slopes = collocation_matrix(axis, points, order + 1);
         for (std::size_t i = 0; i < matrix.values.size(); ++i) {
-            matrix.values[i] += lean * slopes.values[i];
+            matrix.values[i] += upwinding * slopes.values[i];
         }
     }
     return matrix;

@@ -32,7 +32,7 @@ BandMatrix collocation_matrix(const KnotVector& axis, const std::vector<double>&
 
 /// The same for the test functions v + `lean` v'.
 BandMatrix test_matrix(const KnotVector& axis, const std::vector<double>& points, int order,
-                       double lean);
+                       double upwinding);
 
 /// Turns values at the Greville points into the coefficients of the spline through them, in place.
 /// `data` is [outer, axis.size(), inner].

@@ -27,14 +27,14 @@ int fewest_points(const KnotVector& axis) {
 
 } // namespace
 
-std::vector<std::vector<int>> quadrature_ladder(const Discretisation& discretisation) {
+std::vector<std::vector<int>> quadrature_levels(const Discretisation& discretisation) {
     const std::vector<int>& own = discretisation.problem().resolution.quadrature;
     std::vector<std::vector<int>> ladder(3, own);
     for (int axis = 0; axis < count(own); ++axis) {
         int fewest = 0;
         for (int field = 0; field < count(discretisation.space().fields()); ++field) {
             // Second derivatives have larger kernels to keep out.
-            const int extra = discretisation.space().fields()[field].needs_slopes ? 1 : 0;
+            const int extra = discretisation.space().fields()[field].needs_c1 ? 1 : 0;
             for (int patch = 0; patch < discretisation.space().patches(); ++patch) {
                 fewest = std::max(fewest,
                                   fewest_points(discretisation.space().basis(patch, field)[axis]) +
@@ -73,7 +73,7 @@ int choose_correction_steps(const Solver& solver, const at::Tensor& floor, const
     // Without symmetry, what a correction misses also turns the gradient aside, which costs more.
     const double allowed = solver.is_positive() ? 0.25 : 0.15;
     int steps = 1;
-    for (; steps < most_correction_steps; steps += (steps + 1) / 2) {
+    for (; steps < max_correction_steps; steps += (steps + 1) / 2) {
         // A nonlinear problem's corrections can at best be one whole Newton step.
         if (!solver.is_linear() && 2 * steps > reference_steps) {
             reference_steps = std::max(24, 4 * steps);

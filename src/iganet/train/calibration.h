@@ -5,11 +5,11 @@
 /// Choices that are measured on a few solved cases, so that a user need not make them.
 namespace iganet {
 
-constexpr int most_correction_steps = 140;
+constexpr int max_correction_steps = 140;
 
 /// Numbers of Gauss points for each axis, from the fewest that keep the operator regular up to the
 /// problem's own.
-std::vector<std::vector<int>> quadrature_ladder(const Discretisation& discretisation);
+std::vector<std::vector<int>> quadrature_levels(const Discretisation& discretisation);
 
 /// [case, 1]: how far a solver moves some of the pilot's solutions, by its rounding and its
 /// quadrature. No number of its steps gets nearer than that. A slow solver shows it only in many

@@ -21,8 +21,8 @@ double seconds_per_case(const Discretisation& discretisation, const at::Tensor& 
 
 } // namespace
 
-at::Tensor iterate_blindly(const Solver& solver, const Batch& batch, int steps) {
-    at::Tensor start = solver.first_guess(batch);
+at::Tensor iterate_fixed_steps(const Solver& solver, const Batch& batch, int steps) {
+    at::Tensor start = solver.initial_guess(batch);
     // A nonlinear problem is linearised again every few steps.
     const int round = solver.is_linear() ? steps : 8;
     for (int done = 0; done < steps; done += round) {
@@ -37,7 +37,7 @@ std::optional<int> steps_to_match(const Solver& solver, const SolvedCases& cases
         cases.batch().slice(0, std::min<std::int64_t>(16, solver.discretisation().cases_at_once()));
     const auto error = cases.errors(cases.predictions(model, few.size())).mean().item<double>();
     const auto reaches = [&](int steps) {
-        return cases.errors(iterate_blindly(solver, few, steps)).mean().item<double>() <= error;
+        return cases.errors(iterate_fixed_steps(solver, few, steps)).mean().item<double>() <= error;
     };
     int enough = 1;
     for (; !reaches(enough); enough *= 2) {
@@ -77,11 +77,11 @@ Comparison compare(const Solver& solver, const Model& model, const SolvedCases& 
                       }),
                       timed([&](const Batch& batch) {
                           return solver
-                              .solve(batch, solver.first_guess(batch), std::max(error, 1e-10))
+                              .solve(batch, solver.initial_guess(batch), std::max(error, 1e-10))
                               .coefficients;
                       })};
     result.bare.solver = steps ? timed([&, fixed = *steps](const Batch& batch) {
-        return iterate_blindly(solver, batch, fixed);
+        return iterate_fixed_steps(solver, batch, fixed);
     })
                                : result.checked.solver;
     // The one is part of the other, whatever a busy machine makes of the timings.

@@ -5,7 +5,7 @@
 namespace iganet {
 
 /// The classical solver at its best: told how many steps to take, and checking nothing.
-at::Tensor iterate_blindly(const Solver& solver, const Batch& batch, int steps);
+at::Tensor iterate_fixed_steps(const Solver& solver, const Batch& batch, int steps);
 
 /// About the fewest such steps that are as accurate as `model`, in the mean over the first of
 /// `cases`. None if some hundreds are not.

@@ -1,6 +1,6 @@
 #include "iganet/train/corrector.h"
 
-#include "iganet/solve/scouting.h"
+#include "iganet/solve/strategy.h"
 #include "iganet/train/calibration.h"
 #include "iganet/train/loss.h"
 
@@ -17,7 +17,7 @@ void Corrector::make_ladder(at::ScalarType type) {
     const Discretisation& discretisation = exact_->discretisation();
     const CaseTable typical = to_table(pilot_->batch().parameters.slice(0, 0, 8));
     ladder_.clear();
-    for (const std::vector<int>& points : quadrature_ladder(discretisation)) {
+    for (const std::vector<int>& points : quadrature_levels(discretisation)) {
         ladder_.emplace_back(discretisation.variant(type, points), typical, may_be_indefinite_,
                              settings_.network_precision());
     }
@@ -69,7 +69,7 @@ void Corrector::calibrate() {
         }
     }
     // A Krylov method that gets nowhere may have stalled at rounding.
-    if (choice_.steps >= most_correction_steps && choice_.type == at::kFloat &&
+    if (choice_.steps >= max_correction_steps && choice_.type == at::kFloat &&
         may_raise_precision()) {
         make_ladder(at::kDouble);
         choice_.steps = climb_and_count_steps();
@@ -105,10 +105,10 @@ int Corrector::climb_and_count_steps() {
 void Corrector::try_in_place(const std::optional<References>& references, Verdict if_better) {
     use(references);
     const int steps = climb_and_count_steps();
-    const SlabSolver& slabs = exact_->slabs();
+    const BlockTridiagonalLU& slabs = exact_->slabs();
     if (references
             ? slabs.cost_of_steps(steps) < choice_.steps
-            : steps < std::min<double>(most_correction_steps, slabs.cost_of_steps(choice_.steps))) {
+            : steps < std::min<double>(max_correction_steps, slabs.cost_of_steps(choice_.steps))) {
         choice_.references = if_better;
         choice_.steps = steps;
     } else {

@@ -21,7 +21,7 @@ public:
         copy_from_first(ranks_, way);
         const double slope = ranks_.of_first(way.dot(gradient).item<double>());
         double share = 1;
-        for (int trial = 0; trial < most_trials && slope < 0; ++trial, share *= 0.3) {
+        for (int trial = 0; trial < max_trials && slope < 0; ++trial, share *= 0.3) {
             move_to(start + share * way);
             if (objective().item<double>() <= before + 1e-4 * share * slope) {
                 remember(share * way, flat(&Weights::gradient) - gradient);
@@ -38,7 +38,7 @@ public:
 
 private:
     static constexpr int remembered = 30;
-    static constexpr int most_trials = 12;
+    static constexpr int max_trials = 12;
 
     [[nodiscard]] at::Tensor flat(at::Tensor Weights::* member) const {
         std::vector<at::Tensor> parts;

@@ -12,7 +12,7 @@ Loss correction_loss(const Solver& solver) {
         at::Tensor correction = solver.correction(batch, coefficients, steps);
         at::Tensor better = coefficients + correction;
         at::Tensor units;
-        if (const auto& sizes = solver.field_sizes()) {
+        if (const auto& sizes = solver.field_scales()) {
             units = sizes->units(sizes->of(better).maximum(sizes->of(correction)));
             correction = correction / units;
             better = better / units;
@@ -54,7 +54,7 @@ void require_energy(const Discretisation& discretisation, bool may_be_indefinite
         return seems_symmetric(linearise(entry.second), middle);
     });
     if (!symmetric || std::ranges::any_of(problem.fields, [](const Field& field) {
-            return field.restrains.has_value();
+            return field.multiplier_of.has_value();
         })) {
         throw InputError("this problem has no energy to minimise, as its terms are not symmetric "
                          "or it has a pressure");

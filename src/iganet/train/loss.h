@@ -17,7 +17,7 @@ using Loss = std::function<LossValues(const Batch&, const at::Tensor& coefficien
 struct LossType {
     /// The solver must outlive the loss.
     Loss (*make)(const Solver&);
-    /// Throws an InputError if the loss does not suit the problem. The flag is the Inspector's.
+    /// Throws an InputError if the loss does not suit the problem. The flag is the CaseChecker's.
     void (*require)(const Discretisation&, bool may_be_indefinite) = nullptr;
     bool takes_steps = false;
 };

@@ -11,7 +11,7 @@ namespace iganet {
 /// What is not given is chosen from the problem and the device.
 struct TrainingSettings {
     static constexpr int largest_batch = 1'000'000;
-    static constexpr int most_correction_steps = 1000;
+    static constexpr int max_correction_steps = 1000;
 
     std::optional<std::int64_t> steps;
     std::optional<double> max_seconds;

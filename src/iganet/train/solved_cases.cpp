@@ -7,13 +7,13 @@
 
 namespace iganet {
 
-SolvedCases::SolvedCases(const Solver& solver, const Inspector& inspector, CaseTable table,
+SolvedCases::SolvedCases(const Solver& solver, const CaseChecker& checker, CaseTable table,
                          const Ranks& ranks)
     : solver_(&solver), table_(std::move(table)), batch_(solver.discretisation().batch(table_)),
       lifted_(solver.lift()(batch_)), solutions_(lifted_.new_zeros(lifted_.sizes())) {
     ranks.together([&] {
         if (const Ranks::Share own = ranks.share(table_.cases); own.size > 0) {
-            inspector.inspect(to_table(batch_.parameters.narrow(0, own.first, own.size)));
+            checker.check(to_table(batch_.parameters.narrow(0, own.first, own.size)));
             const at::Tensor rows = solutions_.narrow(0, own.first, own.size);
             rows.copy_(in_chunks(
                 rows, [&](const Batch& batch, const at::Tensor&) { return solve(batch); },
@@ -26,7 +26,7 @@ SolvedCases::SolvedCases(const Solver& solver, const Inspector& inspector, CaseT
 }
 
 at::Tensor SolvedCases::solve(const Batch& batch) const {
-    const Answers answers = solver_->solve(batch, solver_->first_guess(batch), 1e-10);
+    const SolveResult answers = solver_->solve(batch, solver_->initial_guess(batch), 1e-10);
     // Rounding may stop an ill-conditioned case short of the tolerance, and do no harm.
     const at::Tensor converged = answers.error_estimate < 1e-6;
     if (const auto row = first_row(converged.logical_not())) {

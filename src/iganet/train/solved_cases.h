@@ -1,8 +1,8 @@
 #pragma once
 
 #include "iganet/base/ranks.h"
+#include "iganet/check/case_checker.h"
 #include "iganet/model/model.h"
-#include "iganet/operator/inspector.h"
 #include "iganet/solve/solver.h"
 
 namespace iganet {
@@ -12,7 +12,7 @@ class SolvedCases {
 public:
     /// `solver` works in double precision. Throws a RunError if a case does not converge.
     /// The ranks share the work, and each ends with all solutions.
-    SolvedCases(const Solver& solver, const Inspector& inspector, CaseTable table,
+    SolvedCases(const Solver& solver, const CaseChecker& checker, CaseTable table,
                 const Ranks& ranks = {});
 
     [[nodiscard]] const CaseTable& table() const { return table_; }

@@ -50,19 +50,19 @@ void Stepper::differentiate(const at::Tensor& parameters, const at::Tensor& outp
     if (searches_) {
         gradient.div_(plan_.batch);
     } else {
-        const at::Tensor pull = length(gradient.mul_(plan_.gain));
+        const at::Tensor norm = length(gradient.mul_(plan_.gain));
         if (!solver.is_linear()) {
             // A poor prediction may leave the domain of a formula; its neighbours will draw it
             // back.
-            const at::Tensor lost = (pull + value).isfinite().logical_not_();
+            const at::Tensor lost = (norm + value).isfinite().logical_not_();
             value = value.masked_fill(lost, 1);
             gradient.masked_fill_(lost, 0);
-            pull.masked_fill_(lost, 0);
+            norm.masked_fill_(lost, 0);
             output[1].copy_(lost.sum());
         }
         // A case whose solution nearly vanishes has a huge relative error, and must not drown the
         // rest.
-        gradient.div_(pull.div_(heaviest_case).clamp_min_(1).mul_(plan_.batch));
+        gradient.div_(norm.div_(heaviest_case).clamp_min_(1).mul_(plan_.batch));
     }
     model_->backward(tape, gradient);
     output[0].copy_(value.sum());

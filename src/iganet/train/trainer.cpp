@@ -8,7 +8,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/stopwatch.h"
-#include "iganet/solve/scouting.h"
+#include "iganet/solve/strategy.h"
 #include "iganet/train/calibration.h"
 
 namespace iganet {
@@ -22,12 +22,12 @@ CaseTable draw(const Discretisation& discretisation, const TrainingSettings& set
     return draw_cases(discretisation.problem().parameters, Draws(settings.seed, purpose), 0, cases);
 }
 
-SolvedCases solve_pilot(Solver& solver, const Inspector& inspector, const CaseTable& cases,
+SolvedCases solve_pilot(Solver& solver, const CaseChecker& checker, const CaseTable& cases,
                         const Ranks& ranks) {
-    inspector.inspect(cases);
+    checker.check(cases);
     // Training repays any set-up: each of its steps is a short solve of a whole batch.
     scout_for_references(solver, cases, 2000);
-    return {solver, inspector, cases, ranks};
+    return {solver, checker, cases, ranks};
 }
 
 [[noreturn]] void fail_at(std::int64_t step, std::string_view cause) {
@@ -36,9 +36,9 @@ SolvedCases solve_pilot(Solver& solver, const Inspector& inspector, const CaseTa
 
 } // namespace
 
-bool inspect_for_training(const Inspector& inspector, const Discretisation& discretisation,
-                          const TrainingSettings& settings) {
-    const bool may_be_indefinite = inspector.inspect_family().may_be_indefinite;
+bool check_for_training(const CaseChecker& checker, const Discretisation& discretisation,
+                        const TrainingSettings& settings) {
+    const bool may_be_indefinite = checker.check_family().may_be_indefinite;
     require_loss(settings.loss, discretisation, may_be_indefinite);
     return may_be_indefinite;
 }
@@ -46,14 +46,13 @@ bool inspect_for_training(const Inspector& inspector, const Discretisation& disc
 Trainer::Trainer(const Discretisation& discretisation, const ModelSettings& model,
                  const TrainingSettings& settings, const State* saved, const Ranks& ranks)
     : settings_(settings), exchange_(ranks, discretisation.backend()),
-      size_(discretisation, model, settings, ranks), schedule_(settings),
-      inspector_(discretisation),
-      may_be_indefinite_(inspect_for_training(inspector_, discretisation, settings)),
+      size_(discretisation, model, settings, ranks), schedule_(settings), checker_(discretisation),
+      may_be_indefinite_(check_for_training(checker_, discretisation, settings)),
       solver_(discretisation, draw(discretisation, settings, Purpose::pilot, 8),
               may_be_indefinite_),
-      pilot_(solve_pilot(solver_, inspector_,
+      pilot_(solve_pilot(solver_, checker_,
                          draw(discretisation, settings, Purpose::pilot, size_.pilot_cases), ranks)),
-      validation_(solver_, inspector_,
+      validation_(solver_, checker_,
                   draw(discretisation, settings, Purpose::validation, size_.validation_cases),
                   ranks),
       model_(discretisation, size_.model, size_.precision, settings.seed),
@@ -164,7 +163,7 @@ void Trainer::resume(const State& saved) {
     gain_ = number("gain", 0, HUGE_VAL);
     size_.batch = settings_.batch.value_or(whole("batch", 1, TrainingSettings::largest_batch));
     corrector_.adopt({whole("quadrature_rung", 0, 100),
-                      whole("correction_steps", 1, TrainingSettings::most_correction_steps),
+                      whole("correction_steps", 1, TrainingSettings::max_correction_steps),
                       static_cast<Corrector::Verdict>(whole("references", 0, 3)),
                       whole("single_precision", 0, 1) == 1 ? at::kFloat : at::kDouble});
     schedule_.extend_beyond(step_ - 1);
@@ -237,7 +236,7 @@ void Trainer::advance(std::int64_t limit) {
 void Trainer::count_steps(const at::Tensor& outputs) {
     sum_over(ranks(), outputs);
     const std::span<const double> numbers = span_of(outputs);
-    bool inspected = false;
+    bool checked = false;
     for (std::size_t i = 0; i < numbers.size(); i += 2, ++step_) {
         const double loss = numbers[i] / size_.batch;
         const double lost = numbers[i + 1];
@@ -245,9 +244,9 @@ void Trainer::count_steps(const at::Tensor& outputs) {
             explain_failure(step_);
         }
         // A case that is lost to its data, and not to a poor prediction, will never be learnt.
-        if (lost > 0 && !std::exchange(inspected, true)) {
+        if (lost > 0 && !std::exchange(checked, true)) {
             try {
-                inspector_.inspect_data(cases_of(step_, {0, size_.batch}));
+                checker_.check_data(cases_of(step_, {0, size_.batch}));
             } catch (const InputError& error) {
                 fail_at(step_, error.what());
             }
@@ -259,7 +258,7 @@ void Trainer::count_steps(const at::Tensor& outputs) {
 
 void Trainer::explain_failure(std::int64_t step) const {
     try {
-        inspector_.inspect(cases_of(step, {0, size_.batch}));
+        checker_.check(cases_of(step, {0, size_.batch}));
     } catch (const InputError& error) {
         fail_at(step, error.what());
     }

@@ -13,9 +13,9 @@ struct Validation {
     double median = 0;
 };
 
-/// Checks the family and the loss. Returns Inspector::Report::may_be_indefinite.
-bool inspect_for_training(const Inspector& inspector, const Discretisation& discretisation,
-                          const TrainingSettings& settings);
+/// Checks the family and the loss. Returns CaseChecker::Report::may_be_indefinite.
+bool check_for_training(const CaseChecker& checker, const Discretisation& discretisation,
+                        const TrainingSettings& settings);
 
 /// A model in training. All that it does is a function of the settings and the step, and with a
 /// time limit of the clock. Each rank has one; they are called alike, and answer alike.
@@ -87,7 +87,7 @@ private:
     Exchange exchange_;
     TrainingSize size_;
     Schedule schedule_;
-    Inspector inspector_;
+    CaseChecker checker_;
     bool may_be_indefinite_;
     Solver solver_;
     SolvedCases pilot_;

@@ -13,7 +13,7 @@ namespace {
 /// Several blocks fit a processor, so that one works while another waits at a barrier.
 constexpr int block_threads = 128;
 constexpr int wanted_shared_bytes = 24 * 1024;
-constexpr int most_rows_held = 8;
+constexpr int max_rows_held = 8;
 
 using Group = MarchLayout::Group;
 
@@ -98,13 +98,13 @@ int MarchLayout::row_size(const Group& group, int level) const {
     return size;
 }
 
-void MarchLayout::cut_tiles(const Forest& integration, int most_threads, int real_bytes) {
+void MarchLayout::cut_tiles(const Forest& integration, int max_threads, int real_bytes) {
     // Tiles are even and near to cubes; what a short axis cannot use goes to the longer ones.
     tile.resize(points.size() - 1);
     std::vector<int> order(tile.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](int axis) { return std::min(points[axis], 16); });
-    lanes = most_threads;
+    lanes = max_threads;
     for (int left = count(order); const int axis : order) {
         const auto even = static_cast<unsigned>(std::ceil(std::pow(lanes, 1.0 / left--) - 1e-9));
         const int most = std::min(lanes, static_cast<int>(std::bit_ceil(even)));
@@ -131,7 +131,7 @@ void MarchLayout::cut_tiles(const Forest& integration, int most_threads, int rea
     for (Group& group : integrals) {
         group.rows_held = static_cast<int>(std::bit_floor<unsigned>(
             std::clamp(wanted_shared_bytes / row_bytes, 1,
-                       std::min(most_rows_held, group.bands.back().functions))));
+                       std::min(max_rows_held, group.bands.back().functions))));
         for (int level = 0; level < count(tile); ++level) {
             shared[level].resize(integration.levels[level].size());
             for (const int node : group.nodes[level]) {

@@ -59,7 +59,7 @@ struct MarchLayout {
     int shared_bytes = 0;
 
 private:
-    void cut_tiles(const Forest& integration, int most_threads, int real_bytes);
+    void cut_tiles(const Forest& integration, int max_threads, int real_bytes);
     void pack_rows(const GridPlan& plan, int pack);
     void pack_tiles(const GridPlan& plan);
     void find_runs();

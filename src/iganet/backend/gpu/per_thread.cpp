@@ -68,7 +68,7 @@ SparseKernel gpu_sparse_product(const SparseMatrix& matrix, const Launcher& laun
 RecurrenceKernel gpu_recurrence(const RecurrenceSpec& spec, at::ScalarType type,
                                 const Launcher& launcher) {
     std::vector<Expr> roots = spec.next;
-    roots.push_back(spec.goes_on);
+    roots.push_back(spec.continues);
     const std::set<Symbol> used = symbols_in(roots, Symbol::Kind::parameter);
     const int columns = used.empty() ? 0 : used.rbegin()->index + 1;
     const bool single = type == at::kFloat;

@@ -1,6 +1,6 @@
 #include "iganet/backend/simd/bands.h"
 
-#include "iganet/backend/simd/share_out.h"
+#include "iganet/backend/simd/dynamic_schedule.h"
 
 namespace iganet {
 namespace {
@@ -67,7 +67,7 @@ void run(const BandShape& shape, const at::Tensor& bands, const at::Tensor& x) {
     const std::int64_t pieces = parts_of(shape.systems, together);
     T* const all_bands = bands.data_ptr<T>();
     T* const all_x = x.defined() ? x.data_ptr<T>() : nullptr;
-    share_out(bands.size(0) * pieces, 1, [&](std::int64_t first, std::int64_t last) {
+    dynamic_parallel_for(bands.size(0) * pieces, 1, [&](std::int64_t first, std::int64_t last) {
         for (std::int64_t task = first; task < last; ++task) {
             const std::int64_t rows = task / pieces * shape.rows * shape.systems;
             const std::int64_t system = task % pieces * together;

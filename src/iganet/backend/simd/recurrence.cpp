@@ -1,7 +1,7 @@
 #include "iganet/backend/simd/recurrence.h"
 
 #include "iganet/backend/simd/block_code.h"
-#include "iganet/backend/simd/share_out.h"
+#include "iganet/backend/simd/dynamic_schedule.h"
 
 namespace iganet {
 namespace {
@@ -27,7 +27,7 @@ public:
         : kernels_(cpu::kernels<T>()), uniform_size_(cpu::unroll * kernels_.lanes),
           block_(round_up<int>(lane_block_bytes / sizeof(T), uniform_size_)),
           code_(roots_of(spec), block_, uniform_size_), variables_(count(spec.next)),
-          stops_(!spec.goes_on.is(1)) {
+          stops_(!spec.continues.is(1)) {
         if (!stops_) {
             std::erase_if(code_.instructions, [&](const cpu::Instruction& instruction) {
                 return instruction.op == Op::symbol &&
@@ -52,7 +52,7 @@ public:
         const std::vector<T> uniforms = uniform_values(table, steps);
         const std::int64_t cases = variables.size(1);
         T* const all = variables.data_ptr<T>();
-        share_out(
+        dynamic_parallel_for(
             parts_of<std::int64_t>(cases, block_), 1, [&](std::int64_t first, std::int64_t last) {
                 const at::Tensor memory = at::zeros({code_.size}, variables.options());
                 T* const registers = memory.data_ptr<T>();
@@ -93,7 +93,7 @@ private:
         for (std::int64_t i = 0; i < width && steps > 0; ++i) {
             std::fill_n(registers + i * uniform_size_, uniform_size_, uniforms[i]);
         }
-        const T* goes_on = registers + code_.outputs[variables_];
+        const T* continues = registers + code_.outputs[variables_];
         for (std::int64_t step = 0; step < steps; ++step) {
             for (const std::int64_t i : changing_) {
                 std::fill_n(registers + i * uniform_size_, uniform_size_,
@@ -101,7 +101,7 @@ private:
             }
             kernels_.run(code_.instructions, registers, size);
             if (stops_ &&
-                std::all_of(goes_on, goes_on + size, [](T value) { return value == 0; })) {
+                std::all_of(continues, continues + size, [](T value) { return value == 0; })) {
                 return;
             }
         }

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "cpu/kernels.h"
-#include "iganet/backend/simd/share_out.h"
+#include "iganet/backend/simd/dynamic_schedule.h"
 #include "iganet/spline/piecewise.h"
 
 namespace iganet {
@@ -97,7 +97,7 @@ public:
         const std::int64_t each = points.size(-2);
         T* out = values.data_ptr<T>();
         // Threads share the points of all splines, so that one spline keeps them as busy as many.
-        share_out(values.numel(), 2048, [&](std::int64_t first, std::int64_t last) {
+        dynamic_parallel_for(values.numel(), 2048, [&](std::int64_t first, std::int64_t last) {
             cpu::ScatteredSpline<T> spline = spline_;
             while (first < last) {
                 const std::int64_t index = first / each;

@@ -4,9 +4,9 @@
 
 #include "iganet/backend/backend.h"
 #include "iganet/backend/simd/bands.h"
+#include "iganet/backend/simd/dynamic_schedule.h"
 #include "iganet/backend/simd/recurrence.h"
 #include "iganet/backend/simd/scattered.h"
-#include "iganet/backend/simd/share_out.h"
 #include "iganet/backend/simd/sparse.h"
 #include "iganet/backend/simd/tile_kernel.h"
 
@@ -37,7 +37,7 @@ public:
         }
         const int slabs = slabs_for(cases);
         std::vector<std::vector<Partial>> partials(slabs > 1 ? cases * slabs : 0);
-        share_out(cases * slabs, 1, [&](std::int64_t first, std::int64_t last) {
+        dynamic_parallel_for(cases * slabs, 1, [&](std::int64_t first, std::int64_t last) {
             for (std::int64_t task = first; task < last; ++task) {
                 const std::int64_t slab = task % slabs;
                 const auto begin = static_cast<int>(plan.points.back() * slab / slabs);

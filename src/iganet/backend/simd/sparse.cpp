@@ -1,6 +1,6 @@
 #include "iganet/backend/simd/sparse.h"
 
-#include "iganet/backend/simd/share_out.h"
+#include "iganet/backend/simd/dynamic_schedule.h"
 
 namespace iganet {
 namespace {
@@ -13,7 +13,7 @@ template <class T> at::Tensor multiply_rows(const SparseMatrix& matrix, const at
     const T* values = matrix.values.const_data_ptr<T>();
     const T* in = x.const_data_ptr<T>();
     T* out = y.data_ptr<T>();
-    share_out(y.numel(), 8192, [&](std::int64_t first, std::int64_t last) {
+    dynamic_parallel_for(y.numel(), 8192, [&](std::int64_t first, std::int64_t last) {
         while (first < last) {
             const T* own = in + first / rows * x.stride(0);
             for (std::int64_t row = first % rows; row < rows && first < last; ++row) {

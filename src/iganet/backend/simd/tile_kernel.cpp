@@ -286,7 +286,7 @@ TileKernel<T>::TileKernel(const GridSpec& spec)
 
 template <class T>
 typename TileKernel<T>::Layout TileKernel<T>::lay_out(const Forest& forest, bool transposed) {
-    const auto most_functions = [&](const BandMatrix& table, int axis) {
+    const auto max_functions = [&](const BandMatrix& table, int axis) {
         int most = 0;
         for (int point = 0; point < table.rows(); ++point) {
             const Range points{point, std::min(point + tile_[axis], table.rows())};
@@ -305,7 +305,7 @@ typename TileKernel<T>::Layout TileKernel<T>::lay_out(const Forest& forest, bool
                 std::int64_t size = product(std::span(tile_).first(level + 1));
                 for (int axis = level + 1; axis < plan_.axes(); ++axis) {
                     size *=
-                        most_functions(forest.tables[forest.roots[node.root].tables[axis]], axis);
+                        max_functions(forest.tables[forest.roots[node.root].tables[axis]], axis);
                 }
                 layout.offsets[level].push_back(scratch_size_);
                 scratch_size_ += size;

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "iganet/check/interface_gaps.h"
+#include "iganet/check/well_posedness.h"
+
+namespace iganet {
+
+/// Finds the cases that cannot be solved: a geometry that folds, cracks or collapses, data that are
+/// not finite, a coefficient that must be positive and is not, a solution that is not unique.
+class CaseChecker {
+public:
+    struct Report {
+        /// Unless the terms show that the operator is positive.
+        bool may_be_indefinite = false;
+        /// [patch]: a case of each orientation, where there is one.
+        std::map<int, std::vector<double>> upright;
+        std::map<int, std::vector<double>> mirrored;
+        std::string sliver; ///< where a fold is small enough to pass
+    };
+
+    /// Its precision should be double.
+    explicit CaseChecker(Discretisation discretisation);
+
+    /// Throws an InputError that names the fault, the point and the parameter values.
+    Report check(const CaseTable& cases) const;
+
+    /// The same for the geometry alone, and without warnings.
+    Report check_geometry_only(const CaseTable& cases) const;
+    /// The same for the formulas of the data alone.
+    void check_data(const CaseTable& cases) const;
+    /// As check() for the whole family, from the corners of its ranges and cases between them.
+    Report check_family() const;
+
+private:
+    /// Sums of expressions over a grid, which are cheap, and a way to find the point to blame.
+    struct Sums {
+        Region region;
+        Grid grid;
+        std::vector<Expr> expressions;
+        GridKernel kernel;
+    };
+
+    /// Its one expression is 1 at a faulty point.
+    struct Check {
+        Sums sums;
+        std::string fault;
+    };
+
+    [[nodiscard]] Sums make_sums(const Region& region, const Grid& grid,
+                                 const std::vector<Expr>& expressions) const;
+    /// [case, expression], on the host.
+    [[nodiscard]] at::Tensor run(const Sums& sums, const Batch& batch) const;
+    /// " at (x, y) = … for r = …": where an expression is largest in one case.
+    [[nodiscard]] std::string blame(const Sums& sums, int expression, const Batch& batch,
+                                    std::int64_t row) const;
+    [[nodiscard]] std::string for_row(const Batch& batch, std::int64_t row) const;
+
+    void add_check(std::vector<Check>& checks, const Region& region, const Grid& grid,
+                   const Expr& is_fine, std::string fault);
+    void add_geometry_checks(const Region& region);
+    void add_data_checks();
+
+    void in_batches(const CaseTable& cases, const std::function<void(const Batch&)>& check) const;
+    void check_geometry(const Batch& batch, Report& report) const;
+    void check_points(const Batch& batch) const;
+    void check_folds(const Batch& batch, Report& report) const;
+    void run_checks(const std::vector<Check>& checks, const Batch& batch) const;
+
+    Discretisation discretisation_;
+    WellPosedness well_posedness_;
+    std::vector<Sums> determinants_; ///< positive and negative parts
+    std::vector<Check> geometry_checks_;
+    std::vector<Check> data_checks_;
+    InterfaceGapCheck interface_gaps_;
+    mutable bool warned_ = false;
+};
+
+} // namespace iganet

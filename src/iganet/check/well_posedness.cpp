@@ -1,0 +1,300 @@
+#include "iganet/check/well_posedness.h"
+
+#include <ATen/ops/linalg_eigvalsh.h>
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "iganet/base/error.h"
+#include "iganet/operator/lift.h"
+
+namespace iganet {
+namespace {
+
+/// Whether the symmetric part of the couplings has no negative direction, by its pivots.
+Expr is_semidefinite(const std::vector<Coupling>& couplings) {
+    std::map<Symbol, std::map<Symbol, Expr>> matrix;
+    for (const auto& [test, trial, coefficient] : couplings) {
+        // The shift lets through directions that cost nothing, such as the rotations of a solid.
+        const Expr entry = test == trial ? (1 + 1e-9) * coefficient : coefficient;
+        matrix[test][trial] = matrix[test][trial] + entry;
+        matrix[trial][test] = matrix[trial][test] + entry;
+    }
+    Expr fine = 1;
+    for (auto pivot = matrix.begin(); pivot != matrix.end(); ++pivot) {
+        const Expr diagonal = pivot->second[pivot->first];
+        const Expr inverse = select(diagonal, 1 / diagonal, 0);
+        fine = fine * call(Op::less_equal, 0, diagonal);
+        for (auto row = std::next(pivot); row != matrix.end(); ++row) {
+            const Expr below = row->second[pivot->first];
+            fine = fine * select(diagonal, 1, call(Op::equal, below, 0));
+            for (auto column = row; column != matrix.end(); ++column) {
+                Expr& entry = matrix[column->first][row->first];
+                entry = entry - below * inverse * column->second[pivot->first];
+            }
+        }
+    }
+    return fine;
+}
+
+/// Whether only the symmetric part of a vector field's gradient counts.
+bool ignores_rotations(const Form& form, int field) {
+    std::map<std::pair<Symbol, std::pair<int, int>>, Expr> turning;
+    for (const auto& [test, trial, coefficient] : linearise(form)) {
+        if (trial.index == field && total_order(trial.orders) == 1) {
+            const auto axis =
+                static_cast<int>(std::ranges::find(trial.orders, 1) - trial.orders.begin());
+            Expr& sum = turning[{test, std::minmax(axis, trial.component)}];
+            sum = sum +
+                  (axis == trial.component ? 0 : (axis < trial.component ? 1 : -1)) * coefficient;
+        }
+    }
+    return std::ranges::all_of(turning, [](const auto& entry) { return entry.second.is(0); });
+}
+
+/// Whether only the values on its sides keep a beam or a plate from tilting.
+bool may_tilt(const Problem& problem, int field) {
+    const auto feels_slope = [&](const auto& entry) {
+        return std::ranges::any_of(linearise(entry.second), [&](const Coupling& coupling) {
+            return coupling.trial.index == field && total_order(coupling.trial.orders) == 1;
+        });
+    };
+    return problem.fields[field].needs_c1 && problem.fields[field].components == 1 &&
+           std::ranges::none_of(problem.forms, feels_slope) &&
+           std::ranges::none_of(problem.constraints, [&](const Constraint& constraint) {
+               return constraint.field == field && constraint.slope;
+           });
+}
+
+} // namespace
+
+WellPosedness::WellPosedness(Discretisation discretisation)
+    : discretisation_(std::move(discretisation)) {
+    const Problem& problem = discretisation_.problem();
+    for (int field = 0; field < count(problem.fields); ++field) {
+        const Field& given = problem.fields[field];
+        judged_ = judged_ && !problem.geometry.time && !given.multiplier_of;
+        if (given.is_up_to_constant) {
+            add_balance(field);
+        }
+        if (given.is_transient || given.multiplier_of || problem.is_ode()) {
+            continue;
+        }
+        // A turn is not periodic.
+        const bool turns =
+            std::ranges::none_of(
+                problem.geometry.outer_sides(),
+                [&](const Side& side) { return problem.is_periodic(side, field); }) &&
+            (given.components == 1
+                 ? may_tilt(problem, field)
+                 : given.is_displacement || ignores_rotations(problem.forms.front().second, field));
+        for (int component = 0; component < given.components; ++component) {
+            if (turns || !problem.is_constrained(field, component)) {
+                add_anchors({Symbol::Kind::field, field, component});
+            }
+        }
+        if (turns) {
+            add_supports(field);
+        }
+    }
+    for (const auto& [region, form] : problem.forms) {
+        judged_ = judged_ && is_linear(form);
+        if (!is_linear(form) || (!judged_ && !region.side)) {
+            continue;
+        }
+        std::vector<Coupling> couplings = linearise(form);
+        // Flow turns a residual aside, but the terms of even order decide the sign.
+        if (!is_symmetric(couplings)) {
+            std::erase_if(couplings, [](const Coupling& coupling) {
+                return total_order(coupling.test.orders) != total_order(coupling.trial.orders);
+            });
+        }
+        if (const Expr fault = 1 - is_semidefinite(couplings); !fault.is(0)) {
+            negative_.emplace_back(region, Integrals(discretisation_, {region}, {fault}));
+        }
+    }
+}
+
+void WellPosedness::add_anchors(const Symbol& unknown) {
+    const Problem& problem = discretisation_.problem();
+    Anchors anchors{unknown, problem.is_constrained(unknown.index, unknown.component)};
+    for (const auto& [region, form] : problem.forms) {
+        Expr size;
+        for (const Coupling& coupling : linearise(form)) {
+            // Terms in its own flux, as in div(k(u) grad(u)), cancel in the sum over the domain.
+            const bool in_flux =
+                coupling.test.index == unknown.index && total_order(coupling.test.orders) > 0;
+            size =
+                size +
+                (coupling.trial == unknown && !in_flux ? call(Op::abs, coupling.coefficient) : 0);
+        }
+        if (depends_on({size}, Symbol::Kind::field)) {
+            anchors.firm = true;
+            size = 1;
+        }
+        if (!size.is(0)) {
+            anchors.terms.emplace_back(discretisation_, std::vector{region}, std::vector{size});
+        }
+    }
+    anchors_.push_back(std::move(anchors));
+}
+
+void WellPosedness::add_balance(int pressure) {
+    const Problem& problem = discretisation_.problem();
+    const Form& form = problem.forms.front().second;
+    const auto equation =
+        std::ranges::find(form, Symbol{Symbol::Kind::field, pressure}, &Term::test);
+    const int velocity = problem.fields[pressure].multiplier_of.value_or(0);
+    Expr divergence;
+    for (int axis = 0; axis < problem.geometry.dimension(); ++axis) {
+        divergence =
+            divergence + Expr(Symbol{Symbol::Kind::field, velocity, axis, raised({}, axis)});
+    }
+    if (equation == form.end() || !(equation->coefficient.same_as(divergence) ||
+                                    equation->coefficient.same_as(-divergence))) {
+        return;
+    }
+    Balance& balance = balances_.emplace_back();
+    for (const Constraint& constraint : problem.constraints) {
+        if (constraint.field == velocity && !constraint.value.is(0) &&
+            !problem.is_initial(constraint)) {
+            const Expr outflow =
+                constraint.value * Expr(Symbol{Symbol::Kind::normal, constraint.component});
+            balance.emplace_back(discretisation_, std::vector{Region::of(constraint.side)},
+                                 std::vector{outflow, call(Op::abs, constraint.value)});
+        }
+    }
+}
+
+void WellPosedness::check_balance(const Balance& balance, const Batch& batch) const {
+    at::Tensor flow = at::zeros({batch.size(), 2}, at::kDouble);
+    for (const Integrals& side : balance) {
+        flow += on_host(side(batch, {}));
+    }
+    if (const auto row = first_row(flow.select(1, 0).abs() > 0.02 * flow.select(1, 1))) {
+        throw InputError(fmt::format(
+            "boundary: the sides enclose the fluid, yet a net flow of {:.3g} leaves through "
+            "them{}; "
+            "balance inflow and outflow, or leave a side free as the outlet",
+            flow[*row][0].item<double>(),
+            for_case(discretisation_.problem().parameters, to_vector(batch.parameters[*row]))));
+    }
+}
+
+void WellPosedness::add_supports(int field) {
+    Supports& supports = supports_.emplace_back(field);
+    for (const Constraint& constraint : discretisation_.problem().constraints) {
+        if (constraint.field == field) {
+            const int patch = constraint.side.patch;
+            supports.sides.emplace_back(
+                patch, constraint.component,
+                discretisation_.compile(patch,
+                                        constraint_points(discretisation_.space(), constraint),
+                                        discretisation_.chart({patch}).position()));
+        }
+    }
+}
+
+at::Tensor WellPosedness::held(const Anchors& anchors, const Batch& batch) {
+    at::Tensor result = at::zeros({batch.size()}, at::kBool);
+    for (const Integrals& term : anchors.terms) {
+        result |= on_host(term(batch, {})).squeeze(1) != 0;
+    }
+    return result;
+}
+
+void WellPosedness::check_rotations(const Supports& supports, const Batch& batch) const {
+    const Problem& problem = discretisation_.problem();
+    const std::int64_t dimension = problem.geometry.dimension();
+    at::Tensor sprung = at::zeros({batch.size()}, at::kBool);
+    for (const Anchors& anchors : anchors_) {
+        if (anchors.unknown.index == supports.field) {
+            sprung |= held(anchors, batch);
+        }
+    }
+    if (all_of(sprung)) {
+        return;
+    }
+    const Field& field = problem.fields[supports.field];
+    // A turn in the plane of axes i and j moves component i by x[j], and j by -x[i]. What it does
+    // to all supports of a component alike, a shift undoes. A tilt moves a scalar by x[i].
+    std::vector<at::Tensor> moves;
+    at::Tensor extent = at::zeros({batch.size()}, at::kDouble);
+    for (int component = 0; component < dimension; ++component) {
+        std::vector<at::Tensor> parts;
+        for (const auto& [patch, own, positions] : supports.sides) {
+            if (own == component) {
+                parts.push_back(on_host(positions(discretisation_.arguments(patch, batch)).stored));
+            }
+        }
+        if (parts.empty()) {
+            continue;
+        }
+        at::Tensor x = at::cat(parts, 2);
+        x = x - x.mean(2, true);
+        extent += x.square().sum({1, 2});
+        std::vector<at::Tensor> turns;
+        for (int i = 0; i < dimension; ++i) {
+            for (int j = i + 1; j < dimension; ++j) {
+                turns.push_back(x.select(1, j) * (component == i ? 1 : 0) -
+                                x.select(1, i) * (component == j ? 1 : 0));
+            }
+        }
+        moves.push_back(field.components == 1 ? x : at::stack(turns, 1));
+    }
+    const at::Tensor all = at::cat(moves, 2);
+    const at::Tensor weakest = at::linalg_eigvalsh(all.bmm(all.mT())).select(1, 0);
+    if (const auto row = first_row((weakest <= 1e-14 * extent) & sprung.logical_not())) {
+        throw InputError(fmt::format(
+            "boundary: the problem is singular{}: the body is free to turn; {} {}, or hold more "
+            "sides",
+            for_case(problem.parameters, to_vector(batch.parameters[*row])),
+            field.components == 1 ? "clamp" : "prescribe more components of", field.name));
+    }
+}
+
+bool WellPosedness::check(const Batch& batch) const {
+    const Problem& problem = discretisation_.problem();
+    const auto for_row = [&](std::int64_t row) {
+        return for_case(problem.parameters, to_vector(batch.parameters[row]));
+    };
+    for (const Anchors& anchors : anchors_) {
+        if (const auto row =
+                anchors.firm ? std::nullopt : first_row(held(anchors, batch).logical_not())) {
+            const Field& field = problem.fields[anchors.unknown.index];
+            if (problem.geometry.outer_sides().empty()) {
+                throw InputError(
+                    fmt::format("pde: the problem is singular{}: the domain is closed, so any "
+                                "constant can be added to "
+                                "{}; give the PDE a \"reaction\" that is not zero, however small",
+                                anchors.terms.empty() ? "" : for_row(*row),
+                                field.name_of(anchors.unknown.component)));
+            }
+            throw InputError(fmt::format(
+                "boundary: the problem is singular{}: any constant can be added to {}; give a side "
+                "a \"dirichlet\" or \"robin\" condition{}",
+                anchors.terms.empty() ? "" : for_row(*row),
+                field.name_of(anchors.unknown.component),
+                field.is_vector ? " for it"
+                                : ", or give the PDE a \"reaction\", that is not zero"));
+        }
+    }
+    for (const Supports& supports : supports_) {
+        check_rotations(supports, batch);
+    }
+    for (const Balance& balance : balances_) {
+        check_balance(balance, batch);
+    }
+    bool positive = judged_;
+    for (const auto& [region, measure] : negative_) {
+        const auto row = first_row(measure(batch, {}).squeeze(1) != 0);
+        positive = positive && !row;
+        if (row && region.side && !std::exchange(warned_, true)) {
+            spdlog::warn("the Robin coefficient of side {} is negative{}, so the side feeds the "
+                         "solution as it grows; for cooling, alpha is positive",
+                         problem.geometry.name_of(*region.side), for_row(*row));
+        }
+    }
+    return positive;
+}
+
+} // namespace iganet

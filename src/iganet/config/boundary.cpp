@@ -1,0 +1,316 @@
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "iganet/base/text.h"
+#include "iganet/config/keys.h"
+#include "iganet/config/sections.h"
+#include "iganet/geometry/topology.h"
+#include "iganet/physics/roles.h"
+
+namespace iganet {
+namespace {
+
+/// The entries of "boundary", one side at a time.
+class BoundaryReader {
+public:
+    BoundaryReader(Scope scope, Problem& problem)
+        : problem_(&problem), interior_(problem.forms.front().second), scope_(std::move(scope)) {
+        scope_.enter_boundary();
+    }
+
+    void read(const Node& entry, const std::vector<Side>& sides) {
+        const std::string kind = entry.one_of(rule_->leading_names());
+        const Node condition = entry.at(kind);
+        if (rule_->of(kind).kind == rules::Rule::Kind::yes && !condition.truth()) {
+            condition.fail("this can only be true; leave out a side that is free");
+        }
+        for (const rules::Key& key : rule_->keys) {
+            if (entry.find(key.name) && !key.goes_with(kind)) {
+                entry.at(key.name).fail(fmt::format("this goes with \"{}\"", join(key.masters)));
+            }
+        }
+        for (const int field : fields_of(entry, kind == "periodic")) {
+            for (const Side& side : sides) {
+                if (const auto neighbour = problem_->geometry.neighbour(side)) {
+                    if (kind == "periodic") {
+                        continue;
+                    }
+                    entry.fail(fmt::format(
+                        R"(side {0} is joined to side {1}, and so is no boundary; to cut the domain open there, add "{0}" to geometry.slits)",
+                        name_of(side), name_of(*neighbour)));
+                }
+                claim(entry, side, field, kind);
+                if (kind == "periodic") {
+                    periodic_.emplace(std::pair(side, field), condition);
+                } else if (kind == "neumann") {
+                    add_flux(entry, std::nullopt, condition, side, field);
+                } else if (kind == "robin") {
+                    condition.allow_keys(rule_->of(kind).names());
+                    add_flux(entry, condition.at("alpha"), condition.find("value"), side, field);
+                } else {
+                    add_dirichlet(entry, side, field);
+                }
+            }
+        }
+    }
+
+    void join_periodic_sides() const {
+        for (int field = 0; field < count(problem_->fields); ++field) {
+            std::vector<Side> sides;
+            for (const auto& [place, node] : periodic_) {
+                if (place.second == field) {
+                    sides.push_back(place.first);
+                }
+            }
+            if (problem_->geometry.patches.size() > 1 && !sides.empty()) {
+                for (const Interface& pair :
+                     pair_shifted(sides, GeometrySamples(problem_->geometry,
+                                                         middle_case(problem_->parameters)))) {
+                    problem_->periodic_pairs.push_back({pair, field});
+                }
+            }
+            for (const Side& side : sides) {
+                if (!problem_->is_periodic(side, field)) {
+                    join_opposite(side, field);
+                }
+            }
+        }
+    }
+
+    /// The square of the Laplacian does not feel a harmonic function, which a free side would let
+    /// in.
+    void require_held_plates(const Node& node) const {
+        for (const Term& term : interior_) {
+            const int field = term.test.index;
+            const bool twists = std::ranges::any_of(interior_, [&](const Term& other) {
+                return other.test.index == field && std::ranges::count(other.test.orders, 1) == 2;
+            });
+            if (std::ranges::count(term.test.orders, 2) == 0 || twists ||
+                problem_->geometry.dimension() == 1 || problem_->fields[field].is_transient) {
+                continue;
+            }
+            for (const Side& side : problem_->geometry.outer_sides()) {
+                if (!problem_->is_prescribed(side, field, term.test.component) &&
+                    !problem_->is_periodic(side, field)) {
+                    node.fail(fmt::format(
+                        R"(side {} must be "clamped", simply supported by "dirichlet", or "periodic"; a plate with free sides is written as div(div(M)))",
+                        side.name()));
+                }
+            }
+        }
+    }
+
+private:
+    [[nodiscard]] std::string name_of(const Side& side) const {
+        return problem_->geometry.name_of(side);
+    }
+
+    void join_opposite(const Side& side, int field) const {
+        const Node& node = periodic_.at({side, field});
+        const Side opposite = side.opposite();
+        if (!periodic_.contains({opposite, field}) || problem_->is_periodic(opposite, field)) {
+            node.fail(
+                problem_->geometry.patches.size() > 1
+                    ? fmt::format(
+                          "side {} is periodic, but no other periodic side is a shifted copy of it",
+                          name_of(side))
+                    : fmt::format("side {} is periodic, so the opposite side {} must be too",
+                                  side.name(), opposite.name()));
+        }
+        const bool parallel = problem_->fields[field].is_vector || problem_->fields[field].needs_c1;
+        if (!problem_->sides_match(side.patch, side.axis, parallel)) {
+            node.fail(fmt::format(
+                "the sides {} and {} do not match; for {}, one must be a {} copy of the other",
+                name_of(side), name_of(opposite), problem_->fields[field].name,
+                parallel ? "shifted" : "shifted or turned"));
+        }
+        problem_->periodic_pairs.push_back({{side, opposite}, field});
+    }
+
+    /// A pressure or a rate goes with its field, and so needs no naming.
+    [[nodiscard]] std::optional<int> master_of(int field) const {
+        for (int other = 0; other < count(problem_->fields); ++other) {
+            if (rate_of(interior_, other, problem_->fields) == field) {
+                return other;
+            }
+        }
+        return problem_->fields[field].multiplier_of;
+    }
+
+    [[nodiscard]] std::vector<int> fields_of(const Node& entry, bool periodic) const {
+        const std::vector<std::string> names = names_of(problem_->fields);
+        std::vector<int> fields;
+        if (const auto given = entry.find("field")) {
+            const auto found = std::ranges::find(names, given->text());
+            if (found == names.end()) {
+                given->fail(fmt::format("unknown field \"{}\"{}", given->text(),
+                                        suggestion(given->text(), names)));
+            }
+            fields.push_back(static_cast<int>(found - names.begin()));
+        }
+        const bool named = !fields.empty();
+        for (int field = 0; field < count(names); ++field) {
+            if (named ? periodic && master_of(field) == fields.front()
+                      : periodic || !master_of(field)) {
+                fields.push_back(field);
+            }
+        }
+        if (!periodic && fields.size() != 1) {
+            entry.fail(fmt::format("the key \"field\" is missing; it is one of {}", join(names)));
+        }
+        return fields;
+    }
+
+    void claim(const Node& entry, const Side& side, int field, const std::string& kind) {
+        const auto [earlier, is_new] = taken_.try_emplace({side, field}, entry.place());
+        const bool follows =
+            kind == "periodic" && master_of(field) && periodic_.contains({side, field});
+        if (!is_new && !follows) {
+            entry.fail(
+                fmt::format("side {} already has a condition for {}, from {}; name each side once",
+                            name_of(side), problem_->fields[field].name, earlier->second));
+        }
+    }
+
+    /// The equation in which the flux of a field stands.
+    [[nodiscard]] int equation_of(int field) const {
+        return rate_of(interior_, field, problem_->fields).value_or(field);
+    }
+
+    void add_dirichlet(const Node& entry, const Side& side, int field) const {
+        const Field& own = problem_->fields[field];
+        const auto values = entry.find("dirichlet");
+        const auto slopes = entry.find("slope");
+        const auto moments = entry.find("moment");
+        if ((!values || slopes || moments) && !own.needs_c1) {
+            entry.fail(fmt::format(
+                R"("clamped", "slope" and "moment" are for equations of the fourth order; {} takes "dirichlet" alone)",
+                own.name));
+        }
+        if (slopes && moments) {
+            entry.fail(R"("slope" and "moment" exclude each other; keep one)");
+        }
+        if (own.multiplier_of && !has_flux(interior_, field)) {
+            entry.fail(fmt::format(
+                R"({0} takes no value on a side: leave an outlet free, or give it the traction "neumann": "-p0*[nx, ny]"; in an enclosed fluid, {0} has the mean 0)",
+                own.name));
+        }
+        const auto entries = [&](const std::optional<Node>& node) {
+            return node ? node->vector_or_zero(scope_, own.components)
+                        : std::vector<Expr>(own.components);
+        };
+        const std::vector<Node> items = values ? values->one_or_more() : std::vector<Node>();
+        // A list may leave components free; anything else gives them all.
+        const bool itemised = count(items) == own.components;
+        for (int component = 0; component < own.components; ++component) {
+            if (!itemised || !items[component].is_null()) {
+                problem_->constraints.push_back(
+                    {side, field, component,
+                     itemised ? items[component].scalar(scope_) : entries(values)[component],
+                     values.value_or(entry).place(),
+                     slopes || !values ? std::optional(entries(slopes)[component]) : std::nullopt});
+            }
+        }
+        if (moments) {
+            problem_->add_moment(side, equation_of(field), entries(moments));
+            problem_->data.push_back({Region::of(side), entries(moments), moments->place()});
+        }
+    }
+
+    void add_flux(const Node& entry, const std::optional<Node>& alpha,
+                  const std::optional<Node>& value, const Side& side, int field) const {
+        Scope scope = scope_;
+        bind_fields(scope, problem_->fields);
+        const int components = problem_->fields[field].components;
+        const Expr factor = alpha ? alpha->scalar(scope) : 0;
+        const std::vector<Expr> data =
+            value ? value->vector_or_zero(scope, components) : std::vector<Expr>(components);
+        const bool is_void = factor.is(0) && std::ranges::all_of(data, [](const Expr& datum) {
+                                 return datum.is(0);
+                             });
+        if (!is_void && !has_flux(interior_, equation_of(field))) {
+            entry.fail(fmt::format("the equation of {} has no second derivative, and so no flux",
+                                   problem_->fields[field].name));
+        }
+        problem_->add_flux_condition(side, equation_of(field), field, factor, data);
+        if (alpha && !depends_on({factor}, Symbol::Kind::field)) {
+            problem_->data.push_back({Region::of(side), {factor}, alpha->place()});
+        }
+        if (value && !depends_on(data, Symbol::Kind::field)) {
+            problem_->data.push_back({Region::of(side), data, value->place()});
+        }
+    }
+
+    const rules::Rule* rule_ = &rules::object_in("boundary");
+    Problem* problem_;
+    Form interior_;
+    Scope scope_;
+    std::map<std::pair<Side, int>, std::string> taken_; ///< by side and field: the entry's place
+    std::map<std::pair<Side, int>, Node> periodic_;
+};
+
+void warn_of_parts(const Node& node, const Expr& condition, const std::vector<Side>& picked,
+                   const Problem& problem) {
+    // A smaller part is the margin that a condition allows around the sides that it means.
+    constexpr double meant_share = 0.2;
+    for (const Side& side : problem.geometry.outer_sides()) {
+        if (std::ranges::find(picked, side) == picked.end() &&
+            problem.share_where(side, condition) >= meant_share) {
+            spdlog::warn("{} holds on only a part of side {}, which is left out. It picks whole "
+                         "sides, ends included; for a part, split the patch there",
+                         node.place(), problem.geometry.name_of(side));
+            return;
+        }
+    }
+}
+
+} // namespace
+
+std::vector<Side> read_sides(const Node& entry, const Scope& scope, const Problem& problem) {
+    if (problem.is_ode()) {
+        entry.fail("there is no geometry, and so no side");
+    }
+    const std::string key = entry.one_of({"sides", "where"});
+    const Node node = entry.at(key);
+    std::vector<Side> sides;
+    if (key == "where") {
+        Scope on_boundary = scope;
+        on_boundary.enter_boundary();
+        const Expr condition = node.scalar(on_boundary);
+        sides = node.blame([&] { return problem.sides_where(condition); });
+        if (sides.empty()) {
+            node.fail(
+                "this holds throughout no side. It picks whole sides, ends included, so allow for "
+                "rounding, as in \"x < 1e-9\"; for a part of a side, split the patch there");
+        }
+        warn_of_parts(node, condition, sides, problem);
+        return sides;
+    }
+    for (const Node& item : node.one_or_more()) {
+        const std::string name = item.text();
+        for (const Side& side : item.blame([&] { return problem.geometry.find_sides(name); })) {
+            if (std::ranges::find(sides, side) != sides.end()) {
+                item.fail(
+                    fmt::format("side {} is in this list twice", problem.geometry.name_of(side)));
+            }
+            sides.push_back(side);
+        }
+    }
+    if (sides.empty()) {
+        node.fail(problem.geometry.outer_sides().empty() ? "the domain is closed, and has no side"
+                                                         : "the list is empty");
+    }
+    return sides;
+}
+
+void read_boundary_section(const Node& node, const Scope& scope, Problem& problem) {
+    BoundaryReader reader(scope, problem);
+    for (const Node& entry : node.one_or_more()) {
+        entry.allow_keys(rules::object_in("boundary").names());
+        reader.read(entry, read_sides(entry, scope, problem));
+    }
+    reader.join_periodic_sides();
+    reader.require_held_plates(node);
+}
+
+} // namespace iganet

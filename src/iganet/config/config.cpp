@@ -1,0 +1,318 @@
+#include "iganet/config/config.h"
+
+#include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "iganet/base/files.h"
+#include "iganet/base/text.h"
+#include "iganet/config/json_text.h"
+#include "iganet/config/keys.h"
+#include "iganet/config/sections.h"
+#include "iganet/config/shape_files.h"
+#include "iganet/geometry/description.h"
+#include "iganet/geometry/topology.h"
+
+namespace iganet {
+namespace {
+
+/// The member or item `key` of `parent`; a missing member is made.
+Json& descend(Json& parent, const std::string& key) {
+    if (parent.is_array()) {
+        const double index = parse_number(key).value_or(-1);
+        if (index < 0 || index >= static_cast<double>(parent.size()) ||
+            index != std::floor(index)) {
+            throw InputError(fmt::format("the list has {}, numbered from 0, and none is \"{}\"",
+                                         counted(std::ssize(parent), "item"), key));
+        }
+        return parent[static_cast<std::size_t>(index)];
+    }
+    if (key.empty() || (!parent.is_object() && !parent.is_null())) {
+        throw InputError(fmt::format("there is no place for the key \"{}\"", key));
+    }
+    return parent[key];
+}
+
+void apply_override(Json& root, std::string_view assignment) {
+    if (!is_utf8(assignment)) {
+        throw InputError("this is not UTF-8 text");
+    }
+    const std::size_t equals = assignment.find('=');
+    if (equals == std::string_view::npos) {
+        throw InputError("write KEY=VALUE, such as training.batch=128");
+    }
+    const std::string path = replace_all(
+        replace_all(std::string(trim(assignment.substr(0, equals))), "[", "."), "]", "");
+    const std::string written(trim(assignment.substr(equals + 1)));
+    const bool is_json = written.starts_with('{') || Json::accept(written);
+    const Json value = is_json ? parse_json(written) : Json(written);
+    Json* parent = nullptr;
+    Json* target = &root;
+    const auto keys = split(path, '.');
+    limits::require(count(keys), limits::file_nesting, "levels in the key");
+    for (const std::string_view key : keys) {
+        parent = std::exchange(target, &descend(*target, std::string(key)));
+    }
+    if (value.is_null() && parent != nullptr && parent->is_object()) {
+        parent->erase(std::string(keys.back()));
+    } else {
+        *target = value;
+    }
+}
+
+void allow_sections(const Node& root) { root.allow_keys(rules::whole_config().names()); }
+
+/// Counts the files of all patterns, with repeats, since each costs a search.
+void require_few(double matches) { limits::require(matches, limits::shape_files, "files"); }
+
+void read_geometry_files(const Json& json, const std::filesystem::path& folder, ConfigText& text) {
+    const auto geometry = Node(json).find("geometry");
+    if (const auto file = geometry ? geometry->find("file") : std::nullopt) {
+        std::filesystem::path path = folder / file->text();
+        if (std::error_code ignored; !exists(path, ignored)) {
+            path = folder / replace_all(file->text(), "\\", "/"); // as written on Windows
+        }
+        text.geometry_file = file->blame([&] { return read_text(path); });
+    } else if (const auto patterns = geometry ? geometry->find("files") : std::nullopt) {
+        // A file that came twice could be both trained on and held out.
+        std::vector<std::filesystem::path> files;
+        std::set<std::filesystem::path> seen;
+        double matches = 0;
+        for (const Node& pattern : patterns->one_or_more()) {
+            const std::string wanted = pattern.text();
+            const auto found = pattern.blame([&] { return matching_files(folder, wanted); });
+            matches += count(found);
+            patterns->blame([&] { require_few(matches); });
+            std::ranges::copy_if(found, std::back_inserter(files), [&](const auto& path) {
+                return seen.insert(path.lexically_normal()).second;
+            });
+        }
+        if (files.empty()) {
+            patterns->fail("the list is empty");
+        }
+        patterns->blame([&] { set_shape_files(text, files); });
+    }
+}
+
+/// Keeps what deforms a geometry, what slits it, and the names of its sides.
+void replace_geometry(Json& json, const std::vector<std::string>& patterns) {
+    const bool is_one_file = patterns.size() == 1;
+    Json geometry = Json::object();
+    for (const std::string& pattern : patterns) {
+        if (!is_utf8(pattern)) {
+            throw InputError("--geometry: a name is not UTF-8 text");
+        }
+    }
+    geometry[is_one_file ? "file" : "files"] =
+        is_one_file ? Json(patterns.front()) : Json(patterns);
+    for (const char* key : {"map", "slits", "boundaries"}) {
+        if (const auto own = Node(json).find("geometry"); own && own->find(key)) {
+            geometry[key] = json["geometry"][key];
+        }
+    }
+    json["geometry"] = geometry;
+}
+
+Json training_in(const Json& json) {
+    const bool has_one =
+        json.is_object() && json.contains("training") && json["training"].is_object();
+    return has_one ? json["training"] : Json::object();
+}
+
+ConfigText with_json(ConfigText text, const Json& json) {
+    text.json = json.dump(2);
+    return text;
+}
+
+} // namespace
+
+std::vector<std::filesystem::path> files_named(const std::vector<std::string>& patterns) {
+    std::vector<std::filesystem::path> files;
+    for (const std::string& pattern : patterns) {
+        std::ranges::copy(matching_files({}, pattern), std::back_inserter(files));
+        require_few(count(files));
+    }
+    return files;
+}
+
+ConfigText load_config_text(const std::filesystem::path& file,
+                            const std::vector<std::string>& overrides,
+                            const std::vector<std::string>& geometry) {
+    return config_text_of(file.empty() && !geometry.empty() ? "{}"
+                                                            : read_text(file, limits::config_bytes),
+                          file, overrides, geometry);
+}
+
+ConfigText config_text_of(const std::string& content, const std::filesystem::path& file,
+                          const std::vector<std::string>& overrides,
+                          const std::vector<std::string>& geometry) {
+    const std::vector<std::filesystem::path> files =
+        at_place("--geometry", [&] { return files_named(geometry); });
+    return at_place(file.empty() ? "--geometry" : file.string(), [&] {
+        Json json = parse_json(content);
+        const std::string training = training_in(json).dump();
+        for (const std::string& assignment : overrides) {
+            at_place("--set " + assignment.substr(0, 200),
+                     [&] { apply_override(json, assignment); });
+        }
+        const auto own = Node(json).find("geometry");
+        const bool replaces = !files.empty() && !(own && own->find("files"));
+        if (replaces) {
+            replace_geometry(json, {files.begin(), files.end()});
+        }
+        ConfigText text{.json = json.dump(2), .training_in_file = training};
+        read_geometry_files(json, replaces ? std::filesystem::path() : file.parent_path(), text);
+        if (!files.empty() && !replaces) {
+            at_place("--geometry", [&] { set_shape_files(text, files); });
+        }
+        return text;
+    });
+}
+
+Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides,
+                   Constants constants) {
+    const ConfigText text = load_config_text(file, overrides);
+    return at_place(file.string(), [&] { return read_config(text, constants); });
+}
+
+Config read_config(const ConfigText& text, Constants constants) {
+    const Json json = parse_json(text.json);
+    const Node root(json);
+    allow_sections(root);
+    if (const auto schema = root.find("$schema")) {
+        std::ignore = schema->text();
+    }
+    Config config{with_json(text, json)};
+    if (const auto model = root.find("model")) {
+        config.model = read_model_section(*model);
+    }
+    if (const auto training = root.find("training")) {
+        config.training = read_training_section(*training);
+    }
+    config.problem = read_problem(root, text, constants);
+    return config;
+}
+
+std::string describe_geometry(const ConfigText& text) {
+    const Json json = parse_json(text.json);
+    const Node root(json);
+    allow_sections(root);
+    if (!root.find("geometry")) {
+        return "";
+    }
+    Problem problem;
+    read_geometry_section(root.at("geometry"), read_names(root, Constants::folded, problem), text,
+                          problem);
+    const std::vector<double> middle = middle_case(problem.parameters);
+    root.at("geometry").blame([&] {
+        connect(problem.geometry, GeometrySamples(problem.geometry, middle));
+    });
+    return (problem.geometry.has_parameters()
+                ? fmt::format("The geometry{}:\n", for_case(problem.parameters, middle))
+                : "") +
+           describe(problem.geometry, middle) + "\n";
+}
+
+std::optional<ConfigText> as_geometry_alone(const ConfigText& text) {
+    const Json json = parse_json(text.json);
+    if (json.contains("pde") || !json.contains("geometry")) {
+        return std::nullopt;
+    }
+    Json kept = {{"pde", {{"type", "poisson"}, {"reaction", 1}}}};
+    for (const char* key : {"parameters", "define", "geometry", "space"}) {
+        if (json.contains(key)) {
+            kept[key] = json[key];
+        }
+    }
+    return with_json(text, kept);
+}
+
+ConfigText with_overrides(const ConfigText& text, const std::vector<std::string>& overrides) {
+    Json json = parse_json(text.json);
+    for (const std::string& assignment : overrides) {
+        apply_override(json, assignment);
+    }
+    return with_json(text, json);
+}
+
+ConfigText with_model(const ConfigText& text, const ModelSettings& model) {
+    Json json = parse_json(text.json);
+    json["model"] = {{"type", model.type},
+                     {"width", model.width},
+                     {"depth", model.depth},
+                     {"activation", model.activation}};
+    return with_json(text, json);
+}
+
+ModelSettings model_of(const ConfigText& text) {
+    const Json json = parse_json(text.json);
+    const ModelSettings model = read_model_section(Node(json).at("model"));
+    if (model.type.empty() || model.width == 0 || model.depth == 0) {
+        throw InputError("model: the type, the width or the depth is missing");
+    }
+    return model;
+}
+
+TrainingSettings training_of(const ConfigText& text) {
+    const Json json = parse_json(text.json);
+    const auto training = Node(json).find("training");
+    return training ? read_training_section(*training) : TrainingSettings();
+}
+
+ConfigText with_earlier_training(const ConfigText& text, const std::vector<std::string>& overrides,
+                                 const ConfigText& earlier) {
+    const Json file_before = parse_json(earlier.training_in_file);
+    const Json file_now = parse_json(text.training_in_file);
+    const auto is_edited = [&](const std::string& key) {
+        return file_before.value(key, Json()) != file_now.value(key, Json());
+    };
+    // Either limit stands for both, as on the command line.
+    const bool has_new_limits = is_edited("steps") || is_edited("max_time");
+    Json training = training_in(parse_json(earlier.json));
+    Json in_either = file_before;
+    in_either.update(file_now);
+    in_either.update({{"steps", 0}, {"max_time", 0}});
+    for (const auto& [key, value] : in_either.items()) {
+        if (key == "steps" || key == "max_time" ? has_new_limits : is_edited(key)) {
+            training.erase(key);
+            if (file_now.contains(key)) {
+                training[key] = file_now[key];
+            }
+        }
+    }
+    Json json = parse_json(text.json);
+    json["training"] = training;
+    for (const std::string& assignment : overrides) {
+        if (trim(assignment).starts_with("training")) {
+            apply_override(json, assignment);
+        }
+    }
+    return with_json(text, json);
+}
+
+std::optional<std::string> first_difference(const ConfigText& a, const ConfigText& b) {
+    if (a.shapes && b.shapes &&
+        (a.shapes->layout != b.shapes->layout || a.shapes->points != b.shapes->points)) {
+        return "geometry.files";
+    }
+    if (a.geometry_file != b.geometry_file) {
+        return "geometry.file";
+    }
+    const Json first = parse_json(a.json);
+    const Json second = parse_json(b.json);
+    for (const Json& change : Json::diff(first, second)) {
+        std::string key = replace_all(change["path"].get<std::string>().substr(1), "/", ".");
+        if (!key.starts_with("training") && !key.starts_with("quantities") &&
+            !key.starts_with("exact") && !key.starts_with("geometry.file") && key != "$schema") {
+            return key;
+        }
+    }
+    // The order of the parameters is that of the network's inputs.
+    if (first.value("parameters", Json()) != second.value("parameters", Json())) {
+        return "parameters";
+    }
+    return std::nullopt;
+}
+
+} // namespace iganet

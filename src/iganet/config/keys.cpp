@@ -1,0 +1,214 @@
+#include "iganet/config/keys.h"
+
+#include <fmt/format.h>
+
+#include "iganet/base/limits.h"
+#include "iganet/geometry/side.h"
+#include "iganet/physics/builtin.h"
+
+namespace iganet::rules {
+namespace {
+
+using Kind = Rule::Kind;
+using enum Key::Presence;
+
+Rule number() { return plain(Kind::number); }
+Rule scalar() { return plain(Kind::scalar); }
+Rule formula() { return plain(Kind::formula); }
+
+Rule side_names(std::int64_t least = 1) {
+    std::vector<std::string> names = Side::names(3);
+    names.insert(names.begin(), "all");
+    return one_or_more({.kind = Kind::text, .words = names}, least);
+}
+
+/// An ODE has no direction.
+Rule per_direction(int most) { return one_or_more(whole_numbers(1, most), 0, 3); }
+
+Rule by_field() { return either({named(formula()), formula()}); }
+
+Rule parameter() {
+    const Rule range = list_of(number(), 2, 2);
+    const Rule function = object_with({
+        {"length", plain(Kind::positive_number), "The distance over which it is correlated.",
+         required},
+        {"std", plain(Kind::positive_number), "Its standard deviation; by default 1."},
+        {"mean", number(), "Its mean; by default 0."},
+    });
+    const Rule detailed = object_with({
+        {"range", range, "[low, high]: the values that the network learns.", leading},
+        {"scale",
+         one_word_of({"linear", "log"}),
+         "Whether the value or its logarithm is drawn uniformly; by default linear.",
+         optional,
+         {"range"}},
+        {"function", function, "A whole function, drawn from a Gaussian random field.", leading},
+    });
+    return either({range, detailed, number()});
+}
+
+std::vector<Key> patch_keys() {
+    return {
+        {"box", list_of(formula(), 1, 3),
+         R"([low, high] for each direction, as in [[0, "L"], [0, 1]].)", leading},
+        {"degree",
+         one_or_more(whole_numbers(1, limits::degree), 1, 3),
+         "Of the patch's splines: a number, or one for each direction.",
+         required,
+         {"points"}},
+        {"knots",
+         list_of(one_or_more(number())),
+         "A knot vector for each direction.",
+         required,
+         {"points"}},
+        {"points", list_of(formula()),
+         "The control points of a spline patch: unweighted, the first direction fastest.", leading},
+        {"weights",
+         list_of(scalar(), 0),
+         "One for each control point, which makes the patch a NURBS.",
+         optional,
+         {"points"}},
+    };
+}
+
+Rule geometry() {
+    std::vector<Key> keys = {
+        {"file", plain(Kind::text), "A G+Smo or GeoPDEs file, relative to the config.", leading},
+        {"files", one_or_more(plain(Kind::text)),
+         R"(A family of shapes: folders, or patterns such as "shapes/*.xml".)", leading},
+        {"patches", list_of(object_with(patch_keys()), 1, limits::patches),
+         "Boxes and spline patches, which are joined where their sides coincide.", leading},
+        {"map", formula(), "Deforms the geometry: the new coordinates, as formulas of x, y and z."},
+        {"boundaries", named(side_names(0)), "Names for sides, or for lists of them."},
+        {"slits", side_names(0), "Sides that stay apart, though they touch another."},
+    };
+    const std::vector<Key> of_patch = patch_keys();
+    keys.insert(keys.begin(), of_patch.begin(), of_patch.end());
+    return object_with(keys);
+}
+
+Rule space() {
+    return object_with({
+        {"degree", per_direction(limits::degree),
+         "Of the solution's splines: a number, or one for each direction; by default 3."},
+        {"elements", per_direction(limits::functions_per_axis),
+         "At least so many in each direction of a patch; by default 16, and 8 in 3D."},
+        {"quadrature", per_direction(2 * limits::degree),
+         "Gauss points an element; by default the degree + 1."},
+    });
+}
+
+Rule time_span() {
+    return object_with({
+        {"start", scalar(), "A formula of the parameters; by default 0."},
+        {"end", scalar(), "A formula of the parameters.", required},
+        {"elements", whole_numbers(1, limits::functions_per_axis),
+         "Of equal length; by default 16, and 64 for ODEs."},
+        {"degree", whole_numbers(1, limits::degree),
+         "Of the splines in time; by default the highest in space, and 3 for ODEs."},
+    });
+}
+
+Rule builtin(const BuiltinPde& type) {
+    std::vector<Key> keys = {{"type", plain(Kind::text), type.description}};
+    for (const auto& given : type.coefficients) {
+        keys.push_back({given.name, given.shape == BuiltinPde::Shape::scalar ? scalar() : formula(),
+                        given.fallback
+                            ? fmt::format("{}; by default {}.", given.description, *given.fallback)
+                            : given.description + ".",
+                        given.fallback ? optional : required});
+    }
+    for (const auto& choice : type.choices) {
+        keys.push_back({choice.name, one_word_of(choice.words),
+                        fmt::format("{}; by default {}.", choice.description, choice.words[0])});
+    }
+    return object_with(keys);
+}
+
+Rule pde() {
+    Rule rule{.kind = Kind::by_type};
+    rule.parts.push_back(object_with({
+        {"fields", named(one_word_of({"scalar", "vector"}), 1, limits::components),
+         R"(The unknowns of your own equations, as in {"u": "scalar"}.)", required},
+        {"equations", one_or_more(plain(Kind::text)),
+         R"text(One for each field, as on paper: "dt(u) - div(k*grad(u)) = f".)text", required},
+    }));
+    for (const BuiltinPde& type : builtin_pdes()) {
+        rule.keys.push_back({type.type, builtin(type), type.description});
+    }
+    return rule;
+}
+
+Rule boundary_entry() {
+    const Rule robin = object_with({
+        {"alpha", scalar(), "The factor a of the field.", required},
+        {"value", formula(), "The right-hand side g; by default 0."},
+    });
+    return object_with({
+        {"sides", side_names(),
+         R"(Such as "all", "u0", "west", "2:u1" on patch 2, or the name of a boundary.)", required},
+        {.name = "where",
+         .rule = scalar(),
+         .description = R"(Picks the outer sides on which this holds throughout: "x < 1e-9".)",
+         .instead_of = "sides"},
+        {"field", plain(Kind::text), "The field that the condition is for, if there are several."},
+        {"dirichlet", either({formula(), one_or_more(either({scalar(), plain(Kind::null)}))}),
+         "The field's value. In the list for a vector, null leaves a component free.", leading},
+        {"neumann", formula(), "The outward flux, or the traction.", leading},
+        {"robin", robin, "flux + a u = g.", leading},
+        {"periodic", plain(Kind::yes), "Joins opposite sides.", leading},
+        {"clamped", plain(Kind::yes), "A beam or plate has no deflection and no slope.", leading},
+        {"slope", formula(), "The normal slope of a beam or plate.", optional, {"dirichlet"}},
+        {"moment",
+         formula(),
+         "The bending moment on a beam or plate.",
+         optional,
+         {"dirichlet"},
+         "slope"},
+    });
+}
+
+Rule quantity() {
+    const std::vector<std::string> over_region = {"integral", "max", "min"};
+    return object_with({
+        {"integral", scalar(), "The integral of this formula of the fields.", leading},
+        {"max", scalar(), "The largest value of this formula of the fields.", leading},
+        {"min", scalar(), "The smallest value of this formula of the fields.", leading},
+        {"value", scalar(), "This formula of the fields, at one point.", leading},
+        {"at", formula(), "A physical point, which may end in a time.", optional, {"value"}},
+        {"sides", side_names(), "Over these sides, in place of the domain.", optional, over_region},
+        {"where", scalar(), "Over the outer sides on which this holds throughout.", optional,
+         over_region, "sides"},
+        {"time",
+         {.kind = Kind::text, .words = {"start", "end"}},
+         "At this time. By default a value is that at the end, and the others run over all time."},
+    });
+}
+
+} // namespace
+
+const Rule& problem_sections() {
+    static const Rule rule = object_with({
+        {"parameters", named(parameter(), 0, limits::parameters),
+         R"(What varies, by name: [low, high], a constant, or an object with "range" or "function".)"},
+        {"define", named(formula()), "Formulas by name, for use in every other formula."},
+        {"geometry", geometry(), "The domain. Without it, the equations are ODEs."},
+        {"space", space(), "The splines that the solution is made of."},
+        {"pde", pde(), R"(A built-in "type" with its coefficients, or "fields" and "equations".)",
+         required},
+        {"boundary", one_or_more(boundary_entry(), 0, limits::boundary_entries),
+         "Sides and their conditions. A side that no entry names has zero flux."},
+        {"time", time_span(), "The span of time, for equations with dt()."},
+        {"initial", by_field(), "For each field with a dt(), its value at the start."},
+        {"exact", by_field(), "The exact solution by field, for the true error."},
+        {"quantities", named(quantity(), 0, limits::quantities),
+         "Numbers to compute from each solution, by name."},
+    });
+    return rule;
+}
+
+const Rule& object_in(std::string_view section) {
+    return problem_sections().of(section).part(Kind::object);
+}
+
+} // namespace iganet::rules

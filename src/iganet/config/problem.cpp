@@ -1,0 +1,201 @@
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "iganet/base/limits.h"
+#include "iganet/config/keys.h"
+#include "iganet/config/sections.h"
+#include "iganet/formula/budget.h"
+#include "iganet/geometry/topology.h"
+#include "iganet/physics/functions_of_space.h"
+#include "iganet/physics/roles.h"
+#include "iganet/physics/symmetries.h"
+#include "iganet/physics/time_direction.h"
+
+namespace iganet {
+namespace {
+
+void connect_patches(Problem& problem) {
+    const std::vector<double> middle = middle_case(problem.parameters);
+    const GeometrySamples samples(problem.geometry, middle);
+    connect(problem.geometry, samples);
+    if (shapes_of(problem.parameters) != nullptr) {
+        return; // skip_folded_shapes() does the rest.
+    }
+    for (const std::string& warning : require_watertight(problem.geometry, samples, middle)) {
+        spdlog::warn("geometry: {}", warning);
+    }
+}
+
+void read_domain(const Node& root, const Scope& constant_scope, const ConfigText& text,
+                 Problem& problem) {
+    const auto time = root.find("time");
+    if (const auto node = root.find("geometry")) {
+        read_geometry_section(*node, constant_scope, text, problem);
+        const auto file = node->find("file");
+        at_place(file ? file->place() + ": " + file->text() : node->place(),
+                 [&] { connect_patches(problem); });
+    } else if (time) {
+        problem.geometry = {{Patch()}};
+    } else {
+        root.fail(
+            R"(the key "geometry" is missing; without it the equations are ODEs, which need "time")");
+    }
+    if (time) {
+        problem.geometry.time = read_time_span(*time, constant_scope);
+    }
+}
+
+/// Refuses the equations that the kind of geometry cannot carry, and closes a lone patch.
+void fit_fields_to_geometry(const Node& pde, Problem& problem) {
+    const Geometry& geometry = problem.geometry;
+    for (int index = 0; index < count(problem.fields); ++index) {
+        const Field& field = problem.fields[index];
+        if (geometry.is_embedded() && (field.is_displacement || field.multiplier_of)) {
+            pde.fail(fmt::format(
+                "the geometry is a {} in {}D; solids and flow need one that fills its space, and "
+                "shells are not supported",
+                geometry.axes() == 1 ? "curve" : "surface", geometry.dimension()));
+        }
+        const auto has_kink = [&](const Interface& periodic_pair) {
+            return !problem.sides_match(0, periodic_pair.first.axis, true);
+        };
+        if (field.needs_c1 && (problem.has_shared_dofs() || geometry.is_embedded() ||
+                               std::ranges::any_of(geometry.interfaces, has_kink))) {
+            pde.fail(fmt::format("derivatives of {0} above the second order need continuous "
+                                 "slopes, which the space has "
+                                 "on one flat patch only; name lap({0}) as a further field",
+                                 field.name));
+        }
+        if (!problem.has_shared_dofs()) {
+            for (const Interface& interface : geometry.interfaces) {
+                problem.periodic_pairs.push_back({interface, index});
+            }
+        }
+    }
+}
+
+/// A vector has the size of space, or in an ODE that of its initial value.
+void size_vectors(const Node& root, const Scope& scope, Problem& problem) {
+    double components = 0;
+    for (int index = 0; index < count(problem.fields); ++index) {
+        Field& field = problem.fields[index];
+        if (field.is_vector && !problem.is_ode()) {
+            field.components = problem.geometry.dimension();
+        } else if (field.is_vector && root.at("pde").find("fields")) {
+            const auto initial = find_initial(root, problem.fields, index);
+            if (!initial) {
+                throw InputError(fmt::format(
+                    "initial: the vector {} has no initial value, which would give its size",
+                    field.name));
+            }
+            field.components = count(initial->formula(scope).entries);
+        }
+        components += field.components;
+    }
+    at_place("pde.fields",
+             [&] { limits::require(components, limits::components, "components of fields"); });
+}
+
+/// Results show each function beside the fields.
+Scope domain_scope(Scope scope, Problem& problem) {
+    if (!problem.is_ode()) {
+        scope.enter_space(problem.geometry.dimension());
+    }
+    if (problem.geometry.time) {
+        scope.enter_time();
+    }
+    for (int i = 0; i < count(problem.parameters); ++i) {
+        if (const Parameter& parameter = problem.parameters[i]; parameter.function) {
+            const Value value =
+                Value::of(Expr(Symbol{Symbol::Kind::function, i, count(problem.derived)}));
+            scope.bind(parameter.name, value);
+            problem.derived.push_back({parameter.name, value});
+        }
+    }
+    return scope;
+}
+
+void read_exact(const Node& node, const Scope& scope, Problem& problem) {
+    if (node.is_object() || problem.fields.size() > 1) {
+        node.allow_keys(names_of(problem.fields));
+    }
+    for (const Field& field : problem.fields) {
+        const auto given = node.is_object() ? node.find(field.name) : node;
+        problem.exact.push_back(given ? given->vector_or_zero(scope, field.components)
+                                      : std::vector<Expr>());
+        for (const Region& region : problem.interior()) {
+            problem.data.push_back({region, problem.exact.back(), given.value_or(node).place()});
+        }
+    }
+    if (std::ranges::all_of(problem.exact, &std::vector<Expr>::empty)) {
+        node.fail("name at least one field");
+    }
+}
+
+/// Comes first, as it costs nothing and the rest may take long.
+void require_counts(const Node& root) {
+    const auto require = [&](const char* key, rules::Rule::Kind kind, const char* what) {
+        const std::int64_t limit = rules::problem_sections().of(key).part(kind).high;
+        if (const auto section = root.find(key)) {
+            const int size =
+                section->is_object() ? count(section->members()) : count(section->one_or_more());
+            section->blame([&] { limits::require(size, limit, what); });
+        }
+    };
+    require("parameters", rules::Rule::Kind::named, "parameters");
+    require("boundary", rules::Rule::Kind::list, "entries");
+    require("quantities", rules::Rule::Kind::named, "quantities");
+}
+
+void warn_of_oddities(const Problem& problem) {
+    for (const std::string& name : problem.unused_parameters()) {
+        spdlog::warn("parameters.{} varies, but nothing depends on it", name);
+    }
+}
+
+} // namespace
+
+Problem read_problem(const Node& root, const ConfigText& text, Constants constants) {
+    require_counts(root);
+    const FormulaBudget budget;
+    Problem problem{.fields = read_fields(root.at("pde"))};
+    const Scope constant_scope = read_names(root, constants, problem);
+    read_domain(root, constant_scope, text, problem);
+    const Scope scope = domain_scope(constant_scope, problem);
+    size_vectors(root, scope, problem);
+    read_pde_section(root.at("pde"), scope, problem);
+    fit_fields_to_geometry(root.at("pde"), problem);
+    problem.resolution = read_space_section(root.find("space"), problem);
+    // A definition that nothing uses is checked too, with every name that it might meet.
+    Scope anywhere = scope;
+    anywhere.enter_boundary();
+    bind_solution(anywhere, problem);
+    for (const auto& [name, node] : members_of(root, "define")) {
+        anywhere.bind(name, anywhere.read(name)); // Later ones need not read it again.
+    }
+
+    // The boundary comes second, and so holds where the two disagree.
+    if (problem.geometry.time) {
+        read_time_resolution(root, problem);
+        read_initial_section(root, scope, problem);
+    } else if (const auto initial = root.find("initial")) {
+        initial->fail(R"(the problem does not depend on time, as there is no "time" section)");
+    }
+    if (const auto boundary = root.find("boundary")) {
+        read_boundary_section(*boundary, scope, problem);
+    }
+    complete_boundary(problem);
+    require_forward_in_time(problem);
+    augment_shapes(problem);
+    lay_out_functions(problem);
+    if (const auto exact = root.find("exact")) {
+        read_exact(*exact, scope, problem);
+    }
+    for (const auto& [name, node] : members_of(root, "quantities")) {
+        problem.quantities.push_back(read_quantity(name, node, constant_scope, scope, problem));
+    }
+    warn_of_oddities(problem);
+    return problem;
+}
+
+} // namespace iganet

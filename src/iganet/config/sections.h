@@ -1,0 +1,44 @@
+#pragma once
+
+#include "iganet/config/config.h"
+#include "iganet/config/node.h"
+
+/// The readers of a config's parts; config.cpp puts them together.
+namespace iganet {
+
+/// None if there is no such section.
+std::vector<std::pair<std::string, Node>> members_of(const Node& root, const std::string& key);
+/// Reads "parameters" and "define". The scope knows neither coordinates nor functions.
+Scope read_names(const Node& root, Constants constants, Problem& problem);
+
+/// Sets the geometry, not yet connected. A family of files adds its parameter.
+void read_geometry_section(const Node& node, const Scope& scope, const ConfigText& text,
+                           Problem& problem);
+Resolution read_space_section(const std::optional<Node>& node, const Problem& problem);
+Problem read_problem(const Node& root, const ConfigText& text, Constants constants);
+/// Of the section "pde". A vector's components are left for the geometry to set.
+std::vector<Field> read_fields(const Node& node);
+/// Adds the forms of the interior. Here and below, `scope` is that of the domain.
+void read_pde_section(const Node& node, const Scope& scope, Problem& problem);
+/// Adds the constraints, seams and flux terms.
+void read_boundary_section(const Node& node, const Scope& scope, Problem& problem);
+/// The sides that an entry picks with "sides" or "where".
+std::vector<Side> read_sides(const Node& entry, const Scope& scope, const Problem& problem);
+
+TimeSpan read_time_span(const Node& node, const Scope& constant_scope);
+/// Adds the axis of time to the resolution.
+void read_time_resolution(const Node& root, Problem& problem);
+std::optional<Node> find_initial(const Node& root, const std::vector<Field>& fields, int field);
+void read_initial_section(const Node& root, const Scope& scope, Problem& problem);
+/// The parametric time of "start", "end" or a formula.
+double read_instant(const Node& node, const Scope& constant_scope, const Problem& problem);
+
+/// Binds the fields and what is derived from them, unless the user has taken that name.
+void bind_solution(Scope& scope, const Problem& problem);
+Quantity read_quantity(const std::string& name, const Node& node, const Scope& constant_scope,
+                       const Scope& scope, const Problem& problem);
+
+ModelSettings read_model_section(const Node& node);
+TrainingSettings read_training_section(const Node& node);
+
+} // namespace iganet

@@ -1,0 +1,148 @@
+#include "iganet/geometry/patch_samples.h"
+
+#include <numbers>
+
+#include <fmt/ranges.h>
+
+namespace iganet {
+
+PatchSamples::PatchSamples(const Geometry& geometry, int patch,
+                           const std::vector<double>& parameters)
+    : family_(geometry, patch), probe_(family_, parameters),
+      position_(Chart(geometry, patch).position()) {
+    const int steps = geometry.axes() == 3 ? 6 : 12;
+    for (const KnotVector& axis : family_.basis) {
+        std::vector<double> points(steps + 1, axis.high());
+        for (int i = 0; i < steps; ++i) {
+            // A little uneven, or a wave could pass through all of them.
+            const double share = static_cast<double>(i) / steps;
+            points[i] = std::lerp(axis.low(), axis.high(),
+                                  share - 0.02 * std::sin(2 * std::numbers::pi * share));
+        }
+        grid_.push_back(Rule::at(points));
+    }
+    shape_ = shape_of(grid_);
+    for (std::int64_t i = 0; i < size_of(grid_); ++i) {
+        points_.push_back(image(point_of(grid_, i)));
+    }
+    for (int axis = 0; axis < geometry.axes(); ++axis) {
+        extents_[axis] = mean_length({patch, axis, false}, axis);
+    }
+}
+
+Point PatchSamples::image(const Point& at) const {
+    return to_point(probe_.evaluate(position_, at));
+}
+
+std::vector<std::int64_t> PatchSamples::inside(const Side& side) const {
+    std::vector<std::int64_t> entries = entries_on(side, shape_);
+    std::erase_if(entries, [&](std::int64_t entry) {
+        const auto index = unflatten(entry, shape_);
+        return std::count_if(index.begin(), index.begin() + count(shape_),
+                             [&](int i) { return i == 0 || i == shape_[0] - 1; }) > 1;
+    });
+    return entries;
+}
+
+Point PatchSamples::centre(const Side& side) const {
+    const std::vector<std::int64_t> entries = entries_on(side, shape_);
+    return points_[entries[entries.size() / 2]];
+}
+
+double PatchSamples::length_through(std::int64_t entry, int axis) const {
+    const std::int64_t stride = stride_of(shape_, axis);
+    entry -= unflatten(entry, shape_)[axis] * stride;
+    double sum = 0;
+    for (int i = 1; i < shape_[axis]; ++i, entry += stride) {
+        sum += distance(points_[entry], points_[entry + stride]);
+    }
+    return sum;
+}
+
+double PatchSamples::mean_length(const Side& lines_from, int axis) const {
+    const std::vector<std::int64_t> entries = entries_on(lines_from, shape_);
+    double sum = 0;
+    for (const std::int64_t entry : entries) {
+        sum += length_through(entry, axis);
+    }
+    return sum / count(entries);
+}
+
+double PatchSamples::width(const Side& side) const {
+    double least = shape_.size() == 1 ? extents_[0] : HUGE_VAL;
+    for (int axis = 0; axis < count(shape_); ++axis) {
+        least = axis == side.axis ? least : std::min(least, mean_length(side, axis));
+    }
+    return least;
+}
+
+Point PatchSamples::inward(const Side& side, std::int64_t entry) const {
+    // Gram-Schmidt, with the axis across the side last.
+    std::vector<Point> units;
+    for (int turn = 1; turn <= count(shape_); ++turn) {
+        const int axis = (side.axis + turn) % count(shape_);
+        Point at = point_of(grid_, entry);
+        at[axis] += (axis == side.axis && side.high ? -1e-5 : 1e-5) *
+                    (basis()[axis].high() - basis()[axis].low());
+        Point step = moved(image(at), -1, points_[entry]);
+        for (const Point& unit : units) {
+            step = moved(step, -dot(step, unit), unit);
+        }
+        units.push_back(moved({}, 1 / length(step), step));
+    }
+    return units.back();
+}
+
+GeometrySamples::GeometrySamples(const Geometry& geometry, const std::vector<double>& parameters)
+    : dimension_(geometry.dimension()) {
+    Box box;
+    for (int patch = 0; patch < count(geometry.patches); ++patch) {
+        const PatchSamples& patch_samples = patches_.emplace_back(geometry, patch, parameters);
+        for (std::int64_t i = 0; i < product(patch_samples.shape()); ++i) {
+            box.add(patch_samples[i]);
+        }
+    }
+    size_ = box.diagonal();
+}
+
+double GeometrySamples::tolerance(const Side& side) const {
+    const PatchSamples& own = patches_[side.patch];
+    return std::min(2e-5 * size_, 1e-3 * std::min(own.width(side), own.extent(side.axis)));
+}
+
+double GeometrySamples::mismatch(const Interface& interface, const Point& shift) const {
+    const PatchSamples& first = patches_[interface.first.patch];
+    const PatchSamples& second = patches_[interface.second.patch];
+    double most = 0;
+    for (const auto& [here, there] : matching_entries(interface, first.shape(), second.shape())) {
+        const double gap = distance(moved(first[here], 1, shift), second[there]);
+        most = std::isnan(gap) ? HUGE_VAL : std::max(most, gap);
+    }
+    return most;
+}
+
+Interface GeometrySamples::best_fit(const Side& first, const Side& second,
+                                    const Point& shift) const {
+    return std::ranges::min(orientations(first, second, count(patches_.front().shape())), {},
+                            [&](const Interface& one) { return mismatch(one, shift); });
+}
+
+double GeometrySamples::cosine(const Interface& interface) const {
+    const PatchSamples& first = patches_[interface.first.patch];
+    const PatchSamples& second = patches_[interface.second.patch];
+    // The middle of a side is often a kink.
+    const std::int64_t entry = first.inside(interface.first).front();
+    const auto pairs = matching_entries(interface, first.shape(), second.shape());
+    const auto pair = std::ranges::find(pairs, entry, &decltype(pairs)::value_type::first);
+    return dot(first.inward(interface.first, entry), second.inward(interface.second, pair->second));
+}
+
+std::string GeometrySamples::format(const Point& point) const {
+    std::vector<double> shown(point.begin(), point.begin() + dimension_);
+    for (double& coordinate : shown) {
+        coordinate = std::abs(coordinate) < 1e-9 * size_ ? 0 : coordinate;
+    }
+    return fmt::format("({:.6g})", fmt::join(shown, ", "));
+}
+
+} // namespace iganet

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <deque>
+
+#include "iganet/base/points.h"
+#include "iganet/geometry/probe.h"
+
+namespace iganet {
+
+/// A lattice of points on one patch in one case. It is the same from either end of an axis, and
+/// along all axes, so that two sides can be compared in any orientation.
+class PatchSamples {
+public:
+    PatchSamples(const Geometry& geometry, int patch, const std::vector<double>& parameters);
+    PatchSamples(const PatchSamples&) = delete;
+    PatchSamples& operator=(const PatchSamples&) = delete;
+    ~PatchSamples() = default;
+
+    [[nodiscard]] const std::vector<int>& shape() const { return shape_; }
+    [[nodiscard]] const Point& operator[](std::int64_t entry) const { return points_[entry]; }
+    [[nodiscard]] const TensorBasis& basis() const { return family_.basis; }
+    [[nodiscard]] Point image(const Point& at) const;
+
+    /// The entries on a side that lie on no other.
+    [[nodiscard]] std::vector<std::int64_t> inside(const Side& side) const;
+    [[nodiscard]] Point centre(const Side& side) const;
+    /// Of the line along an axis through an entry.
+    [[nodiscard]] double length_through(std::int64_t entry, int axis) const;
+    /// The mean of those lengths.
+    [[nodiscard]] double extent(int axis) const { return extents_[axis]; }
+    /// The least mean length of the lines on a side; for a point, the patch's length.
+    [[nodiscard]] double width(const Side& side) const;
+    /// The unit vector at an entry of a side that points into the patch, at right angles.
+    [[nodiscard]] Point inward(const Side& side, std::int64_t entry) const;
+
+private:
+    [[nodiscard]] double mean_length(const Side& lines_from, int axis) const;
+
+    Probe::Family family_;
+    Probe probe_;
+    Program position_;
+    Grid grid_;
+    std::vector<int> shape_;
+    std::vector<Point> points_;
+    Point extents_{};
+};
+
+/// The outlines of all patches.
+class GeometrySamples {
+public:
+    GeometrySamples(const Geometry& geometry, const std::vector<double>& parameters);
+
+    [[nodiscard]] const PatchSamples& operator[](int patch) const { return patches_[patch]; }
+    [[nodiscard]] const PatchSamples& operator[](const Side& side) const {
+        return patches_[side.patch];
+    }
+    /// How far apart the points of a side and their twins may be, by the digits of a file.
+    [[nodiscard]] double tolerance(const Side& side) const;
+    /// The largest distance from a point of the first side, moved by `shift`, to its twin.
+    [[nodiscard]] double mismatch(const Interface& interface, const Point& shift = {}) const;
+    /// The orientation of two sides with the least mismatch.
+    [[nodiscard]] Interface best_fit(const Side& first, const Side& second,
+                                     const Point& shift = {}) const;
+    /// Of the angle between the two patches: -1 where one goes on as the other ends.
+    [[nodiscard]] double cosine(const Interface& interface) const;
+    /// "(1, 0.5)".
+    [[nodiscard]] std::string format(const Point& point) const;
+
+private:
+    std::deque<PatchSamples> patches_;
+    int dimension_;
+    double size_ = 0;
+};
+
+} // namespace iganet

@@ -1,0 +1,237 @@
+#include <fmt/format.h>
+
+#include "iganet/base/disjoint_sets.h"
+#include "iganet/base/error.h"
+#include "iganet/geometry/locator.h"
+#include "iganet/geometry/topology.h"
+
+namespace iganet {
+namespace {
+
+/// What the points of a side find of one patch.
+struct Contact {
+    int inside = 0;
+    int touching = 0;
+    int close = 0;  ///< too close for a slot
+    int nearby = 0; ///< those too
+    Point place{};
+    double gap = 0;
+};
+
+class WatertightnessCheck {
+public:
+    WatertightnessCheck(const Geometry& geometry, const GeometrySamples& samples,
+                        const std::vector<double>& parameters)
+        : geometry_(&geometry), samples_(&samples) {
+        for (int patch = 0; patch < count(geometry.patches) && geometry.patches.size() > 1;
+             ++patch) {
+            locators_.emplace_back(
+                families_.emplace_back(geometry, patch, geometry.patches[patch].basis), parameters);
+        }
+    }
+
+    std::vector<std::string> run() {
+        std::vector<Side> sides = geometry_->outer_sides();
+        std::erase_if(sides, [&](const Side& side) { return geometry_->slits.contains(side); });
+        for (const Side& side : sides) {
+            for (const auto& [patch, found] : look_around(side)) {
+                judge(side, patch, found);
+            }
+            if (!side.high && std::ranges::count(sides, side.opposite()) > 0) {
+                check_opposite(side);
+            }
+        }
+        if (!error_.empty()) {
+            throw InputError(error_);
+        }
+        check_one_piece();
+        return warnings_;
+    }
+
+private:
+    /// As far as a slot beside a point of a side counts as narrow.
+    [[nodiscard]] double reach(const Side& side, std::int64_t entry) const {
+        const PatchSamples& patch_samples = (*samples_)[side];
+        return std::min(0.1 * patch_samples.width(side),
+                        0.25 * patch_samples.length_through(entry, side.axis));
+    }
+
+    /// From a point of a patch to its sides, along the axes.
+    [[nodiscard]] double depth(int patch, const Point& at) const {
+        const PatchSamples& patch_samples = (*samples_)[patch];
+        double least = HUGE_VAL;
+        for (int axis = 0; axis < geometry_->axes(); ++axis) {
+            for (const double end :
+                 {patch_samples.basis()[axis].low(), patch_samples.basis()[axis].high()}) {
+                Point on_side = at;
+                on_side[axis] = end;
+                least = std::min(least,
+                                 distance(patch_samples.image(at), patch_samples.image(on_side)));
+            }
+        }
+        return least;
+    }
+
+    [[nodiscard]] std::map<int, Contact> look_around(const Side& side) const {
+        std::map<int, Contact> encounters;
+        const PatchSamples& patch_samples = (*samples_)[side];
+        const double tolerance = samples_->tolerance(side);
+        for (const std::int64_t entry : patch_samples.inside(side)) {
+            const double far = reach(side, entry);
+            for (int patch = 0; patch < count(locators_); ++patch) {
+                const auto found = patch == side.patch
+                                       ? std::nullopt
+                                       : locators_[patch].nearest(patch_samples[entry], far);
+                if (!found) {
+                    continue;
+                }
+                Contact& own = encounters[patch];
+                const bool meets = found->gap <= tolerance;
+                if (own.inside == 0 && (meets || (own.touching == 0 && found->gap > own.gap))) {
+                    own.place = patch_samples[entry];
+                    own.gap = found->gap;
+                }
+                ++own.nearby;
+                own.close += found->gap <= far / 4 ? 1 : 0;
+                own.touching += meets ? 1 : 0;
+                own.inside += meets && depth(patch, found->at) > 2 * tolerance ? 1 : 0;
+            }
+        }
+        return encounters;
+    }
+
+    void warn_once(int first, int second, const std::string& message) {
+        if (warned_.insert(std::minmax(first, second)).second) {
+            warnings_.push_back(message);
+        }
+    }
+
+    void judge(const Side& side, int patch, const Contact& found) {
+        const int points = count((*samples_)[side].inside(side));
+        const std::string own =
+            fmt::format("side {} of {}", side.name(), geometry_->name_of(side.patch));
+        const std::string other = geometry_->name_of(patch);
+        const std::string place = samples_->format(found.place);
+        if (found.inside > 0) {
+            throw InputError(fmt::format("{} and {} overlap: {} runs through {} at {}",
+                                         geometry_->name_of(side.patch), other, own, other, place));
+        }
+        const bool touches = found.touching >= std::min(2, points);
+        const std::string fault =
+            touches ? fmt::format("{} touches {} at {}, but is not joined to it", own, other, place)
+                    : fmt::format("there is a gap of {:.3g} between {} and {}, at {}", found.gap,
+                                  own, other, place);
+        const std::string cure = fmt::format(R"(if it is meant so, add "{}" to geometry.slits)",
+                                             geometry_->name_of(side));
+        const bool is_crack = touches || 2 * found.close > points;
+        if (is_crack && !geometry_->listed_outer.contains(side) && !is_slit_towards(patch, side)) {
+            // An overlap elsewhere would be the better explanation.
+            error_ = !error_.empty() ? error_
+                     : touches
+                         ? fmt::format("{}: patches must share whole sides, along which both run "
+                                       "alike. Split the larger patch at a T-junction, or give "
+                                       "both sides one parametrisation; or, {}",
+                                       fault, cure)
+                         : fmt::format("{}; close it or, {}", fault, cure);
+        } else if ((is_crack || 2 * found.nearby > points) && !is_slit_towards(patch, side)) {
+            warn_once(side.patch, patch,
+                      fmt::format("{}; nothing crosses there, and {}", fault, cure));
+        }
+    }
+
+    /// Whether the side of a patch that is nearest to `side` is a slit.
+    [[nodiscard]] bool is_slit_towards(int patch, const Side& side) const {
+        const Point centre = (*samples_)[side].centre(side);
+        std::vector<Side> sides;
+        for (int number = 1; number <= 2 * geometry_->axes(); ++number) {
+            sides.push_back(Side::numbered(number, patch));
+        }
+        return geometry_->slits.contains(std::ranges::min(sides, {}, [&](const Side& one) {
+            return distance((*samples_)[patch].centre(one), centre);
+        }));
+    }
+
+    void check_opposite(const Side& side) {
+        const Interface fit = samples_->best_fit(side, side.opposite());
+        const double gap = samples_->mismatch(fit);
+        if (gap < reach(side, (*samples_)[side].inside(side).front()) / 4 &&
+            samples_->cosine(fit) < 0) {
+            warn_once(
+                side.patch, side.patch,
+                fmt::format(
+                    R"({} nearly closes on itself, with a gap of {:.3g} between the sides {} and {}; they stay apart unless they are "periodic")",
+                    geometry_->name_of(side.patch), gap, side.name(), side.opposite().name()));
+        }
+    }
+
+    /// The nearest sides of the piece of patch 0 and of any other, with the gap between their
+    /// middles.
+    [[nodiscard]] std::optional<std::tuple<double, Side, Side>> bridge(DisjointSets& pieces) const {
+        std::optional<std::tuple<double, Side, Side>> nearest;
+        const std::vector<Side> outer = geometry_->outer_sides();
+        for (const Side& here : outer) {
+            for (const Side& there : outer) {
+                if (pieces.master(here.patch) == 0 && pieces.master(there.patch) != 0) {
+                    const std::tuple way(
+                        distance((*samples_)[here].centre(here), (*samples_)[there].centre(there)),
+                        here, there);
+                    nearest = std::min(way, nearest.value_or(way));
+                }
+            }
+        }
+        return nearest;
+    }
+
+    void check_one_piece() {
+        DisjointSets pieces(count(geometry_->patches));
+        for (const Interface& interface : geometry_->interfaces) {
+            pieces.join(interface.first.patch, interface.second.patch);
+        }
+        // A slit excuses only the gap that it faces.
+        const std::set<Side>& slits = geometry_->slits;
+        for (const Side& slit : slits) {
+            for (const auto& encounter : look_around(slit)) {
+                pieces.join(slit.patch, encounter.first);
+            }
+        }
+        while (const auto nearest = bridge(pieces)) {
+            const auto [gap, here, there] = *nearest;
+            if (!slits.contains(here) && !slits.contains(there)) {
+                report_pieces(here, there, gap);
+                return;
+            }
+            pieces.join(here.patch, there.patch);
+        }
+    }
+
+    void report_pieces(const Side& here, const Side& there, double gap) {
+        const std::string fault = fmt::format(
+            "the domain falls into pieces, as nothing joins {} to {}: there is a gap of {:.3g} "
+            "between the middles of the sides {} and {}",
+            geometry_->name_of(here.patch), geometry_->name_of(there.patch), gap,
+            geometry_->name_of(here), geometry_->name_of(there));
+        if (!geometry_->listed_outer.contains(here) || !geometry_->listed_outer.contains(there)) {
+            throw InputError(fault +
+                             "; close it or, if it is meant so, add them to geometry.slits");
+        }
+        warn_once(here.patch, there.patch, fault);
+    }
+
+    const Geometry* geometry_;
+    const GeometrySamples* samples_;
+    std::deque<Locator::Family> families_;
+    std::vector<Locator> locators_;
+    std::string error_;
+    std::vector<std::string> warnings_;
+    std::set<std::pair<int, int>> warned_;
+};
+
+} // namespace
+
+std::vector<std::string> require_watertight(const Geometry& geometry,
+                                            const GeometrySamples& samples,
+                                            const std::vector<double>& parameters) {
+    return WatertightnessCheck(geometry, samples, parameters).run();
+}
+
+} // namespace iganet

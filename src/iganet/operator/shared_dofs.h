@@ -1,0 +1,29 @@
+#pragma once
+
+#include "iganet/operator/discretisation.h"
+
+namespace iganet {
+
+/// Keeps the copies in each of Space::shared_dofs() equal. All maps work in place, in either
+/// precision.
+class SharedDofs {
+public:
+    explicit SharedDofs(const Discretisation& discretisation);
+
+    [[nodiscard]] bool empty() const { return free_.size() + prescribed_.size() == 0; }
+    /// Gives the copies that are free their mean, which also keeps the sum of a residual's.
+    void average(const at::Tensor& values) const;
+    /// The same, with zeros for those that are prescribed.
+    void project(const at::Tensor& direction) const;
+    /// Gives those that are prescribed the value of the one that a constraint wrote last.
+    void distribute_prescribed(const at::Tensor& coefficients) const;
+
+private:
+    Selection free_;
+    Selection dof_of_free_;
+    std::map<at::ScalarType, SparseKernel> means_;
+    Selection prescribed_;
+    Selection sources_;
+};
+
+} // namespace iganet

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "iganet/precond/modes.h"
+
+/// The blocks of a FastDiagonalisation.
+namespace iganet {
+
+/// Adds what a block makes of a residual to `result`, which may still be undefined.
+using BlockInverse = std::function<void(const at::Tensor& residual, at::Tensor& result)>;
+
+/// Fits a block to the Linearisation::means of some cases. Unless `definite`, eigenvalues keep away
+/// from zero.
+using Block = std::function<BlockInverse(const at::Tensor& means, bool definite)>;
+
+/// What blocks are made from.
+struct BlockSource {
+    const Operator* op;
+
+    Precision precision;
+    std::vector<SampledTerm> terms;
+
+    /// Those whose test and trial functions are both among `components`.
+    [[nodiscard]] std::vector<SampledTerm> among(const std::vector<Symbol>& components) const;
+    [[nodiscard]] std::unique_ptr<Modes> modes(const Symbol& component,
+                                               const std::vector<SampledTerm>& own) const;
+    /// [1, Operator::terms()]: zero for those not `chosen`.
+    [[nodiscard]] at::Tensor typical_means(const std::vector<SampledTerm>& chosen) const;
+    [[nodiscard]] const Discretisation& discretisation() const { return op->discretisation(); }
+};
+
+/// Here and below, a component is a symbol of kind `spline` without derivatives.
+inline Symbol component_of(Symbol spline) {
+    spline.orders = {};
+    return spline;
+}
+
+/// One component of a steady problem: a division of each mode.
+Block steady_block(const BlockSource& source, const Symbol& component);
+
+/// Components with the same modes in space. For each mode, one band matrix couples them at all
+/// times.
+Block evolving_block(const BlockSource& source, const std::vector<Symbol>& components);
+
+/// The Schur complement, taken as the pressure's mass times its Laplacian over the velocity's own
+/// terms. That is the mass matrix over the viscosity for Stokes flow, and Cahouet and Chabard's sum
+/// with inertia.
+Block pressure_block(const BlockSource& source, const Symbol& pressure);
+
+} // namespace iganet

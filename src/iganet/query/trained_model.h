@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+
+#include "iganet/config/config.h"
+#include "iganet/model/model.h"
+
+namespace iganet {
+
+/// The model of a checkpoint, ready to predict.
+struct TrainedModel {
+    ConfigText text;
+    Model model;
+
+    /// The model's own problem, or that on the files of --geometry.
+    [[nodiscard]] Discretisation problem_on(const std::vector<std::string>& geometry,
+                                            const std::shared_ptr<const Backend>& backend) const;
+};
+
+/// `path` is a checkpoint, or the folder of a run.
+TrainedModel load_model(const std::filesystem::path& path,
+                        const std::shared_ptr<const Backend>& backend);
+
+} // namespace iganet

@@ -1,0 +1,87 @@
+#include "iganet/query/trajectories.h"
+
+#include "iganet/base/error.h"
+#include "iganet/operator/transfer.h"
+
+namespace iganet {
+
+TrajectoryPostProcessor::TrajectoryPostProcessor(const Discretisation& discretisation,
+                                                 const std::vector<Expr>& rates,
+                                                 const Integration& integration,
+                                                 const Contents& contents,
+                                                 const CaseTable& extremes)
+    : discretisation_(&discretisation),
+      ensemble_(discretisation.problem(), rates, discretisation.backend(), integration, extremes) {
+    const KnotVector& time = discretisation.space().mesh(0).back();
+    if (contents.keep == Keep::all) {
+        add_times("spline", time.greville_points());
+    }
+    if (contents.keep != Keep::quantities) {
+        add_times("final", {1});
+    }
+    if (contents.grid > 0) {
+        add_times("grid", even_samples(time, contents.grid).points);
+    }
+    if (contents.points.defined()) {
+        const at::Tensor spans = time_spans(discretisation.problem(), extremes);
+        if (!has_one_time_span(discretisation.problem(), extremes)) {
+            throw InputError("--points: the cases have different spans of time; use --grid, or "
+                             "--method galerkin");
+        }
+        const at::Tensor shares = (contents.points.select(1, 0) - spans[0][0]) / spans[0][1];
+        inside_ = ((shares >= -TimeSpan::slack) & (shares <= 1 + TimeSpan::slack))
+                      .to(discretisation.backend().device());
+        add_times("points", to_vector(shares.clamp(0, 1)));
+    }
+}
+
+void TrajectoryPostProcessor::add_times(const std::string& group,
+                                        const std::vector<double>& times) {
+    groups_.emplace_back(group, count(times));
+    times_.insert(times_.end(), times.begin(), times.end());
+}
+
+std::int64_t TrajectoryPostProcessor::cases_at_once() const {
+    const Backend& backend = discretisation_->backend();
+    const double bytes = std::min(backend.device().is_cpu() ? 1e8 : 4e9, backend.memory() / 4);
+    return static_cast<std::int64_t>(
+        std::max(1.0, bytes / ensemble_.bytes_per_case(count(times_))));
+}
+
+State TrajectoryPostProcessor::rows(const at::Tensor& parameters) const {
+    const Problem& problem = discretisation_->problem();
+    const Trajectories found = ensemble_.solve(parameters, times_);
+    State rows = parameter_rows(problem, parameters);
+    rows.insert({{"error_estimate", found.error_estimate}, {"iterations", found.steps}});
+    for (int i = 0; i < count(problem.quantities); ++i) {
+        rows["quantities/" + problem.quantities[i].name] = found.quantities.select(1, i);
+    }
+    if (found.true_error.defined()) {
+        rows["true_error"] = found.true_error;
+    }
+    std::int64_t first_time = 0;
+    for (const auto& [group, times] : groups_) {
+        at::Tensor states = found.states.narrow(1, first_time, times);
+        first_time += times;
+        if (group == "spline") {
+            states = interpolation_matrix(discretisation_->space().mesh(0).back())
+                         .to(states.device())
+                         .matmul(states);
+        } else if (group == "final") {
+            states = states.squeeze(1);
+        } else if (group == "points") {
+            states = states.masked_fill(inside_.logical_not().unsqueeze(1), NAN);
+            rows["points/inside"] = inside_.to(at::kByte).expand({parameters.size(0), -1});
+        }
+        std::int64_t first = 0;
+        for (const Field& field : problem.fields) {
+            rows[group == "spline" ? field_group(field, 0) + "/coefficients"
+                                   : group + "/" + field.name] =
+                states.narrow(-1, first, field.components);
+            first += field.components;
+        }
+    }
+    return rows;
+}
+
+} // namespace iganet

@@ -1,0 +1,192 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "iganet/base/text.h"
+#include "iganet/config/sections.h"
+#include "iganet/physics/builtin.h"
+#include "iganet/report/sections.h"
+
+namespace iganet {
+namespace {
+
+constexpr std::size_t longest_entry = 600;
+constexpr std::size_t longest_config = 100'000;
+constexpr int max_entries = 200;
+constexpr int max_sides = 6000;
+
+/// A character that this cuts in two is replaced when the data are written.
+std::string clipped(const std::string& text, std::size_t bytes = longest_entry) {
+    return text.size() <= bytes ? text : text.substr(0, bytes) + " ...";
+}
+
+std::string short_number(double value) {
+    const std::string text = fmt::format("{:g}", value);
+    return parse_number(text) == value ? text : fmt::format("{:.12g}", value);
+}
+
+/// A value of the config as one would write it on paper.
+std::string on_paper(const Json& value) {
+    if (!value.is_structured()) {
+        return value.is_string()   ? value.get<std::string>()
+               : value.is_number() ? short_number(value.get<double>())
+                                   : (value.is_null() ? "free" : value.dump());
+    }
+    std::vector<std::string> parts;
+    for (const auto& item : value.items()) {
+        parts.push_back(value.is_array()       ? on_paper(item.value())
+                        : item.value() == true ? item.key()
+                                               : item.key() + ": " + on_paper(item.value()));
+    }
+    return value.is_array() ? "[" + join(parts) + "]" : join(parts);
+}
+
+/// "name = value" for each member.
+std::vector<std::string> assignments(const Json& section) {
+    if (!section.is_object()) {
+        return section.is_null() ? std::vector<std::string>() : std::vector{on_paper(section)};
+    }
+    std::vector<std::string> lines;
+    for (const auto& item : section.items()) {
+        lines.push_back(item.key() + " = " + on_paper(item.value()));
+    }
+    return lines;
+}
+
+std::vector<std::string> equation_lines(Json pde) {
+    std::vector<std::string> lines;
+    if (const Json equations = pde.value("equations", Json()); !equations.is_null()) {
+        std::ranges::transform(equations, std::back_inserter(lines), on_paper);
+    }
+    for (const BuiltinPde& builtin : builtin_pdes()) {
+        if (pde.value("type", Json()) == builtin.type) {
+            lines.push_back(builtin.type + ": " + join(builtin.equations, "; "));
+        }
+    }
+    for (const char* key : {"type", "fields", "equations"}) {
+        pde.erase(key);
+    }
+    std::ranges::copy(assignments(pde), std::back_inserter(lines));
+    return lines;
+}
+
+std::string parameter_range(const Parameter& parameter) {
+    if (const auto& draws = parameter.shapes) {
+        return fmt::format("{} to train on, and {} held out", counted(draws->trained_on(), "file"),
+                           draws->held_out().size());
+    }
+    if (const auto& function = parameter.function) {
+        return fmt::format("a random function: mean {}, deviation {}, length {}", parameter.low,
+                           function->deviation(), function->length());
+    }
+    return parameter.varies() ? fmt::format("{} to {}{}", short_number(parameter.low),
+                                            short_number(parameter.high),
+                                            parameter.logarithmic ? ", on a log scale" : "")
+                              : short_number(parameter.low) + ", a constant";
+}
+
+std::string space_line(const Discretisation& discretisation) {
+    const Space& space = discretisation.space();
+    std::vector<int> elements;
+    std::ranges::transform(space.mesh(0), std::back_inserter(elements), &KnotVector::elements);
+    return fmt::format("{} of degree {}, {}",
+                       space.patches() == 1 ? fmt::format("{} elements", fmt::join(elements, " x "))
+                                            : fmt::format("{} patches", space.patches()),
+                       fmt::join(discretisation.problem().resolution.degree, " x "),
+                       counted(space.unknowns(), "unknown"));
+}
+
+/// For each side, the entries of "boundary" that gave it a condition.
+std::map<Side, std::vector<std::string>> conditions_by_side(const Problem& problem,
+                                                            const Json& config) {
+    std::map<Side, std::vector<std::string>> conditions;
+    const Node root(config);
+    const std::optional<Node> boundary = root.find("boundary");
+    if (!boundary || problem.is_ode()) {
+        return conditions;
+    }
+    Problem unused{.fields = problem.fields};
+    Scope scope = read_names(root, Constants::folded, unused);
+    scope.enter_space(problem.geometry.dimension());
+    if (problem.geometry.time) {
+        scope.enter_time();
+    }
+    for (int index = 0; const Node& entry : boundary->one_or_more()) {
+        Json condition = boundary->is_list() ? config["boundary"][index++] : config["boundary"];
+        condition.erase("sides");
+        condition.erase("where");
+        const std::string text = clipped(on_paper(condition), 200);
+        for (const Side& side : read_sides(entry, scope, problem)) {
+            conditions[side].push_back(text);
+        }
+    }
+    return conditions;
+}
+
+Json outer_sides_of(const Problem& problem, const Json& config) {
+    const Geometry& geometry = problem.geometry;
+    Json sides = Json::array();
+    if (2 * geometry.axes() * count(geometry.patches) > max_sides) {
+        return sides;
+    }
+    auto conditions = conditions_by_side(problem, config);
+    std::map<Side, std::vector<std::string>> names;
+    for (const auto& [name, members] : geometry.boundaries) {
+        for (const Side& side : members) {
+            names[side].push_back(clipped(name, 200));
+        }
+    }
+    for (const Side& side : geometry.outer_sides()) {
+        sides.push_back({{"patch", side.patch},
+                         {"axis", side.axis},
+                         {"high", side.high},
+                         {"name", geometry.name_of(side)},
+                         {"boundaries", names[side]},
+                         {"conditions", conditions[side]}});
+    }
+    return sides;
+}
+
+} // namespace
+
+Json problem_section(const Trainer& trainer, const Json& config) {
+    const Discretisation& discretisation = trainer.solver().discretisation();
+    const Problem& problem = discretisation.problem();
+    Json parameters = Json::array();
+    for (const Parameter& parameter : problem.parameters) {
+        parameters.push_back({{"name", parameter.shapes ? "shape" : parameter.name},
+                              {"range", parameter_range(parameter)},
+                              {"varies", parameter.varies()},
+                              {"low", parameter.low},
+                              {"high", parameter.high},
+                              {"log", parameter.logarithmic}});
+    }
+    Json facts = Json::array();
+    const auto add = [&](const char* name, std::vector<std::string> lines) {
+        if (count(lines) > max_entries) {
+            lines.resize(max_entries);
+            lines.emplace_back("...");
+        }
+        for (std::string& line : lines) {
+            line = clipped(line);
+        }
+        if (!lines.empty()) {
+            facts.push_back({{"name", name}, {"lines", lines}});
+        }
+    };
+    add("equation", equation_lines(config.at("pde")));
+    for (const char* key : {"define", "time", "initial", "exact", "quantities"}) {
+        add(key, assignments(config.value(key, Json())));
+    }
+    add("space", {space_line(discretisation)});
+    const ModelSettings& model = trainer.model_settings();
+    add("network",
+        {fmt::format("{} x {} {} with {}, {}", model.depth, model.width, model.type,
+                     model.activation, counted(trainer.model().weight_count(), "weight"))});
+    return {{"parameters", std::move(parameters)},
+            {"facts", std::move(facts)},
+            {"sides", outer_sides_of(problem, config)},
+            {"config",
+             clipped(config.dump(2, ' ', false, Json::error_handler_t::replace), longest_config)}};
+}
+
+} // namespace iganet

@@ -1,0 +1,61 @@
+#include "iganet/results/columns.h"
+
+namespace iganet {
+
+std::vector<double> CaseColumn::values(const State& rows) const {
+    const at::Tensor& all = rows.at(dataset);
+    return to_vector(all.reshape({all.size(0), -1}).select(1, component));
+}
+
+std::vector<CaseColumn> case_columns(const Problem& problem, const State& rows) {
+    using Kind = CaseColumn::Kind;
+    std::vector<CaseColumn> columns;
+    for (const Parameter& parameter : problem.parameters) {
+        if (parameter.shapes) {
+            columns.insert(columns.begin(), {"file", "shapes/index", Kind::shape});
+        } else {
+            columns.push_back({parameter.function ? "mean(" + parameter.name + ")" : parameter.name,
+                               "parameters/" + parameter.name, Kind::parameter});
+        }
+    }
+    for (const Field& field : problem.fields) {
+        const std::string dataset = "final/" + field.name;
+        for (int i = 0; i < field.components && problem.is_ode() && rows.contains(dataset); ++i) {
+            columns.push_back({field.name_of(i) + "(end)", dataset, Kind::result, i});
+        }
+    }
+    for (const Quantity& quantity : problem.quantities) {
+        columns.push_back({quantity.name, "quantities/" + quantity.name, Kind::result});
+    }
+    for (const std::string name : {"error_estimate", "mesh_error", "true_error"}) {
+        if (rows.contains(name)) {
+            columns.push_back({name, name, Kind::error});
+        }
+    }
+    columns.push_back({"iterations", "iterations", Kind::count});
+    return columns;
+}
+
+std::vector<Field> sampled_fields(const Problem& problem) {
+    std::vector<Field> fields = problem.fields;
+    for (const auto& [name, value] : problem.derived) {
+        fields.push_back({name, count(value.entries), count(value.entries) > 1});
+    }
+    return fields;
+}
+
+std::vector<std::string> coordinate_names(int dimension, bool with_time) {
+    std::vector<std::string> names = {"x", "y", "z"};
+    names.resize(dimension);
+    names.resize(dimension + (with_time ? 1 : 0), "t");
+    return names;
+}
+
+std::string claim_name(std::string name, std::set<std::string>& taken) {
+    while (!taken.insert(name).second) {
+        name += '_';
+    }
+    return name;
+}
+
+} // namespace iganet

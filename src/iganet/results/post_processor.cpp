@@ -1,0 +1,293 @@
+#include "iganet/results/post_processor.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "iganet/io/row_writer.h"
+#include "iganet/spline/spline.h"
+
+namespace iganet {
+namespace {
+
+std::string function_group(const Parameter& function, int patch) {
+    return fmt::format("spline/functions/{}/patch_{}", function.name, patch);
+}
+
+void write_basis(HighFive::File& file, const std::string& group, const TensorBasis& basis) {
+    std::vector<std::int64_t> degrees;
+    for (const KnotVector& axis : basis) {
+        write_tensor(file, fmt::format("{}/knots_{}", group, degrees.size()),
+                     to_tensor(axis.knots(), {count(axis.knots())}, at::kDouble));
+        degrees.push_back(axis.degree());
+    }
+    write_tensor(file, group + "/degree", to_indices(degrees, at::kCPU));
+}
+
+/// [case, component * function] to [case, function, component].
+at::Tensor by_function(const at::Tensor& coefficients, std::int64_t functions) {
+    return coefficients.reshape({coefficients.size(0), -1, functions}).transpose(1, 2);
+}
+
+Program span_program(const Problem& problem) {
+    const TimeSpan span = problem.geometry.time.value_or(TimeSpan());
+    return Program({span.start, span.duration()});
+}
+
+} // namespace
+
+TensorBasis geometry_basis(const Discretisation& discretisation, int patch) {
+    const Geometry& geometry = discretisation.problem().geometry;
+    return geometry.map.empty() ? geometry.patches[patch].basis
+                                : discretisation.space().mesh_in_space(patch);
+}
+
+std::string geometry_group(int patch) { return fmt::format("spline/geometry/patch_{}", patch); }
+
+std::string field_group(const Field& field, int patch) {
+    return fmt::format("spline/fields/{}/patch_{}", field.name, patch);
+}
+
+State parameter_rows(const Problem& problem, const at::Tensor& parameters) {
+    State rows;
+    for (int i = 0; i < count(problem.parameters); ++i) {
+        if (problem.parameters[i].shapes) {
+            rows["shapes/index"] = parameters.select(1, i).to(at::kLong);
+        } else {
+            rows["parameters/" + problem.parameters[i].name] = parameters.select(1, i);
+        }
+    }
+    return rows;
+}
+
+at::Tensor time_spans(const Problem& problem, const CaseTable& cases) {
+    const Program program = span_program(problem);
+    std::vector<double> values;
+    for (std::int64_t row = 0; row < (program.inputs.empty() ? 1 : cases.cases); ++row) {
+        std::ranges::copy(program.run([&](const Symbol& symbol) {
+            return cases.values[row * cases.parameters + symbol.index];
+        }),
+                          std::back_inserter(values));
+    }
+    return to_tensor(values, {-1, 2}, at::kDouble).expand({cases.cases, 2});
+}
+
+at::Tensor grid_times(const Problem& problem, int grid, const CaseTable& cases) {
+    const at::Tensor spans = time_spans(problem, cases);
+    const at::Tensor shares =
+        to_tensor(even_samples(KnotVector::uniform(1, 1), grid).points, {-1}, at::kDouble);
+    const std::int64_t in_space = product(std::vector(problem.geometry.time_axis(), grid));
+    return spans.narrow(1, 0, 1) +
+           spans.narrow(1, 1, 1) *
+               shares.repeat_interleave(in_space).repeat({count(problem.geometry.patches)});
+}
+
+bool has_one_time_span(const Problem& problem, const CaseTable& cases) {
+    const at::Tensor values = to_tensor(cases, at::kCPU);
+    return std::ranges::all_of(span_program(problem).inputs, [&](const Symbol& symbol) {
+        return all_of(values.select(1, symbol.index) == values[0][symbol.index]);
+    });
+}
+
+PostProcessor::PostProcessor(Discretisation discretisation, const Contents& contents)
+    : discretisation_(std::move(discretisation)), contents_(contents),
+      true_error_(compile_true_error(discretisation_)) {
+    const Problem& problem = discretisation_.problem();
+    for (const Quantity& quantity : problem.quantities) {
+        quantities_.push_back(compile_quantity(discretisation_, quantity));
+    }
+    if (contents.grid > 0) {
+        sampler_.emplace(discretisation_, contents.grid);
+    }
+    if (contents.points.defined()) {
+        point_sampler_.emplace(discretisation_, contents.points);
+    }
+    for (const Region& region : problem.interior()) {
+        if (keeps_geometry() && !problem.geometry.map.empty()) {
+            mapped_.push_back(discretisation_.compile(
+                region.patch, greville_grid(discretisation_.space().mesh_in_space(region.patch)),
+                discretisation_.chart(region).position()));
+        }
+    }
+}
+
+bool PostProcessor::keeps_geometry() const {
+    return contents_.keep != Keep::quantities && !discretisation_.problem().is_ode();
+}
+
+std::int64_t PostProcessor::cases_at_once() const {
+    std::int64_t cases = discretisation_.cases_at_once();
+    if (sampler_) {
+        cases = std::min(cases, sampler_->cases_at_once());
+    }
+    if (point_sampler_) {
+        cases = std::min(cases, point_sampler_->cases_at_once());
+    }
+    return cases;
+}
+
+void PostProcessor::reduce_quadrature(const Batch& batch, const at::Tensor& coefficients,
+                                      double share) {
+    for (int i = 0; i < count(quantities_); ++i) {
+        quantities_[i] = compile_with_reduced_quadrature(
+            discretisation_, discretisation_.problem().quantities[i], batch, coefficients, share);
+    }
+}
+
+void PostProcessor::add_geometry(State& rows, int patch, const Batch& batch) const {
+    const Patch& shape = discretisation_.problem().geometry.patches[patch];
+    at::Tensor points = by_function(batch.points[patch], size_of(shape.basis));
+    if (!mapped_.empty()) {
+        const TensorBasis basis = discretisation_.space().mesh_in_space(patch);
+        const Spline spline = Spline::interpolating(
+            basis, to_vector(mapped_[patch](discretisation_.arguments(patch, batch)).stored));
+        points = by_function(to_tensor(spline.coefficients(), {batch.size(), -1}, at::kDouble),
+                             size_of(basis));
+    }
+    const int dimension = discretisation_.problem().geometry.dimension();
+    const at::Tensor weights = points.size(2) > dimension
+                                   ? points.select(2, -1)
+                                   : at::ones({batch.size(), points.size(1)}, points.options());
+    nest(rows, geometry_group(patch),
+         {{"points", points.narrow(2, 0, dimension) / weights.unsqueeze(2)}, {"weights", weights}});
+}
+
+void PostProcessor::add_splines(State& rows, const Batch& batch,
+                                const at::Tensor& coefficients) const {
+    const Problem& problem = discretisation_.problem();
+    for (int patch = 0; patch < count(problem.geometry.patches); ++patch) {
+        if (keeps_geometry()) {
+            add_geometry(rows, patch, batch);
+        }
+        for (int field = 0; field < count(problem.fields); ++field) {
+            const TensorBasis& basis = discretisation_.space().basis(patch, field);
+            const at::Tensor all =
+                by_function(discretisation_.block(patch, field).take(coefficients), size_of(basis));
+            if (contents_.keep == Keep::all) {
+                rows[field_group(problem.fields[field], patch) + "/coefficients"] = all;
+            }
+            if (contents_.keep == Keep::final || problem.is_ode()) {
+                const at::Tensor last = all.slice(1, -size_of(basis) / basis.back().size());
+                at::Tensor& ends = rows["final/" + problem.fields[field].name];
+                ends = problem.is_ode() ? last.squeeze(1)
+                                        : (patch == 0 ? last : at::cat({ends, last}, 1));
+            }
+        }
+    }
+    for (int i = 0; i < count(problem.parameters); ++i) {
+        std::int64_t first = coefficient_column(problem.parameters, i);
+        for (int patch = 0; patch < count(problem.function_bases) && problem.parameters[i].function;
+             ++patch) {
+            const std::int64_t size = size_of(problem.function_bases[patch]);
+            rows[function_group(problem.parameters[i], patch) + "/coefficients"] =
+                batch.parameters.narrow(1, first, size).unsqueeze(2);
+            first += size;
+        }
+    }
+}
+
+State PostProcessor::rows(const Batch& batch, const SolveResult& answers) const {
+    const Problem& problem = discretisation_.problem();
+    State rows = parameter_rows(problem, batch.parameters);
+    rows.insert({{"error_estimate", answers.error_estimate}, {"iterations", answers.iterations}});
+    for (int i = 0; i < count(quantities_); ++i) {
+        rows["quantities/" + problem.quantities[i].name] =
+            quantities_[i](batch, answers.coefficients);
+    }
+    if (contents_.coefficients) {
+        rows["coefficients"] = answers.coefficients;
+    }
+    if (true_error_) {
+        rows["true_error"] = true_error_(batch, answers.coefficients);
+    }
+    if (contents_.keep != Keep::quantities) {
+        add_splines(rows, batch, answers.coefficients);
+    }
+    if (sampler_) {
+        const std::vector<at::Tensor> samples = (*sampler_)(batch, answers.coefficients);
+        if (!problem.is_ode()) {
+            rows["grid/x"] = samples.front();
+        }
+        for (int field = 0; field < count(problem.fields); ++field) {
+            rows["grid/" + problem.fields[field].name] = samples[field + 1];
+        }
+        for (int i = 0; i < count(problem.derived); ++i) {
+            rows["grid/" + problem.derived[i].name] = samples[1 + problem.fields.size() + i];
+        }
+    }
+    if (point_sampler_) {
+        const PointSampler::Samples samples = (*point_sampler_)(batch, answers.coefficients);
+        rows["points/inside"] = samples.inside.to(at::kByte);
+        for (int field = 0; field < count(problem.fields); ++field) {
+            rows["points/" + problem.fields[field].name] = samples.fields[field];
+        }
+    }
+    return rows;
+}
+
+void PostProcessor::write_bases(HighFive::File& file) const {
+    const Problem& problem = discretisation_.problem();
+    const Space& space = discretisation_.space();
+    for (int patch = 0; patch < count(problem.geometry.patches); ++patch) {
+        if (keeps_geometry()) {
+            write_basis(file, geometry_group(patch), geometry_basis(discretisation_, patch));
+            HighFive::Group group = file.getGroup(geometry_group(patch));
+            group.createAttribute("interpolated", mapped_.empty() ? 0 : 1);
+            group.createAttribute("number", problem.geometry.patches[patch].number);
+        }
+        for (int field = 0; field < count(problem.fields); ++field) {
+            write_basis(file, field_group(problem.fields[field], patch), space.basis(patch, field));
+        }
+    }
+    for (const Parameter& parameter : problem.parameters) {
+        for (int patch = 0; patch < count(problem.function_bases) && parameter.function; ++patch) {
+            write_basis(file, function_group(parameter, patch), problem.function_bases[patch]);
+        }
+    }
+}
+
+void PostProcessor::write(const std::filesystem::path& path, std::int64_t cases,
+                          const CaseTable& extremes,
+                          const std::function<void(const Append&)>& produce,
+                          const State& findings) const {
+    const Problem& problem = discretisation_.problem();
+    const bool has_one_span = has_one_time_span(problem, extremes);
+    write_hdf5(path, results_format_version, [&](HighFive::File& file) {
+        file.createGroup("parameters");
+        file.createGroup("quantities");
+        if (const ShapeDraws* draws = shapes_of(problem.parameters)) {
+            file.createDataSet("shapes/files", draws->shapes().names);
+        }
+        if (contents_.keep != Keep::quantities) {
+            write_bases(file);
+        }
+        if (point_sampler_) {
+            write_tensor(file, "points/x", point_sampler_->points());
+        }
+        if (problem.geometry.time && has_one_span && sampler_) {
+            write_tensor(file, "grid/t", grid_times(problem, contents_.grid, extremes)[0]);
+        }
+        RowWriter writer(file);
+        produce([&](const at::Tensor& parameters, State chunk) {
+            if (problem.geometry.time && contents_.keep == Keep::all) {
+                chunk["spline/time"] = time_spans(problem, to_table(parameters)).cumsum(1);
+            }
+            if (!has_one_span && sampler_) {
+                chunk["grid/t"] = grid_times(problem, contents_.grid, to_table(parameters));
+            }
+            const bool is_first = writer.bytes() == 0;
+            for (const auto& [name, tensor] : chunk) {
+                writer.append(name, tensor, cases);
+            }
+            if (is_first && writer.bytes() > 1e9 && contents_.keep == Keep::all) {
+                spdlog::info("{} will take {}; --keep quantities leaves out the splines",
+                             path.string(), format_bytes(writer.bytes()));
+            }
+        });
+        for (const auto& [name, tensor] : findings) {
+            write_tensor(file, name, tensor);
+        }
+        writer.finish();
+    });
+}
+
+} // namespace iganet

@@ -1,0 +1,100 @@
+#include "iganet/run/run_start.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/text.h"
+#include "iganet/config/json_text.h"
+#include "iganet/io/checkpoint.h"
+
+namespace iganet {
+namespace {
+
+ModelSettings completed_from(ModelSettings model, const ModelSettings& before) {
+    model.type = model.type.empty() ? before.type : model.type;
+    model.width = model.width > 0 ? model.width : before.width;
+    model.depth = model.depth > 0 ? model.depth : before.depth;
+    return model;
+}
+
+void log_inherited(const ConfigText& asked, const ConfigText& taken) {
+    const Json own = parse_json(asked.json).value("training", Json::object());
+    const Json all = parse_json(taken.json);
+    std::vector<std::string> settings;
+    for (const auto& [key, value] : all["training"].items()) {
+        if (own.value(key, Json()) != value) {
+            settings.push_back(fmt::format("training.{}={}", key, value.dump()));
+        }
+    }
+    if (!settings.empty()) {
+        spdlog::info("as in the run so far: {}", join(settings));
+    }
+}
+
+RunStart resumed(const RunRequest& request, const std::filesystem::path& path) {
+    Checkpoint checkpoint = load_checkpoint(path);
+    Config config = request.config;
+    TrainingSettings before;
+    at_place(path.string(), [&] {
+        config.model = completed_from(config.model, model_of(checkpoint.config));
+        config.text = with_earlier_training(config.text, request.overrides, checkpoint.config);
+        config.training = training_of(config.text);
+        before = training_of(checkpoint.config);
+    });
+    if (const auto key =
+            first_difference(checkpoint.config, with_model(config.text, config.model))) {
+        throw InputError(
+            fmt::format("{}: {} differs from the run in {}; undo that, or choose another --output",
+                        request.origin, *key, request.folder.string()));
+    }
+    if (!config.training.precision && before.precision == Precision::float64) {
+        throw InputError(
+            fmt::format("{}: the run in {} has float64 weights; set training.precision to "
+                        "float64 again, or to float32 to round them",
+                        request.origin, request.folder.string()));
+    }
+    log_inherited(request.config.text, config.text);
+    if (config.training.optimizer != before.optimizer) {
+        spdlog::info("{} takes over from {}, with nothing remembered", config.training.optimizer,
+                     before.optimizer);
+        std::erase_if(checkpoint.state,
+                      [](const auto& entry) { return entry.first.starts_with("optimizer/"); });
+    } else if (within(checkpoint.state, "optimizer").empty()) {
+        throw InputError(fmt::format("{}: the group /optimizer is missing", path.string()));
+    }
+    return {config, std::move(checkpoint.state)};
+}
+
+} // namespace
+
+RunStart find_start(const RunRequest& request) {
+    const std::filesystem::path path = request.folder / "checkpoint.h5";
+    std::error_code fault;
+    const bool is_there = exists(path, fault);
+    const bool first_has_one = request.ranks.of_first(is_there);
+    RunStart start{request.config};
+    request.ranks.together([&] {
+        // A checkpoint that is only out of reach must not be taken for none, and be replaced.
+        if (fault) {
+            throw RunError(fmt::format("{}: cannot read: {}", path.string(), fault.message()));
+        }
+        if (is_there != first_has_one) {
+            throw InputError(fmt::format("only some ranks see {}; --output must be on a file "
+                                         "system that all nodes share",
+                                         path.string()));
+        }
+        if (is_there && !request.resume) {
+            throw InputError(
+                fmt::format("{} exists; add --resume to go on with that run, or start afresh with "
+                            "another --output or by deleting the file",
+                            path.string()));
+        }
+        if (is_there) {
+            start = resumed(request, path);
+        }
+    });
+    return start;
+}
+
+} // namespace iganet

@@ -1,0 +1,176 @@
+#include "iganet/run/run_summary.h"
+
+#include <spdlog/spdlog.h>
+
+#include "iganet/backend/out_of_memory.h"
+#include "iganet/base/error.h"
+#include "iganet/base/files.h"
+#include "iganet/config/json_text.h"
+#include "iganet/report/report.h"
+#include "iganet/results/post_processor.h"
+#include "iganet/run/metrics.h"
+#include "iganet/solve/mesh_error.h"
+
+namespace iganet {
+namespace {
+
+namespace fs = std::filesystem;
+
+void write_solution(const Trainer& trainer, const fs::path& path) {
+    const Discretisation& discretisation = trainer.solver().discretisation();
+    constexpr std::array<int, max_axes> points = {65, 65, 17, 9};
+    const int fewer = discretisation.space().patches() > 4 ? 2 : 1;
+    const PostProcessor post_processor(
+        discretisation, {.grid = points.at(discretisation.space().mesh(0).size() - 1) / fewer | 1});
+    const Batch batch = trainer.validation_cases().batch().slice(
+        0, std::min<std::int64_t>(8, post_processor.cases_at_once()));
+    const at::Tensor predictions =
+        trainer.model().predict(batch.parameters, trainer.solver().lift()(batch));
+    post_processor.write(
+        path, batch.size(), to_table(batch.parameters), [&](const PostProcessor::Append& append) {
+            append(batch.parameters, post_processor.rows(batch, trainer.solver().solve(
+                                                                    batch, predictions, HUGE_VAL)));
+        });
+}
+
+std::optional<double> mean_true_error(const Trainer& trainer) {
+    const Functional true_error = compile_true_error(trainer.solver().discretisation());
+    if (!true_error) {
+        return std::nullopt;
+    }
+    const SolvedCases& cases = trainer.validation_cases();
+    return cases.in_chunks(cases.predictions(trainer.model()), true_error).mean().item<double>();
+}
+
+/// The mean over a few validation cases; none if the finer solve is too large, or fails.
+std::optional<double> mean_mesh_error(const Trainer& trainer) {
+    const Discretisation& discretisation = trainer.solver().discretisation();
+    const double finer = static_cast<double>(discretisation.space().size()) *
+                         std::exp2(count(discretisation.space().mesh(0)));
+    // Where references are needed, each finer case is factored.
+    const double affordable = (discretisation.backend().device().is_cpu() ? 3e4 : 1e6) /
+                              (trainer.solver().references() ? 10 : 1);
+    if (finer > 10 * affordable) {
+        return std::nullopt;
+    }
+    const SolvedCases& cases = trainer.validation_cases();
+    const Batch batch =
+        cases.batch().slice(0, static_cast<std::int64_t>(std::clamp(affordable / finer, 1.0, 8.0)));
+    try {
+        const MeshError estimate(trainer.solver(), cases.table(), trainer.may_be_indefinite());
+        const auto mean =
+            estimate(batch, cases.solutions().slice(0, 0, batch.size())).nanmean().item<double>();
+        return std::isfinite(mean) ? std::optional(mean) : std::nullopt;
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
+Json costs_as_json(const Comparison::Costs& costs, double training_seconds) {
+    const auto cases = costs.break_even(training_seconds);
+    return {{"network_seconds_per_case", costs.network},
+            {"solver_seconds_per_case", costs.solver},
+            {"pays_off", cases.has_value()},
+            {"break_even_cases", cases ? Json(std::llround(*cases)) : Json()}};
+}
+
+Json summary_of(const Trainer& trainer, const RunOutcome& outcome) {
+    const Discretisation& discretisation = trainer.solver().discretisation();
+    const Backend& backend = discretisation.backend();
+    Json summary = {
+        {"steps", outcome.steps},
+        {"train_seconds", outcome.seconds},
+        {"device", backend.device().str()},
+        {"ranks", trainer.exchange().ranks().size()},
+        {"validation_mean_error", outcome.mean_error},
+        {"validation_max_error", outcome.max_error},
+        {"validation_median_error", outcome.median_error},
+        {"validation_cases", outcome.validation_cases},
+        {"hardware", backend.hardware()},
+        {"backend", backend.name()},
+        {"unknowns", discretisation.space().unknowns()},
+        {"batch", trainer.batch()},
+        {"correction_steps", trainer.correction_steps()},
+        {"preconditioner", trainer.uses_references() ? "references" : "diagonalisation"},
+        {"network_precision", name_of(trainer.network_precision())},
+        {"residual_precision", name_of(full_precision(trainer.residual_type()))}};
+    if (outcome.mean_true_error) {
+        summary["validation_mean_true_error"] = *outcome.mean_true_error;
+    }
+    if (outcome.mesh_error) {
+        summary["mesh_error"] = *outcome.mesh_error;
+    }
+    if (const auto& comparison = outcome.comparison) {
+        summary["comparison"] = costs_as_json(comparison->bare, outcome.seconds);
+        summary["comparison"]["solver_steps"] =
+            comparison->solver_steps ? Json(*comparison->solver_steps) : Json();
+        summary["comparison"]["with_estimate"] =
+            costs_as_json(comparison->checked, outcome.seconds);
+    }
+    if (const ShapeDraws* draws = shapes_of(discretisation.problem().parameters)) {
+        summary["training_files"] = draws->trained_on();
+        summary["validation_files"] = draws->shapes().only(draws->held_out()).names;
+    }
+    return summary;
+}
+
+/// A run that has fitted in memory must not fail for a measurement that does not.
+void if_memory_allows(const char* what, const std::function<void()>& measure) {
+    try {
+        measure();
+    } catch (const std::exception& error) {
+        if (!is_out_of_memory(error)) {
+            throw;
+        }
+        spdlog::warn("there is too little memory to {}", what);
+    }
+}
+
+} // namespace
+
+void write_run_summary(const Trainer& trainer, const RunRequest& request, const ConfigText& config,
+                       RunOutcome& outcome) {
+    const fs::path& folder = request.folder;
+    const Problem& problem = trainer.solver().discretisation().problem();
+    outcome.mean_true_error = mean_true_error(trainer);
+    write_solution(trainer, folder / "solution.h5");
+    if (outcome.mean_error > 0.1) {
+        spdlog::warn("the network is still {:.0f}% off; train for longer or, if the error has "
+                     "jumped, with a lower training.learning_rate",
+                     100 * outcome.mean_error);
+    }
+    if_memory_allows("measure the error of the mesh",
+                     [&] { outcome.mesh_error = mean_mesh_error(trainer); });
+    if (outcome.mesh_error > 2 * outcome.mean_error) {
+        spdlog::warn("the spline space is too coarse for an error of {:.1e}: halving its "
+                     "elements moves the solution by {:.1e}; raise {}",
+                     outcome.mean_error, outcome.mesh_error.value_or(0),
+                     problem.is_ode() ? "time.elements"
+                                      : (problem.geometry.time ? "space.elements or time.elements"
+                                                               : "space.elements or space.degree"));
+    }
+    if_memory_allows("measure the cost of a case", [&] {
+        outcome.comparison = compare(trainer.solver(), trainer.model(), trainer.validation_cases(),
+                                     outcome.mean_error);
+    });
+    const Json summary = summary_of(trainer, outcome);
+    write_file(folder / "summary.json",
+               summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+    try {
+        write_report(trainer,
+                     {.title = fs::path(request.origin).filename().string(),
+                      .config = parse_json(config.json),
+                      .summary = summary,
+                      .metrics = read_metrics(folder / "metrics.csv"),
+                      .comparison = outcome.comparison},
+                     folder / "report.html");
+    } catch (const RunError&) {
+        throw;
+    } catch (const std::exception& error) {
+        // The model is whole, and worth more than its pictures.
+        spdlog::warn("there is no report.html: {}",
+                     is_out_of_memory(error) ? "there is too little memory" : error.what());
+    }
+}
+
+} // namespace iganet

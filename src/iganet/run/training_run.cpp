@@ -1,0 +1,134 @@
+#include "iganet/run/training_run.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/files.h"
+#include "iganet/base/resources.h"
+#include "iganet/base/text.h"
+#include "iganet/run/run_start.h"
+#include "iganet/run/run_summary.h"
+#include "iganet/run/training_loop.h"
+
+namespace iganet {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string describe_problem(const Discretisation& discretisation) {
+    const Problem& problem = discretisation.problem();
+    const int functions = count_functions(problem.parameters);
+    const Space& space = discretisation.space();
+    std::vector<int> along_axes;
+    std::int64_t in_all = 0;
+    for (int patch = 0; patch < space.patches(); ++patch) {
+        along_axes.clear();
+        std::ranges::transform(space.mesh(patch), std::back_inserter(along_axes),
+                               &KnotVector::elements);
+        in_all += product(along_axes);
+    }
+    std::string text = fmt::format(
+        "problem   {}{}, {} elements of degree {}, {}",
+        counted(std::ranges::count_if(problem.parameters, &Parameter::varies), "parameter"),
+        functions > 0 ? ", " + counted(functions, "function") : "",
+        space.patches() == 1 ? fmt::format("{}", fmt::join(along_axes, " x "))
+                             : fmt::format("{} patches with {}", space.patches(), in_all),
+        fmt::join(problem.resolution.degree, " x "), counted(space.unknowns(), "unknown"));
+    if (const ShapeDraws* draws = shapes_of(problem.parameters)) {
+        text += fmt::format(
+            "\nshapes    {} to train on{}{}, and {} held out", draws->trained_on(),
+            draws->symmetries() > 1 ? fmt::format(", flipped in {} ways", draws->symmetries()) : "",
+            draws->stretches() ? ", stretched" : "", draws->held_out().size());
+    }
+    return text;
+}
+
+std::string describe_device(const Backend& backend) {
+    return fmt::format("device    {} ({}), {} kernels", backend.device().str(), backend.hardware(),
+                       backend.name());
+}
+
+std::string describe_pieces(const TrainingSize& size, const Ranks& ranks) {
+    return size.cases_at_once < parts_of(size.batch, ranks.size())
+               ? fmt::format(" in pieces of {}", size.cases_at_once)
+               : "";
+}
+
+void log_start(const Trainer& trainer, bool resumed) {
+    const ModelSettings& model = trainer.model_settings();
+    const Ranks& ranks = trainer.exchange().ranks();
+    spdlog::info("training  {} x {} {} in {}, batch {}{}, residuals in {}{}", model.depth,
+                 model.width, model.type, name_of(trainer.network_precision()), trainer.batch(),
+                 describe_pieces(trainer.size(), ranks),
+                 name_of(full_precision(trainer.residual_type())),
+                 resumed ? fmt::format(", from step {}", trainer.step()) : "");
+    if (ranks.size() > 1) {
+        spdlog::info("ranks     {}, with gradients through {}", ranks.size(),
+                     trainer.exchange().name());
+    }
+    if (trainer.batch() < ranks.size()) {
+        spdlog::warn(
+            "the batch of {} leaves some of the {} ranks without a case; raise training.batch",
+            trainer.batch(), ranks.size());
+    }
+}
+
+/// Keeps other runs out of the folder, and clears it of what a killed one has left.
+void take_folder(const fs::path& folder, std::optional<FolderLock>& lock) {
+    lock.emplace(folder);
+    for (const char* name :
+         {"checkpoint.h5", "solution.h5", "metrics.csv", "summary.json", "report.html"}) {
+        remove_leftovers_of(folder / name);
+        require_writable(folder / name);
+    }
+}
+
+} // namespace
+
+std::string check_run(const RunRequest& request, const std::shared_ptr<const Backend>& backend) {
+    const RunStart start = request.resume ? find_start(request) : RunStart{request.config};
+    const Config& config = start.config;
+    return at_place(request.origin, [&] {
+        const Discretisation discretisation(config.problem, backend);
+        const TrainingSize size(discretisation, config.model, config.training, request.ranks);
+        check_for_training(CaseChecker(discretisation), discretisation, config.training);
+        return fmt::format("{}\n{}\nmemory    about {} of {} for training, with a {} x {} {} and a "
+                           "batch of {}{}\n{} is valid",
+                           describe_problem(discretisation), describe_device(*backend),
+                           format_bytes(size.bytes), format_bytes(backend->memory()),
+                           size.model.depth, size.model.width, size.model.type, size.batch,
+                           describe_pieces(size, request.ranks), request.origin);
+    });
+}
+
+RunOutcome run_training(const RunRequest& request, const std::shared_ptr<const Backend>& backend) {
+    std::optional<FolderLock> lock;
+    request.ranks.on_first([&] { take_folder(request.folder, lock); });
+    RunStart start = find_start(request);
+    const Config& config = start.config;
+    const bool resumed = start.state.has_value();
+    const std::string origin = resumed ? fmt::format("{}, resumed from {}", request.origin,
+                                                     (request.folder / "checkpoint.h5").string())
+                                       : request.origin;
+    const auto trainer = at_place(origin, [&] {
+        const Discretisation discretisation(config.problem, backend);
+        spdlog::info(describe_problem(discretisation));
+        spdlog::info(describe_device(*backend));
+        return std::make_unique<Trainer>(discretisation, config.model, config.training,
+                                         start.state ? &*start.state : nullptr, request.ranks);
+    });
+    start.state.reset();
+    log_start(*trainer, resumed);
+    if (resumed && trainer->progress() >= 1 && !config.training.target_error) {
+        spdlog::info("the run is already that long; ask for more steps or time to go on");
+    }
+    RunOutcome outcome = train_and_save(request, config, *trainer, lock);
+    if (!outcome.stopped && request.ranks.is_first()) {
+        write_run_summary(*trainer, request, config.text, outcome);
+    }
+    return outcome;
+}
+
+} // namespace iganet

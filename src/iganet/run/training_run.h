@@ -1,0 +1,44 @@
+#pragma once
+
+#include "iganet/config/config.h"
+#include "iganet/train/comparison.h"
+
+namespace iganet {
+
+struct RunRequest {
+    Config config;
+    std::string origin;                 ///< the config's file, for messages
+    std::vector<std::string> overrides; ///< that the config has had
+    std::filesystem::path folder;
+    bool resume = false;
+    Ranks ranks;
+    /// Ends the run with a checkpoint after so many more steps.
+    std::optional<std::int64_t> stop_after;
+    /// Asked between steps, with the seconds that some more steps and a checkpoint would take. True
+    /// on any rank ends the run with a checkpoint.
+    std::function<bool(double seconds)> should_stop = [](double) { return false; };
+    /// Hears whether there are steps that no checkpoint has yet.
+    std::function<void(bool)> has_unsaved_steps = [](bool) {};
+};
+
+struct RunOutcome {
+    bool stopped = false;
+    bool missed_target = false;
+    std::int64_t steps = 0;
+    double seconds = 0;
+    std::int64_t validation_cases = 0;
+    double mean_error = 0;
+    double max_error = 0;
+    double median_error = 0;
+    std::optional<double> mean_true_error;
+    std::optional<double> mesh_error;
+    std::optional<Comparison> comparison;
+};
+
+/// Validates all that training would, and describes the problem's size and memory.
+std::string check_run(const RunRequest& request, const std::shared_ptr<const Backend>& backend);
+
+/// Trains, and writes the files of a run into its folder. The first rank has the whole outcome.
+RunOutcome run_training(const RunRequest& request, const std::shared_ptr<const Backend>& backend);
+
+} // namespace iganet

@@ -1,0 +1,232 @@
+#include "iganet/study/design.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/text.h"
+#include "iganet/formula/switches.h"
+#include "iganet/study/constrained.h"
+
+namespace iganet::study {
+namespace {
+
+constexpr int network_starts = 10;
+constexpr int max_finishes = 3;
+constexpr TrustRegion with_network{{1e-6, false}, 0.2, 1e-4, 1e-4, 60};
+
+/// Turns the values of goals, in any units, into those that minimise() takes.
+class GoalScales {
+public:
+    /// `samples` are [point][goal], from all over the ranges.
+    GoalScales(const Goals& goals, const Rows& samples) {
+        for (int i = 0; i < count(goals); ++i) {
+            Vector values;
+            for (const Vector& sample : samples) {
+                values.insert(values.end(), std::isfinite(sample[i]) ? 1 : 0, sample[i]);
+            }
+            if (values.empty()) {
+                throw RunError(
+                    fmt::format("{} is not a number anywhere within the ranges: its point "
+                                "is outside the domain, or its formula is undefined",
+                                goals[i].name));
+            }
+            std::ranges::sort(values);
+            const double origin = i == 0 ? values[values.size() / 2] : goals[i].limit;
+            double scale = values[values.size() * 9 / 10] - values[values.size() / 10];
+            if (i > 0 && origin != 0) {
+                scale = std::clamp(scale, std::abs(origin) / 100, std::abs(origin));
+            }
+            scale = std::max(scale, 1e-6 * std::abs(origin));
+            origins_.push_back(origin);
+            factors_.push_back(goals[i].sign / (scale > 0 ? scale : 1));
+        }
+    }
+
+    /// Each bound is tighter by `margin`.
+    [[nodiscard]] Vector operator()(Vector values, double margin = 0) const {
+        for (int i = 0; i < count(values); ++i) {
+            values[i] = (values[i] - origins_[i]) * factors_[i] + (i == 0 ? 0 : margin);
+        }
+        return values;
+    }
+
+    [[nodiscard]] Response of(const Response& response, double margin = 0) const {
+        return [=, this](const Rows& points) {
+            Rows rows = response(points);
+            for (Vector& row : rows) {
+                row = (*this)(std::move(row), margin);
+            }
+            return rows;
+        };
+    }
+
+private:
+    Vector origins_;
+    Vector factors_;
+};
+
+/// Orders designs as is_better() does.
+double design_score(const Vector& values) {
+    const double over = excess(values, with_network.slack);
+    return over > 0 ? 2 + over : std::atan(values[0]);
+}
+
+/// The best few that lie apart.
+std::vector<LocalModel> optima_from(const Response& network, const Rows& starts) {
+    std::vector<LocalModel> found;
+    Rows points;
+    Vector scores;
+    for (const Vector& start : starts) {
+        found.push_back(minimise(network, start, with_network).local);
+        points.push_back(found.back().at);
+        scores.push_back(design_score(found.back().values));
+    }
+    std::vector<LocalModel> best;
+    for (const int i : best_apart(points, scores, 5 * same_minimum, max_finishes)) {
+        best.push_back(found[i]);
+    }
+    return best;
+}
+
+/// Goes on with the solver from those of the network's `optima` that may prove the best.
+Optimum finish(const ForwardModel& forward, const Response& solver, const GoalScales& scales,
+               const std::vector<LocalModel>& optima, Rows scattered) {
+    Rows starts;
+    std::ranges::transform(optima, std::back_inserter(starts), &LocalModel::at);
+    const Rows solved = scales.of(solver)(starts);
+    // The design stays just within its bounds, so that any other solve finds it there too.
+    const double margin = std::max(1e-7, 100 * forward.noise());
+    const double step = std::max(1e-5, 3 * std::sqrt(forward.noise()));
+    const TrustRegion region{{step, true}, 0.05, step / 10, margin / 2, 150};
+    Optimum best{.local = {.values = {NAN}}};
+    const auto try_from = [&](const Vector& start) {
+        Optimum found = minimise(scales.of(solver, margin), start, region);
+        if (is_better(found.local.values, best.local.values, region.slack)) {
+            best = std::move(found);
+        }
+    };
+    try_from(starts[0]);
+    const double error = std::abs(best.local.values[0] - optima[0].values[0]);
+    for (int i = 0; i < count(optima); ++i) {
+        const double own = all_finite(solved[i]) ? apart(solved[i], optima[i].values) : HUGE_VAL;
+        const Vector hope = plus(optima[i].values, -3 * (own + error), Vector(solved[i].size(), 1));
+        if (i > 0 && (!all_finite(hope) || is_better(hope, best.local.values, region.slack))) {
+            try_from(starts[i]);
+        }
+    }
+    if (!all_finite(solved[0]) || apart(solved[0], optima[0].values) > rough_network) {
+        spdlog::info("the network is too rough to trust there, so the solver searches too");
+        scattered.resize(scattered.size() / 4);
+        std::ranges::for_each(
+            promising_starts(scales.of(solver), design_score, scattered, max_finishes), try_from);
+    }
+    return best;
+}
+
+Findings describe_design(const Unknowns& unknowns, const Goals& goals, const GoalScales& scales,
+                         const Vector& point, const Vector& predicted, const Vector& solved) {
+    Findings findings{point};
+    std::vector<std::vector<std::string>> cells = {{"parameter", "value", ""}};
+    for (int i = 0; i < unknowns.size(); ++i) {
+        const std::string end = end_of_range(point[i]);
+        cells.push_back({unknowns[i].name, fmt::format("{:.8g}", unknowns[i].at(point[i])),
+                         end.empty() ? "" : "at the " + end + " end of its range"});
+    }
+    findings.text = remarked_table(cells) + "\n";
+    cells = {{"quantity", "goal", "network", "solver", ""}};
+    std::vector<std::string> misses;
+    const Vector scaled = scales(solved);
+    for (int i = 0; i < count(goals); ++i) {
+        const Goal& goal = goals[i];
+        std::string remark = i == 0 ? "" : (scaled[i] > -1e-3 ? "met, at its limit" : "met");
+        if (i > 0 && !goal.is_met(solved[i])) {
+            remark = "not met";
+            misses.push_back(
+                fmt::format("{} = {:.8g}, not {}", goal.name, solved[i], goal.bound()));
+        }
+        cells.push_back({goal.name, i > 0 ? goal.bound() : (goal.sign > 0 ? "least" : "greatest"),
+                         fmt::format("{:.8g}", predicted[i]), fmt::format("{:.8g}", solved[i]),
+                         remark});
+        findings.keep("design/network/" + goal.name, {predicted[i]});
+        findings.keep("design/solver/" + goal.name, {solved[i]});
+    }
+    findings.text += remarked_table(cells);
+    if (!misses.empty()) {
+        findings.failure = fmt::format(
+            "the bounds are infeasible: no design within the ranges was found that meets them. The "
+            "nearest, {}, has {}; loosen a bound, or train on wider ranges",
+            unknowns.describe(point), join(misses, " and "));
+    }
+    return findings;
+}
+
+void warn_of_stairs(const Problem& problem, const Goals& goals, Findings& findings) {
+    for (const Quantity& quantity : problem.quantities) {
+        if (quantity.kind == Quantity::Kind::integral &&
+            std::ranges::count(goals, quantity.name, &Goal::name) > 0 &&
+            switches_with({quantity.formula}, Symbol::Kind::field)) {
+            findings.warnings.push_back(
+                fmt::format("{} integrates a condition on the solution, and may change in steps "
+                            "that stop the search short of "
+                            "the optimum; smooth it, as in (1 + tanh((u - 5)/0.1))/2 for u > 5",
+                            quantity.name));
+        }
+    }
+}
+
+/// For an unknown that can go to either end of its range and change no goal.
+void warn_of_idle_unknowns(const Unknowns& unknowns, const Response& scaled, Findings& findings) {
+    const Vector there = scaled({findings.point})[0];
+    for (int i = 0; i < unknowns.size(); ++i) {
+        Rows ends(2, findings.point);
+        ends[0][i] = 0;
+        ends[1][i] = 1;
+        if (std::ranges::all_of(scaled(ends), [&](const Vector& values) {
+                return all_finite(values) && apart(values, there) < 1e-6;
+            })) {
+            findings.warnings.push_back(
+                fmt::format("{} changes neither the goal nor a bound, so its value is arbitrary",
+                            unknowns[i].name));
+        }
+    }
+}
+
+} // namespace
+
+Findings design(const ForwardModel& forward, const Goals& goals, std::uint64_t seed) {
+    const Unknowns& unknowns = forward.unknowns();
+    const Observer observer = observer_of(forward.discretisation(), goals);
+    const Response network = forward.by_network(observer);
+    const Response solver = forward.by_solver(observer);
+    const Rows scattered =
+        scattered_points(unknowns.size(), std::min(64 * unknowns.size(), 512), seed);
+    const Rows samples = network(scattered);
+    const GoalScales scales(goals, samples);
+    const Response sampled = [&](const Rows&) { return Rows(samples); };
+    const std::vector<LocalModel> optima =
+        optima_from(scales.of(network),
+                    promising_starts(scales.of(sampled), design_score, scattered, network_starts));
+    if (optima.empty()) {
+        throw RunError("no case within the ranges has a number for all of the quantities");
+    }
+    spdlog::info("the network's optimum is {}", unknowns.describe(optima[0].at));
+
+    const Optimum best = finish(forward, solver, scales, optima, scattered);
+    if (!all_finite(best.local.values)) {
+        throw RunError("the solver finds no solution at the network's optimum, " +
+                       unknowns.describe(optima[0].at));
+    }
+    const Vector& point = best.local.at;
+    Findings findings =
+        describe_design(unknowns, goals, scales, point, network({point})[0], solver({point})[0]);
+    warn_of_stairs(forward.discretisation().problem(), goals, findings);
+    warn_of_idle_unknowns(unknowns, scales.of(solver), findings);
+    if (!best.converged) {
+        findings.warnings.emplace_back(
+            "the search ended before its steps had died down, so a better design may lie near");
+    }
+    return findings;
+}
+
+} // namespace iganet::study

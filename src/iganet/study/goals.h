@@ -1,0 +1,30 @@
+#pragma once
+
+#include "iganet/study/forward_model.h"
+
+namespace iganet::study {
+
+/// A quantity or a parameter that a design is to keep low, or with a negative sign high.
+struct Goal {
+    std::string name;
+    double sign = 1;
+    double limit = 0; ///< of a bound
+
+    /// "<= 2".
+    [[nodiscard]] std::string bound() const;
+    /// Up to rounding.
+    [[nodiscard]] bool is_met(double value) const;
+};
+
+/// The objective, and then the bounds.
+using Goals = std::vector<Goal>;
+
+Goal read_objective(const Problem& problem, const std::string& name, bool greatest);
+/// `text` is NAME<=LIMIT or NAME>=LIMIT. Throws an InputError if it would make an equation with
+/// one of `earlier`.
+Goal read_bound(const Problem& problem, std::string_view text, const Goals& earlier);
+
+/// The value of each goal.
+Observer observer_of(const Discretisation& discretisation, const Goals& goals);
+
+} // namespace iganet::study

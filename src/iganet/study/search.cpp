@@ -1,0 +1,130 @@
+#include "iganet/study/search.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "iganet/base/random.h"
+
+namespace iganet::study {
+namespace {
+
+Vector offsets_from(double share, const Differences& differences) {
+    const double step = share + 2 * differences.step > 1 ? -differences.step : differences.step;
+    if (!differences.central) {
+        return {step};
+    }
+    return {step, share - step >= 0 && share - step <= 1 ? -step : 2 * step};
+}
+
+/// Its `answers` are those at the point, and then at the offsets along each axis.
+LocalModel local_from(const Vector& point, std::span<const Vector> answers,
+                      const Differences& differences) {
+    LocalModel local{point, answers.front()};
+    const Vector zero(local.values.size());
+    Rows jumps;
+    std::size_t next = 1;
+    for (const double share : point) {
+        const Vector offsets = offsets_from(share, differences);
+        Rows quotients;
+        for (const double offset : offsets) {
+            Vector quotient = plus(zero, 1 / offset, plus(answers[next++], -1, local.values));
+            if (all_finite(quotient)) {
+                quotients.push_back(std::move(quotient));
+            }
+        }
+        local.slopes.push_back(quotients.empty() ? zero : quotients[0]);
+        jumps.push_back(quotients.size() < 2 ? zero : plus(quotients[1], -1, quotients[0]));
+        if (quotients.size() == 2) {
+            // The slope of the parabola through all three.
+            local.slopes.back() =
+                plus(quotients[0], offsets[0] / (offsets[0] - offsets[1]), jumps.back());
+        }
+    }
+    double sharpest = 0.01;
+    for (int value = 0; value < count(zero); ++value) {
+        double steepness = 0;
+        for (const Vector& slopes : local.slopes) {
+            steepness = std::max(steepness, std::abs(slopes[value]));
+        }
+        for (int i = 0; i < count(point); ++i) {
+            if (std::abs(jumps[i][value]) > sharpest * steepness && steepness > 0) {
+                sharpest = std::abs(jumps[i][value]) / steepness;
+                local.kink = i;
+            }
+        }
+    }
+    return local;
+}
+
+} // namespace
+
+std::vector<LocalModel> linearise(const Response& response, const Rows& points,
+                                  const Differences& differences) {
+    Rows asked;
+    for (const Vector& point : points) {
+        asked.push_back(point);
+        for (int i = 0; i < count(point); ++i) {
+            for (const double offset : offsets_from(point[i], differences)) {
+                asked.emplace_back(point)[i] += offset;
+            }
+        }
+    }
+    const Rows answers = response(asked);
+    std::vector<LocalModel> locals;
+    for (const Vector& point : points) {
+        const std::size_t first = locals.size() * (answers.size() / points.size());
+        locals.push_back(local_from(point, std::span(answers).subspan(first), differences));
+    }
+    return locals;
+}
+
+Rows scattered_points(int unknowns, int points, std::uint64_t seed) {
+    // Steps of the powers of this root, the golden ratio in one dimension, never fall into line.
+    double root = 2;
+    for (int i = 0; i < 50; ++i) {
+        root = std::pow(1 + root, 1.0 / (unknowns + 1));
+    }
+    const Draws draws(seed, Purpose::sample);
+    Rows rows(points, Vector(unknowns));
+    for (int i = 0; i < unknowns; ++i) {
+        for (int point = 0; point < points; ++point) {
+            rows[point][i] = std::fmod(draws.uniform(0, i) + point * std::pow(root, -1 - i), 1);
+        }
+    }
+    return rows;
+}
+
+std::vector<int> best_apart(const Rows& points, const Vector& scores, double distance, int most) {
+    std::vector<int> order;
+    for (int i = 0; i < count(points); ++i) {
+        if (std::isfinite(scores[i])) {
+            order.push_back(i);
+        }
+    }
+    std::ranges::stable_sort(order, {}, [&](int i) { return scores[i]; });
+    std::vector<int> chosen;
+    for (const int i : order) {
+        if (count(chosen) < most && std::ranges::all_of(chosen, [&](int other) {
+                return apart(points[i], points[other]) > distance;
+            })) {
+            chosen.push_back(i);
+        }
+    }
+    return chosen;
+}
+
+Rows promising_starts(const Response& response, const std::function<double(const Vector&)>& score,
+                      const Rows& points, int most) {
+    Vector scores;
+    for (const Vector& values : response(points)) {
+        scores.push_back(all_finite(values) ? score(values) : NAN);
+    }
+    const double distance = std::min(0.3, 0.06 * count(points.front()));
+    Rows starts;
+    for (const int i : best_apart(points, scores, distance, most)) {
+        starts.push_back(points[i]);
+    }
+    return starts;
+}
+
+} // namespace iganet::study

@@ -1,0 +1,205 @@
+#include "iganet/study/sensors.h"
+
+#include <ATen/Parallel.h>
+#include <fmt/format.h>
+
+#include "iganet/base/error.h"
+#include "iganet/base/points.h"
+
+namespace iganet::study {
+namespace {
+
+/// Shares of the domain's size. The search for the nearest point costs more the further it looks.
+constexpr std::array reaches = {0.02, 0.15};
+/// How far outside a fixed domain the rounded coordinates of a sensor on its surface may lie.
+constexpr double max_fixed_gap = 0.003;
+/// A gap of a tenth of the domain weighs as much as a miss by the whole spread of a field.
+constexpr double gap_stiffness = 10;
+
+} // namespace
+
+Sensors::Sensors(Discretisation discretisation, const Unknowns& unknowns, Measurements measurements)
+    : discretisation_(std::move(discretisation)), measurements_(std::move(measurements)) {
+    const Problem& problem = discretisation_.problem();
+    const Geometry& geometry = problem.geometry;
+    const Vector middle = unknowns.cases({Vector(unknowns.size(), 0.5)}).values;
+    std::vector<Expr> shape = geometry.map;
+    Box box;
+    for (int patch = 0; patch < count(geometry.patches); ++patch) {
+        auto& kernels = kernels_.emplace_back();
+        for (int field = 0; field < count(problem.fields); ++field) {
+            kernels.push_back(discretisation_.backend().compile_scattered(
+                discretisation_.space().basis(patch, field), {}, at::kDouble));
+        }
+        if (problem.is_ode()) {
+            continue;
+        }
+        std::ranges::copy(geometry.patches[patch].homogeneous_points(), std::back_inserter(shape));
+        const Locator::Family& family =
+            families_.emplace_back(geometry, patch, discretisation_.space().mesh(patch));
+        const Probe probe(family.probes, middle);
+        for (std::int64_t i = 0; i < size_of(family.corners); ++i) {
+            box.add(to_point(probe.evaluate(family.position, point_of(family.corners, i))));
+        }
+    }
+    size_ = box.diagonal();
+    shape_columns_ = unknowns.columns_in(shape);
+    if (geometry.time) {
+        span_ = Program({geometry.time->start, geometry.time->duration()});
+        span_moves_ = !unknowns.columns_in({geometry.time->start, geometry.time->end}).empty();
+    }
+    std::map<Point, int> numbers;
+    for (int point = 0; point < count(measurements_.points); ++point) {
+        const Point site =
+            to_point(std::span(measurements_.points[point]).first(geometry.dimension()));
+        site_of_.push_back(numbers.try_emplace(site, count(sites_)).first->second);
+        sites_.resize(numbers.size(), site);
+        for (const Measurements::Column& column : measurements_.columns) {
+            gap_weight_ +=
+                gap_stiffness * column.spread / column.unit(point) / measurements_.size();
+        }
+    }
+    if (shape_columns_.empty()) {
+        fixed_sites_ = locate_sites(middle);
+    }
+    require_inside(middle);
+}
+
+void Sensors::require_inside(const Vector& parameters) const {
+    const Vector span = span_in(parameters);
+    for (int point = 0; point < count(site_of_); ++point) {
+        const double gap = shape_columns_.empty() ? fixed_sites_[site_of_[point]].gap : 0;
+        if (!(gap <= max_fixed_gap)) {
+            throw InputError(fmt::format(
+                "{} lies outside the domain{}; check its coordinates and units, or remove the row",
+                measurements_.describe(point),
+                std::isnan(gap) ? ""
+                                : fmt::format(" by {:.2g}, and {:.2g} would pass", gap * size_,
+                                              max_fixed_gap * size_)));
+        }
+        if (!span.empty() && !span_moves_ &&
+            !TimeSpan::holds((measurements_.points[point].back() - span[0]) / span[1])) {
+            throw InputError(fmt::format("{} lies outside the time from {:g} to {:g}",
+                                         measurements_.describe(point), span[0],
+                                         span[0] + span[1]));
+        }
+    }
+}
+
+Vector Sensors::span_in(const Vector& parameters) const {
+    return span_.run([&](const Symbol& symbol) { return parameters[symbol.index]; });
+}
+
+Sensors::Place Sensors::locate(const std::vector<Locator>& patches, const Point& site) const {
+    Place best{.gap = NAN};
+    for (int round = 0; round <= count(reaches); ++round) {
+        for (int patch = 0; patch < count(patches); ++patch) {
+            const auto found = round == 0
+                                   ? patches[patch].locate(site)
+                                   : patches[patch].nearest(site, reaches[round - 1] * size_);
+            if (found && !(found->gap / size_ >= best.gap)) {
+                best = {patch, found->at, found->gap / size_};
+            }
+        }
+        if (!std::isnan(best.gap)) {
+            break;
+        }
+    }
+    return best;
+}
+
+Sensors::Places Sensors::locate_sites(const Vector& parameters) const {
+    std::vector<Locator> patches;
+    for (const Locator::Family& family : families_) {
+        patches.emplace_back(family, parameters);
+    }
+    Places places(sites_.size());
+    for (int site = 0; site < count(sites_) && !patches.empty(); ++site) {
+        places[site] = locate(patches, sites_[site]);
+    }
+    return places;
+}
+
+std::vector<Sensors::Places> Sensors::locate_points(const CaseTable& cases) const {
+    // Cases that differ only in their loads or materials share a shape.
+    std::map<Vector, int> numbers;
+    std::vector<int> shape_of_case;
+    Rows shapes;
+    for (std::int64_t i = 0; i < cases.cases; ++i) {
+        const Vector row = cases.row(i);
+        Vector key;
+        for (const int column : shape_columns_) {
+            key.push_back(row[column]);
+        }
+        shape_of_case.push_back(numbers.try_emplace(key, count(shapes)).first->second);
+        shapes.resize(numbers.size(), row);
+    }
+    std::vector<Places> sites(shapes.size(), fixed_sites_);
+    at::parallel_for(0, count(shapes), 1, [&](std::int64_t first, std::int64_t last) {
+        for (std::int64_t i = first; i < last && !shape_columns_.empty(); ++i) {
+            sites[i] = locate_sites(shapes[i]);
+        }
+    });
+    const int time_axis = discretisation_.problem().geometry.time_axis();
+    std::vector<Places> places(cases.cases);
+    for (std::int64_t i = 0; i < cases.cases; ++i) {
+        const Vector span = span_in(cases.row(i));
+        for (int point = 0; point < count(site_of_); ++point) {
+            Place& place = places[i].emplace_back(sites[shape_of_case[i]][site_of_[point]]);
+            if (!span.empty()) {
+                const double share = (measurements_.points[point].back() - span[0]) / span[1];
+                place.at[time_axis] = std::clamp(share, 0.0, 1.0);
+                place.gap += std::abs(share - place.at[time_axis]);
+            }
+        }
+    }
+    return places;
+}
+
+at::Tensor Sensors::operator()(const Batch& batch, const at::Tensor& coefficients) const {
+    const Problem& problem = discretisation_.problem();
+    const int axes = problem.geometry.axes() + (problem.geometry.time ? 1 : 0);
+    const std::int64_t points = count(site_of_);
+    std::vector<int> patch_numbers;
+    Vector coordinates;
+    Vector distances;
+    for (const Places& places : locate_points(to_table(batch.parameters))) {
+        for (const Place& place : places) {
+            patch_numbers.push_back(place.patch);
+            coordinates.insert(coordinates.end(), place.at.begin(), place.at.begin() + axes);
+            distances.push_back(place.gap);
+        }
+    }
+    const at::Tensor patches = to_tensor(patch_numbers, {-1, points}, at::kInt);
+    const at::Tensor places = to_tensor(coordinates, {-1, points, axes}, discretisation_.options());
+    std::vector<at::Tensor> parts;
+    for (const Measurements::Column& column : measurements_.columns) {
+        at::Tensor values = at::zeros({}, at::kDouble);
+        for (int patch = 0; patch < count(kernels_); ++patch) {
+            const at::Tensor component =
+                discretisation_.block(patch, column.field)
+                    .take(coefficients)
+                    .chunk(problem.fields[column.field].components, 1)[column.component];
+            values = at::where(
+                patches == patch,
+                on_host(kernels_[patch][column.field](component.contiguous(), places)), values);
+        }
+        const Vector units = column.deviations.empty() ? Vector{column.spread} : column.deviations;
+        parts.push_back((values - to_tensor(column.values, {-1}, at::kDouble)) /
+                        to_tensor(units, {-1}, at::kDouble));
+    }
+    if (moves()) {
+        parts.push_back(gap_weight_ * to_tensor(distances, {-1, points}, at::kDouble));
+    }
+    return at::cat(parts, 1);
+}
+
+Vector Sensors::gaps(const Vector& row) const {
+    Vector result(site_of_.size());
+    for (int point = 0; point < count(result) && moves(); ++point) {
+        result[point] = row[measurements_.size() + point] / gap_weight_;
+    }
+    return result;
+}
+
+} // namespace iganet::study

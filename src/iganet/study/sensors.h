@@ -1,0 +1,59 @@
+#pragma once
+
+#include "iganet/geometry/locator.h"
+#include "iganet/operator/discretisation.h"
+#include "iganet/study/measurements.h"
+#include "iganet/study/unknowns.h"
+
+namespace iganet::study {
+
+/// Compares solutions with measurements. Where an unknown moves the domain, a sensor that is left
+/// outside reads the nearest point of it, and its gap counts as misfit and draws the domain back.
+class Sensors {
+public:
+    /// Throws an InputError for a point outside a domain that does not move.
+    Sensors(Discretisation discretisation, const Unknowns& unknowns, Measurements measurements);
+
+    [[nodiscard]] const Measurements& measurements() const { return measurements_; }
+    /// Whether an unknown changes the domain, in space or in time.
+    [[nodiscard]] bool moves() const { return !shape_columns_.empty() || span_moves_; }
+
+    /// [case, value], on the host: for each column and then each point, the solution less the
+    /// measurement, in its unit. If the domain moves, a multiple of each point's gap follows; it is
+    /// NaN far outside.
+    [[nodiscard]] at::Tensor operator()(const Batch& batch, const at::Tensor& coefficients) const;
+    /// From such a row: how far each point is outside, as a share of the domain's size.
+    [[nodiscard]] Vector gaps(const Vector& row) const;
+
+private:
+    struct Place {
+        int patch = 0;
+        Point at{};
+        double gap = 0; ///< as a share of the domain's size
+    };
+    using Places = std::vector<Place>;
+
+    /// [site].
+    [[nodiscard]] Places locate_sites(const Vector& parameters) const;
+    [[nodiscard]] Place locate(const std::vector<Locator>& patches, const Point& site) const;
+    /// [case][point].
+    [[nodiscard]] std::vector<Places> locate_points(const CaseTable& cases) const;
+    /// The start and the duration.
+    [[nodiscard]] Vector span_in(const Vector& parameters) const;
+    void require_inside(const Vector& parameters) const;
+
+    Discretisation discretisation_;
+    Measurements measurements_;
+    std::vector<Point> sites_;                          ///< the distinct points in space
+    std::vector<int> site_of_;                          ///< [point]
+    std::vector<Locator::Family> families_;             ///< [patch]
+    std::vector<std::vector<ScatteredKernel>> kernels_; ///< [patch][field]
+    std::vector<int> shape_columns_;                    ///< the unknowns that the shape depends on
+    Program span_;
+    bool span_moves_ = false;
+    double size_ = 1;
+    double gap_weight_ = 0;
+    Places fixed_sites_;
+};
+
+} // namespace iganet::study

@@ -1,0 +1,217 @@
+#include "iganet/base/text.h"
+#include "iganet/check/case_checker.h"
+#include "support/manufactured.h"
+#include "support/shell.h"
+
+namespace iganet::test::equations_test {
+namespace {
+
+std::string on_square(const std::string& pde, const std::string& boundary) {
+    return fmt::format(
+        R"({{"geometry": {{"box": [[0, 2], [0, 1]]}}, "space": {{"degree": 2, "elements": 4}},
+        "pde": {{{}}}, "boundary": [{}]}})",
+        pde, boundary);
+}
+
+constexpr const char* steel = R"("type": "elasticity", "young": 2e11, "poisson_ratio": 0.3)";
+
+} // namespace
+
+TEST_CASE("equations: the L2 order is the degree plus one, for any kind of equation") {
+    const std::string wave = "sin(2*x)*cos(y) + 2";
+    const std::string solid =
+        R"json("define": {"w": ["0.1*sin(2*y)*x", "0.1*exp(x*y)"], "F": "I + grad(w)",
+        "P": "0.4*(F - transpose(inv(F))) + 0.4*log(det(F))*transpose(inv(F))", "S": "0.8*sym(grad(w)) + 0.4*div(w)*I"},
+        "exact": {"u": "w"}, "pde": {"type": "TYPE", "young": 1, "poisson_ratio": 0.25, "force": "-div(FLUX)"},
+        "boundary": [{"sides": ["u0", "v0"], "dirichlet": "w"}, {"sides": ["u1", "v1"], "neumann": "FLUX*[nx, ny]"}])json";
+    const auto [dimension, rest] = GENERATE_COPY(table<int, std::string>({
+        {2, manufactured("lap(#) + 30*#", wave)},
+        {2, manufactured("(2 + x)*dx(dx(#)) + y*dx(dy(#)) + (1 + x*y)*dy(dy(#)) + dx(#)", wave)},
+        {2, manufactured("-div((1 + #^2)*grad(#)) + #*dx(#)", wave)},
+        {2, manufactured("-#*lap(#) + exp(#)", wave)},
+        {2, manufactured("div(grad(#)/sqrt(1 + dot(grad(#), grad(#))))", "0.4*sin(2*x)*y")},
+        {2, replace_all(replace_all(solid, "TYPE", "elasticity"), "FLUX", "S")},
+        {2, replace_all(replace_all(solid, "TYPE", "hyperelasticity"), "FLUX", "P")},
+        {2, R"json("define": {"A": "exp(x)*sin(y)", "B": "cos(x*y)"}, "exact": {"a": "A", "b": "B"},
+            "pde": {"fields": {"a": "scalar", "b": "scalar"},
+                    "equations": ["-lap(a) + a*b = -lap(A) + A*B", "-0.1*lap(b) + b - a^2 = -0.1*lap(B) + B - A^2"]},
+            "boundary": [{"sides": "all", "field": "a", "dirichlet": "A"},
+                         {"sides": "all", "field": "b", "neumann": "0.1*dot(grad(B), [nx, ny]) + B^3 - b^3"}])json"},
+        {3,
+         R"json("define": {"w": ["sin(2*y)*z", "exp(x*y)", "cos(2*x + z)"], "S": "0.8*sym(grad(w)) + 0.4*div(w)*I"},
+            "exact": {"u": "w"}, "pde": {"type": "elasticity", "young": 1, "poisson_ratio": 0.25, "force": "-div(S)"},
+            "boundary": [{"sides": ["u0", "v0", "v1", "w0", "w1"], "dirichlet": "w"}, {"sides": ["u1"], "neumann": "S*[nx, ny, nz]"}])json"},
+    }));
+    CAPTURE(rest);
+    CHECK_THAT(order_of_convergence(on_bent_box(dimension, rest), dimension == 2 ? 8 : 4),
+               WithinAbs(3.1, 0.35));
+}
+
+TEST_CASE("equations: periodic sides keep the order, and a closed ring needs no others") {
+    const std::string json =
+        R"json({"geometry": {"box": [[1, 2], [0, "2*pi"]], "map": ["x*cos(y)", "x*sin(y)"]},
+        "space": {"degree": 2, "elements": "N"}, "define": {"w": "sin(x + 1)*y"},
+        "pde": {"type": "poisson", "velocity": ["y", "-x"], "source": "y*dx(w) - x*dy(w) - lap(w)"}, "exact": {"u": "w"},
+        "boundary": [{"sides": ["u0", "u1"], "dirichlet": "w"}, {"sides": ["v0", "v1"], "periodic": true}]})json";
+    CHECK_THAT(order_of_convergence(json, 32), WithinAbs(3.1, 0.3));
+}
+
+TEST_CASE("equations: the flux does not depend on the side that a term is written on") {
+    const std::string equation =
+        GENERATE("-div(2*grad(u)) = 4", "div(2*grad(u)) + 4 = 0", "2*lap(u) = -4",
+                 "4 = -2*dx(dx(u))", "0 = 4 + (lap(u) - 0*u)*2", "L = 4");
+    CAPTURE(equation);
+    CHECK(
+        number_in(
+            solve_config(
+                R"json({"geometry": {"box": [0, 1]}, "define": {"L": "-2*lap(u)"}, "exact": "5 - x^2",
+        "boundary": [{"sides": "east", "robin": {"alpha": 2, "value": 4}}], "pde": {"fields": {"u": "scalar"}, "equations": [")json" +
+                equation + "\"]}}"),
+            "true_error") < 1e-10);
+}
+
+TEST_CASE("equations: a problem without a stable or unique solution is refused") {
+    const auto [equation, rest, message] = GENERATE(table<std::string, std::string, std::string>({
+        {"dt(u) + lap(u) = 0", R"(, "time": {"end": 1}, "initial": "x")",
+         "diffuse forwards in time"},
+        {"dt(u) + dx(u) = 0",
+         R"(, "time": {"end": 1}, "initial": "x", "boundary": [{"sides": "east", "dirichlet": 1}])",
+         "leaves side u0 free"},
+        {"-div((1 + u^2)*grad(u)) = 1", "", "singular"},
+        {"-dxx(u) = 1", "", "write dx(dx(...))"},
+        {"-div(grad(u) = 1", "", "is missing"},
+    }));
+    CHECK_THAT(
+        input_error_of([&] {
+            solve_config(fmt::format(
+                R"({{"geometry": {{"box": [0, 1]}}, "pde": {{"fields": {{"u": "scalar"}}, "equations": ["{}"]}}{}}})",
+                equation, rest));
+        }),
+        ContainsSubstring(message));
+}
+
+TEST_CASE("equations: the Krylov method follows from the terms") {
+    const auto [pde, positive] = GENERATE(table<std::string, bool>({
+        {R"json("fields": {"u": "scalar"}, "equations": ["-3*lap(u) + u = 1"])json", true},
+        {R"json("fields": {"u": "scalar"}, "equations": ["-lap(u) - x*u = 1"])json", false},
+        {R"json("fields": {"u": "scalar"}, "equations": ["-lap(u) - 3*dx(dy(u)) = 1"])json", false},
+        {R"json("fields": {"u": "scalar"}, "equations": ["-lap(u) + u^3 = 1"])json", false},
+        {steel, true},
+    }));
+    CAPTURE(pde);
+    const Discretisation discretisation(
+        read_config({on_square(pde, R"({"sides": "all", "dirichlet": 0})")}).problem,
+        best_backend());
+    CHECK(CaseChecker(discretisation).check({1}).may_be_indefinite == !positive);
+}
+
+TEST_CASE("equations: steel with a hole has three times the stress there") {
+    const State rows = solve_config(load_config(shipped("plate_with_hole")), 3);
+    CHECK_THAT(number_in(rows, "quantities/concentration"), WithinRel(3.0, 0.01));
+    CHECK_THAT(number_in(rows, "quantities/highest_stress"), WithinRel(3 * 1.1e8, 0.01));
+    CHECK_THAT(rows.at("grid/von_mises").max().item<double>(), WithinRel(3 * 1.1e8, 0.01));
+    CHECK(rows.at("grid/stress").size(2) == 4);
+}
+
+TEST_CASE("equations: in plane strain, von Mises counts the stress across the plane") {
+    const State rows = solve_config(
+        on_square(
+            steel,
+            R"({"sides": "west", "dirichlet": [0, null]}, {"sides": "south", "dirichlet": [null, 0]},
+            {"sides": "east", "neumann": "1e6*[nx, ny]"})"),
+        2);
+    CHECK(mismatch(rows.at("grid/von_mises"),
+                   at::full({1, 4, 1}, 1e6 * std::sqrt(1 - 0.3 + 0.09), at::kDouble)) < 1e-7);
+}
+
+TEST_CASE("newton: a case past the fold of Bratu's problem fails alone") {
+    const Config config =
+        read_config({R"json({"parameters": {"c": [1, 5]}, "geometry": {"box": [[0, 1]]},
+        "space": {"degree": 4, "elements": 24}, "pde": {"fields": {"u": "scalar"}, "equations": ["-lap(u) = c*exp(u)"]},
+        "boundary": [{"sides": "all", "dirichlet": 0}], "quantities": {"top": {"value": "u", "at": [0.5]}}})json"});
+    // u(1/2) = 2 log cosh(theta/4), for c = theta^2 / (2 cosh^2(theta/4)).
+    const auto load = [](double theta) { return 0.5 * std::pow(theta / std::cosh(theta / 4), 2); };
+    const CaseTable cases{3, 1, {load(1.5), 4, load(4.5)}};
+    const Solver solver(Discretisation(config.problem, best_backend()), cases, true);
+    const Batch batch = solver.discretisation().batch(cases);
+    const SolveResult answers = solver.solve(batch, solver.initial_guess(batch), 1e-10);
+    const std::vector<double> tops = to_vector(compile_quantity(
+        solver.discretisation(), config.problem.quantities[0])(batch, answers.coefficients));
+    CHECK_THAT(tops[0], WithinRel(2 * std::log(std::cosh(1.5 / 4)), 1e-6));
+    CHECK_THAT(tops[2], WithinRel(2 * std::log(std::cosh(4.5 / 4)), 1e-6));
+    CHECK(to_vector(answers.error_estimate.isnan()) == std::vector<double>{0, 1, 0});
+}
+
+TEST_CASE("newton: a slender beam bends far, as the elastica does") {
+    // The load is 2 EI / L^2, for which the elastica's tip falls by 0.4935 L and draws in by 0.1606
+    // L.
+    const State rows = solve_config(
+        R"json({"geometry": {"box": [[0, 1], [0, 0.05]]}, "space": {"elements": [12, 1]},
+        "pde": {"type": "hyperelasticity", "young": 1e6, "poisson_ratio": 0},
+        "boundary": [{"sides": "west", "dirichlet": 0}, {"sides": "east", "neumann": [0, "-2*1e6*0.05^2/12"]}],
+        "quantities": {"fall": {"value": "-u[1]", "at": [1, 0.025]}, "pull": {"value": "-u[0]", "at": [1, 0.025]}}})json");
+    CHECK_THAT(number_in(rows, "quantities/fall"), WithinRel(0.4935, 0.01));
+    CHECK_THAT(number_in(rows, "quantities/pull"), WithinRel(0.1606, 0.01));
+}
+
+TEST_CASE("newton: the p-Laplacian converges from a start where its Jacobian nearly vanishes") {
+    const State rows =
+        solve_config(R"json({"geometry": {"box": [[0, 1]]}, "space": {"elements": 32},
+        "pde": {"fields": {"u": "scalar"}, "equations": ["-div((1e-8 + dx(u)^2)*grad(u)) = 1"]},
+        "boundary": [{"sides": "west", "dirichlet": 0}], "exact": {"u": "0.75*(1 - (1 - x)^(4/3))"}})json");
+    CHECK(number_in(rows, "true_error") < 1e-4);
+}
+
+TEST_CASE("krylov: steps past convergence do no harm in single precision") {
+    const Config config = read_config(
+        {with_elements(on_bent_box(2, manufactured("-lap(#) + dx(#)", "sin(3*x)*y")), 6)});
+    const Solver solver(Discretisation(config.problem, best_backend(), at::kFloat), {1}, false);
+    const Batch batch = solver.discretisation().batch(CaseTable{1});
+    const at::Tensor start = solver.lift()(batch);
+    CHECK(mismatch(solver.correction(batch, start, 100), solver.correction(batch, start, 15)) <
+          1e-4);
+}
+
+TEST_CASE("newton: the estimate of a poor start is its distance to the solution") {
+    const Config config = read_config(
+        {with_elements(on_bent_box(2, manufactured("-lap(#) + 5*#^3", "sin(3*x)*y")), 6)});
+    const Solver solver(Discretisation(config.problem, best_backend()), {1}, true);
+    const Batch batch = solver.discretisation().batch(CaseTable{1});
+    const at::Tensor solution =
+        solver.solve(batch, solver.initial_guess(batch), 1e-11).coefficients;
+    const at::Tensor start = solution + GENERATE(1e-5, 3.0) * (solution - solver.lift()(batch));
+    const SolveResult answers = solver.solve(batch, start, HUGE_VAL);
+    CHECK(answers.coefficients.equal(start));
+    CHECK(mismatch(answers.error_estimate, solver.norm().ratio(batch, start - solution, solution)) <
+          0.01);
+}
+
+TEST_CASE("equations: what cannot be treated is refused, with the cause") {
+    const std::string held = R"({"sides": "all", "field": "u", "dirichlet": 0})";
+    const auto own = [](const std::string& equations) {
+        return R"("fields": {"u": "scalar"}, "equations": [)" + equations + "]";
+    };
+    const auto [pde, boundary, cause] = GENERATE_COPY(table<std::string, std::string, std::string>({
+        {own(R"("lap(u) = 1", "u = 2")"), held, "2 equations for 1 field"},
+        {own(R"("u + lap(lap(lap(u))) = 1")"), held, "above the fourth order"},
+        {own(R"("lap(u)^2 = 1")"), held, "not linear in its second derivatives"},
+        {own(R"("lap(u) + grad(u) = 1")"), held, "a vector of 2, unlike the field"},
+        {own(R"("dx(u) = 1")"), held, "neither u itself nor a second derivative"},
+        {own(R"json("lap(u) = log(x - 1)")json"), held,
+         "pde.equations[0]: the formula is not a finite"},
+        {R"("fields": {"x": "scalar"}, "equations": ["lap(x) = 1"])", held, "pde.fields.x"},
+        {R"("type": "elasticity", "young": 1, "poisson_ratio": 0.5)", held, "between -1 and 0.5"},
+        {R"("type": "elasticity", "poisson_ratio": 0.3)", held, "young"},
+        {steel, R"({"sides": "west", "dirichlet": [0, null]})", "added to u[1]"},
+        {steel,
+         R"({"sides": "west", "dirichlet": [null, 0]}, {"sides": "south", "dirichlet": [0, null]})",
+         "free to turn"},
+        {R"("fields": {"u": "vector"}, "equations": ["-div(sym(grad(u))) = [0, 1]"])",
+         R"({"sides": "west", "dirichlet": [null, 0]}, {"sides": "south", "dirichlet": [0, null]})",
+         "free to turn"},
+    }));
+    CHECK_THAT(input_error_of([&] { solve_config(on_square(pde, boundary)); }),
+               ContainsSubstring(cause));
+}
+
+} // namespace iganet::test::equations_test
