@@ -128,7 +128,7 @@ private:
         return fixed_degree > 0 ? fixed_degree : spline_.axes[axis].degree;
     }
 
-    /// Writes the functions that live at t, and returns the offset of the first.
+    /// Writes the functions that are nonzero at t, and returns the offset of the first.
     HWY_INLINE std::int64_t functions_at(int axis, std::int64_t index, T t,
                                          T* HWY_RESTRICT factors) const {
         const Tag tag;

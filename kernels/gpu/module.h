@@ -13,7 +13,7 @@ struct Device {
     int shared_bytes = 0; ///< for one block
     int warp = 0;
     int double_slowdown = 2; ///< of float64 against float32
-    bool has_tf32 = false;   ///< in matrix units
+    bool has_tf32 = false;   ///< in tensor cores
     bool has_bf16 = false;
 };
 
@@ -25,7 +25,7 @@ std::string compiler_version();
 /// Source text to a binary, through NVRTC or hipRTC. It needs no device.
 std::string compile(const std::string& source, const std::string& architecture);
 
-/// A compiled kernel on the current device. It stays loaded, since a recording may still hold it.
+/// A compiled kernel on the current device. It stays loaded, as a captured graph may still hold it.
 class Function {
 public:
     Function(const std::string& binary, const char* name, int threads, int shared_bytes);

@@ -25,7 +25,7 @@ struct GridResults {
     std::vector<at::Tensor> integrals; ///< each [case, component * function]
 };
 
-/// A compiled GridSpec. It never waits for the device, and it gives the same bits every time.
+/// A compiled GridSpec. It never synchronises with the device, and is bitwise reproducible.
 using GridKernel = std::function<GridResults(const GridArguments&)>;
 
 /// One derivative of scalar splines: coefficients [function] and points [point, axis] to values
@@ -83,8 +83,8 @@ public:
     [[nodiscard]] virtual RecurrenceKernel compile_recurrence(const RecurrenceSpec& spec,
                                                               at::ScalarType type) const = 0;
 
-    /// Something that does what `work` does, perhaps by replaying a recording of it. So `work`
-    /// must do the same each time, on tensors that stay in place, and never wait for the device.
+    /// Something that does what `work` does, perhaps by replaying a captured GPU graph. So `work`
+    /// must do the same each time, on tensors that stay in place, and never synchronise.
     [[nodiscard]] virtual std::function<void()> replayable(std::function<void()> work) const {
         return work;
     }

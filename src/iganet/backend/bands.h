@@ -16,8 +16,8 @@ struct BandShape {
     [[nodiscard]] int width() const { return 2 * half + 1; }
 };
 
-/// Gaussian elimination without pivots. Both work in place, on contiguous tensors: `bands` is
-/// [case, entry, system], and `x` is [case, row, system].
+/// Banded LU without pivoting. Both work in place, on contiguous tensors: `bands` is [case, entry,
+/// system], and `x` is [case, row, system].
 struct BandSolver {
     /// Leaves L below the diagonal, U above it, and on it the reciprocals of the pivots.
     std::function<void(const at::Tensor& bands)> factor;

@@ -6,8 +6,9 @@
 
 namespace iganet {
 
-/// Dense products along each axis of every case, first axis fastest: with the matrices `before`,
-/// and then, if there are any `after`, a division and the products with those.
+/// A Kronecker product of dense matrices, applied an axis at a time, first axis fastest:
+///     y = (B_d x ... x B_1) x                  with the matrices B `before`,
+///     z = (A_d x ... x A_1) (y / divisors)     if there are matrices A `after`.
 struct ContractionSpec {
     std::vector<at::Tensor> before; ///< [axis]: [row, column]
     std::vector<at::Tensor> after;

@@ -8,7 +8,7 @@
 namespace iganet {
 
 /// Sum factorisation for several splines. Level a holds the arrays that have points along the axes
-/// up to a and still functions along the rest; derivatives that agree up to a share theirs.
+/// up to a and still functions along the rest; derivatives that agree up to axis a share them.
 /// Evaluation walks from the roots to the last level, and integration walks back.
 struct Forest {
     /// The coefficients of one component.

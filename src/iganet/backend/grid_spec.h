@@ -17,7 +17,7 @@ struct Integral {
     TensorBasis basis;
     int components = 1;
     std::vector<Term> terms;
-    Point upwinding{}; ///< [axis]: the test functions are v + lean v'
+    Point upwinding{}; ///< [axis]: tau in the test functions v + tau v' (SUPG)
 
     /// The plain integrals of some expressions over the domain of `basis`.
     static Integral of(const std::vector<Expr>& integrands, const TensorBasis& basis) {
@@ -34,8 +34,8 @@ struct Integral {
 /// of the kinds `parameter`, `spline` and `stored`.
 struct GridSpec {
     Grid grid;
-    std::vector<TensorBasis>
-        splines; ///< by Symbol::index; each is constant along the axes that it lacks
+    /// By Symbol::index; each is constant along the axes that it lacks.
+    std::vector<TensorBasis> splines;
     std::vector<Expr> stored;
     std::vector<Integral> integrals;
 };

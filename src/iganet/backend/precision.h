@@ -7,8 +7,8 @@
 
 namespace iganet {
 
-/// How matrix products are formed. The last two round the factors to fewer bits, for the matrix
-/// units; their numbers are stored and summed in float32.
+/// How matrix products are formed. The last two round the factors to fewer bits, for tensor cores;
+/// their numbers are stored and summed in float32.
 enum class Precision : std::uint8_t { float64, float32, tf32, bf16 };
 
 const std::map<std::string, Precision>& precisions_by_name();

@@ -6,7 +6,7 @@
 
 namespace iganet {
 
-/// Compressed rows, on the host.
+/// Compressed sparse rows (CSR), on the host.
 struct SparseMatrix {
     struct Entry {
         std::int64_t row;
@@ -14,7 +14,7 @@ struct SparseMatrix {
         double value;
     };
 
-    /// The entries may come in any order; those in one place add up.
+    /// The entries may come in any order; duplicates are summed.
     SparseMatrix(std::int64_t rows, const std::vector<Entry>& entries);
 
     [[nodiscard]] std::int64_t rows() const { return starts.size(0) - 1; }

@@ -14,7 +14,7 @@ public:
                    at::ScalarType type);
 
     /// [function], [point, axis] -> [point]. Outside the domain, the nearest element's polynomial
-    /// holds.
+    /// is extrapolated.
     [[nodiscard]] at::Tensor operator()(const at::Tensor& coefficients,
                                         const at::Tensor& points) const;
 

@@ -12,20 +12,20 @@ namespace iganet {
 class TensorSpline {
 public:
     struct Indices {
-        std::vector<at::Tensor> first; ///< [axis]: the first function that lives at each point
-        at::Tensor functions;          ///< [point, live function], first axis fastest
+        std::vector<at::Tensor> first; ///< [axis]: the first nonzero function at each point
+        at::Tensor functions;          ///< [point, nonzero function], first axis fastest
     };
 
     TensorSpline(TensorBasis basis, const at::TensorOptions& options);
 
     [[nodiscard]] Indices indices(const at::Tensor& points) const;
-    /// [point, live function]: the Kronecker product of the functions along each axis.
+    /// [point, nonzero function]: the Kronecker product of the functions along each axis.
     [[nodiscard]] at::Tensor products(const at::Tensor& points, const Indices& indices,
                                       const Orders& orders = {}) const;
 
     [[nodiscard]] at::Tensor by_kronecker(const at::Tensor& coefficients, const at::Tensor& points,
                                           const Indices& indices) const;
-    /// Sums over one axis after the other, and never forms the product.
+    /// Sum factorisation: contracts one axis after the other, and never forms the product.
     [[nodiscard]] at::Tensor step_by_step(const at::Tensor& coefficients, const at::Tensor& points,
                                           const Indices& indices, const Orders& orders = {}) const;
 
@@ -36,7 +36,7 @@ private:
 
     TensorBasis basis_;
     std::vector<at::Tensor> knots_;
-    at::Tensor offsets_; ///< of the live functions from the first
+    at::Tensor offsets_; ///< of the nonzero functions from the first
 };
 
 } // namespace iganet

@@ -61,8 +61,7 @@ void CaseChecker::add_check(std::vector<Check>& checks, const Region& region, co
 
 void CaseChecker::add_geometry_checks(const Region& region) {
     const Chart chart = discretisation_.chart(region);
-    // Folds start at corners and knots, which Gauss points avoid, and a coarse space has few
-    // points.
+    // Folds start at corners and knots, which Gauss points avoid; a coarse mesh also has few.
     const TensorBasis& shape = discretisation_.problem().geometry.patches[region.patch].basis;
     const int least = count(shape) == 3 ? 20 : 64;
     Grid samples;
@@ -163,7 +162,7 @@ void CaseChecker::check_folds(const Batch& batch, Report& report) const {
     for (const Sums& sums : determinants_) {
         const at::Tensor parts = run(sums, batch);
         const at::Tensor upright = parts.select(1, 0) > parts.select(1, 1);
-        // At a singular corner the determinant is zero only to the digits of the file.
+        // At a singular corner the determinant is zero only up to the file's rounding.
         const at::Tensor slack = parts.amax(1) * (1e-3 / static_cast<double>(size_of(sums.grid)));
         const at::Tensor tolerated =
             parts.amax(1) * discretisation_.problem().geometry.tolerated_fold;
@@ -249,7 +248,7 @@ CaseChecker::Report CaseChecker::check_family() const {
     Report report =
         check(screening_cases(parameters, std::clamp<std::int64_t>(20'000'000 / points, 16, 1024)));
     for (const auto& [patch, upright] : report.upright) {
-        // No path leads from one file to another.
+        // The files of a family are discrete, so their orientations may differ without a fold.
         if (report.mirrored.contains(patch) && shapes_of(parameters) == nullptr) {
             throw InputError(fmt::format(
                 "geometry: {} folds through itself within the ranges: its Jacobian is positive{} "

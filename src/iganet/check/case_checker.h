@@ -5,12 +5,13 @@
 
 namespace iganet {
 
-/// Finds the cases that cannot be solved: a geometry that folds, cracks or collapses, data that are
-/// not finite, a coefficient that must be positive and is not, a solution that is not unique.
+/// Finds the cases that cannot be solved: a geometry that folds, collapses or has a gap at an
+/// interface, data that are not finite, a coefficient that must be positive and is not, a solution
+/// that is not unique.
 class CaseChecker {
 public:
     struct Report {
-        /// Unless the terms show that the operator is positive.
+        /// Unless the terms show that the operator is positive definite.
         bool may_be_indefinite = false;
         /// [patch]: a case of each orientation, where there is one.
         std::map<int, std::vector<double>> upright;

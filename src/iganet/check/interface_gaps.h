@@ -9,7 +9,7 @@ class InterfaceGapCheck {
 public:
     explicit InterfaceGapCheck(Discretisation discretisation);
 
-    /// Throws an InputError that names the sides if points that are joined lie apart.
+    /// Throws an InputError that names the sides if matching points lie apart.
     void check(const Batch& batch) const;
 
 private:
@@ -17,7 +17,7 @@ private:
     std::vector<GridKernel> positions_; ///< [patch]: at the Greville points of the mesh
     Selection first_;
     Selection second_;
-    /// What parts between each pair, by the number of pairs up to its last.
+    /// The message for each interface or collapse, by the number of point pairs up to its last.
     std::map<std::int64_t, std::string> faults_;
 };
 

@@ -10,11 +10,11 @@
 namespace iganet {
 namespace {
 
-/// Whether the symmetric part of the couplings has no negative direction, by its pivots.
+/// Whether the symmetric part of the couplings is positive semi-definite, by its LDL^T pivots.
 Expr is_semidefinite(const std::vector<Coupling>& couplings) {
     std::map<Symbol, std::map<Symbol, Expr>> matrix;
     for (const auto& [test, trial, coefficient] : couplings) {
-        // The shift lets through directions that cost nothing, such as the rotations of a solid.
+        // The shift lets through zero-energy modes, such as the rigid rotations of a solid.
         const Expr entry = test == trial ? (1 + 1e-9) * coefficient : coefficient;
         matrix[test][trial] = matrix[test][trial] + entry;
         matrix[trial][test] = matrix[trial][test] + entry;
@@ -79,7 +79,7 @@ WellPosedness::WellPosedness(Discretisation discretisation)
         if (given.is_transient || given.multiplier_of || problem.is_ode()) {
             continue;
         }
-        // A turn is not periodic.
+        // A rigid rotation is not periodic.
         const bool turns =
             std::ranges::none_of(
                 problem.geometry.outer_sides(),
@@ -102,7 +102,7 @@ WellPosedness::WellPosedness(Discretisation discretisation)
             continue;
         }
         std::vector<Coupling> couplings = linearise(form);
-        // Flow turns a residual aside, but the terms of even order decide the sign.
+        // Advection is essentially skew-symmetric; the terms of even order decide the sign.
         if (!is_symmetric(couplings)) {
             std::erase_if(couplings, [](const Coupling& coupling) {
                 return total_order(coupling.test.orders) != total_order(coupling.trial.orders);
@@ -205,18 +205,18 @@ at::Tensor WellPosedness::held(const Anchors& anchors, const Batch& batch) {
 void WellPosedness::check_rotations(const Supports& supports, const Batch& batch) const {
     const Problem& problem = discretisation_.problem();
     const std::int64_t dimension = problem.geometry.dimension();
-    at::Tensor sprung = at::zeros({batch.size()}, at::kBool);
+    at::Tensor elastically_supported = at::zeros({batch.size()}, at::kBool);
     for (const Anchors& anchors : anchors_) {
         if (anchors.unknown.index == supports.field) {
-            sprung |= held(anchors, batch);
+            elastically_supported |= held(anchors, batch);
         }
     }
-    if (all_of(sprung)) {
+    if (all_of(elastically_supported)) {
         return;
     }
     const Field& field = problem.fields[supports.field];
-    // A turn in the plane of axes i and j moves component i by x[j], and j by -x[i]. What it does
-    // to all supports of a component alike, a shift undoes. A tilt moves a scalar by x[i].
+    // A rigid rotation in the plane of axes i and j moves component i by x[j], and j by -x[i]. A
+    // translation cancels its mean over the supports of a component. A tilt moves a scalar by x[i].
     std::vector<at::Tensor> moves;
     at::Tensor extent = at::zeros({batch.size()}, at::kDouble);
     for (int component = 0; component < dimension; ++component) {
@@ -243,7 +243,8 @@ void WellPosedness::check_rotations(const Supports& supports, const Batch& batch
     }
     const at::Tensor all = at::cat(moves, 2);
     const at::Tensor weakest = at::linalg_eigvalsh(all.bmm(all.mT())).select(1, 0);
-    if (const auto row = first_row((weakest <= 1e-14 * extent) & sprung.logical_not())) {
+    if (const auto row =
+            first_row((weakest <= 1e-14 * extent) & elastically_supported.logical_not())) {
         throw InputError(fmt::format(
             "boundary: the problem is singular{}: the body is free to turn; {} {}, or hold more "
             "sides",

@@ -4,7 +4,7 @@
 
 namespace iganet {
 
-/// Bounds the work of writing formulas out. Definitions, lists and derivatives can each double it
+/// Bounds the work of expanding formulas. Definitions, lists and derivatives can each double it
 /// with a few letters, so no limit on the text does that. Budgets that live at once on a thread
 /// share the steps of the first.
 class FormulaBudget {

@@ -14,12 +14,12 @@ Expr substitute(const Expr& expr, const SymbolRule& rule);
 /// Puts `value` in the place of one symbol.
 Expr substitute(const Expr& expr, const Symbol& symbol, const Expr& value);
 
-/// Takes out of `roots` the largest parts whose symbols are all `movable`, and returns them. Part i
-/// leaves `stand_in(i)` in its place.
+/// Takes out of `roots` the largest subexpressions whose symbols are all `movable`, and returns
+/// them. Part i leaves `stand_in(i)` in its place.
 std::vector<Expr> hoist(std::vector<Expr>& roots, const std::function<bool(const Symbol&)>& movable,
                         const std::function<Expr(int)>& stand_in);
 
-/// The derivative along any direction, by the chain rule; `seed` gives that of each symbol.
+/// A directional derivative, in symbolic forward mode; `seed` gives that of each symbol.
 Expr derivative(const Expr& expr, const SymbolRule& seed);
 
 Expr partial_derivative(const Expr& expr, const Symbol& symbol);

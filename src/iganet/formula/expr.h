@@ -32,8 +32,8 @@ struct Symbol {
     auto operator<=>(const Symbol&) const = default;
 };
 
-/// A scalar expression: an immutable node of a graph, cheap to copy. Building one folds constants
-/// and drops zeros and ones, so a derivative that vanishes by its structure is the constant 0.
+/// A scalar expression: an immutable node of a DAG, cheap to copy. Building one folds constants and
+/// drops zeros and ones, so a derivative that vanishes by its structure is the constant 0.
 class Expr {
 public:
     /// A 128-bit hash of the structure. It is the same in every run.

@@ -6,7 +6,7 @@
 
 namespace iganet {
 
-/// Expressions as straight-line code, each shared subexpression computed once.
+/// Expressions as straight-line code, with common subexpression elimination.
 struct Program {
     struct Instruction {
         Op op{};

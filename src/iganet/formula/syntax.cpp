@@ -170,7 +170,7 @@ private:
         return result;
     }
 
-    /// Fails at a token that follows a complete operand, with the likeliest cure.
+    /// Fails at a token that follows a complete operand, with the likeliest fix.
     [[noreturn]] void unexpected(const std::string& otherwise) const {
         const Token& token = peek();
         if (token.kind == Token::Kind::number || token.kind == Token::Kind::name || at({"("})) {

@@ -7,7 +7,7 @@
 
 namespace iganet {
 
-/// A formula as it was written, before its names mean anything.
+/// The syntax tree of a formula, before names are resolved.
 struct Syntax {
     enum class Kind : std::uint8_t {
         number,

@@ -40,7 +40,7 @@ Expr determinant(const Value& matrix);
 /// The determinant times the inverse.
 Value adjugate(const Value& matrix);
 
-/// 1 or 0, by the leading minors of the symmetric part.
+/// 1 or 0, by Sylvester's criterion on the symmetric part.
 Expr is_positive_definite(const Value& matrix);
 
 /// Adds a last index for the direction.

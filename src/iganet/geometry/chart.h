@@ -14,9 +14,9 @@ inline constexpr int clock_slot = 1;    ///< the parametric time itself
 inline constexpr int function_slot = 2; ///< a component for each parameter that is a function
 constexpr int field_slot(int field) { return 3 + field; }
 
-/// The map from a patch's parametric domain, or one side of it, to physical space, as expressions
-/// in the spline of its homogeneous points. It holds for either orientation of the patch. On a
-/// curve or a surface, derivatives of fields and the normals of sides are tangential.
+/// The geometry map of a patch, or of one side of it, as expressions in the spline of its
+/// homogeneous control points. It holds for either orientation of the patch. On a curve or a
+/// surface, derivatives of fields and the normals of sides are tangential.
 class Chart {
 public:
     Chart(const Geometry& geometry, int patch);
@@ -25,16 +25,15 @@ public:
     [[nodiscard]] const std::vector<Expr>& position() const { return position_; }
     /// Of the Jacobian; negative on a mirrored patch, but never on an embedded one.
     [[nodiscard]] const Expr& determinant() const { return determinant_; }
-    /// Physical volume, or area of the side, times the duration, for each unit of the parametric
-    /// one.
+    /// The volume element |det J|, or the area element of a side, times the duration.
     [[nodiscard]] Expr measure() const { return measure_ * duration_; }
     /// The same, with a measure that leaves out the duration.
     [[nodiscard]] Chart at_one_instant() const;
     /// The derivative of the position along an axis of space.
     [[nodiscard]] Value tangent(int axis) const;
 
-    /// The determinant over the lengths of the tangents: 1 or -1 at right angles, 0 at a singular
-    /// corner.
+    /// The scaled Jacobian, det J over the product of the tangents' lengths: 1 or -1 at right
+    /// angles, 0 at a singular corner.
     [[nodiscard]] Expr scaled_determinant() const;
 
     /// Rewrites coordinates, normals and fields in terms of splines and their derivatives.

@@ -44,14 +44,14 @@ matching_entries(const Interface& interface, const std::vector<int>& first,
     std::vector<std::pair<std::int64_t, std::int64_t>> pairs;
     for (const std::int64_t entry : entries_on(interface.first, first)) {
         const auto index = unflatten(entry, first);
-        std::int64_t twin = layer;
+        std::int64_t match = layer;
         for (int axis = 0; axis < count(first); ++axis) {
             if (axis != interface.first.axis) {
-                twin += (interface.flipped[axis] ? first[axis] - 1 - index[axis] : index[axis]) *
-                        stride_of(second, interface.axes[axis]);
+                match += (interface.flipped[axis] ? first[axis] - 1 - index[axis] : index[axis]) *
+                         stride_of(second, interface.axes[axis]);
             }
         }
-        pairs.emplace_back(entry, twin);
+        pairs.emplace_back(entry, match);
     }
     return pairs;
 }

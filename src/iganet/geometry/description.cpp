@@ -8,7 +8,7 @@
 namespace iganet {
 namespace {
 
-/// The determinant over the lengths of the tangents, where that is least.
+/// The minimum of the scaled Jacobian.
 struct WorstJacobian {
     double value = HUGE_VAL;
     Point place{};

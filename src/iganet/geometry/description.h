@@ -4,7 +4,7 @@
 
 namespace iganet {
 
-/// Lines for people on a connected geometry in one case: its patches, interfaces and outer sides.
+/// A readable summary of a connected geometry in one case: its patches, interfaces and outer sides.
 std::string describe(const Geometry& geometry, const std::vector<double>& parameters);
 
 } // namespace iganet

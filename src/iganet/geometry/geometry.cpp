@@ -13,7 +13,7 @@
 namespace iganet {
 namespace {
 
-/// Whether a coordinate is one number throughout, up to the rounding of a text file.
+/// Whether a coordinate is constant, up to the rounding of a text file.
 bool is_flat(const std::vector<Patch>& patches, int wanted) {
     double extent = 0;
     double thickness = 0;

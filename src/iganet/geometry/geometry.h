@@ -42,7 +42,7 @@ struct TimeSpan {
     [[nodiscard]] Expr share(const Expr& time) const {
         return time.same_as(end) ? 1 : (time - start) / duration();
     }
-    /// Whether a share lies within the span, up to the digits that people type.
+    /// Whether a parametric time lies in [0, 1], up to the rounding of typed input.
     static bool holds(double share) { return share >= -slack && share <= 1 + slack; }
 
     static constexpr double slack = 1e-6;
@@ -55,7 +55,7 @@ struct Geometry {
     std::vector<Expr> map;
     /// The parts of the boundary that the file names or numbers.
     std::map<std::string, std::vector<Side>> boundaries;
-    /// The share of the volume that may be turned inside out, with no more than a warning.
+    /// The fraction of the volume that may be inverted, with no more than a warning.
     double tolerated_fold = 0;
     std::optional<TimeSpan> time;
 
@@ -79,7 +79,7 @@ struct Geometry {
     [[nodiscard]] int time_axis() const { return axes(); }
     /// Whether the shape in space differs from case to case.
     [[nodiscard]] bool has_parameters() const;
-    /// The least dimension that loses only coordinates which are one number throughout.
+    /// The dimension that remains when trailing constant coordinates are dropped.
     [[nodiscard]] int needed_dimension() const;
     void set_dimension(int coordinates);
 
@@ -87,7 +87,7 @@ struct Geometry {
     /// The side that an interface joins this one to.
     [[nodiscard]] std::optional<Side> neighbour(const Side& side) const;
     [[nodiscard]] bool is_collapsed(const Side& side) const;
-    /// Those neither joined nor collapsed.
+    /// The boundary: sides that are neither on an interface nor collapsed.
     [[nodiscard]] std::vector<Side> outer_sides() const;
     /// "u0", or among several patches "2:u0".
     [[nodiscard]] std::string name_of(const Side& side) const;

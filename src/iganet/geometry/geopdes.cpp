@@ -140,7 +140,7 @@ Patch read_patch(Lines& lines, const Header& header, int number) {
 
 using Rows = std::vector<std::vector<double>>;
 
-/// From "patch side"; a lone patch may go unnamed.
+/// From "patch side"; a single patch may go unnamed.
 Side read_side(const std::vector<double>& row, const Geometry& geometry) {
     const int patches = count(geometry.patches);
     if (row.size() != 2 && (row.size() != 1 || patches > 1)) {
@@ -165,8 +165,8 @@ std::vector<Side> read_boundary(const std::string& title, const Rows& rows,
     return sides;
 }
 
-/// Titles are free text, so sections go by their shape: an interface is two sides and how they are
-/// turned, and a subdomain one row. A boundary answers to its title and to its position.
+/// Titles are free text, so sections go by their shape: an interface is two sides and their
+/// orientation, and a subdomain one row. A boundary answers to its title and to its position.
 void read_sections(Lines& lines, const Header& header, Geometry& geometry) {
     int boundaries = 0;
     while (!lines.done()) {
@@ -203,7 +203,7 @@ void read_sections(Lines& lines, const Header& header, Geometry& geometry) {
                                      counted(header.interfaces, "interface"),
                                      geometry.listed_interfaces.size()));
     }
-    // GeoPDEs numbers the sides of a lone patch if the file lists no boundary.
+    // GeoPDEs numbers the sides of a single patch if the file lists no boundary.
     for (int number = 1; boundaries == 0 && header.patches == 1 && number <= 2 * header.axes;
          ++number) {
         geometry.boundaries[std::to_string(number)] = {Side::numbered(number)};

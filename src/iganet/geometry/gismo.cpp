@@ -247,8 +247,8 @@ private:
         return Side::numbered(whole_number(number, 1, 2 * geometry.axes(), "a side"), *found);
     }
 
-    /// A boundary has rows "patch side". An interface has two of those and then how they are
-    /// turned, which the points say more reliably.
+    /// A boundary has rows "patch side". An interface has two of those and then their orientation,
+    /// which is found more reliably from the points.
     static void add_topology(const Node& node, Geometry& geometry) {
         const std::string_view kind = node.name();
         if (kind != "boundary" && kind != "interfaces") {

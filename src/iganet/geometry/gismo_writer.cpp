@@ -64,11 +64,11 @@ void append_side(std::vector<double>& row, const Side& side, const Ids& ids) {
                {static_cast<double>(ids[side.patch]), 2.0 * side.axis + (side.high ? 2 : 1)});
 }
 
-/// After the two sides, each direction of the first patch has its direction on the second, and
-/// then whether the two run alike.
+/// After the two sides, each direction of the first patch has its direction on the second, and then
+/// whether the two have the same orientation.
 void add_interfaces(pugi::xml_node parent, const Geometry& geometry, int axes, const Ids& ids) {
     std::vector<double> rows;
-    for (const auto& [first, second, matching_entries, flipped] : geometry.interfaces) {
+    for (const auto& [first, second, second_axes, flipped] : geometry.interfaces) {
         append_side(rows, first, ids);
         append_side(rows, second, ids);
         std::vector<double> directions(axes);
@@ -76,7 +76,7 @@ void add_interfaces(pugi::xml_node parent, const Geometry& geometry, int axes, c
         std::vector<double> alike(axes, 1);
         for (int axis = 0; axis < geometry.axes(); ++axis) {
             const bool is_across = axis == first.axis;
-            directions[axis] = is_across ? second.axis : matching_entries[axis];
+            directions[axis] = is_across ? second.axis : second_axes[axis];
             alike[axis] = (is_across ? first.high == second.high : flipped[axis]) ? 0 : 1;
         }
         rows.insert(rows.end(), directions.begin(), directions.end());

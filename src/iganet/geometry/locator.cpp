@@ -28,8 +28,8 @@ struct LocalMap {
     }
 };
 
-/// The step that leaves the least miss, by Gram-Schmidt. It does not move along an axis whose
-/// tangent, up to rounding, is zero or repeats the others, as on a collapsed side.
+/// The least-squares step, by Gram-Schmidt. It does not move along an axis whose tangent, up to
+/// rounding, is zero or repeats the others, as on a collapsed side.
 Point least_squares_step(LocalMap map) {
     const double noise = 1e-12 * length(std::ranges::max(map.tangents, {}, length));
     std::array<Point, max_axes> overlaps{};
@@ -56,8 +56,8 @@ Point least_squares_step(LocalMap map) {
     return step;
 }
 
-/// Newton's step within the domain: an axis that would leave it stops at the side, and the others
-/// make up for that as far as they can. Merely clamping would stall at a slanted side.
+/// The Gauss-Newton step within the domain: an axis that would leave it stops at the side, and the
+/// others make up for that as far as they can. Merely clamping would stall at a slanted side.
 Point bounded_step(const LocalMap& map, const Point& at, const Probe& probe) {
     const Point step = least_squares_step(map);
     const Point wanted = moved(at, 1, step);
@@ -187,7 +187,7 @@ std::vector<const Locator::Node*> Locator::cells_around(const Point& target, dou
     return cells;
 }
 
-/// Newton's method, with steps halved until they bring the point nearer.
+/// Gauss-Newton with a backtracking line search.
 Locator::Location Locator::approach(const Point& start, const Point& target, double reach) const {
     const auto linearise = [&](const Point& at) {
         const std::vector<double> entries = probe_.evaluate(family_->linearisation, at);
@@ -204,7 +204,7 @@ Locator::Location Locator::approach(const Point& start, const Point& target, dou
     Location best{start, length(map.miss)};
     for (int iteration = 0; iteration < 100 && best.gap > rounding_; ++iteration) {
         const Point step = bounded_step(map, best.at, probe_);
-        // Outside, steps promise ever less. The nearest point matters only within reach.
+        // Outside, the predicted gain dwindles. The nearest point matters only within reach.
         const double promised = length(map.miss_after(step));
         if (std::abs(promised - best.gap) <= (promised > 10 * reach ? 0.02 : 1e-9) * best.gap) {
             break;

@@ -8,8 +8,8 @@
 
 namespace iganet {
 
-/// Inverts the geometry map of one case on one patch, on the host. The patch is cut into cells that
-/// are nearly straight, and Newton's method starts in each cell whose box holds the point.
+/// Point inversion of the geometry map of one case on one patch, on the host. The patch is cut into
+/// nearly affine cells, and Gauss-Newton starts in each cell whose bounding box holds the point.
 class Locator {
 public:
     /// What all cases of a patch share.
@@ -31,8 +31,8 @@ public:
     /// `family` must outlive the locator.
     Locator(const Family& family, std::vector<double> parameters);
 
-    /// None if `target` lies outside the patch. A point on the boundary, given to the digits that
-    /// people type, counts as inside.
+    /// None if `target` lies outside the patch. A point on the boundary, up to the rounding of
+    /// typed input, counts as inside.
     [[nodiscard]] std::optional<Location> locate(std::span<const double> target) const;
     /// None if the patch is further away than `reach`.
     [[nodiscard]] std::optional<Location> nearest(const Point& point, double reach) const;
@@ -40,7 +40,7 @@ public:
 private:
     using Index = std::array<int, max_axes>;
 
-    /// A box in physical space around some cells. Its two halves follow it in `tree_`.
+    /// A node of a bounding volume hierarchy over the cells. Its two children follow it in `tree_`.
     struct Node {
         Point low{};
         Point high{};

@@ -14,7 +14,7 @@ PatchSamples::PatchSamples(const Geometry& geometry, int patch,
     for (const KnotVector& axis : family_.basis) {
         std::vector<double> points(steps + 1, axis.high());
         for (int i = 0; i < steps; ++i) {
-            // A little uneven, or a wave could pass through all of them.
+            // Slightly nonuniform, or a periodic deviation could vanish at all of them.
             const double share = static_cast<double>(i) / steps;
             points[i] = std::lerp(axis.low(), axis.high(),
                                   share - 0.02 * std::sin(2 * std::numbers::pi * share));

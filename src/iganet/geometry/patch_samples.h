@@ -30,7 +30,7 @@ public:
     [[nodiscard]] double extent(int axis) const { return extents_[axis]; }
     /// The least mean length of the lines on a side; for a point, the patch's length.
     [[nodiscard]] double width(const Side& side) const;
-    /// The unit vector at an entry of a side that points into the patch, at right angles.
+    /// The inward unit normal at an entry of a side.
     [[nodiscard]] Point inward(const Side& side, std::int64_t entry) const;
 
 private:
@@ -45,7 +45,7 @@ private:
     Point extents_{};
 };
 
-/// The outlines of all patches.
+/// The sample points of all patches.
 class GeometrySamples {
 public:
     GeometrySamples(const Geometry& geometry, const std::vector<double>& parameters);
@@ -54,14 +54,14 @@ public:
     [[nodiscard]] const PatchSamples& operator[](const Side& side) const {
         return patches_[side.patch];
     }
-    /// How far apart the points of a side and their twins may be, by the digits of a file.
+    /// How far apart matching points of an interface may be, given the rounding in a file.
     [[nodiscard]] double tolerance(const Side& side) const;
-    /// The largest distance from a point of the first side, moved by `shift`, to its twin.
+    /// The largest distance from a point of the first side, moved by `shift`, to its match.
     [[nodiscard]] double mismatch(const Interface& interface, const Point& shift = {}) const;
     /// The orientation of two sides with the least mismatch.
     [[nodiscard]] Interface best_fit(const Side& first, const Side& second,
                                      const Point& shift = {}) const;
-    /// Of the angle between the two patches: -1 where one goes on as the other ends.
+    /// Of the angle between the two patches: -1 where one continues the other smoothly.
     [[nodiscard]] double cosine(const Interface& interface) const;
     /// "(1, 0.5)".
     [[nodiscard]] std::string format(const Point& point) const;

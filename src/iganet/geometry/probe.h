@@ -5,7 +5,7 @@
 
 namespace iganet {
 
-/// Looks at single points of one case on one patch, on the host.
+/// Evaluates expressions at single points of one case on one patch, on the host.
 class Probe {
 public:
     /// What all cases of a patch share; making it costs more than making a probe.

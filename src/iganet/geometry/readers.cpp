@@ -11,7 +11,7 @@
 namespace iganet {
 namespace {
 
-/// Tags part words too.
+/// XML tags also separate words.
 int count_words(std::string_view text) {
     int words = 0;
     bool inside = false;

@@ -55,7 +55,7 @@ Spline homogeneous_spline(Patch patch, int dimension, bool rational) {
     return {patch.basis, numbers};
 }
 
-/// The first `dimension` components of a spline, over its further one if it has that.
+/// The first `dimension` components of a spline, divided by its weight if it has one.
 Point position_of(const Spline& homogeneous, int dimension, const Point& at) {
     const double weight = homogeneous.components() > dimension ? homogeneous(dimension, at) : 1;
     Point point{};

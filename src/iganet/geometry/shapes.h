@@ -16,8 +16,8 @@ struct ShapeLayout {
     int dimension = 0;
     bool rational = false;
 
-    /// The least that holds all files exactly. Where that would be far larger than any one of them,
-    /// it has only the knots that they share and even ones between.
+    /// The smallest bases that represent all files exactly. Where those would be far larger than
+    /// any one file's, they have only the common knots and uniform ones between.
     static ShapeLayout holding(const std::vector<ShapeFile>& files);
 
     [[nodiscard]] int components() const { return dimension + (rational ? 1 : 0); }
@@ -38,7 +38,7 @@ struct Shapes {
 
     [[nodiscard]] int size() const { return count(names); }
     [[nodiscard]] std::span<const double> row(int shape) const;
-    /// Interpolates a file. Returns how far that moves a point, over the size of its patch.
+    /// Interpolates a file. Returns the largest interpolation error, relative to the patch's size.
     double add(const ShapeFile& file);
     /// Interpolated in a layout of the same dimension.
     [[nodiscard]] Shapes in_layout(const ShapeLayout& other) const;

@@ -74,7 +74,7 @@ void join_coinciding(Geometry& geometry, const GeometrySamples& samples) {
                  geometry.listed_outer.contains(sides[j]))) {
                 continue;
             }
-            // A patch that comes back the way it went is folded, which is found elsewhere.
+            // A patch that doubles back on itself is folded, which is found elsewhere.
             const Interface fit = samples.best_fit(sides[i], sides[j]);
             if (samples.mismatch(fit) < std::min(tolerance, samples.tolerance(sides[j])) &&
                 (sides[i].patch != sides[j].patch || samples.cosine(fit) < 0.999)) {
@@ -84,7 +84,7 @@ void join_coinciding(Geometry& geometry, const GeometrySamples& samples) {
     }
 }
 
-/// The pairs that one shift makes.
+/// The periodic pairs under one translation.
 std::vector<Interface> pairs_under(const Point& shift, const std::vector<Side>& sides,
                                    const GeometrySamples& samples) {
     std::vector<Interface> pairs;
@@ -129,7 +129,7 @@ void connect(Geometry& geometry, const GeometrySamples& samples) {
 std::vector<Interface> pair_shifted(std::vector<Side> sides, const GeometrySamples& samples) {
     std::vector<Interface> pairs;
     while (!sides.empty()) {
-        // Of the shifts that take the first side somewhere, that which takes most others along.
+        // Of the translations that pair the first side, take the one that pairs the most sides.
         const Side side = sides.front();
         std::vector<Interface> best;
         double shortest = HUGE_VAL;

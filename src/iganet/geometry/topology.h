@@ -10,12 +10,12 @@ namespace iganet {
 void connect(Geometry& geometry, const GeometrySamples& samples);
 
 /// Throws an InputError that names the patches if a connected geometry has a gap, an overlap, or
-/// sides that touch without being joined. Returns warnings of what may be meant so.
+/// sides that touch without being joined. Returns warnings for those that may be intended.
 std::vector<std::string> require_watertight(const Geometry& geometry,
                                             const GeometrySamples& samples,
                                             const std::vector<double>& parameters);
 
-/// Pairs each of `sides` that it can with a shifted copy that faces the other way.
+/// Pairs each of `sides` that it can with a translated copy that faces the other way.
 std::vector<Interface> pair_shifted(std::vector<Side> sides, const GeometrySamples& samples);
 
 } // namespace iganet

@@ -8,12 +8,12 @@
 namespace iganet {
 namespace {
 
-/// What the points of a side find of one patch.
+/// How the sample points of a side lie relative to another patch.
 struct Contact {
     int inside = 0;
     int touching = 0;
-    int close = 0;  ///< too close for a slot
-    int nearby = 0; ///< those too
+    int close = 0;  ///< too close for an intended slot
+    int nearby = 0; ///< within reach(), the close ones included
     Point place{};
     double gap = 0;
 };
@@ -49,7 +49,7 @@ public:
     }
 
 private:
-    /// As far as a slot beside a point of a side counts as narrow.
+    /// The distance up to which a gap beside a point of a side counts as narrow.
     [[nodiscard]] double reach(const Side& side, std::int64_t entry) const {
         const PatchSamples& patch_samples = (*samples_)[side];
         return std::min(0.1 * patch_samples.width(side),
@@ -123,8 +123,8 @@ private:
                                   own, other, place);
         const std::string cure = fmt::format(R"(if it is meant so, add "{}" to geometry.slits)",
                                              geometry_->name_of(side));
-        const bool is_crack = touches || 2 * found.close > points;
-        if (is_crack && !geometry_->listed_outer.contains(side) && !is_slit_towards(patch, side)) {
+        const bool is_gap = touches || 2 * found.close > points;
+        if (is_gap && !geometry_->listed_outer.contains(side) && !is_slit_towards(patch, side)) {
             // An overlap elsewhere would be the better explanation.
             error_ = !error_.empty() ? error_
                      : touches
@@ -133,7 +133,7 @@ private:
                                        "both sides one parametrisation; or, {}",
                                        fault, cure)
                          : fmt::format("{}; close it or, {}", fault, cure);
-        } else if ((is_crack || 2 * found.nearby > points) && !is_slit_towards(patch, side)) {
+        } else if ((is_gap || 2 * found.nearby > points) && !is_slit_towards(patch, side)) {
             warn_once(side.patch, patch,
                       fmt::format("{}; nothing crosses there, and {}", fault, cure));
         }
@@ -164,8 +164,8 @@ private:
         }
     }
 
-    /// The nearest sides of the piece of patch 0 and of any other, with the gap between their
-    /// middles.
+    /// The nearest pair of sides between the connected component of patch 0 and any other, with the
+    /// distance between their centres.
     [[nodiscard]] std::optional<std::tuple<double, Side, Side>> bridge(DisjointSets& pieces) const {
         std::optional<std::tuple<double, Side, Side>> nearest;
         const std::vector<Side> outer = geometry_->outer_sides();

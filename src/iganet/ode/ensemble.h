@@ -35,8 +35,8 @@ public:
     [[nodiscard]] Trajectories run(const at::Tensor& parameters, const std::vector<double>& times,
                                    std::int64_t steps, double step_tolerance) const;
 
-    /// As the Integration says, and once more with longer steps for an estimate of the error. The
-    /// adaptive method then shortens its steps while that is above the tolerance.
+    /// As the Integration says, and once more with longer steps for a Richardson estimate of the
+    /// error. The adaptive method then shortens its steps while that is above the tolerance.
     [[nodiscard]] Trajectories solve(const at::Tensor& parameters,
                                      const std::vector<double>& times) const;
 

@@ -43,7 +43,8 @@ Expr below(const Expr& a, const Expr& b) { return call(Op::less, a, b); }
 
 Expr larger(const Expr& a, const Expr& b) { return call(Op::max, a, b); }
 
-/// A formula over one step, by Hermite's cubic. The slopes are in units of the step.
+/// Dense output: the cubic Hermite interpolant of a formula over one step. The slopes are in units
+/// of the step.
 struct Cubic {
     Expr first;
     Expr first_slope;
@@ -132,7 +133,7 @@ public:
         return values;
     }
 
-    /// The variables after a step, and the estimates of their errors in it.
+    /// The variables after a step, and the estimates of their local errors.
     [[nodiscard]] std::pair<Exprs, Exprs> advanced(const Tableau& tableau, const Expr& time,
                                                    const Expr& size) const {
         std::vector<Exprs> slopes;
@@ -247,7 +248,7 @@ private:
     std::vector<int> integrated_;
 };
 
-/// Each error is held against the largest size that its variable has had, so units do not matter.
+/// Each error is relative to the largest magnitude its variable has had, so units do not matter.
 void add_adaptive_step(RungeKutta& method, const OdeTerms& terms, bool single_precision) {
     using enum RungeKutta::Control;
     const auto control = [&](int offset) { return variable(method.control + offset); };

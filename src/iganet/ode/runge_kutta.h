@@ -5,7 +5,7 @@
 
 namespace iganet {
 
-/// The adaptive method is Dormand and Prince's pair of orders 5 and 4.
+/// The adaptive method is the Dormand-Prince 5(4) embedded pair.
 enum class Method : std::uint8_t { adaptive, euler, rk4 };
 
 /// The steps of an explicit method on an ODE, as recurrences on the same variables. Time is

@@ -9,7 +9,7 @@
 namespace iganet {
 namespace {
 
-/// The homogeneous points of a patch: columns of the case, or else numbers and a kernel for
+/// The homogeneous control points of a patch: columns of the case, or else numbers and a kernel for
 /// those that are formulas.
 class ControlNet {
 public:

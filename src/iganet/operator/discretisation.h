@@ -26,7 +26,7 @@ public:
     Discretisation(const Problem& problem, std::shared_ptr<const Backend> backend,
                    at::ScalarType type = at::kDouble);
 
-    /// The same in another precision, and with other Gauss points an element along each axis.
+    /// The same in another precision, and with other Gauss points per element along each axis.
     [[nodiscard]] Discretisation variant(at::ScalarType type,
                                          const std::vector<int>& quadrature) const;
 

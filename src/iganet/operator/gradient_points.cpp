@@ -9,8 +9,8 @@ namespace iganet {
 namespace {
 
 double within(double point, const KnotVector& axis) {
-    const double hair = 1e-10 * (axis.high() - axis.low());
-    return std::clamp(point, axis.low() + hair, axis.high() - hair);
+    const double margin = 1e-10 * (axis.high() - axis.low());
+    return std::clamp(point, axis.low() + margin, axis.high() - margin);
 }
 
 } // namespace

@@ -7,7 +7,7 @@ namespace iganet {
 
 bool has_gradients(const std::vector<Expr>& formulas);
 
-/// Moves a point that is on a side a hair into its patch. There a collapsed side has a gradient,
+/// Moves a point that is on a side slightly into its patch. There a collapsed side has a gradient,
 /// and a formula that jumps at an interface has this patch's value.
 Point just_inside(Point at, const TensorBasis& basis);
 Grid just_inside(Grid grid, const TensorBasis& basis);

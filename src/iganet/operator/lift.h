@@ -10,7 +10,7 @@ Grid constraint_points(const Space& space, const Constraint& constraint);
 /// The positions of the coefficients that no constraint prescribes.
 Selection free_coefficients(const Discretisation& discretisation);
 
-/// Builds the Dirichlet and initial data into coefficients, by interpolation on each side.
+/// The lifting of the Dirichlet and initial data, by Greville interpolation on each side.
 class Lift {
 public:
     explicit Lift(Discretisation discretisation);

@@ -13,12 +13,11 @@ at::Tensor null_space_basis(int functions, const FunctionRange& range,
     }
     std::vector<at::Tensor> rows;
     rows.reserve(linear_constraints.size());
-    for (const LinearConstraint& tie : linear_constraints) {
-        rows.push_back(to_tensor(tie, {functions}, at::kDouble));
+    for (const LinearConstraint& constraint : linear_constraints) {
+        rows.push_back(to_tensor(constraint, {functions}, at::kDouble));
     }
-    const at::Tensor turn =
-        std::get<0>(at::linalg_qr(at::stack(rows).mm(directions).t(), "complete"));
-    return directions.mm(turn.slice(1, count(linear_constraints)));
+    const at::Tensor q = std::get<0>(at::linalg_qr(at::stack(rows).mm(directions).t(), "complete"));
+    return directions.mm(q.slice(1, count(linear_constraints)));
 }
 
 LinearConstraints::LinearConstraints(Discretisation discretisation)

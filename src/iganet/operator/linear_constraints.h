@@ -4,27 +4,27 @@
 
 namespace iganet {
 
-/// [function, free direction], on the host: an orthonormal basis of the coefficients along an axis
-/// that are zero outside `range` and keep the ties.
+/// [function, free direction], on the host: an orthonormal basis, by QR, of the coefficients along
+/// an axis that are zero outside `range` and satisfy the linear constraints.
 at::Tensor null_space_basis(int functions, const FunctionRange& range,
                             const std::vector<LinearConstraint>& linear_constraints);
 
-/// The conditions that join coefficients: Space::linear_constraints(), Space::shared_dofs(), and
-/// the zero mean of a floating pressure. All maps work in place.
+/// The linear (multi-point) constraints: Space::linear_constraints(), Space::shared_dofs(), and the
+/// zero mean of a pressure that is determined up to a constant. All maps work in place.
 class LinearConstraints {
 public:
     explicit LinearConstraints(Discretisation discretisation);
 
-    /// To the nearest coefficients that keep the ties. This map is its own transpose.
+    /// The orthogonal projection onto the coefficients that satisfy the first two; it is symmetric.
     void project(const at::Tensor& coefficients) const;
-    /// The same without the ties in time.
+    /// The same without the constraints in time.
     void project_in_space(const at::Tensor& coefficients) const;
     [[nodiscard]] const SharedDofs& shared_dofs() const { return shared_dofs_; }
     [[nodiscard]] bool has_pressure_null_space() const { return !volumes_.empty(); }
-    /// Takes from each floating pressure its mean over space, at every time.
+    /// Subtracts the mean over space, at every time, from each pressure with a constant null space.
     void remove_mean_pressure(const Batch& batch, const at::Tensor& coefficients) const;
-    /// The transpose. It takes from a residual the net flow that the interpolated sides may have,
-    /// which no velocity could remove.
+    /// The transpose, which makes a right-hand side compatible: it removes the net flux that
+    /// interpolated Dirichlet data may have, and that no velocity could balance.
     void make_compatible(const Batch& batch, const at::Tensor& residual) const;
 
 private:

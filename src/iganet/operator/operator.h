@@ -16,7 +16,7 @@ struct Linearisation {
     at::Tensor coefficients;
 };
 
-/// The residual of a problem and the action of its Jacobian, for a batch and without a matrix.
+/// The residual of a problem and the matrix-free action of its Jacobian, for a batch.
 class Operator {
 public:
     /// One of PulledForm::separable.
@@ -35,8 +35,8 @@ public:
     [[nodiscard]] Linearisation linearise(const Batch& batch, const at::Tensor& coefficients) const;
     [[nodiscard]] at::Tensor apply(const Linearisation& jacobian,
                                    const at::Tensor& direction) const;
-    /// [terms()]: each at an even choice of the quadrature points, as [case, last axis, ...,
-    /// first axis]; undefined for that of a side.
+    /// [terms()]: each at an evenly spaced subset of the quadrature points, as [case, last axis,
+    /// ..., first axis]; undefined for that of a side.
     [[nodiscard]] std::vector<at::Tensor> sample_terms(const Batch& batch,
                                                        const at::Tensor& coefficients) const;
 

@@ -6,11 +6,11 @@
 
 namespace iganet {
 
-/// The test and the trial function of a piece that is the bare measure.
+/// The test and the trial function of the separable term that is the measure alone.
 inline constexpr Symbol volume_symbol{Symbol::Kind::spline, geometry_slot};
 
-/// A form and its Jacobian on the parametric domain: every symbol of a test or trial function is a
-/// parametric derivative of a spline.
+/// A form and its Jacobian pulled back to the parametric domain: every symbol of a test or trial
+/// function is a parametric derivative of a spline.
 struct PulledForm {
     /// `operations_per_number` as in Backend.
     PulledForm(const Problem& problem, const Chart& chart, const Form& form,
@@ -22,9 +22,9 @@ struct PulledForm {
     /// What the action reads at each point, to be computed with the residual. It is empty where
     /// recomputing is faster.
     std::vector<Expr> stored;
-    /// What a preconditioner follows: the couplings of the Jacobian that are of even order along
-    /// each axis of space, and with a pressure its pressure_laplacians() and the measure. Only
-    /// with time do they join different components.
+    /// The separable terms that a preconditioner is built from: the couplings of the Jacobian that
+    /// are of even order along each axis of space, and with a pressure its pressure_laplacians()
+    /// and the measure. Only in transient problems do they couple different components.
     std::vector<Coupling> separable;
     bool symmetric = true;
 };

@@ -10,7 +10,7 @@
 namespace iganet {
 namespace {
 
-/// The error is unusually small at the weak form's own Gauss points, so reports use others.
+/// The weak form's own Gauss points are superconvergent, so reports use others.
 constexpr int extra_points = 2;
 
 /// [case]: what `look` finds with a probe of each case.
@@ -226,11 +226,11 @@ Functional compile_true_error(const Discretisation& discretisation) {
                const Batch& batch, const at::Tensor& coefficients) {
         const std::vector<at::Tensor> sums =
             integrals(batch, coefficients).view({batch.size(), -1, 4}).unbind(2);
-        // A floating pressure is compared after the shift that fits best.
+        // A pressure that is determined up to a constant is compared after the best-fitting shift.
         const at::Tensor shift = sums[2].square() / sums[3];
         const at::Tensor distance = (sums[0] - shift).clamp_min(0).sqrt();
         const at::Tensor size = (sums[1] - shift).clamp_min(0).sqrt();
-        // A field that is zero throughout has no size of its own.
+        // A field that is zero throughout has no norm to be relative to.
         return on_host(
             relative(distance, at::where(size > 1e-7 * sums[1].sqrt(), size, size.amax(1, true)))
                 .amax(1));

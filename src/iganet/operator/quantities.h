@@ -10,7 +10,7 @@ using Functional = std::function<at::Tensor(const Batch&, const at::Tensor& coef
 /// A `value` whose point lies outside the domain is NaN.
 Functional compile_quantity(const Discretisation& discretisation, const Quantity& quantity);
 
-/// An integral with the fewest Gauss points that change it by less than `share` of its largest
+/// An integral with the fewest Gauss points that change it by less than `share` times its largest
 /// value in these cases. Other quantities stay as they are.
 Functional compile_with_reduced_quadrature(const Discretisation& discretisation,
                                            const Quantity& quantity, const Batch& batch,

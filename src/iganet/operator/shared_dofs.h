@@ -11,7 +11,7 @@ public:
     explicit SharedDofs(const Discretisation& discretisation);
 
     [[nodiscard]] bool empty() const { return free_.size() + prescribed_.size() == 0; }
-    /// Gives the copies that are free their mean, which also keeps the sum of a residual's.
+    /// Averages the copies of each free DOF, which also preserves their sum in a residual.
     void average(const at::Tensor& values) const;
     /// The same, with zeros for those that are prescribed.
     void project(const at::Tensor& direction) const;

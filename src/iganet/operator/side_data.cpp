@@ -3,7 +3,8 @@
 namespace iganet {
 namespace {
 
-/// The coefficients behind a side are those of the value plus a step along the inward derivative.
+/// The second layer of coefficients, which imposes the normal derivative: g + h du/dxi, for the
+/// value g, the axis xi across the side and the step h between the two Greville abscissae.
 Expr second_layer(const Chart& chart, const KnotVector& across, const Constraint& constraint,
                   const Expr& slope) {
     const int dimension = count(chart.position());
@@ -25,7 +26,7 @@ Expr second_layer(const Chart& chart, const KnotVector& across, const Constraint
 
 std::vector<SideFormula> side_formulas(const Discretisation& discretisation) {
     std::vector<SideFormula> formulas;
-    // Values come last, and so hold where they cross the second layer of another side.
+    // Values come last, and so take precedence where they cross the second layer of another side.
     for (const Constraint& constraint : discretisation.problem().constraints) {
         if (const Side& side = constraint.side; constraint.slope) {
             formulas.push_back(

@@ -12,7 +12,7 @@ struct SideFormula {
     Expr pulled;
 };
 
-/// In the order in which they are written; where two meet, the later holds.
+/// In the order in which they are written; where two meet, the later takes precedence.
 std::vector<SideFormula> side_formulas(const Discretisation& discretisation);
 
 } // namespace iganet

@@ -5,13 +5,14 @@
 
 namespace iganet {
 
-/// Takes solutions to another space on the same patches: exactly if that holds the first.
+/// Transfers solutions to another space on the same patches, exactly if the spaces are nested.
 class SpaceChange {
 public:
     SpaceChange(Discretisation from, Discretisation to);
 
     [[nodiscard]] at::Tensor operator()(const at::Tensor& coefficients) const;
-    /// `changed`, with the data and the ties of the new space, whose `lift` and `batch` these are.
+    /// `changed`, with the Dirichlet data and the linear constraints of the new space, whose `lift`
+    /// and `batch` these are.
     [[nodiscard]] at::Tensor admissible(const at::Tensor& changed, const Lift& lift,
                                         const Batch& batch) const;
 

@@ -12,10 +12,10 @@ at::Tensor sampling_matrix(const KnotVector& axis, const std::vector<double>& po
 /// From values at the Greville points to the coefficients of the spline through them.
 at::Tensor interpolation_matrix(const KnotVector& axis);
 
-/// From coefficients in one basis to those in another, exactly if that holds the first.
+/// From coefficients in one basis to those in another, exactly if that contains the first.
 at::Tensor transfer_matrix(const KnotVector& from, const KnotVector& to);
 
-/// The same along all axes, for splines [case, component * function].
+/// The Kronecker product of those matrices, for splines [case, component * function].
 class BasisChange {
 public:
     BasisChange(const TensorBasis& from, const TensorBasis& to, const at::TensorOptions& options);

@@ -55,8 +55,8 @@ BuiltinPde fluid(std::string type, const std::string& inertia) {
         .min_dimension = 2};
 }
 
-/// `law` defines the `flux` that is in balance, the Cauchy `stress`, and the stress `across` the
-/// plane of a 2D problem.
+/// `law` defines the `flux` of the equilibrium equation, the Cauchy `stress`, and the stress
+/// `across` the plane of a 2D problem.
 BuiltinPde solid(std::string type, const std::string& material, BuiltinPde::Formulas law) {
     law.insert(law.end(), {{"mu", "young/(2*(1 + poisson_ratio))"},
                            {"solid_lambda", "2*mu*poisson_ratio/(1 - 2*poisson_ratio)"},
@@ -92,8 +92,8 @@ BuiltinPde elasticity() {
 }
 
 BuiltinPde hyperelasticity() {
-    // Below a hundredth of the volume the law goes on as a straight line in J, so that an iterate
-    // that turns an element inside out still has a residual that leads back.
+    // Below J = 0.01 the law is extended linearly in J, so that an iterate with an inverted element
+    // still has a residual that leads back.
     return solid("hyperelasticity", "compressible neo-Hookean",
                  {{"F", "I + grad(u)"},
                   {"J", "det(F)"},

@@ -65,7 +65,7 @@ void lay_out_along_axes(const Problem& problem, RandomField& function) {
 }
 
 /// Where the Greville points of all patches lie in the middle case; with a `share` below 1, about
-/// that share of them.
+/// that fraction of them.
 std::vector<Point> greville_positions(const Problem& problem, double share = 1) {
     const Draws draws(0, Purpose::screening);
     std::vector<Point> points;
@@ -135,7 +135,7 @@ void require_room_for_functions(const Problem& problem, bool is_product) {
         limits::require(coefficients, limits::function_coefficients,
                         "coefficients of functions in a case");
     });
-    // The least survey of a family has 16 cases, and is copied as it grows.
+    // The screening of a family has at least 16 cases, and is copied as it grows.
     if (const double bytes = 3 * 16 * sizeof(double) * coefficients; bytes > usable_memory()) {
         throw InputError(fmt::format("parameters: the functions need about {} of memory, but there "
                                      "are {}; use fewer elements",

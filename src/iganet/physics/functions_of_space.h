@@ -8,9 +8,9 @@
 /// Parameters that are whole functions: of space, or of time where there is no geometry.
 namespace iganet {
 
-/// Sets Problem::function_bases and the modes of each RandomField, from the middle case. On a lone
-/// patch, distances run along the middle line of each axis, which is periodic if it is so for any
-/// field. Where patches are joined or collapse, distances are straight through space.
+/// Sets Problem::function_bases and the modes of each RandomField, from the middle case. On a
+/// single patch, distances run along the middle line of each axis, which is periodic if it is so
+/// for any field. With interfaces or collapsed sides, distances are Euclidean.
 void lay_out_functions(Problem& problem);
 
 /// The spline through a formula's values at the Greville points.
@@ -23,8 +23,7 @@ public:
     [[nodiscard]] bool is_fixed() const { return is_fixed_; }
     /// Patch after patch. Throws an InputError where the formula is not finite.
     [[nodiscard]] std::vector<double> operator()(const std::vector<double>& parameters) const;
-    /// The root mean square distance from the formula to what operator() gave, over that of the
-    /// formula.
+    /// The relative root mean square error of the interpolant that operator() gave.
     [[nodiscard]] double miss(const std::vector<double>& parameters,
                               std::span<const double> coefficients) const;
 

@@ -11,7 +11,7 @@ bool is_rate(const Symbol& symbol) {
     return symbol.kind == Symbol::Kind::field && symbol.orders[physical_time] > 0;
 }
 
-/// Gauss and Jordan's method on [row][column], whose last column is the right side.
+/// Gauss-Jordan elimination on [row][column], whose last column is the right-hand side.
 std::optional<std::vector<Expr>> eliminate(std::vector<std::vector<Expr>> rows) {
     const int n = count(rows);
     for (int column = 0; column < n; ++column) {

@@ -21,7 +21,7 @@ struct Parameter {
     std::shared_ptr<const ShapeDraws> shapes;
 
     [[nodiscard]] bool varies() const { return low < high; }
-    /// The value a share of the way through the range, on the parameter's own scale.
+    /// The value a fraction `share` of the way through the range, on the parameter's own scale.
     [[nodiscard]] double at(double share) const;
 };
 
@@ -59,8 +59,8 @@ std::vector<double> middle_case(const Parameters& parameters);
 CaseTable draw_cases(const Parameters& parameters, const Draws& draws, std::int64_t first,
                      std::int64_t cases, int outer_every = 0);
 
-/// At most `most` cases that show how the family can go wrong: its middle, the corners of its
-/// ranges (a random choice of them if they are many), and random cases.
+/// At most `most` cases on which to check the family: its middle, the corners of its ranges (a
+/// random choice of them if they are many), and random cases.
 CaseTable screening_cases(const Parameters& parameters, std::int64_t most);
 
 /// " for r = 0.3, a = 2", or nothing if there is no parameter.

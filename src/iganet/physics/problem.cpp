@@ -82,7 +82,7 @@ void conform(std::vector<TensorBasis>& bases, const AxisClass& axes, const KnotV
     }
 }
 
-/// Counts what the meshes will hold, a class of axes at a time.
+/// Counts the functions and quadrature points of the meshes, a class of axes at a time.
 class MeshTally {
 public:
     explicit MeshTally(const Problem& problem)

@@ -18,19 +18,19 @@ struct Region {
     auto operator<=>(const Region&) const = default;
 };
 
-/// A prescribed value of one component of a field on a side. Initial data lie on the low side of
-/// the axis of time.
+/// A Dirichlet value of one component of a field on a side. Initial data lie on the low side of the
+/// axis of time.
 struct Constraint {
     Side side;
     int field = 0;
     int component = 0;
     Expr value;
-    std::string place; ///< in the config
-    std::optional<Expr>
-        slope; ///< the derivative along the outward normal, if that is prescribed too
+    std::string place;         ///< in the config
+    std::optional<Expr> slope; ///< the outward normal derivative, if that is prescribed too
 };
 
-/// Joins a field across two periodic sides, or across those where a lone patch closes on itself.
+/// Merges the DOFs of a field across two periodic sides, or across those where a single patch
+/// closes on itself.
 struct PeriodicPair {
     Interface sides;
     int field = 0;
@@ -66,7 +66,7 @@ struct Quantity {
 struct Resolution {
     std::vector<int> degree;     ///< [axis]
     std::vector<int> elements;   ///< [axis], at least
-    std::vector<int> quadrature; ///< [axis], Gauss points an element
+    std::vector<int> quadrature; ///< [axis], Gauss points per element
     int halvings = 0;            ///< of each element, after all that
 };
 
@@ -79,7 +79,7 @@ struct Problem {
     std::vector<Derived> derived;
     /// The residual is the sum of these integrals.
     std::vector<std::pair<Region, Form>> forms;
-    /// Where two meet, the later holds.
+    /// Where two meet, the later takes precedence.
     std::vector<Constraint> constraints;
     std::vector<PeriodicPair> periodic_pairs;
     /// [patch], for the parameters that are functions: the mesh in space, or for ODEs in time.
@@ -92,9 +92,9 @@ struct Problem {
     /// The inside of every patch.
     [[nodiscard]] std::vector<Region> interior() const;
 
-    /// Those of the geometry, and the seams of one field or of all.
+    /// Those of the geometry, and the periodic pairs of one field or of all.
     [[nodiscard]] std::vector<Interface> interfaces(std::optional<int> field = {}) const;
-    /// Whether there is more to join than the two ends of an axis.
+    /// Whether any interface does more than join the two ends of an axis of a single patch.
     [[nodiscard]] bool has_shared_dofs() const;
     /// The axes that need the same knots; time is the last.
     [[nodiscard]] std::vector<AxisClass> axis_classes() const;
@@ -109,7 +109,7 @@ struct Problem {
     [[nodiscard]] bool is_ode() const { return geometry.dimension() == 0; }
     [[nodiscard]] bool is_linear() const;
     [[nodiscard]] bool is_periodic(const Side& side, int field) const;
-    /// Whether a seam of any field joins the ends of an axis of a lone patch.
+    /// Whether a periodic pair of any field joins the ends of an axis of a single patch.
     [[nodiscard]] bool wraps(int axis) const;
     [[nodiscard]] bool is_initial(const Constraint& constraint) const {
         return constraint.side.axis == geometry.time_axis();
@@ -117,26 +117,25 @@ struct Problem {
     [[nodiscard]] bool is_prescribed(const Side& side, int field, int component) const;
     /// Whether any side in space prescribes this component.
     [[nodiscard]] bool is_constrained(int field, int component) const;
-    /// The same constraints, with each component as smooth in space as they allow; where it
-    /// evolves,
-    /// its change is.
+    /// The harmonic lifting of the Dirichlet data: the same constraints, with the Laplace equation
+    /// for each component, or for its time derivative if it is transient.
     [[nodiscard]] Problem harmonic_extension() const;
 
     /// Those that vary, but change neither the solution nor a quantity.
     [[nodiscard]] std::vector<std::string> unused_parameters() const;
 
-    /// Sets flux + alpha * field = value on a side, for the flux of `equation`; `value` has one
-    /// entry a component.
+    /// A Neumann or Robin condition: sets flux + alpha * field = value on a side, for the flux of
+    /// `equation`; `value` has one entry a component.
     void add_flux_condition(const Side& side, int equation, int field, const Expr& alpha,
                             const std::vector<Expr>& value);
 
-    /// Prescribes on a side what a fourth-order equation pairs with the slope: lap(u) for
-    /// lap(lap(u)).
+    /// Prescribes on a side what a fourth-order equation pairs with the normal derivative: lap(u)
+    /// for lap(lap(u)).
     void add_moment(const Side& side, int equation, const std::vector<Expr>& value);
 
     /// Whether `condition` holds on all of a side, in every case that is tried.
     [[nodiscard]] bool holds_on(const Side& side, const Expr& condition) const;
-    /// The share of a side's trial points at which `condition` holds in the middle case.
+    /// The fraction of a side's sample points at which `condition` holds in the middle case.
     [[nodiscard]] double share_where(const Side& side, const Expr& condition) const;
     /// Whether the two sides across an axis are equally large at each point of the middle case and,
     /// if `parallel`, whether the patch's directions there are the same too.

@@ -10,7 +10,7 @@
 namespace iganet {
 namespace {
 
-/// On a circle of this `period`, unless that is 0, every way round counts.
+/// Summed over all periodic images, unless `period` is 0.
 double correlation(double distance, double length, double period) {
     const int turns = period > 0 ? static_cast<int>(std::min(2 + 8 * length / period, 100.0)) : 0;
     double sum = 0;
@@ -25,7 +25,7 @@ double correlation(double distance, double length, double period) {
 RandomField::Modes
 RandomField::factorised(std::int64_t size, double lost_variance,
                         const std::function<double(std::int64_t, std::int64_t)>& correlation) {
-    // Cholesky's method with pivots, which stops at the rank that a smooth covariance has.
+    // Pivoted Cholesky, which stops at the low numerical rank of a smooth covariance.
     Modes modes{size};
     std::vector<double> left(size, 1.0);
     std::vector<double> column(size);
@@ -92,7 +92,8 @@ std::vector<double> RandomField::draw(double mean, const Draws& draws, std::uint
     for (double& value : values) {
         value = deviation_ * draws.normal(row, column++);
     }
-    // Each pass takes the slowest axis, of modes, and makes it the fastest, of functions.
+    // The Kronecker product of the factors, an axis at a time: each pass takes the slowest axis, of
+    // modes, and makes it the fastest, of functions.
     for (const auto& [functions, rank, coefficients] : std::views::reverse(axes_)) {
         const std::int64_t lines = std::ssize(values) / rank;
         std::vector<double> next(lines * functions);

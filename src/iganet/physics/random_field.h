@@ -8,8 +8,8 @@
 
 namespace iganet {
 
-/// Gaussian random splines. Their values at points a distance d apart have the covariance
-/// deviation^2 exp(-d^2 / (2 length^2)).
+/// Gaussian random fields, as splines. Their values at points a distance d apart have the
+/// squared-exponential covariance deviation^2 exp(-d^2 / (2 length^2)).
 class RandomField {
 public:
     RandomField(double length, double deviation) : length_(length), deviation_(deviation) {}
@@ -32,14 +32,14 @@ public:
                                            std::uint64_t column) const;
 
 private:
-    /// The covariance along one axis is the sum of each mode times itself.
+    /// A low-rank factor L of the covariance C = L L^T along one axis; its columns are the modes.
     struct Modes {
         std::int64_t functions = 0;
         std::int64_t rank = 0;
         std::vector<double> coefficients; ///< [mode, function]
     };
 
-    /// Of the correlations between `size` points, up to a share of the variance.
+    /// Of the correlation matrix of `size` points, leaving out at most `lost_variance` at each.
     static Modes factorised(std::int64_t size, double lost_variance,
                             const std::function<double(std::int64_t, std::int64_t)>& correlation);
 

@@ -87,7 +87,7 @@ Expr rate_for(const Expr& equation, const Symbol& rate, const Expr& value) {
     return -rest / partial_derivative(equation, rate);
 }
 
-/// A value on a side takes the place of the equation that has the flux, so the rate needs one too.
+/// A Dirichlet value replaces the equation that has the flux, so the rate needs one too.
 void prescribe_rates(Problem& problem, int field, int rate) {
     const std::vector<Constraint> given = problem.constraints;
     for (const Constraint& constraint : given) {
@@ -113,7 +113,7 @@ void prescribe_rates(Problem& problem, int field, int rate) {
     }
 }
 
-/// Whether no side lets the velocity cross it freely.
+/// Whether the normal velocity is prescribed or periodic on the whole boundary.
 bool is_enclosed(const Problem& problem, int velocity) {
     return std::ranges::all_of(problem.geometry.outer_sides(), [&](const Side& side) {
         Expr free;
@@ -129,10 +129,10 @@ bool is_enclosed(const Problem& problem, int velocity) {
 
 bool pressure_is_up_to_constant(const Problem& problem, int pressure, int velocity) {
     const Form& interior = problem.forms.front().second;
-    const bool anchored = std::ranges::any_of(problem.forms, [&](const auto& entry) {
+    const bool has_diagonal_term = std::ranges::any_of(problem.forms, [&](const auto& entry) {
         return has_own_term(linearise(entry.second), pressure, 0);
     });
-    return !anchored && !problem.is_constrained(pressure, 0) &&
+    return !has_diagonal_term && !problem.is_constrained(pressure, 0) &&
            (has_flux(interior, pressure) || is_enclosed(problem, velocity));
 }
 
@@ -230,7 +230,8 @@ void complete_boundary(Problem& problem) {
         if (const auto velocity = problem.fields[field].multiplier_of) {
             problem.fields[field].is_up_to_constant =
                 pressure_is_up_to_constant(problem, field, *velocity);
-            // Where a wall meets a lid or an inlet the wall holds, or fluid would leak through it.
+            // Where a wall meets a lid or an inlet no-slip takes precedence, or fluid would leak
+            // through it.
             std::ranges::stable_partition(problem.constraints, [&](const Constraint& constraint) {
                 return constraint.field != *velocity || !constraint.value.is(0) ||
                        problem.is_initial(constraint);

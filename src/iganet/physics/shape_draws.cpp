@@ -115,7 +115,7 @@ void ShapeDraws::stretch(const Draws& draws, std::uint64_t row, std::span<double
     }
     const double wavelength = box.diagonal() / 2;
     const std::array phases = {draws.uniform(row, column), draws.uniform(row, column + 1)};
-    // One after the other, two shears and two long waves of a small slope turn nothing inside out.
+    // One after the other, two shears and two long sinusoids of small slope invert no element.
     for_each_point(shapes_->layout, points, [&](Point& point) {
         for (int i = 0; i < 2; ++i) {
             point = moved(point, dot(moves[i].across, point), moves[i].shift);

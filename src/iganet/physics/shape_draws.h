@@ -16,7 +16,7 @@ public:
     [[nodiscard]] const Shapes& shapes() const { return *shapes_; }
     [[nodiscard]] const std::vector<int>& held_out() const { return held_out_; }
     [[nodiscard]] int trained_on() const { return count(trained_on_); }
-    /// Relabellings of the one patch that training uses, the identity included.
+    /// The axis permutations and flips that training uses, the identity included.
     [[nodiscard]] int symmetries() const { return 1 + count(relabellings_); }
     [[nodiscard]] bool stretches() const { return stretch_ > 0; }
 

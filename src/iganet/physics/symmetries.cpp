@@ -18,7 +18,7 @@ bool knows_its_place(const Problem& problem) {
                                [](const Symbol& symbol) { return symbol.index != physical_time; });
 }
 
-/// All that holds on a side, in a form that can be compared.
+/// All boundary conditions of a side, in a form that can be compared.
 std::multiset<std::pair<Symbol, Expr::Id>> conditions_on(const Problem& problem, const Side& side) {
     std::multiset<std::pair<Symbol, Expr::Id>> found;
     for (const auto& [region, form] : problem.forms) {

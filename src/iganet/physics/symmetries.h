@@ -4,11 +4,11 @@
 
 namespace iganet {
 
-/// Whether shifting or turning the domain only shifts or turns the solution, so that the metric
-/// says all of a shape.
+/// Whether the problem is invariant under translations and rotations, so that it depends on the
+/// shape only through the metric tensor.
 bool is_isotropic(const Problem& problem);
 
-/// Lets training vary the shapes of a family in the ways that leave the problem as it is.
+/// Data augmentation: lets training vary the shapes in ways that leave the problem invariant.
 void augment_shapes(Problem& problem);
 
 } // namespace iganet

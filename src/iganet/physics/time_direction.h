@@ -4,8 +4,8 @@
 
 namespace iganet {
 
-/// Adds the data checks without which a single linear equation has no stable solution forwards in
-/// time: diffusion must smooth, and pure transport needs values where it enters.
+/// Adds the data checks without which a single linear equation is ill-posed forwards in time:
+/// diffusion must not run backwards, and pure advection needs values on the inflow boundary.
 void require_forward_in_time(Problem& problem);
 
 } // namespace iganet

@@ -63,8 +63,8 @@ public:
         }
     }
 
-    /// a d_i w v becomes -w d_i (a v). A mixed derivative of even order goes each way in shares,
-    /// and one of odd order the way that leaves it even.
+    /// a d_i w v becomes -w d_i (a v). A mixed derivative of even order is split among its axes,
+    /// and one of odd order moves along the axis that leaves it even.
     void move_derivative(const Symbol& test, const Expr& factor, const Symbol& high, int limit) {
         const int order = order_in_space(high.orders);
         const auto odd = std::ranges::find_if(high.orders, [](int k) { return k % 2 == 1; });
@@ -139,8 +139,8 @@ public:
     [[nodiscard]] Form form() const { return terms_.form(); }
     [[nodiscard]] int highest_order() const { return highest_order_; }
 
-    /// That in front of the first second derivative, with all terms on the left; 0 if a definition
-    /// hides it.
+    /// The sign of the first second-order term, with all terms on the left; 0 if a definition hides
+    /// it.
     [[nodiscard]] int written_sign(const Syntax& node) const {
         if (node.kind != Syntax::Kind::operation) {
             return node.kind == Syntax::Kind::call || !is_second(node) ? 1 : 0;
@@ -308,7 +308,7 @@ std::vector<Coupling> linearise(const Form& form) {
 }
 
 bool is_linear(const Form& form) {
-    // A comparison has no slope, but is not linear either.
+    // A comparison has a zero derivative, but is not linear either.
     return std::ranges::all_of(form, [](const Term& term) {
         return std::ranges::all_of(
                    fields_in({term.coefficient}),

@@ -12,16 +12,16 @@ struct Field {
     std::string name;
     int components = 1;
     bool is_vector = false;
-    bool is_displacement = false; ///< whether a rigid turn costs nothing
+    bool is_displacement = false; ///< whether rigid rotations have zero energy
 
     // The rest follows from the equations and the boundary.
     bool is_transient = false; ///< whether dt() is taken of it
     bool needs_c1 = false;     ///< whether the weak form has second derivatives of it
-    /// For a pressure: the field whose divergence its equation prescribes.
+    /// For a pressure: the field whose divergence constraint it is the Lagrange multiplier of.
     std::optional<int> multiplier_of;
     bool has_multiplier = false;
-    bool is_up_to_constant =
-        false; ///< a pressure to which any constant could be added; its mean is zero
+    /// For a pressure with a constant null space; its mean is set to zero.
+    bool is_up_to_constant = false;
 
     /// "u" or "u[0]".
     [[nodiscard]] std::string name_of(int component) const;
@@ -58,7 +58,7 @@ struct Coupling {
     Expr coefficient;
 };
 
-/// The derivative of a form with respect to the fields, without its zeros.
+/// The Jacobian (Gateaux derivative) of a form with respect to the fields, without its zeros.
 std::vector<Coupling> linearise(const Form& form);
 
 bool is_linear(const Form& form);
@@ -66,7 +66,7 @@ bool is_linear(const Form& form);
 /// Whether exchanging test and trial functions changes nothing, by structure alone.
 bool is_symmetric(const std::vector<Coupling>& couplings);
 
-/// The same by the numbers, at a few random values of all but the parameters.
+/// The same numerically, at a few random values of all but the parameters.
 bool seems_symmetric(const std::vector<Coupling>& couplings, const std::vector<double>& parameters);
 
 } // namespace iganet

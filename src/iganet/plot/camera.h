@@ -4,7 +4,7 @@
 
 namespace iganet {
 
-/// A parallel projection of a box: head on for two axes, and from above and aside for three.
+/// A parallel projection of a box: head on for two axes, and axonometric for three.
 class Camera {
 public:
     /// The box becomes as large as fits into `room`.
@@ -14,9 +14,9 @@ public:
     [[nodiscard]] Pixel size() const { return size_; }
     void centre_on(const Pixel& centre) { centre_ = centre; }
 
-    /// The pixel, and then how near it is.
+    /// The pixel, and then the depth, which grows towards the viewer.
     [[nodiscard]] Position see(const Position& point) const;
-    /// The brightness of a quadrilateral that has been seen; 1 in the plane.
+    /// The brightness of a quadrilateral that see() has projected; 1 in the plane.
     [[nodiscard]] double light_on(const std::array<Position, 4>& seen) const;
     void draw_axes(Drawing& drawing) const;
 
@@ -27,7 +27,7 @@ private:
 
     std::array<Scale, 3> bounds_;
     std::vector<std::string> axes_;
-    std::array<Position, 3> edges_{}; ///< [axis]: the box's edge as it is seen
+    std::array<Position, 3> edges_{}; ///< [axis]: the box's edge, projected
     Pixel size_;
     Pixel centre_;
 };

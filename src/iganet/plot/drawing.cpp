@@ -105,7 +105,7 @@ void paint(cairo_t* pen, const Lettering& lettering) {
 void require_drawing() {}
 
 std::string render_png(const Drawing& drawing) {
-    // cairo does not smooth the edges of a mesh, so that is painted larger and scaled down.
+    // cairo does not antialias the edges of a mesh, so that is supersampled.
     constexpr int finer = 2;
     const Canvas large(finer * drawing.width, finer * drawing.height);
     cairo_scale(large.pen(), finer, finer);

@@ -32,7 +32,7 @@ struct Stroke {
 struct Lettering {
     std::string text;
     Pixel at;            ///< halfway up the letters
-    double anchor = 0.5; ///< the share of the text that lies before `at`
+    double anchor = 0.5; ///< the fraction of the text that lies before `at`
     double size = 15;
     double room = 1000; ///< wider text shrinks, and is then cut short
     bool upwards = false;

@@ -38,7 +38,7 @@ Colour colour_at(double share, double light = 1) {
     return colour;
 }
 
-/// Collects facets, and hands them over from the farthest to the nearest.
+/// Collects facets, and hands them over from the farthest to the nearest (painter's algorithm).
 class Scene {
 public:
     Scene(const Camera& camera, const Scale& values) : camera_(&camera), values_(values) {}

@@ -16,7 +16,7 @@ struct Sheet {
 struct FieldPlot {
     Heading heading;
     std::string value;             ///< what the colours show
-    std::vector<std::string> axes; ///< two, or three for a view from above and aside
+    std::vector<std::string> axes; ///< two, or three for an axonometric view
     bool is_to_scale = true;       ///< whether the axes have one unit
     std::vector<Sheet> sheets;
 };

@@ -21,14 +21,15 @@ at::Tensor mirrored_pairs(const at::Tensor& stiffness, const at::Tensor& mass,
     return at::cat({left, even.slice(1, pairs), left.flip({0, 1})}, 1);
 }
 
-/// The bumps [function, bump] of the function `end`, and the shares in them of its harmonic
-/// extension.
+/// The enrichment functions [function, enrichment] of the B-spline `end`, and the coefficients in
+/// them of its discrete harmonic extension. They span the extensions u that solve (K + s M) u = 0
+/// in the interior, for a few shifts s that stand for the eigenvalues of the other axes.
 std::pair<at::Tensor, at::Tensor> enrichments_of(const at::Tensor& stiffness,
                                                  const at::Tensor& mass, const at::Tensor& modes,
                                                  const at::Tensor& end) {
     const at::Tensor eigenvalues = diagonal_in(modes, stiffness).unsqueeze(1);
     const double highest = modes.size(1) == 0 ? 1 : eigenvalues.max().item<double>();
-    // Waves a factor 10 apart give all between them to a few percent in energy.
+    // Frequencies a factor 10 apart represent all between them to a few percent in energy.
     std::vector<double> shifts = {0, 1e3 * highest};
     for (int power = 0; 250 * std::pow(100, power) < highest; ++power) {
         shifts.push_back(250 * std::pow(100, power));
@@ -38,10 +39,10 @@ std::pair<at::Tensor, at::Tensor> enrichments_of(const at::Tensor& stiffness,
         end - modes.mm((modes.t().mm(stiffness.mm(end)) + modes.t().mm(mass.mm(end)) * shift) /
                        (eigenvalues + shift));
     const at::Tensor unit = extensions / diagonal_in(extensions, mass).sqrt();
-    const auto [sizes, turn] = at::linalg_eigh(unit.t().mm(mass).mm(unit));
+    const auto [sizes, eigenvectors] = at::linalg_eigh(unit.t().mm(mass).mm(unit));
     const auto dependent = (sizes < 1e-11).sum().item<std::int64_t>();
-    const at::Tensor enrichments =
-        eigenfunctions(stiffness, mass, unit.mm((turn / sizes.abs().sqrt()).slice(1, dependent)));
+    const at::Tensor enrichments = eigenfunctions(
+        stiffness, mass, unit.mm((eigenvectors / sizes.abs().sqrt()).slice(1, dependent)));
     return {enrichments, enrichments.t().mv(mass.mv(extensions.select(1, 0)))};
 }
 
@@ -50,22 +51,23 @@ AxisBasis::End end_of(const AxisClass& axes, bool high, const Problem& problem,
                       const Symbol& component, const std::set<Side>& joined,
                       const std::vector<std::vector<AxisWeights>>& weights) {
     bool open = true;
-    bool held = true;
+    bool dirichlet = true;
     for (const auto& [patch, axis, flipped] : axes.members) {
         for (const bool other : {false, axes.mirrored}) {
             const Side side{patch, axis, (high != flipped) != other};
             const bool prescribed =
                 problem.is_prescribed(side, component.index - field_slot(0), component.component);
-            held = held && prescribed;
+            dirichlet = dirichlet && prescribed;
             open = open && !prescribed && !joined.contains(side) &&
                    weights[patch][axis].robin_coefficients()[side.high ? 1 : 0] == 0;
         }
     }
-    return open ? AxisBasis::End::open : (held ? AxisBasis::End::held : AxisBasis::End::extended);
+    return open ? AxisBasis::End::open
+                : (dirichlet ? AxisBasis::End::held : AxisBasis::End::extended);
 }
 
-/// A wave fades over a third of its half length, and so couples the two interfaces of a thinner
-/// patch.
+/// The harmonic extension of a mode decays over a third of its half wavelength, and so couples the
+/// two interfaces of a patch that is thinner than that.
 int long_waves_of(const AxisClass& axes, const std::set<Side>& joined,
                   const std::vector<std::vector<AxisWeights>>& weights) {
     double slenderness = 0;

@@ -4,20 +4,21 @@
 
 namespace iganet {
 
-/// More functions along an axis than a basis: the inner eigenfunctions, which vanish at the ends,
-/// and at each end a few bumps, whose span holds the harmonic extension of any wave across the
-/// axis. They are in the order of the ends, and all of mass 1.
+/// An enriched (redundant) basis along an axis: the interior eigenfunctions, which vanish at the
+/// ends, and at each end a few enrichment functions. These approximately span the discrete harmonic
+/// extensions from that end, for any frequency along the other axes. The order is low end,
+/// interior, high end, and all have norm 1 in the mass matrix.
 class AxisBasis {
 public:
     enum class End : std::uint8_t {
-        open,    ///< free, so the eigenfunctions need not vanish there
-        held,    ///< prescribed
-        extended ///< with bumps
+        open,    ///< natural, so the eigenfunctions need not vanish there
+        held,    ///< Dirichlet
+        extended ///< with enrichment functions
     };
 
-    /// Both matrices are for an axis of length 1. A `mirrored` frame is its own mirror image. The
-    /// first
-    /// `long_waves` eigenfunctions reach across thin patches.
+    /// Both matrices are for an axis of length 1. A `mirrored` basis is symmetric under reversing
+    /// the axis. The first `long_waves` eigenfunctions are the low-frequency modes, which couple
+    /// the opposite interfaces of thin patches.
     AxisBasis(at::Tensor stiffness, at::Tensor mass, const std::array<End, 2>& ends, bool mirrored,
               int long_waves);
 
@@ -31,19 +32,20 @@ public:
     [[nodiscard]] bool is_enrichment(int column) const {
         return column < enrichments_[0] || column >= size() - enrichments_[1];
     }
-    /// Of a bump at its end; 1 for the others.
+    /// The value of an enrichment function at its end; 1 for the others.
     [[nodiscard]] double end_value(int column) const { return end_values_[column]; }
-    /// With the bumps of an end counted as one, the columns are numbered like the basis functions,
-    /// and are joined like them.
+    /// With the enrichment functions of an end counted as one, the columns are numbered like the
+    /// B-splines, and are merged across interfaces like them.
     [[nodiscard]] int slot(int column) const { return slots_[column]; }
 
-    /// A smooth function in the frame's span.
+    /// A smooth function in the span of the columns.
     struct Smooth {
         int slot = 0;
         bool is_inner = false;
-        std::vector<std::pair<int, double>> shares; ///< of columns
+        std::vector<std::pair<int, double>> shares; ///< columns, with their coefficients
     };
-    /// The harmonic function of each extended end, and about so many of the lowest eigenfunctions.
+    /// The harmonic extension from each extended end, and about so many of the lowest
+    /// eigenfunctions.
     [[nodiscard]] std::vector<Smooth> smoothest(int eigenfunctions) const;
 
 private:
@@ -52,11 +54,11 @@ private:
     std::array<int, 2> enrichments_{};
     std::vector<int> slots_;
     std::vector<double> end_values_;
-    std::vector<double> harmonic_shares_; ///< [column], for the bumps
-    std::vector<int> ranks_;              ///< [column]: of an inner one by its eigenvalue
+    std::vector<double> harmonic_shares_; ///< [column], for the enrichment functions
+    std::vector<int> ranks_;              ///< [column]: of an interior one by its eigenvalue
 };
 
-/// [patch][axis of space]. Axes that run side by side have one frame.
+/// [patch][axis of space]. The axes of an AxisClass have the same basis.
 std::vector<std::vector<AxisBasis>>
 axis_bases_of_patches(const Problem& problem, const Symbol& component,
                       const std::vector<std::vector<AxisWeights>>& weights);

@@ -4,7 +4,7 @@
 
 namespace iganet {
 
-/// One of Operator::terms(), with how it is in some reference cases.
+/// One of Operator::terms(), with its coefficient sampled in some reference cases.
 struct SampledTerm : Operator::SeparableTerm {
     int index = 0;
     double mean = 0;
@@ -16,11 +16,12 @@ struct SampledTerm : Operator::SeparableTerm {
 /// Those on a side only if they have no derivative in space.
 std::vector<SampledTerm> sample_terms(const Operator& op, const Linearisation& jacobian);
 
-/// The one-dimensional matrices along an axis of a patch, on the host. Each is that of a weight
-/// whose integral is 1, so that a mean is the factor in front of a product of them.
+/// The univariate matrices along an axis of a patch, on the host:
+///     A_ij = integral of w N_i^(a) N_j^(b),  with a weight w whose integral is 1.
+/// A separable term is approximated by its mean times the Kronecker product of such matrices.
 class AxisWeights {
 public:
-    /// The weights follow those of `pieces` that lie on the patch.
+    /// The weights are fitted to those of `terms` that lie on the patch.
     AxisWeights(const Space& space, int patch, int field, int axis,
                 const std::vector<SampledTerm>& terms);
 
@@ -36,13 +37,12 @@ public:
     [[nodiscard]] const std::array<double, 2>& robin_coefficients() const {
         return robin_coefficients_;
     }
-    /// This axis's factor of a piece.
+    /// This axis's Kronecker factor of a separable term.
     [[nodiscard]] at::Tensor factor(const Operator::SeparableTerm& term) const;
     /// [function]: the integral of each with the weight of that factor.
     [[nodiscard]] at::Tensor moments(const Operator::SeparableTerm& term) const;
 
-    /// Gives all axes of a class the mean of their weights, which is what their common modes
-    /// follow.
+    /// Gives all axes of a class the mean of their weights, which define their common modes.
     static void share(const AxisClass& axes, std::vector<std::vector<AxisWeights>>& weights);
 
 private:
@@ -64,8 +64,8 @@ private:
 std::vector<std::vector<AxisWeights>> weights_of_patches(const Space& space, int field,
                                                          const std::vector<SampledTerm>& terms);
 
-/// [function, mode]: the eigenfunctions within the span of the columns of `space`, orthonormal in
-/// the mass matrix, the lowest first.
+/// [function, mode]: solves the generalised eigenproblem K u = lambda M u in the span of the
+/// columns of `space` (Rayleigh-Ritz). The modes are M-orthonormal, the lowest first.
 at::Tensor eigenfunctions(const at::Tensor& stiffness, const at::Tensor& mass,
                           const at::Tensor& space);
 

@@ -68,12 +68,12 @@ private:
     std::vector<Extrapolated> extrapolated_;
 };
 
-/// The pieces between two components, and where they go in the band matrices.
+/// The separable terms between two components, and where they go in the band matrices.
 struct BandEntry {
     int row;
     int column;
     at::Tensor terms;  ///< their indices
-    at::Tensor bands;  ///< [piece, row, weight, column], as TimeBasis::weighted_bands()
+    at::Tensor bands;  ///< [term, row, weight, column], as TimeBasis::weighted_bands()
     LinearMap spectra; ///< from a factor for each of them to the parts
 };
 
@@ -159,7 +159,7 @@ struct SchurSpectra {
     LinearMap volume;
 };
 
-/// Divides each mode by what `eigenvalues` makes of the means [case, piece].
+/// Divides each mode by what `eigenvalues` makes of the means [case, term].
 Block dividing_block(const BlockSource& source, const Symbol& component,
                      const ContractionKernel& solve,
                      const std::function<at::Tensor(const at::Tensor&, bool)>& eigenvalues) {
@@ -250,7 +250,7 @@ Block evolving_block(const BlockSource& source, const std::vector<Symbol>& compo
             layers = std::make_shared<const TimeLayers>(source, components, transform),
             solver = discretisation.backend().compile_band_solver(shape, discretisation.type())](
                const at::Tensor& means, bool) -> BlockInverse {
-        // [case, piece, row, weight, 1]
+        // [case, term, row, weight, 1]
         const at::Tensor weights =
             at::constant_pad_nd(means, {p - 1, p}).unfold(2, 2 * p + 1, 1).unsqueeze(4);
         const at::Tensor matrices = at::zeros(
@@ -287,7 +287,7 @@ Block pressure_block(const BlockSource& source, const Symbol& pressure) {
                : spectra.coupling(typical) / (spectra.friction.bounds(typical.abs()) +
                                               typical_rate(space) * spectra.inertia(typical.abs())),
         source.precision);
-    // On a lone patch, the first mode of a floating pressure is its constant.
+    // On a single patch, the first mode spans a pressure's constant null space.
     const at::Tensor kept = at::ones({transform.size}, discretisation.options());
     kept[0] = field.is_up_to_constant && !discretisation.problem().has_shared_dofs() ? 0 : 1;
     const LinearMap& sum = transform.sum_over_parts;

@@ -5,11 +5,11 @@
 /// The blocks of a FastDiagonalisation.
 namespace iganet {
 
-/// Adds what a block makes of a residual to `result`, which may still be undefined.
+/// Adds the inverse of a block times a residual to `result`, which may still be undefined.
 using BlockInverse = std::function<void(const at::Tensor& residual, at::Tensor& result)>;
 
-/// Fits a block to the Linearisation::means of some cases. Unless `definite`, eigenvalues keep away
-/// from zero.
+/// Fits a block to the Linearisation::means of some cases. Unless `definite`, eigenvalues are
+/// bounded away from zero.
 using Block = std::function<BlockInverse(const at::Tensor& means, bool definite)>;
 
 /// What blocks are made from.
@@ -34,16 +34,16 @@ inline Symbol component_of(Symbol spline) {
     return spline;
 }
 
-/// One component of a steady problem: a division of each mode.
+/// One component of a steady problem: diagonal in the modes.
 Block steady_block(const BlockSource& source, const Symbol& component);
 
 /// Components with the same modes in space. For each mode, one band matrix couples them at all
 /// times.
 Block evolving_block(const BlockSource& source, const std::vector<Symbol>& components);
 
-/// The Schur complement, taken as the pressure's mass times its Laplacian over the velocity's own
-/// terms. That is the mass matrix over the viscosity for Stokes flow, and Cahouet and Chabard's sum
-/// with inertia.
+/// The pressure Schur complement, approximated mode by mode as S = M L / A, with the pressure's
+/// mass M and Laplacian L and the velocity's diagonal block A. That is M / viscosity for Stokes
+/// flow, and the Cahouet-Chabard preconditioner with inertia.
 Block pressure_block(const BlockSource& source, const Symbol& pressure);
 
 } // namespace iganet

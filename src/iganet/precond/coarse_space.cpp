@@ -6,7 +6,7 @@
 namespace iganet {
 namespace {
 
-/// The most long waves along an axis with which the dense products stay cheap.
+/// The most low-frequency modes along an axis with which the dense products stay cheap.
 int affordable_waves(const PatchBases& bases) {
     const auto size_with = [&](int most) {
         double size = 0;
@@ -14,9 +14,9 @@ int affordable_waves(const PatchBases& bases) {
             double all = 1;
             double inner = 1;
             for (const AxisBasis& basis : patch) {
-                const int waves = std::min({most, basis.long_waves(), basis.size()});
-                all *= waves + 1;
-                inner *= waves;
+                const int low_modes = std::min({most, basis.long_waves(), basis.size()});
+                all *= low_modes + 1;
+                inner *= low_modes;
             }
             size += all - inner;
         }
@@ -50,7 +50,7 @@ CoarseSpace::CoarseSpace(const PatchBases& bases, const std::vector<SampledTerm>
             masses[term.region.patch] += std::abs(term.mean);
         }
     }
-    // With the problem's own mass, the modes serve for any step in time.
+    // With the problem's own mass, the modes serve for any time step.
     const auto [least, most] = std::ranges::minmax(masses);
     const at::Tensor mass = at::zeros_like(energy);
     for (int patch = 0; patch < bases.patches(); ++patch) {

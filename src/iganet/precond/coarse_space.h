@@ -4,11 +4,11 @@
 
 namespace iganet {
 
-/// The smoothest functions of joined patches, which carry a correction across all of them at once.
+/// The coarse space of a multipatch domain: its smoothest functions, for a global correction.
 class CoarseSpace {
 public:
-    /// A `complete` one has all functions. Its modes are the eigenfunctions of the sum of `pieces`.
-    /// `frames` must outlive it.
+    /// A `complete` one has all functions. Its modes are the generalised eigenfunctions of the sum
+    /// of `terms`. `bases` must outlive it.
     CoarseSpace(const PatchBases& bases, const std::vector<SampledTerm>& terms, bool complete);
 
     [[nodiscard]] std::int64_t size() const { return size_; }
@@ -16,7 +16,7 @@ public:
     [[nodiscard]] const std::vector<SparseMatrix::Entry>& shares() const { return shares_; }
     /// [coarse function, mode], the lowest first.
     [[nodiscard]] const at::Tensor& modes() const { return modes_; }
-    /// [mode]: the diagonal of a piece whose mean is 1.
+    /// [mode]: the diagonal of a separable term whose mean is 1.
     [[nodiscard]] at::Tensor spectrum(const Operator::SeparableTerm& term) const;
 
 private:

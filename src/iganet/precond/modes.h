@@ -5,18 +5,19 @@
 
 namespace iganet {
 
-/// Functions in space, for one component, in which the Jacobian is nearly diagonal. Each mode is
-/// a sum of parts that do not interact; on a lone patch it is one part.
+/// Approximate eigenfunctions in space, for one component: the Jacobian is nearly diagonal in them.
+/// Each mode is a sum of parts, tensor products whose coupling is neglected; on a single patch it
+/// is one part.
 class Modes {
 public:
-    /// Both take the means [row, piece] to eigenvalues [row, part].
+    /// Both take the means [row, term] to eigenvalues [row, part].
     struct Spectra {
         LinearMap values;
-        LinearMap bounds; ///< with the absolute value of each piece's share
+        LinearMap bounds; ///< with the absolute value of each term's contribution
     };
 
     /// Columns are the functions of one of Space::layers(), or modes. A steady problem needs only
-    /// `solve`, and one in time only the two before it.
+    /// `solve`, and a transient one only the two before it.
     struct Transform {
         std::int64_t size = 0;
         LinearMap to_modes;       ///< from a residual, into a new tensor
@@ -30,7 +31,7 @@ public:
     Modes& operator=(const Modes&) = delete;
     virtual ~Modes() = default;
 
-    /// Of `pieces`, whose means stand at their `index` among `total` columns.
+    /// Of `terms`, whose means stand at their `index` among `total` columns.
     [[nodiscard]] virtual Spectra spectra(const std::vector<SampledTerm>& terms,
                                           int total) const = 0;
     /// `energies` [part] are the eigenvalues of a typical case.
@@ -38,13 +39,14 @@ public:
                                               Precision precision) const = 0;
 };
 
-/// The products of the eigenfunctions along the axes of a lone patch. An ODE has one mode. Here and
-/// below, `component` is a symbol of kind `spline`, and the modes follow `pieces`.
+/// Fast diagonalisation on a single patch: the modes are the columns of the Kronecker product U_d x
+/// ... x U_1, where K_a U_a = M_a U_a Lambda_a along axis a. An ODE has one mode. Here and below,
+/// `component` is a symbol of kind `spline`, and K and M are fitted to `terms`.
 std::unique_ptr<Modes> product_modes(const Discretisation& discretisation, const Symbol& component,
                                      const std::vector<SampledTerm>& terms);
 
-/// For joined patches: such products inside each, their harmonic extensions from every face, edge
-/// and vertex, and a coarse space.
+/// For a multipatch domain: such products inside each patch, discrete harmonic extensions from
+/// every face, edge and vertex, and a coarse space.
 std::unique_ptr<Modes> multipatch_modes(const Discretisation& discretisation,
                                         const Symbol& component,
                                         const std::vector<SampledTerm>& terms);

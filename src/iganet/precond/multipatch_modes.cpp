@@ -4,7 +4,7 @@
 namespace iganet {
 namespace {
 
-/// A dense product on each patch, between vectors that hold all patches one after the other.
+/// A Kronecker product on each patch, between vectors that hold all patches one after the other.
 class PatchProducts {
 public:
     /// From functions to parts if `transposed`, else back.
@@ -39,13 +39,14 @@ private:
     std::vector<ContractionKernel> kernels_;
 };
 
-/// Waves lose their phase in modes that overlap, so in time a small problem gets exact ones.
+/// Modes that are not orthogonal give phase errors in wave propagation, so a small transient
+/// problem gets exact ones.
 bool takes_all_as_coarse(const Discretisation& discretisation, const PatchBases& bases, int field) {
     return discretisation.problem().geometry.time &&
            !discretisation.space().fields()[field].multiplier_of && bases.modes <= 1500;
 }
 
-/// Its parts are those of the frames, and then the coarse modes.
+/// Its parts are those of the PatchBases, and then the coarse modes.
 class MultipatchModes final : public Modes {
 public:
     MultipatchModes(Discretisation discretisation, const Symbol& component,
@@ -68,7 +69,7 @@ public:
                 add(local_spectrum(term), bases_.part_starts[term.region.patch], term.index);
             }
             const at::Tensor coarse = coarse_.spectrum(term);
-            // The constant of a pressure, which comes first, counts as a long wave.
+            // The constant of a pressure, which comes first, counts as a low-frequency mode.
             const auto axis = std::ranges::find(term.test.orders, 1) - term.test.orders.begin();
             if (is_pressure() && axis < count(bases_.bases.front()) && coarse.size(0) > 0) {
                 const int patch = term.region.patch;
@@ -107,11 +108,11 @@ public:
         }
 
         const Backend& backend = discretisation_.backend();
-        const at::Tensor turn = coarse_.modes().to(discretisation_.options());
+        const at::Tensor coarse_modes = coarse_.modes().to(discretisation_.options());
         const LinearMap to_modes = [=, products = PatchProducts(bases_, true, backend, precision),
                                     gather = compile(size, shares)](const at::Tensor& residual) {
             at::Tensor modes = gather(products(residual));
-            modes.slice(1, local).copy_(modes.slice(1, local).mm(turn));
+            modes.slice(1, local).copy_(modes.slice(1, local).mm(coarse_modes));
             return modes;
         };
         for (SparseMatrix::Entry& entry : shares) {
@@ -120,7 +121,7 @@ public:
         const LinearMap from_modes =
             [=, products = PatchProducts(bases_, false, backend, precision),
              spread = compile(bases_.parts(), shares)](const at::Tensor& modes) {
-                modes.slice(1, local).copy_(modes.slice(1, local).mm(turn.t()));
+                modes.slice(1, local).copy_(modes.slice(1, local).mm(coarse_modes.t()));
                 return products(spread(modes));
             };
         return {size, to_modes, from_modes,

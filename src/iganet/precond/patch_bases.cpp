@@ -5,8 +5,8 @@
 namespace iganet {
 namespace {
 
-/// One entry of a linear condition on the shares of a mode's parts. Condition 0 says that the mode
-/// is 1 where it belongs; the others, that it does not jump.
+/// One entry of a linear constraint on the coefficients of a mode's parts. Condition 0 says that
+/// the mode is 1 on its face, edge or vertex; the others, that it is continuous.
 struct Link {
     std::int64_t mode;
     std::int64_t part;
@@ -14,8 +14,8 @@ struct Link {
     double factor;
 };
 
-/// Solves S x = the last unit vector, for a positive semi-definite S whose other rows may repeat
-/// each other. It overwrites S.
+/// Solves S x = the last unit vector up to a factor, for a positive semi-definite S whose other
+/// rows may be linearly dependent. It overwrites S.
 std::vector<double> solve_for_last(std::vector<double>& matrix, int size) {
     const auto entry = [&](int row, int column) -> double& { return matrix[row * size + column]; };
     std::vector<double> original(size);
@@ -42,8 +42,8 @@ std::vector<double> solve_for_last(std::vector<double>& matrix, int size) {
     return x;
 }
 
-/// Minimises the sum of energy times share squared, by multipliers. `links` are those of one mode,
-/// sorted by part.
+/// Minimises sum_p energies[p] shares[p]^2 under the constraints, by Lagrange multipliers. `links`
+/// are those of one mode, sorted by part.
 void share_out_mode(std::span<const Link> links, std::span<const double> energies,
                     std::vector<double>& shares) {
     std::vector<std::int64_t> conditions;
@@ -59,7 +59,7 @@ void share_out_mode(std::span<const Link> links, std::span<const double> energie
         return std::ranges::lower_bound(conditions, link.condition, std::greater()) -
                conditions.begin();
     };
-    const auto softness = [&](const Link& link) {
+    const auto inverse_energy = [&](const Link& link) {
         return 1 / std::fmax(energies[link.part] / largest, 1e-8);
     };
     std::vector<double> matrix(size * size);
@@ -67,12 +67,12 @@ void share_out_mode(std::span<const Link> links, std::span<const double> energie
         first = links[i].part == links[first].part ? first : i;
         for (std::size_t j = first; j < links.size() && links[j].part == links[i].part; ++j) {
             matrix[row_of(links[i]) * size + row_of(links[j])] +=
-                links[i].factor * links[j].factor * softness(links[i]);
+                links[i].factor * links[j].factor * inverse_energy(links[i]);
         }
     }
     const std::vector<double> multipliers = solve_for_last(matrix, size);
     for (const Link& link : links) {
-        shares[link.part] += link.factor * multipliers[row_of(link)] * softness(link);
+        shares[link.part] += link.factor * multipliers[row_of(link)] * inverse_energy(link);
     }
 }
 

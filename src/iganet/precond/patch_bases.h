@@ -4,8 +4,8 @@
 
 namespace iganet {
 
-/// The products of the frames along the axes of each patch, for one component. Each product is a
-/// part, and those whose slots are joined make up one mode.
+/// The tensor products of the enriched axis bases of each patch, for one component. Each product is
+/// a part, and those whose slots are one shared DOF make up one mode.
 struct PatchBases {
     /// `component` is a symbol of kind `spline`.
     PatchBases(const Discretisation& discretisation, const Symbol& component,
@@ -16,8 +16,8 @@ struct PatchBases {
     /// The mode of a slot of a patch; -1 if it is prescribed.
     [[nodiscard]] std::int64_t mode_at(int patch, const std::array<int, max_axes>& slots) const;
 
-    /// [part]: its share in its mode. The modes are continuous and of mass 1, and have the least
-    /// energy for their values on the face, edge or vertex that they belong to.
+    /// [part]: its coefficient in its mode. The modes are continuous, of mass 1, and discrete
+    /// harmonic: of least energy for their values on the face, edge or vertex that they belong to.
     [[nodiscard]] std::vector<double> harmonic_shares(std::span<const double> energies) const;
 
     std::vector<Interface> interfaces;

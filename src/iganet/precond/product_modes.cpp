@@ -12,7 +12,7 @@ public:
           weights_(weights_of_patches(discretisation_.space(), field_, terms).front()) {
         const Space& space = discretisation_.space();
         for (int axis = 0; axis < count(weights_); ++axis) {
-            // Robin sides shape the modes too: a large coefficient acts like a constraint.
+            // Robin sides shape the modes too: a large coefficient acts like a Dirichlet condition.
             const at::Tensor stiffness = weights_[axis].stiffness();
             stiffness[0][0] += weights_[axis].robin_coefficients()[0];
             stiffness[-1][-1] += weights_[axis].robin_coefficients()[1];

@@ -7,10 +7,11 @@ namespace iganet {
 TimeBasis::TimeBasis(const Space& space, int field)
     : knots_(space.mesh(0).back()), rule_(space.quadrature({0}).back()),
       upwinding_(space.upwinding()[space.mesh(0).size() - 1]) {
-    for (const LinearConstraint& tie :
+    for (const LinearConstraint& constraint :
          space.linear_constraints(0, field, count(space.mesh(0)) - 1)) {
         extrapolation_ =
-            to_tensor(tie, {count(tie)}, at::kDouble).narrow(0, 1, degree() + 1) / -tie[0];
+            to_tensor(constraint, {count(constraint)}, at::kDouble).narrow(0, 1, degree() + 1) /
+            -constraint[0];
     }
 }
 

@@ -5,8 +5,9 @@
 
 namespace iganet {
 
-/// The Galerkin matrices along the axis of time, on the host. The first function is not tested, and
-/// not free either: its coefficient is an initial value, or tied to the next ones.
+/// The upwinded (Petrov-Galerkin) matrices along the axis of time, on the host. The first function
+/// is not tested, and not free either: its coefficient is an initial value, or extrapolated from
+/// the next ones.
 class TimeBasis {
 public:
     TimeBasis(const Space& space, int field);
@@ -17,8 +18,8 @@ public:
     /// [degree + 1]: the first coefficient from the next ones; undefined if it is prescribed.
     [[nodiscard]] const at::Tensor& extrapolation() const { return extrapolation_; }
 
-    /// [row, weight, column]: the integral of a test function, a function as a weight, and
-    /// derivative `order` of a trial function. The last two count from `degree` before the row.
+    /// [row i, weight l, column j]: the integral of (N_i + tau N_i') N_l N_j^(order), with tau from
+    /// Space::upwinding(). Both l and j count from `degree` before the row.
     [[nodiscard]] at::Tensor weighted_bands(int order) const;
     /// [row, column], with the weight 1.
     [[nodiscard]] at::Tensor matrix(int order) const;

@@ -7,10 +7,10 @@
 namespace iganet {
 namespace {
 
-/// Fronts are not worth finding where no memory would hold the factors.
+/// A breadth-first search is not worth doing where no memory would hold the factors.
 constexpr std::int64_t max_for_breadth_first = 500'000;
 
-/// Each function goes by its distance, which differs by at most `reach` between any two that meet.
+/// Groups the functions by distance, which differs by at most `reach` between any two that overlap.
 LevelStructure levels_by(const std::vector<int>& distances, int reach) {
     const int span = std::ranges::max(distances) + 1;
     // Narrow levels would be many, and each costs a few calls.
@@ -24,7 +24,7 @@ LevelStructure levels_by(const std::vector<int>& distances, int reach) {
     return levels;
 }
 
-/// [function]: the first and the last end of an element that it lives on.
+/// [function]: the first and the last breakpoint of its support.
 std::vector<std::pair<int, int>> supports_of(const KnotVector& axis) {
     const std::vector<double> ends = axis.breakpoints();
     const auto number = [&](int knot) {
@@ -53,7 +53,7 @@ LevelStructure levels_along(const Space& space, int axis) {
     return levels_by(levels, space.mesh(0)[axis].degree());
 }
 
-/// The corners of all elements in space; those of one element are neighbours.
+/// The vertices of the mesh in space; those of one element are adjacent.
 class VertexGraph {
 public:
     VertexGraph(const Problem& problem, const Space& space) {
@@ -103,7 +103,7 @@ public:
         return found;
     }
 
-    /// The vertices by their distance from some. Pieces that those do not reach follow.
+    /// Breadth-first search from the vertices `next`. Components that it does not reach follow.
     [[nodiscard]] std::vector<std::vector<std::int64_t>>
     fronts(std::vector<std::int64_t> next) const {
         std::vector<std::vector<std::int64_t>> result;
@@ -135,7 +135,8 @@ private:
     std::vector<std::vector<std::int64_t>> neighbours_;
 };
 
-/// [vertex]: its distance from the far end of the domain, or from a side if that is narrower.
+/// [vertex]: its distance from the last level of a first search, as for a pseudo-peripheral root.
+/// That search starts at a vertex or at a side, whichever gives narrower levels.
 std::vector<int> narrowest_distances(const VertexGraph& graph, const Geometry& geometry) {
     LevelStructure best = graph.fronts(graph.fronts({0}).back());
     const std::vector<Side> sides = geometry.outer_sides();
@@ -154,7 +155,7 @@ std::vector<int> narrowest_distances(const VertexGraph& graph, const Geometry& g
     return distances;
 }
 
-/// Each function goes by the nearest vertex that it, or a copy of it, touches.
+/// A function has the least distance of any vertex in its support; a shared DOF, of all its copies.
 LevelStructure breadth_first_levels(const Problem& problem, const Space& space) {
     const VertexGraph graph(problem, space);
     const std::vector<int> distances = narrowest_distances(graph, problem.geometry);

@@ -11,7 +11,7 @@
 namespace iganet {
 namespace {
 
-/// A derivative is the same at two points.
+/// The constraint that derivative `order` is equal at two points.
 LinearConstraint same_at(const KnotVector& axis, double first, double second, int order) {
     const BandMatrix values = collocation_matrix(axis, {first, second}, order);
     LinearConstraint factors(axis.size());

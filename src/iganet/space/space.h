@@ -12,20 +12,19 @@ struct FunctionRange {
     bool operator==(const FunctionRange&) const = default;
 };
 
-/// Factors for the coefficients along an axis, whose sum must be zero.
+/// A linear (multi-point) constraint on the coefficients c along an axis: sum_i a[i] c[i] = 0.
 using LinearConstraint = std::vector<double>;
 
-/// The positions of coefficients that are one and the same. If they are prescribed, the first has
-/// the data.
+/// The positions of all copies of a shared degree of freedom (DOF). If it is prescribed, the first
+/// has the Dirichlet value.
 struct SharedDof {
     std::vector<std::int64_t> positions;
     bool prescribed = false;
 };
 
 /// The spline space of a problem, and the numbering of its coefficients. A solution is one vector
-/// of size(): field after field, patch after patch, component after component. The coefficients
-/// that constraints prescribe are part of it, and each patch has its own copy of those that it
-/// shares.
+/// of size(): field after field, patch after patch, component after component. The Dirichlet
+/// coefficients are part of it, and each patch has its own copy of those that it shares.
 class Space {
 public:
     /// Throws an InputError if the space would pass a limit.
@@ -33,7 +32,7 @@ public:
 
     [[nodiscard]] std::int64_t size() const { return size_; }
     [[nodiscard]] int patches() const { return count(meshes_); }
-    /// The distinct coefficients that no constraint prescribes.
+    /// The number of free DOFs; a shared one counts once.
     [[nodiscard]] std::int64_t unknowns() const;
     /// Of all fields together.
     [[nodiscard]] int components() const;
@@ -42,8 +41,8 @@ public:
         return blocks_[patch][field].basis;
     }
 
-    /// As Problem::meshes(). A field that a pressure restrains has one degree more in space, and
-    /// the same smoothness: the Taylor-Hood pair.
+    /// As Problem::meshes(). A field whose Lagrange multiplier is a pressure has one degree more in
+    /// space, and the same continuity: the Taylor-Hood pair.
     [[nodiscard]] const TensorBasis& mesh(int patch) const { return meshes_[patch]; }
     /// The same without time.
     [[nodiscard]] TensorBasis mesh_in_space(int patch) const;
@@ -58,27 +57,29 @@ public:
     [[nodiscard]] std::vector<std::int64_t> layers(int field, int component) const;
     /// [patch, axis]: the numbers of a field's functions in space.
     [[nodiscard]] std::vector<std::vector<int>> shapes_in_space(int field) const;
-    /// [position]: whether a constraint gives the coefficient, or one that it is joined to.
+    /// [position]: whether Dirichlet or initial data fix the coefficient, or a copy of it.
     [[nodiscard]] const std::vector<bool>& prescribed() const { return prescribed_; }
-    /// Across interfaces and along collapses. A lone patch that does not collapse has only ties.
+    /// Across interfaces and along collapsed sides. A single patch that does not collapse has only
+    /// linear_constraints().
     [[nodiscard]] const std::vector<SharedDof>& shared_dofs() const { return shared_dofs_; }
     /// The positions on a side, or `depth` layers behind it, its first axis fastest.
     [[nodiscard]] std::vector<std::int64_t> on_side(const Side& side, int field, int component,
                                                     int depth = 0) const;
-    /// [axis]: the functions whose products are free of constraints.
+    /// [axis]: the functions whose products are not prescribed.
     [[nodiscard]] const std::vector<FunctionRange>& free_ranges(int patch, int field,
                                                                 int component) const {
         return blocks_[patch][field].free[component];
     }
 
-    /// A periodic axis ties its ends together. Nothing is tested at the initial time, so a field
-    /// without initial data has its first two elements in time tied into one.
+    /// A periodic axis constrains its two ends to agree. Nothing is tested at the initial time, so
+    /// a field without initial data is one polynomial on its first two elements in time
+    /// (not-a-knot).
     [[nodiscard]] const std::vector<LinearConstraint>& linear_constraints(int patch, int field,
                                                                           int axis) const {
         return blocks_[patch][field].linear_constraints[axis];
     }
-    /// [axis]: the test functions are v + lean v'. Only in time is that not zero, where it damps
-    /// the waves that would run backwards.
+    /// [axis]: tau in the test functions v + tau v'. It is nonzero only in time, where this
+    /// upwinding (SUPG) damps the spurious oscillations that would travel backwards.
     [[nodiscard]] const Point& upwinding() const { return upwinding_; }
 
     /// The Gauss points of the weak form, with `extra` more in each element and direction.

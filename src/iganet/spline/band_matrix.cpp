@@ -66,7 +66,7 @@ BandMatrix test_matrix(const KnotVector& axis, const std::vector<double>& points
 }
 
 void interpolate(const KnotVector& axis, std::span<double> data, std::int64_t inner) {
-    // The matrix is totally positive, so elimination needs no pivots and stays inside the band.
+    // The matrix is totally positive, so elimination needs no pivoting and stays inside the band.
     BandMatrix lu = collocation_matrix(axis, axis.greville_points(), 0);
     const int n = axis.size();
     for (int row = 0; row < n; ++row) {

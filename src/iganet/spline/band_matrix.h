@@ -30,12 +30,12 @@ struct BandMatrix {
 /// [point, function]: derivative `order` of each basis function at increasing points.
 BandMatrix collocation_matrix(const KnotVector& axis, const std::vector<double>& points, int order);
 
-/// The same for the test functions v + `lean` v'.
+/// The same for the upwinded (SUPG) test functions v + `upwinding` v'.
 BandMatrix test_matrix(const KnotVector& axis, const std::vector<double>& points, int order,
                        double upwinding);
 
-/// Turns values at the Greville points into the coefficients of the spline through them, in place.
-/// `data` is [outer, axis.size(), inner].
+/// Interpolation at the Greville abscissae: turns values into coefficients, in place. `data` is
+/// [outer, axis.size(), inner].
 void interpolate(const KnotVector& axis, std::span<double> data, std::int64_t inner);
 
 } // namespace iganet

@@ -26,30 +26,31 @@ public:
     [[nodiscard]] std::vector<double> breakpoints() const;
     [[nodiscard]] int elements() const { return static_cast<int>(breakpoints().size()) - 1; }
     [[nodiscard]] int multiplicity(double knot) const;
-    /// That of the inner knot that repeats most; 0 for one element.
+    /// The largest multiplicity of an interior knot; 0 for one element.
     [[nodiscard]] int inner_multiplicity() const;
     [[nodiscard]] std::vector<double> greville_points() const;
 
-    /// The first of the degree + 1 functions that live at t. A knot belongs to the span on its
-    /// right, and high() to the span on its left.
+    /// The first of the degree + 1 functions that are nonzero at t. A knot belongs to the span on
+    /// its right, and high() to the span on its left.
     [[nodiscard]] int first_function(double t) const;
-    /// Writes derivative `order` of those functions at t into `values`; returns first_function(t).
+    /// Writes derivative `order` of those functions at t into `values` (Cox-de Boor); returns
+    /// first_function(t).
     int evaluate(double t, int order, std::span<double> values) const;
 
-    /// With further knots.
+    /// Knot insertion.
     [[nodiscard]] KnotVector inserted(const std::vector<double>& knots) const;
-    /// Of another degree, as smooth at each knot as this one or as that degree allows, and with
-    /// repeated end knots.
+    /// An open knot vector of another degree, with the same continuity at each knot as far as that
+    /// degree allows.
     [[nodiscard]] KnotVector with_degree(int degree) const;
-    /// Of one degree more, and as smooth at each knot.
+    /// Degree elevation by one, which keeps the continuity at each knot.
     [[nodiscard]] KnotVector elevated() const { return with_degree(degree_ + 1); }
     /// With every element split evenly, so that there are at least `elements`.
     [[nodiscard]] KnotVector subdivided(int elements) const;
 
     /// The same on another interval, which runs backwards if `flipped`.
     [[nodiscard]] KnotVector mapped(double from, double to, bool flipped = false) const;
-    /// With the knots of another of the same degree and interval, as often as either has them.
-    /// Where the two differ only by the digits of a file, its own stay.
+    /// The union with a knot vector of the same degree and interval, at the larger multiplicities.
+    /// Where two knots differ only by a file's rounding, this one's is kept.
     [[nodiscard]] KnotVector merged(const KnotVector& other) const;
 
     bool operator==(const KnotVector&) const = default;

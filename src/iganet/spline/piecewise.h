@@ -4,8 +4,9 @@
 
 namespace iganet {
 
-/// One derivative of a basis as polynomials on each element, with a table that finds the element
-/// of a point in constant time. It is the form in which kernels evaluate at scattered points.
+/// One derivative of a basis as piecewise polynomials (pp-form), with a table that finds the
+/// element of a point in constant time. It is the form in which kernels evaluate at scattered
+/// points.
 struct PiecewiseBasis {
     /// Polynomials come in groups of this many, the last one filled with zeros.
     static constexpr int group = 4;
@@ -22,7 +23,7 @@ struct PiecewiseBasis {
     std::vector<double> ends;       ///< [element + 1]
     std::vector<double> reciprocal; ///< [element]: of its length
     std::vector<int> first;         ///< [element]: its first function
-    /// [element, power, function]: in the distance from the element's middle, over its length.
+    /// [element, power, function]: Taylor coefficients in (t - element midpoint) / element length.
     std::vector<double> polynomials;
     /// For equal parts of the domain: an element that is not past the start of the part.
     std::vector<int> buckets;

@@ -10,11 +10,11 @@ struct Rule {
     std::vector<double> points;
     std::vector<double> weights;
 
-    /// Points to look at, not to integrate over: each has weight 1.
+    /// Sample points, not a quadrature rule: each has weight 1.
     static Rule at(std::vector<double> points);
 };
 
-/// The product of one rule an axis. Its points are numbered with the first axis fastest.
+/// The tensor product of one rule per axis. Its points are numbered with the first axis fastest.
 using Grid = std::vector<Rule>;
 
 std::vector<int> shape_of(const Grid& grid);
@@ -24,7 +24,7 @@ Point point_of(const Grid& grid, std::int64_t index);
 /// `points` Gauss-Legendre points in each element: exact up to degree 2 points - 1.
 Rule gauss_rule(const KnotVector& axis, int points);
 
-/// The ends of all elements, after each is split into `pieces`.
+/// The breakpoints after each element is split into `pieces`.
 Rule element_samples(const KnotVector& axis, int pieces);
 
 Grid greville_grid(const TensorBasis& basis);

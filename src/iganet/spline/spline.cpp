@@ -9,7 +9,7 @@
 namespace iganet {
 namespace {
 
-/// The basis functions of one axis that live at a point.
+/// The basis functions of one axis that are nonzero at a point.
 struct Window {
     std::array<double, limits::degree + 1> values;
     int size;

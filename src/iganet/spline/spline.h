@@ -27,13 +27,13 @@ public:
     [[nodiscard]] double operator()(int component, const Point& at,
                                     const Orders& orders = {}) const;
 
-    /// The same function with further knots along an axis.
+    /// Knot insertion along an axis; the function is unchanged.
     [[nodiscard]] Spline with_knots(int axis, const std::vector<double>& knots) const;
-    /// The same function with the degree along an axis raised by `steps`.
+    /// Degree elevation by `steps` along an axis; the function is unchanged.
     [[nodiscard]] Spline elevated(int axis, int steps) const;
 
 private:
-    /// `finer` must span all that the present axis does.
+    /// The space of `finer` must contain that of the present axis.
     [[nodiscard]] Spline refined(int axis, const KnotVector& finer) const;
 
     TensorBasis basis_;

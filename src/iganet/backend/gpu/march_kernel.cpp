@@ -10,7 +10,7 @@ namespace iganet {
 namespace {
 
 constexpr int gather_threads = 256;
-/// A chunk starts by filling its windows and ends by emptying its sums, which shorter ones feel.
+/// A chunk starts by filling its windows and ends by emptying its sums, an overhead for short ones.
 constexpr int fewest_rows = 24;
 /// With this many, the last wave of blocks leaves little of the device idle.
 constexpr int blocks_per_processor = 48;

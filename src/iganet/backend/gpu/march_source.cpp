@@ -53,8 +53,8 @@ private:
         code_ += fmt::format(text, std::forward<Values>(values)...) + "\n";
     }
 
-    /// A short formula is bound by memory, and needs several rows' loads under way. With three axes
-    /// few threads fit a processor, so each needs work to do while it waits.
+    /// A short formula is memory-bound, and needs several rows' loads in flight. With three axes
+    /// occupancy is low, so each thread needs independent work to hide latency.
     [[nodiscard]] int rows_at_once() const {
         const int length = count(program_.instructions);
         if (layout_->splines.empty()) {
@@ -97,7 +97,7 @@ private:
         }
     }
 
-    /// Takes into the windows the functions that begin to live on this row.
+    /// Takes into the windows the functions whose support begins on this row.
     void advance_windows(const Group& group) {
         const MarchLayout::Band& band = group.bands.back();
         const std::vector<int>& shape = plan_->evaluation.roots[group.roots.front()].shape;

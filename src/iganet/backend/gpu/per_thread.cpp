@@ -8,7 +8,7 @@
 namespace iganet {
 namespace {
 
-/// Band systems are few, so small blocks reach more processors.
+/// Band systems are few, so small blocks reach more multiprocessors.
 constexpr int band_threads = 64;
 constexpr int recurrence_threads = 128;
 constexpr int sparse_threads = 256;

@@ -117,7 +117,7 @@ public:
 
     at::Tensor operator()(const at::Tensor& coefficients, const at::Tensor& given) {
         const bool batched = coefficients.dim() == 2;
-        // A point is read with one instruction, so it must be aligned as a whole.
+        // A point is read with one vector load, so it must be aligned as a whole.
         const bool aligned =
             given.storage_offset() % axes_ == 0 && (!batched || given.stride(0) % axes_ == 0);
         const at::Tensor points = aligned ? given : given.clone(at::MemoryFormat::Contiguous);

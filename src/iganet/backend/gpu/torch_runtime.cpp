@@ -21,7 +21,7 @@ void use_device(int index) {
     runtime.setDevice(device);
     // The first allocation makes the context that loading a kernel needs.
     at::zeros({1}, device).cpu();
-    // The default stream cannot be recorded.
+    // The default stream does not allow graph capture.
     if (runtime.getStream(device) == runtime.getDefaultStream(device)) {
         runtime.exchangeStream(runtime.getStreamFromGlobalPool(device));
     }
@@ -36,7 +36,7 @@ void* current_stream() {
 }
 
 std::function<void()> recorded(std::function<void()> work) {
-    // The first call runs as it is, since libraries set themselves up in it.
+    // The first call is a warm-up without capture, since libraries set themselves up in it.
     return [work = std::move(work), graph = std::make_shared<at::cuda::CUDAGraph>(),
             calls = 0]() mutable {
         if (calls == 0) {

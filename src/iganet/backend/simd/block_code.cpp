@@ -12,7 +12,7 @@ using Fused = cpu::Instruction::Fused;
 /// What is known of one node of the graph.
 struct Slot {
     bool uniform = false;
-    bool absorbed = false; ///< a product that its only user computes itself
+    bool absorbed = false; ///< a product that is fused into its only user
     int uses = 0;
     int offset = -1;
 };

@@ -8,8 +8,8 @@
 
 namespace iganet {
 
-/// Calls work(first, last) on pieces of [0, size) of at least `grain`. A thread takes the next
-/// piece when it is free, so one that shares its core holds up no other.
+/// Dynamic scheduling: calls work(first, last) on chunks of [0, size) of at least `grain`. A thread
+/// takes the next chunk when it is free, so one that shares its core holds up no other.
 template <class Work>
 void dynamic_parallel_for(std::int64_t size, std::int64_t grain, const Work& work) {
     const std::int64_t threads = at::get_num_threads();

@@ -9,7 +9,7 @@
 namespace iganet {
 namespace {
 
-// Some twenty registers of a block should fit the first cache, and a tile's arrays the second.
+// Some twenty registers of a block should fit the L1 cache, and a tile's arrays the L2 cache.
 constexpr int block_bytes = 2048;
 constexpr int line_bytes = 512;
 
