@@ -10,6 +10,7 @@ foreach(name IN ITEMS train infer solve bench)
   target_link_libraries(iganet-${name} PRIVATE iganet_program)
   target_precompile_headers(iganet-${name} REUSE_FROM iganet_program)
 endforeach()
+target_link_libraries(iganet-infer PRIVATE iganet_study)
 # A parent project may want so plain a name for itself.
 if(PROJECT_IS_TOP_LEVEL OR IGANET_TESTS)
   add_custom_target(programs DEPENDS iganet-train iganet-infer iganet-solve iganet-bench)

@@ -1,4 +1,5 @@
 #include "iganet/base/error.h"
+#include "iganet/query/answer.h"
 #include "iganet/study/study.h"
 #include "program.h"
 

@@ -14,6 +14,7 @@
 #include "iganet/backend/out_of_memory.h"
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
+#include "iganet/base/option_names.h"
 #include "iganet/base/resources.h"
 #include "iganet/base/text.h"
 #include "interruptions.h"
@@ -35,6 +36,18 @@ public:
         return std::make_unique<LevelPrefix>();
     }
 };
+
+/// Messages name these in place of the library's settings.
+constexpr OptionNames flags{.device = "--device",
+                            .plain_kernels = "--backend aten",
+                            .folder = "--output",
+                            .geometry = "--geometry",
+                            .grid = "--grid",
+                            .points = "--points",
+                            .galerkin = "--method galerkin",
+                            .to_resume = "add --resume",
+                            .before_override = "--set ",
+                            .before_parameter = "--param "};
 
 void start_log(spdlog::level::level_enum level) {
     spdlog::set_default_logger(spdlog::stderr_logger_mt("iganet"));
@@ -82,6 +95,7 @@ int report(const char* message, int status) {
 
 CommandLine::CommandLine(const std::string& name, const std::string& description)
     : app_(description, name) {
+    option_names() = flags;
     const char* group = "All programs";
     app_.set_version_flag("--version", name + " " IGANET_VERSION)->group(group);
     app_.add_option("--device", device_, "auto, cpu, cuda[:N], hip[:N] or xpu[:N]")->group(group);
@@ -93,6 +107,9 @@ CommandLine::CommandLine(const std::string& name, const std::string& description
         ->check(CLI::Range(1, 4096))
         ->group(group);
     app_.add_flag("--quiet", quiet_, "Print only results, warnings and errors")->group(group);
+    app_.add_flag("--verbose", verbose_, "Also log the method of each solve, and why it ended")
+        ->excludes("--quiet")
+        ->group(group);
 }
 
 void CommandLine::add_query_options(CaseRequest& cases, Query& query,
@@ -198,8 +215,9 @@ int CommandLine::run(int argc, char** argv, const std::function<int()>& work) {
         }
         throw InputError(fmt::format("{}; see --help", error.what()));
     }
-    start_log(ranks_.is_first() ? (quiet_ ? spdlog::level::warn : spdlog::level::info)
-                                : spdlog::level::off);
+    const auto level =
+        quiet_ ? spdlog::level::warn : (verbose_ ? spdlog::level::debug : spdlog::level::info);
+    start_log(ranks_.is_first() ? level : spdlog::level::off);
     keep_freed_memory();
     share_node(ranks_);
     use_threads(threads_);

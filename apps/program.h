@@ -6,6 +6,7 @@
 
 #include <CLI/App.hpp>
 
+#include "iganet/base/ranks.h"
 #include "iganet/query/cases.h"
 #include "iganet/query/query.h"
 
@@ -39,6 +40,7 @@ private:
     std::string backend_ = "auto";
     int threads_ = 0;
     bool quiet_ = false;
+    bool verbose_ = false;
 };
 
 /// The files that a faulty case comes from, for its message.

@@ -2,6 +2,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/config/shape_files.h"
+#include "iganet/query/answer.h"
 #include "iganet/query/integration.h"
 #include "program.h"
 
@@ -33,9 +34,9 @@ int solve(int argc, char** argv) {
         ->group("ODEs");
     return command.run(argc, argv, [&] {
         const auto backend = command.backend();
-        const ConfigText text = load_config_text(file, overrides, cases.geometry);
+        const ConfigSource source = load_config_source(file, overrides, cases.geometry);
         const Problem problem = at_place(file.string(), [&] {
-            Config config = read_config(text);
+            Config config = read_config(source);
             skip_folded_shapes(config, backend);
             return config.problem;
         });

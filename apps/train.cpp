@@ -161,15 +161,15 @@ int train(int argc, char** argv) {
             overrides.push_back("training.seed=" + *seed);
         }
         const auto backend = command.backend();
-        const ConfigText text = load_config_text(file, overrides, geometry);
+        const ConfigSource source = load_config_source(file, overrides, geometry);
         request.origin =
             file.empty() ? geometry.front() + (geometry.size() > 1 ? ", ..." : "") : file.string();
-        const std::optional<ConfigText> alone = check ? as_geometry_alone(text) : std::nullopt;
+        const std::optional<ConfigSource> alone = check ? as_geometry_alone(source) : std::nullopt;
         at_place(request.origin, [&] {
             // First, since it is what a user needs in order to mend the rest.
-            fmt::print("{}", check ? describe_geometry(text) : "");
+            fmt::print("{}", check ? describe_geometry(source) : "");
             std::fflush(stdout);
-            request.config = read_config(alone.value_or(text), Constants::folded);
+            request.config = read_config(alone.value_or(source), Constants::folded);
             skip_folded_shapes(request.config, backend);
             if (alone) {
                 CaseChecker(Discretisation(request.config.problem, backend)).check_family();

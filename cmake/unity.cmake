@@ -5,7 +5,7 @@
 # The native back ends stay apart, so that their loops are optimised as in an ordinary build.
 set(kept_apart "/backend/(simd|gpu)/")
 
-foreach(target IN ITEMS iganet_core iganet_engine iganet-bench)
+foreach(target IN ITEMS iganet_core iganet_engine iganet_study iganet-bench)
   set_target_properties(${target} PROPERTIES
     UNITY_BUILD ON UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
   # g++ would take each included source for a header, where private types are a mistake.

@@ -9,7 +9,7 @@ layer_sources(core_sources base formula spline geometry physics space plot)
 add_library(iganet_core STATIC ${core_sources})
 target_include_directories(iganet_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(iganet_core PUBLIC cxx_std_20)
-target_link_libraries(iganet_core PUBLIC fmt::fmt PRIVATE pugixml::pugixml iganet_warnings)
+target_link_libraries(iganet_core PUBLIC fmt::fmt PRIVATE Iconv::Iconv pugixml::pugixml iganet_warnings)
 target_link_libraries(iganet_core PRIVATE Threads::Threads)
 if(IGANET_MPI AND MPI_CXX_FOUND)
   target_link_libraries(iganet_core PRIVATE MPI::MPI_CXX)
@@ -22,7 +22,7 @@ if(IGANET_CAIRO AND CAIRO_INCLUDE_DIR AND CAIRO_LIBRARY)
 endif()
 
 layer_sources(tensor_sources backend operator check linear precond ode solve model train
-  config io results query study report run)
+  config io results query report run)
 if(NOT IGANET_GPU_PLATFORM)
   list(REMOVE_ITEM tensor_sources ${IGANET_GPU_ONLY_SOURCES})
 endif()
@@ -38,3 +38,18 @@ target_compile_definitions(iganet_engine PUBLIC
 # Loading the standard library first gives all of it from one place.
 target_link_options(iganet_engine INTERFACE "LINKER:--push-state,--no-as-needed,-lstdc++,--pop-state")
 target_precompile_headers(iganet_engine PRIVATE iganet/backend/tensor.h <fmt/format.h>)
+
+# Only iganet-infer searches, so the library needs no Eigen.
+set(study_sources iganet/study/unavailable.cpp)
+if(IGANET_WITH_EIGEN)
+  layer_sources(study_sources study)
+  list(FILTER study_sources EXCLUDE REGEX "/unavailable\\.cpp$")
+endif()
+add_library(iganet_study STATIC ${study_sources})
+target_link_libraries(iganet_study PUBLIC iganet_engine PRIVATE iganet_warnings)
+if(IGANET_WITH_EIGEN)
+  target_link_libraries(iganet_study PRIVATE Eigen3::Eigen)
+  # Its threads would compete with LibTorch's, and its matrices are small.
+  target_compile_definitions(iganet_study PRIVATE EIGEN_DONT_PARALLELIZE)
+endif()
+target_precompile_headers(iganet_study REUSE_FROM iganet_engine)

@@ -29,7 +29,7 @@ Problem ring(int dimensions, int degree, int elements) {
     const Json config = {{"geometry", geometry},
                          {"space", {{"degree", degree}, {"elements", elements}}},
                          {"pde", {{"type", "poisson"}}}};
-    return read_config({config.dump()}).problem;
+    return read_config(parse_config(config.dump())).problem;
 }
 
 /// The matrices of all cases as one in CSR form. Functions 2 degree + 1 apart never meet, so one

@@ -21,7 +21,7 @@ void ode(Bench& bench) {
     const std::int64_t cases =
         bench.options().samples.value_or(bench.on_cpu() ? 20'000 : 1'000'000);
     bench.require_memory(400.0 * static_cast<double>(cases));
-    const Problem problem = read_config({duffing}).problem;
+    const Problem problem = read_config(parse_config(duffing)).problem;
     const std::vector<Expr> rates = explicit_rates(problem).value_or(std::vector<Expr>());
     const at::Tensor parameters =
         to_tensor(draw_cases(problem.parameters, Draws(0, Purpose::sample), 0, cases),

@@ -1,7 +1,7 @@
 #include "bench/bench.h"
 #include "iganet/base/stopwatch.h"
 #include "iganet/check/case_checker.h"
-#include "iganet/solve/solver.h"
+#include "iganet/solve/strategy.h"
 
 namespace iganet::bench {
 
@@ -14,8 +14,9 @@ void solve(Bench& bench) {
             : screening_cases(problem.parameters, 1);
     const Discretisation discretisation(problem, bench.backend());
     bench.require_memory(discretisation.bytes_per_case() * static_cast<double>(cases.cases));
-    const Solver solver(discretisation, cases,
-                        CaseChecker(discretisation).check(cases).may_be_indefinite);
+    const Solver solver = make_solver(
+        make_system(discretisation, CaseChecker(discretisation).check(cases).may_be_indefinite),
+        cases);
     const Batch batch = discretisation.batch(cases);
     const auto work = [&] { return solver.solve(batch, solver.initial_guess(batch), 1e-8); };
     const SolveResult answers = work();

@@ -40,7 +40,7 @@ def test_the_programs_and_the_module_run_from_the_prefix(prefix, tmp_path):
     call(prefix / "bin/iganet-train", "--config", config, *changes, cwd=tmp_path)
     table = call(prefix / "bin/iganet-infer", "runs/poisson", "--quiet", cwd=tmp_path).stdout
     row = dict(zip(*map(str.split, table.splitlines()), strict=True))
-    assert float(row["error_estimate"]) < 0.1
+    assert float(row["error_estimate"]) < 0.04
     assert "properties" in json.loads((prefix / "share/iganet/iganet.schema.json").read_text())
 
     for file in prefix.rglob("*"):
@@ -75,7 +75,7 @@ def test_another_project_finds_the_library(prefix, tmp_path):
     assert done.stdout.startswith("trained for")
     heat = re.search(r"quantities/heat +network (.*) solver (.*)", done.stdout)
     predicted, solved = ([float(word) for word in part.split()] for part in heat.groups())
-    assert predicted == pytest.approx(solved, rel=0.15)
+    assert predicted == pytest.approx(solved, rel=0.02)
     assert solved[0] > 1.2 * solved[1]  # A wider hole cools the hot spot.
 
 

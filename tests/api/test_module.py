@@ -82,26 +82,28 @@ def test_a_trained_model_is_near_the_closed_form_and_knows_how_near(run, model):
     error = np.linalg.norm(results["grid/u"][..., 0] - exact, axis=1) / np.linalg.norm(
         exact, axis=1
     )
-    assert 0 < error.max() < 0.02
-    np.testing.assert_allclose(results["error_estimate"], error, rtol=0.1)
+    assert 0 < error.max() < 0.009
+    np.testing.assert_allclose(results["error_estimate"], error, rtol=0.01)
 
     bare = model.predict({"L": length, "q": load}, estimate=False)
     assert "error_estimate" not in bare
     np.testing.assert_array_equal(bare["quantities/peak"], results["quantities/peak"])
     fine = model.predict({"L": length, "q": load}, tolerance=1e-10, estimate=False)
-    np.testing.assert_allclose(fine["quantities/peak"], peak(length, load), rtol=1e-8)
+    np.testing.assert_allclose(fine["quantities/peak"], peak(length, load), rtol=1e-10)
 
 
 def test_arrays_of_any_type_and_layout_broadcast(model):
     length = np.linspace(1, 2, 9, dtype=">f4")[::-4, None]
     load = np.asfortranarray([[1, 2, 3, 4]] * 3, dtype=np.int8)
     results = model.predict({"L": length, "q": load}, tolerance=1e-10, points=[0.5, 1.75])
-    np.testing.assert_allclose(results["quantities/peak"], peak(length, load), rtol=1e-7)
+    np.testing.assert_allclose(results["quantities/peak"], peak(length, load), rtol=1e-10)
     assert results["points/x"].shape == (2, 1)
     assert results["points/u"].shape == (3, 4, 2, 1)
     assert results["points/inside"].dtype == bool
     np.testing.assert_array_equal(results["points/inside"][:, 0, 1], [True, False, False])
-    np.testing.assert_allclose(results["points/u"][..., 0, 0], load * (length - 0.5) / 8, rtol=1e-7)
+    np.testing.assert_allclose(
+        results["points/u"][..., 0, 0], load * (length - 0.5) / 8, rtol=1e-10
+    )
 
     table = np.array([(1.5, 2), (1.25, 3)], dtype=[("L", "f8"), ("q", "i4")])
     np.testing.assert_array_equal(model.predict(table)["parameters/q"], [2, 3])
@@ -158,12 +160,12 @@ def test_odes_take_explicit_steps_unless_they_are_told_otherwise():
     results = solver.solve({"rate": rate, "T": end}, grid=5)
     np.testing.assert_allclose(results["grid/t"], np.linspace(0, end, 5).T)
     exact = np.exp(-rate[:, None] * results["grid/t"])
-    np.testing.assert_allclose(results["grid/c"][..., 0], exact, rtol=1e-8)
+    np.testing.assert_allclose(results["grid/c"][..., 0], exact, rtol=1e-10)
     for span in (2, 3):
         at_one = solver.solve({"rate": rate, "T": span}, points=[1])["points/c"]
-        np.testing.assert_allclose(at_one.ravel(), np.exp(-rate), rtol=1e-8)
+        np.testing.assert_allclose(at_one.ravel(), np.exp(-rate), rtol=1e-10)
     implicit = solver.solve({"rate": rate, "T": end}, galerkin=True)["final/c"]
-    np.testing.assert_allclose(implicit.ravel(), np.exp(-rate * end), rtol=1e-3)
+    np.testing.assert_allclose(implicit.ravel(), np.exp(-rate * end), rtol=2e-9)
     assert not np.array_equal(implicit, results["final/c"])
 
 
@@ -191,7 +193,7 @@ def test_a_model_of_shapes_answers_for_other_files(tmp_path):
     assert list(results["shapes/files"][results["shapes/index"]]) == list(map(str, files))
     for file, value in zip(files, results["quantities/torsion_constant"], strict=True):
         alone = ig.solve(config, overrides=small | {"geometry": {"file": file}}, threads=1)
-        assert alone["quantities/torsion_constant"] == pytest.approx([value], rel=1e-7)
+        assert alone["quantities/torsion_constant"] == pytest.approx([value], rel=2e-9)
 
 
 @pytest.mark.parametrize(
@@ -232,6 +234,20 @@ def test_bad_configs_files_and_devices_are_named(run, model, tmp_path):
         ig.train(ROD, run.folder / "summary.json" / "below", steps=1)
 
 
+def test_messages_name_arguments_and_leave_the_users_text_alone(model, tmp_path):
+    with pytest.raises(ig.InputError, match=r"^\S*/my--output --steps/checkpoint.h5: cannot read"):
+        ig.Model(tmp_path / "my--output --steps" / "checkpoint.h5")
+    for call, message in [
+        (lambda: ig.solve(ROD, overrides={"boundary.7": 1}), "override boundary.7=1: the list"),
+        (lambda: ig.solve(LOADED, {"f": "sin("}), "^f=sin"),
+        (lambda: ig.solve(DECAY, {"T": [1, 2]}, points=[0.5]), "use grid, or the option galerkin"),
+        (lambda: model.predict({"L": "1 q=2"}), "a value of its own"),
+    ]:
+        with pytest.raises(ig.InputError, match=message) as caught:
+            call()
+        assert "--" not in str(caught.value)
+
+
 def test_warnings_and_misses_come_with_their_results(model, capfd):
     with pytest.warns(UserWarning, match=r"k = 5 is outside its range"):
         results = model.predict({"k": 5}, tolerance=1e-10)
@@ -241,7 +257,8 @@ def test_warnings_and_misses_come_with_their_results(model, capfd):
     assert caught.value.results["quantities/peak"][2] == pytest.approx(peak(1.7, 2))
     assert capfd.readouterr() == ("", "")
     ig.solve(ROD, verbose=True)
-    assert "middle of the range" in capfd.readouterr().err
+    log = capfd.readouterr().err
+    assert "middle of the range" in log and "1 converged" in log
 
 
 def test_other_threads_go_on_during_training(tmp_path):
@@ -335,7 +352,7 @@ def test_the_scipy_lines_of_the_manual_evaluate_a_results_file(iganet, tmp_path,
     exec(next(code for code in code_of("files.md") if "NdBSpline" in code), names)  # noqa: S102
     places = np.random.default_rng(2).uniform(size=(20, 2))
     exact = (2 * places[:, 0]) ** 2 + 3 * places[:, 1]
-    np.testing.assert_allclose(names["spline"](places), exact, atol=1e-8)
+    np.testing.assert_allclose(names["spline"](places), exact, atol=1e-10)
 
 
 def test_the_manual_of_the_module_runs(tmp_path, monkeypatch):

@@ -11,8 +11,8 @@ TEST_CASE("programs: a run writes its files, and the command that it suggests wo
     Shell shell;
     REQUIRE(shell.run("iganet-train --config rod.json --output 'my run' --steps 300") == 0);
     CHECK_THAT(shell.printed, ContainsSubstring("unseen cases") && !ContainsSubstring("\r"));
-    CHECK(shell.summary("my run")["steps"] == 300);
-    CHECK(shell.summary("my run")["validation_mean_error"] < 3e-3);
+    CHECK(shell.figure("my run", "steps") == 300);
+    CHECK(shell.figure("my run", "validation_mean_error") < 2e-3);
     CHECK(load_checkpoint(shell.path() / "my run/checkpoint.h5").step == 300);
     CHECK_THAT(read_text(shell.path() / "my run/metrics.csv"),
                ContainsSubstring("step,seconds,loss,") && ContainsSubstring("\n300,"));
@@ -28,7 +28,7 @@ TEST_CASE("programs: a run writes its files, and the command that it suggests wo
                 "iganet-infer 'my run' --param L={} --param q={} --grid 65 --output a.h5",
                 value("parameters/L"), value("parameters/q"))) == 0);
     CHECK(mismatch(shell.dataset("a.h5", "grid/u")[0],
-                   shell.dataset("my run/solution.h5", "grid/u")[2]) < 1e-5);
+                   shell.dataset("my run/solution.h5", "grid/u")[2]) < 3e-6);
 }
 
 TEST_CASE("programs: inference estimates its error and iterates to the closed form") {
@@ -51,12 +51,12 @@ TEST_CASE("programs: inference estimates its error and iterates to the closed fo
     const at::Tensor exact = shell.dataset("a.h5", "parameters/q").view({3, 1, 1}) / 4 * x *
                              (shell.dataset("a.h5", "parameters/L").view({3, 1, 1}) - x);
     for (const char* file : {"a.h5", "b/b.h5", "solved.h5"}) {
-        CHECK(mismatch(shell.dataset(file, "grid/u"), exact) < 1e-9);
+        CHECK(mismatch(shell.dataset(file, "grid/u"), exact) < 1e-10);
     }
     const at::Tensor actual =
         length((shell.dataset("rough.h5", "grid/u") - exact).flatten(1)) / length(exact.flatten(1));
     CHECK(mismatch(shell.dataset("rough.h5", "error_estimate") / actual.flatten(), at::ones({3})) <
-          0.05);
+          0.01);
     CHECK(shell.dataset("rough.h5", "iterations").max().item<double>() == 0);
     CHECK(shell.dataset("a.h5", "iterations").min().item<double>() > 0);
 }
@@ -68,11 +68,11 @@ TEST_CASE("programs: the mesh's error is estimated, and training warns of a larg
         "--set 'exact=q*(L/(3*pi))^2*sin(3*pi*x/L)' ";
     REQUIRE(shell.run("iganet-solve " + wavy + "--mesh-error --output a.h5") == 0);
     const auto truth = shell.dataset("a.h5", "true_error").item<double>();
-    CHECK_THAT(shell.dataset("a.h5", "mesh_error").item<double>(), WithinRel(truth, 0.1));
+    CHECK_THAT(shell.dataset("a.h5", "mesh_error").item<double>(), WithinRel(truth, 0.03));
     REQUIRE(shell.run("iganet-train --steps 1000 " + wavy) == 0);
     CHECK_THAT(shell.printed, ContainsSubstring("too coarse"));
     REQUIRE(shell.run("iganet-infer runs/rod --mesh-error --output a.h5") == 0);
-    CHECK_THAT(shell.dataset("a.h5", "mesh_error").item<double>(), WithinRel(truth, 0.1));
+    CHECK_THAT(shell.dataset("a.h5", "mesh_error").item<double>(), WithinRel(truth, 0.03));
     REQUIRE(shell.run("iganet-train --config rod.json --output exact") == 0);
     CHECK_THAT(shell.printed, !ContainsSubstring("too coarse"));
 }
@@ -119,14 +119,14 @@ TEST_CASE("programs: a missed tolerance or target exits 1, and a target that can
     CHECK(shell.run("iganet-train --config rod.json --set training.target_error=1e-12") == 1);
     CHECK(shell.run("iganet-train --config rod.json --resume --set training.steps=null --set "
                     "training.target_error=3e-4") == 0);
-    CHECK(shell.summary("runs/rod")["validation_mean_error"] <= 3e-4);
+    CHECK(shell.figure("runs/rod", "validation_mean_error") <= 3e-4);
 }
 
 TEST_CASE("programs: a target is judged on the trained model, even if the untrained one meets it") {
     Shell shell;
     CHECK(shell.run("iganet-train --config rod.json --set parameters.L=1 --set parameters.q=1 "
                     "--set training.target_error=1e-4") == 0);
-    CHECK(shell.summary("runs/rod")["validation_mean_error"] <= 1e-4);
+    CHECK(shell.figure("runs/rod", "validation_mean_error") <= 1e-4);
 }
 
 TEST_CASE("programs: likely slips get a warning and an answer") {

@@ -76,9 +76,9 @@ def test_the_readme(root, build, tmp_path):
 def test_the_tutorial(root, build, tmp_path):
     printed = follow("docs/tutorial.md", root, build, tmp_path)
     found = case_of(printed, "--fit")
-    assert [found["cx"], found["cy"], found["power"]] == pytest.approx([0.024, 0.014, 9], rel=0.01)
+    assert [found["cx"], found["cy"], found["power"]] == pytest.approx([0.024, 0.014, 9], rel=2e-3)
     design = next(text for command, text in printed.items() if "--minimize" in command)
-    assert float(re.search(r"hottest +<= 42 +\S+ +(\S+)", design)[1]) == pytest.approx(42, rel=1e-3)
+    assert float(re.search(r"hottest +<= 42 +\S+ +(\S+)", design)[1]) == pytest.approx(42, rel=1e-6)
     assert (tmp_path / "best.png").exists()
 
 

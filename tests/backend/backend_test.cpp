@@ -56,7 +56,7 @@ void compare_with_aten(const Backend& backend, unsigned seed) {
     };
     const GridResults expected = run(*make_aten_backend(at::kCPU), at::kDouble);
     for (const auto& [type, rounding] :
-         {std::pair(at::kDouble, 1e-12), std::pair(at::kFloat, 1e-4)}) {
+         {std::pair(at::kDouble, 1e-13), std::pair(at::kFloat, 3e-6)}) {
         CAPTURE(seed, type);
         const GridResults actual = run(backend, type);
         for (int array = 0; array < 3; ++array) {

@@ -176,9 +176,9 @@ TEST_CASE("scattered: autograd's gradients match finite differences") {
     const at::Tensor dc = 1e-7 * like(coefficients);
     const at::Tensor dx = 1e-7 * like(points);
     CHECK(mismatch(total(coefficients + dc, points) - total(coefficients - dc, points),
-                   2 * (coefficients.grad() * dc).sum()) < 1e-5);
+                   2 * (coefficients.grad() * dc).sum()) < 5e-8);
     CHECK(mismatch(total(coefficients, points + dx) - total(coefficients, points - dx),
-                   2 * (points.grad() * dx).sum()) < 1e-5);
+                   2 * (points.grad() * dx).sum()) < 2e-8);
 }
 
 } // namespace iganet::test::scattered_test

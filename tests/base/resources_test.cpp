@@ -60,7 +60,7 @@ TEST_CASE("resources: a batch that is split for memory takes the same steps") {
     }
     CHECK(pieces[0] == 3001);
     CHECK(pieces[1] < 1500);
-    CHECK(mismatch(weights[1], weights[0]) < 1e-9);
+    CHECK(mismatch(weights[1], weights[0]) < 1e-10);
 }
 
 TEST_CASE("resources: a long sweep takes no more memory than a short one") {

@@ -38,13 +38,12 @@ TEST_CASE("config: a file as people save it reads like a clean one") {
                  edited("\n", " // \xb0\"C,\r"), edited("}]", ",}, /* last */ ],"),
                  edited("\"k\"", "\u201ck\u201d"), edited(": ", ":\u00a0"));
     const Scratch scratch;
-    CHECK(load_config(scratch.write("plate.json", text)).text.json ==
-          read_config({std::string(plate)}).text.json);
+    CHECK(*load_config(scratch.write("plate.json", text)).source.json == *parse_config(plate).json);
 }
 
 TEST_CASE("config: names of types and sides may have capitals") {
-    const Config config =
-        read_config({replace_all(edited("poisson", "Poisson"), "\"all\"", "[\"West\", \"V1\"]")});
+    const Config config = read_config(
+        parse_config(replace_all(edited("poisson", "Poisson"), "\"all\"", "[\"West\", \"V1\"]")));
     REQUIRE(config.problem.constraints.size() == 2);
     CHECK(config.problem.constraints[1].side.name() == "v1");
 }
@@ -129,7 +128,7 @@ TEST_CASE("config: a geometry file is found beside the config, and a missing one
                ContainsSubstring("rod.json: geometry.file: ") &&
                    ContainsSubstring("cad/rod.txt: cannot read"));
     scratch.write("deep/cad/rod.txt", "1 1\r\n1\r\n2\r\n0 0 1 1\r\n0 5\r\n1 1\r\n");
-    CHECK(read_config(load_config(file).text).problem.geometry.patches[0].points[1].is(5));
+    CHECK(read_config(load_config(file).source).problem.geometry.patches[0].points[1].is(5));
 }
 
 TEST_CASE("config: the files of all patterns count towards their limit") {
@@ -141,7 +140,7 @@ TEST_CASE("config: the files of all patterns count towards their limit") {
     const std::vector<std::string> patterns(limits::shape_files / 101 + 1, scratch.path());
     const auto file =
         scratch.write("family.json", Json{{"geometry", {{"files", patterns}}}}.dump());
-    CHECK_THAT(input_error_of([&] { load_config_text(file); }),
+    CHECK_THAT(input_error_of([&] { load_config_source(file); }),
                ContainsSubstring("geometry.files: 100091 files; the limit is 100000"));
     CHECK_THAT(input_error_of([&] { files_named(patterns); }), ContainsSubstring("100091 files"));
 }
@@ -154,14 +153,15 @@ TEST_CASE("config: damaged text gives an input error or a config, and nothing el
         const std::string_view letters = "\"[]{},:0-9.ex/\\ ";
         text.replace(random.integer(0, count(text) - 1), random.integer(0, 3), 1,
                      letters[random.integer(0, count(letters) - 1)]);
-        refused += input_error_of([&] { read_config({text}); }) == "(no error)" ? 0 : 1;
+        refused += input_error_of([&] { read_config(parse_config(text)); }) == "(no error)" ? 0 : 1;
     }
     CHECK(refused > 1000);
 }
 
 TEST_CASE("config: a time may be written as Slurm does") {
     const auto seconds = [](const std::string& time) {
-        return training_of({R"({"training": {"max_time": ")" + time + "\"}}"}).max_seconds;
+        return training_of(parse_config(R"({"training": {"max_time": ")" + time + "\"}}"))
+            .max_seconds;
     };
     CHECK(seconds("4:00") == 240);
     CHECK(seconds("1-00:00:00") == 86400);

@@ -94,7 +94,7 @@ public:
 };
 
 Problem problem_with(const Sections& sections) {
-    return read_config({config_with(sections)}).problem;
+    return read_config(parse_config(config_with(sections))).problem;
 }
 
 } // namespace

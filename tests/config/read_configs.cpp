@@ -13,7 +13,7 @@ int main() try {
     spdlog::set_level(spdlog::level::off);
     for (std::string line; std::getline(std::cin, line);) {
         try {
-            iganet::read_config({line}, iganet::Constants::folded);
+            iganet::read_config(iganet::parse_config(line), iganet::Constants::folded);
             std::cout << "ok\n";
         } catch (const iganet::InputError& error) {
             std::cout << iganet::split(error.what(), '\n').front() << '\n';

@@ -63,7 +63,7 @@ TEST_CASE("formula: derivatives match finite differences") {
     for (const auto& [x, y] : {std::pair(0.3, 0.8), std::pair(0.7, 0.4)}) {
         CHECK_THAT(
             value_at(physical_derivative(expr, 0), x, y),
-            WithinAbs((value_at(expr, x + 1e-6, y) - value_at(expr, x - 1e-6, y)) / 2e-6, 1e-6));
+            WithinAbs((value_at(expr, x + 1e-6, y) - value_at(expr, x - 1e-6, y)) / 2e-6, 8e-9));
     }
 }
 

@@ -79,12 +79,12 @@ BOUNDARY 2
 )";
 
 State solve_on(std::string_view file, std::string_view side) {
-    return solve_config(read_config(
-        {fmt::format(
-             R"({{"geometry": {{"file": "part"}}, "pde": {{"type": "poisson", "reaction": 1}},
+    return solve_config(read_config(parse_config(
+        fmt::format(
+            R"({{"geometry": {{"file": "part"}}, "pde": {{"type": "poisson", "reaction": 1}},
         "quantities": {{"area": {{"integral": 1}}, "length": {{"integral": 1, "sides": [{}]}}}}}})",
-             side),
-         std::string(file)}));
+            side),
+        std::string(file))));
 }
 
 } // namespace
@@ -148,8 +148,8 @@ TEST_CASE("geometry: a damaged file gives an input error or a geometry, and noth
         text.replace(at, trial % 3 == 0 ? text.size() : random.integer(0, 3),
                      std::string(random.integer(0, 1), "019-. \n"[random.integer(0, 6)]));
         refused += input_error_of([&] {
-                       read_config(
-                           {R"({"geometry": {"file": "part"}, "pde": {"type": "poisson"}})", text});
+                       read_config(parse_config(
+                           R"({"geometry": {"file": "part"}, "pde": {"type": "poisson"}})", text));
                    }).starts_with("geometry.file: part: ")
                        ? 1
                        : 0;
@@ -192,7 +192,7 @@ TEST_CASE("geometry: a file may have a sliver of a fold, but no more") {
         return fmt::format("2 2\n1 1\n2 2\n0 0 1 1\n0 0 1 1\n0 1 0 {0}\n0 0 1 {0}\n1 1 1 1",
                            corner);
     };
-    CHECK_THAT(number_in(solve_on(kite(0.495), "1"), "quantities/area"), WithinRel(0.495, 1e-4));
+    CHECK_THAT(number_in(solve_on(kite(0.495), "1"), "quantities/area"), WithinRel(0.495, 8e-6));
     CHECK_THAT(input_error_of([&] { solve_on(kite(0.45), "1"); }), ContainsSubstring("folded"));
 }
 

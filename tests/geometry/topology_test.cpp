@@ -37,23 +37,26 @@ TEST_CASE("topology: what cannot be joined is refused, naming the patches") {
          "between side u1 of patch 0 and patch 3"},
         {R"({"box": [[1, 2], [0, 1], [0, 1]]})", "patches[1]: this patch has 3 directions"},
     }));
-    CHECK_THAT(input_error_of([&] { read_config({beside_square(patches)}); }),
+    CHECK_THAT(input_error_of([&] { read_config(parse_config(beside_square(patches))); }),
                ContainsSubstring(message));
 }
 
 TEST_CASE("topology: a slit excuses the gap that it faces, and no other") {
     const std::string patches = R"({"box": [[1, 2], [0, 1]]}, {"box": [[2.5, 3], [0, 1]]})";
-    CHECK_THAT(
-        input_error_of([&] { read_config({beside_square(patches, R"(, "slits": "0:u1")")}); }),
-        ContainsSubstring("nothing joins patch 1 to patch 2"));
-    CHECK_NOTHROW(read_config({beside_square(patches, R"(, "slits": ["0:u1", "2:u0"])")}));
+    CHECK_THAT(input_error_of([&] {
+                   read_config(parse_config(beside_square(patches, R"(, "slits": "0:u1")")));
+               }),
+               ContainsSubstring("nothing joins patch 1 to patch 2"));
+    CHECK_NOTHROW(
+        read_config(parse_config(beside_square(patches, R"(, "slits": ["0:u1", "2:u0"])"))));
 }
 
 TEST_CASE("topology: faces that meet in part are refused in 3D too") {
     Json geometry = cut_box({2, 1, 1});
     geometry["patches"][1]["box"][2][1] = 0.5;
-    CHECK_THAT(input_error_of(
-                   [&] { read_config({config_on(geometry, R"("pde": {"type": "poisson"})")}); }),
+    CHECK_THAT(input_error_of([&] {
+                   read_config(parse_config(config_on(geometry, R"("pde": {"type": "poisson"})")));
+               }),
                ContainsSubstring("T-junction"));
 }
 
@@ -71,12 +74,12 @@ TEST_CASE("topology: rounding does not part patches, in any unit, and a slit doe
         return (rows.at("grid/u")[0][1] - rows.at("grid/u")[0][4]).item<double>();
     };
     CHECK(jump("") == 0);
-    CHECK_THAT(jump(R"(, "slits": "0:u1")"), WithinAbs(1, 1e-9));
+    CHECK_THAT(jump(R"(, "slits": "0:u1")"), WithinAbs(1, 1e-10));
 }
 
 TEST_CASE("topology: a crack that opens for some parameters is refused, with their values") {
-    const Config config = read_config({beside_square(R"({"box": [["1 + a", 2], [0, 1]]})", "",
-                                                     R"(, "parameters": {"a": [-0.1, 0.1]})")});
+    const Config config = read_config(parse_config(beside_square(
+        R"({"box": [["1 + a", 2], [0, 1]]})", "", R"(, "parameters": {"a": [-0.1, 0.1]})")));
     CHECK_THAT(input_error_of([&] {
                    CaseChecker(Discretisation(config.problem, best_backend())).check_family();
                }),
@@ -91,9 +94,9 @@ TEST_CASE("topology: a side must be named with its patch, and be an outer one") 
                                                   {"2:u1", "the numbers run from 0 to 1"}}));
     CHECK_THAT(
         input_error_of([&] {
-            read_config({beside_square(
+            read_config(parse_config(beside_square(
                 R"({"box": [[1, 2], [0, 1]]})", "",
-                fmt::format(R"(, "boundary": [{{"sides": "{}", "dirichlet": 0}}])", sides))});
+                fmt::format(R"(, "boundary": [{{"sides": "{}", "dirichlet": 0}}])", sides))));
         }),
         ContainsSubstring(message));
 }
@@ -129,8 +132,8 @@ TEST_CASE("topology: every public sample file is solved at the order of its spac
             continue;
         }
         CAPTURE(entry.path());
-        ConfigText text = load_config_text({}, {}, {entry.path()});
-        if (text.geometry_file.find("HBSpline") != std::string::npos) {
+        const ConfigSource source = load_config_source({}, {}, {entry.path()});
+        if (source.geometry_file.find("HBSpline") != std::string::npos) {
             continue;
         }
         // A harmonic function, whose own flux is taken away so that it serves on a surface too.
@@ -138,8 +141,9 @@ TEST_CASE("topology: every public sample file is solved at the order of its spac
             R"json({"geometry": {"file": "sample"}, "space": {"degree": 2, "elements": "N"}, "define": {"w": "exp(x/8)*cos(y/8)"},
             "pde": {"fields": {"u": "scalar"}, "equations": ["-div(grad(u) - grad(w)) = 0"]}, "exact": "w", "boundary": [{"sides": "all", "dirichlet": "w"}]})json";
         const auto error = [&](int elements) {
-            text.json = with_elements(json, elements);
-            return number_in(solve_config(read_config(text)), "true_error");
+            const Config config =
+                read_config(parse_config(with_elements(json, elements), source.geometry_file));
+            return number_in(solve_config(config), "true_error");
         };
         CHECK(error(12) > 6 * error(24));
     }

@@ -48,7 +48,7 @@ private:
 using BackendPointer = std::shared_ptr<const Backend>;
 
 void compile_operator(const std::string& json, const BackendPointer& backend, at::ScalarType type) {
-    const Operator compiled(Discretisation(read_config({json}).problem, backend, type));
+    const Operator compiled(Discretisation(read_config(parse_config(json)).problem, backend, type));
 }
 
 void nurbs_with_robin_side(const BackendPointer& backend, at::ScalarType type) {
@@ -119,9 +119,10 @@ void per_thread(const BackendPointer& backend, at::ScalarType type) {
     std::ignore = backend->compile_sparse({1, {{0, 0, 1}}}, type);
     const Problem problem =
         read_config(
-            {R"json({"parameters": {"a": [0, 1]}, "time": {"end": 10}, "initial": {"q": "a", "v": 0},
+            parse_config(
+                R"json({"parameters": {"a": [0, 1]}, "time": {"end": 10}, "initial": {"q": "a", "v": 0},
         "pde": {"fields": {"q": "scalar", "v": "scalar"}, "equations": ["dt(q) = v", "dt(v) = sin(t) - q^3"]},
-        "quantities": {"reach": {"max": "abs(q)"}}})json"})
+        "quantities": {"reach": {"max": "abs(q)"}}})json"))
             .problem;
     for (const Method method : {Method::adaptive, Method::rk4}) {
         std::ignore = Ensemble(problem, explicit_rates(problem).value_or(std::vector<Expr>()),

@@ -5,7 +5,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/launcher.h"
 #include "iganet/io/hdf5.h"
-#include "iganet/query/query.h"
+#include "iganet/query/trained_model.h"
 #include "support/shell.h"
 
 namespace iganet::test::checkpoint_test {
@@ -42,13 +42,13 @@ TEST_CASE("checkpoint: one of format version 1 gives its answers, and resumes") 
                               fixture("plate.json").string(), fixture("cases.csv").string())) == 0);
     REQUIRE(shell.run("iganet-infer run --cases cases.csv --grid 3 --output now.h5") == 0);
     CHECK(mismatch(shell.dataset("now.h5", "quantities/heat"),
-                   to_tensor(std::vector{1.626904, 2.675666}, {2}, at::kDouble)) < 1e-5);
+                   to_tensor(std::vector{1.626904, 2.675666}, {2}, at::kDouble)) < 3e-6);
     for (const char* name : {"parameters/L", "parameters/q", "quantities/heat", "grid/x", "grid/u",
                              "spline/fields/u/patch_0/coefficients",
                              "spline/fields/u/patch_0/knots_1", "spline/fields/u/patch_0/degree",
                              "spline/geometry/patch_0/points", "spline/geometry/patch_0/weights"}) {
         CAPTURE(name);
-        CHECK(mismatch(shell.dataset("now.h5", name), shell.dataset("then.h5", name)) < 1e-5);
+        CHECK(mismatch(shell.dataset("now.h5", name), shell.dataset("then.h5", name)) < 3e-6);
     }
     // The solution is q x (2 L - x) / 2, which the space holds.
     const at::Tensor exact = shell.dataset("then.h5", "parameters/q") *
@@ -59,8 +59,8 @@ TEST_CASE("checkpoint: one of format version 1 gives its answers, and resumes") 
     REQUIRE(shell.run(
                 "chmod u+w run/* && iganet-train --config plate.json --output run --resume") == 0);
     CHECK_THAT(shell.printed, ContainsSubstring("from step 300"));
-    CHECK(shell.summary("run")["steps"] == 400);
-    CHECK(shell.summary("run")["validation_mean_error"] < 5e-3);
+    CHECK(shell.figure("run", "steps") == 400);
+    CHECK(shell.figure("run", "validation_mean_error") < 5e-3);
 }
 
 TEST_CASE("checkpoint: a file that is cut short, no checkpoint or from the future is refused") {
@@ -95,7 +95,7 @@ TEST_CASE("checkpoint: with any byte changed or cut off, it is refused or reads 
             const Checkpoint read = load_checkpoint(folder.write("checkpoint.h5", damaged));
             CAPTURE(place);
             REQUIRE(read.step == whole.step);
-            REQUIRE(read.config.json == whole.config.json);
+            REQUIRE(*read.config.json == *whole.config.json);
             REQUIRE(std::ranges::equal(read.state, whole.state, [](const auto& a, const auto& b) {
                 return a.first == b.first && a.second.equal(b.second);
             }));

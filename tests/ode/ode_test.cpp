@@ -28,7 +28,7 @@ at::Tensor spring_states(const at::Tensor& parameters) {
 } // namespace
 
 TEST_CASE("ode: each method has its order and estimates its error, on every back end") {
-    const Problem problem = read_config({with_elements(spring, 8)}).problem;
+    const Problem problem = read_config(parse_config(with_elements(spring, 8))).problem;
     const auto rates = explicit_rates(problem).value_or(std::vector<Expr>());
     const at::Tensor parameters =
         to_tensor(draw_cases(problem.parameters, Draws(1, Purpose::sample), 0, 131), at::kCPU);
@@ -46,7 +46,7 @@ TEST_CASE("ode: each method has its order and estimates its error, on every back
             CAPTURE(backend->name(), order);
             const Trajectories fine = solve({method, 2 * steps});
             CHECK_THAT(std::log2(error(solve({method, steps})) / error(fine)),
-                       WithinAbs(order, 0.15));
+                       WithinAbs(order, 0.09));
             CHECK_THAT((fine.error_estimate / fine.true_error).log2().abs().max().item<double>(),
                        WithinAbs(0, 1));
         }
@@ -56,7 +56,7 @@ TEST_CASE("ode: each method has its order and estimates its error, on every back
 }
 
 TEST_CASE("ode: the spline in time converges at the degree plus one") {
-    CHECK_THAT(order_of_convergence(spring, 16), WithinAbs(4.1, 0.3));
+    CHECK_THAT(order_of_convergence(spring, 16), WithinAbs(4.1, 0.06));
 }
 
 TEST_CASE("ode: every method gives the quantities and the final states") {
@@ -68,11 +68,11 @@ TEST_CASE("ode: every method gives the quantities and the final states") {
                       method) == 0);
     const at::Tensor first = shell.dataset("a.h5", "parameters/n0");
     const auto n = [&](double t) { return 1 / (1 + (1 / first - 1) * std::exp(-t)); };
-    CHECK(mismatch(shell.dataset("a.h5", "final/n").flatten(), n(3)) < 1e-6);
-    CHECK(mismatch(shell.dataset("a.h5", "quantities/halfway"), n(1.5)) < 1e-6);
+    CHECK(mismatch(shell.dataset("a.h5", "final/n").flatten(), n(3)) < 2e-10);
+    CHECK(mismatch(shell.dataset("a.h5", "quantities/halfway"), n(1.5)) < 4e-9);
     CHECK(mismatch(shell.dataset("a.h5", "quantities/grown"), (1 + first * std::expm1(3)).log()) <
-          1e-6);
-    CHECK(mismatch(shell.dataset("a.h5", "quantities/most"), at::full_like(first, 0.25)) < 1e-5);
+          4e-10);
+    CHECK(mismatch(shell.dataset("a.h5", "quantities/most"), at::full_like(first, 0.25)) < 1e-9);
     CHECK_FALSE(shell.has_dataset("a.h5", "spline/fields/n/patch_0/coefficients"));
 }
 
@@ -84,9 +84,9 @@ TEST_CASE("ode: a case that blows up is named, and spoils no other") {
     CHECK(shell.run("iganet-solve --config burst.json --cases cases.csv --output a.h5") == 1);
     CHECK_THAT(shell.printed, ContainsSubstring("a = 1.75"));
     const std::vector<double> last = to_vector(shell.dataset("a.h5", "final/y"));
-    CHECK_THAT(last[0], WithinRel(1, 1e-9));
+    CHECK_THAT(last[0], WithinRel(1, 1e-10));
     CHECK(std::isnan(last[1]));
-    CHECK_THAT(last[2], WithinRel(3, 1e-9));
+    CHECK_THAT(last[2], WithinRel(3, 1e-10));
 }
 
 } // namespace iganet::test::ode_test

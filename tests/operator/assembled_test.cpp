@@ -148,7 +148,8 @@ TEST_CASE("operator: residual and Jacobian action equal an assembled matrix") {
         backends.push_back(make_host_gpu_backend()); // It recomputes what the others store.
     }
     for (const auto& backend : backends) {
-        const Discretisation discretisation(read_config({reference.json}).problem, backend);
+        const Discretisation discretisation(read_config(parse_config(reference.json)).problem,
+                                            backend);
         const Operator op(discretisation);
         const at::Tensor x = random.tensor({cases.cases, discretisation.space().size()});
         const at::Tensor direction = random.tensor(x.sizes());
@@ -158,8 +159,8 @@ TEST_CASE("operator: residual and Jacobian action equal an assembled matrix") {
         for (int row = 0; row < cases.cases; ++row) {
             const auto [matrix, load] =
                 reference.assemble(discretisation.space(), cases.values[row]);
-            CHECK(mismatch(jacobian.residual[row], matrix.mv(x[row]) - load) < 1e-12);
-            CHECK(mismatch(image[row], matrix.mv(direction[row])) < 1e-12);
+            CHECK(mismatch(jacobian.residual[row], matrix.mv(x[row]) - load) < 1e-13);
+            CHECK(mismatch(image[row], matrix.mv(direction[row])) < 1e-13);
             CHECK(op.is_symmetric() == (mismatch(matrix, matrix.t()) < 1e-12));
         }
     }
@@ -167,7 +168,7 @@ TEST_CASE("operator: residual and Jacobian action equal an assembled matrix") {
 
 TEST_CASE("solver: it agrees with elimination on an assembled matrix") {
     const AssembledProblem reference(GENERATE(range(0U, 12U)));
-    const Config config = read_config({reference.json});
+    const Config config = read_config(parse_config(reference.json));
     const Space space(config.problem);
     const auto [matrix, load] = reference.assemble(space, 2);
     for (std::int64_t row = 0; row < space.size(); row += space.basis(0, 0)[0].size()) {
@@ -176,7 +177,7 @@ TEST_CASE("solver: it agrees with elimination on an assembled matrix") {
         load[row] = 2;
     }
     CHECK(mismatch(solve_config(config).at("spline/fields/u/patch_0/coefficients").flatten(),
-                   at::linalg_solve(matrix, load)) < 1e-8);
+                   at::linalg_solve(matrix, load)) < 1e-10);
 }
 
 } // namespace iganet::test::assembled_test

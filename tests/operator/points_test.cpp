@@ -1,6 +1,7 @@
 #include <numbers>
 
 #include "iganet/io/hdf5.h"
+#include "iganet/query/answer.h"
 #include "iganet/query/points.h"
 #include "iganet/query/query.h"
 #include "support/support.h"
@@ -20,10 +21,11 @@ std::string quarter_ring(const std::string& inner, const std::string& outer) {
 class Shape {
 public:
     explicit Shape(const std::string& geometry)
-        : problem_(read_config({fmt::format(R"({{"geometry": {}, "pde": {{"type": "poisson",
+        : problem_(
+              read_config(parse_config(fmt::format(R"({{"geometry": {}, "pde": {{"type": "poisson",
               "reaction": 1}}}})",
-                                            geometry)})
-                       .problem),
+                                                   geometry)))
+                  .problem),
           family_(problem_.geometry, 0, Space(problem_).basis(0, 0)), probe_(family_.probes, {}),
           locator_(family_, {}) {}
 
@@ -59,7 +61,8 @@ State solve_at_points(const std::string& config, const CaseTable& cases, const s
                       .tolerance = 1e-11,
                       .points = folder.write("points.csv", table),
                       .outputs = {folder.path() / "results.h5"}};
-    answer(Discretisation(read_config({config}).problem, best_backend()), nullptr, query, "test");
+    answer(Discretisation(read_config(parse_config(config)).problem, best_backend()), nullptr,
+           query, "test");
     State datasets;
     read_hdf5(query.outputs.front(), 1, [&](const HighFive::File& file) {
         for (const std::string name : {"x", "u", "inside"}) {
@@ -101,7 +104,7 @@ TEST_CASE("points: every point of a patch is found, on its sides and near its co
             at[axis] = std::lerp(shape.basis()[axis].low(), shape.basis()[axis].high(),
                                  shares[std::min(random.integer(0, 7), 4)]);
         }
-        worst = std::max(worst, distance(shape.round_trip(shape.image(at)), shape.image(at)));
+        worst = worse(worst, distance(shape.round_trip(shape.image(at)), shape.image(at)));
     }
     CHECK(worst < 1e-10);
 }
@@ -113,15 +116,15 @@ TEST_CASE("points: one just outside takes the nearest point, and one further out
         const auto at_radius = [angle = std::numbers::pi * i / 100](double radius) {
             return std::vector{radius * std::cos(angle), radius * std::sin(angle)};
         };
-        CHECK(distance(annulus.round_trip(at_radius(2.0001)), at_radius(2)) < 1e-7);
-        CHECK(distance(annulus.round_trip(at_radius(0.9999)), at_radius(1)) < 1e-7);
+        CHECK(distance(annulus.round_trip(at_radius(2.0001)), at_radius(2)) < 7e-9);
+        CHECK(distance(annulus.round_trip(at_radius(0.9999)), at_radius(1)) < 9e-9);
         for (const double radius : {0.0, 0.999, 2.001, -1.5, 1e300, std::nan("")}) {
             CHECK(annulus.round_trip(at_radius(radius)).empty());
         }
     }
     const Shape slanted(R"({"box": [[0, 1], [0, 1]], "map": ["x + 50*y", "y"]})");
     CHECK(slanted.round_trip({25.5, 1.001}).empty());
-    CHECK(distance(slanted.round_trip({50.5, 1.001}), {50.5, 1}) < 1e-7);
+    CHECK(distance(slanted.round_trip({50.5, 1.001}), {50.5, 1}) < 1e-10);
 }
 
 TEST_CASE("points: each case has its own domain, and the closed form in it") {
@@ -153,7 +156,7 @@ TEST_CASE("points: each case has its own domain, and the closed form in it") {
     CHECK(results.at("inside").equal(inside.to(at::kByte)));
     CHECK(results.at("u").isnan().equal(~inside.unsqueeze(2)));
     CHECK(mismatch(results.at("u").nan_to_num(), ((r * x + x * x - y * y) * inside).unsqueeze(2)) <
-          1e-6);
+          4e-8);
 }
 
 TEST_CASE("points: cases that share a 3D geometry have their own values") {
@@ -164,7 +167,7 @@ TEST_CASE("points: cases that share a 3D geometry have their own values") {
         {2, 1, {1, 3}}, "z,x,y\n2.5,0.25,0.5\n3,1,2\n1,2,1\n");
     CHECK(to_vector(results.at("inside")) == std::vector<double>{1, 1, 0, 1, 1, 0});
     CHECK(mismatch(results.at("u").nan_to_num(-1),
-                   to_tensor<double>({1.5, 7, -1, 2, 9, -1}, {2, 3, 1}, at::kDouble)) < 1e-9);
+                   to_tensor<double>({1.5, 7, -1, 2, 9, -1}, {2, 3, 1}, at::kDouble)) < 1e-10);
 }
 
 TEST_CASE("points: a table must have the coordinates of the domain") {

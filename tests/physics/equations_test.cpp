@@ -100,16 +100,16 @@ TEST_CASE("equations: the Krylov method follows from the terms") {
     }));
     CAPTURE(pde);
     const Discretisation discretisation(
-        read_config({on_square(pde, R"({"sides": "all", "dirichlet": 0})")}).problem,
+        read_config(parse_config(on_square(pde, R"({"sides": "all", "dirichlet": 0})"))).problem,
         best_backend());
     CHECK(CaseChecker(discretisation).check({1}).may_be_indefinite == !positive);
 }
 
 TEST_CASE("equations: steel with a hole has three times the stress there") {
     const State rows = solve_config(load_config(shipped("plate_with_hole")), 3);
-    CHECK_THAT(number_in(rows, "quantities/concentration"), WithinRel(3.0, 0.01));
-    CHECK_THAT(number_in(rows, "quantities/highest_stress"), WithinRel(3 * 1.1e8, 0.01));
-    CHECK_THAT(rows.at("grid/von_mises").max().item<double>(), WithinRel(3 * 1.1e8, 0.01));
+    CHECK_THAT(number_in(rows, "quantities/concentration"), WithinRel(3.0, 2e-3));
+    CHECK_THAT(number_in(rows, "quantities/highest_stress"), WithinRel(3 * 1.1e8, 3e-4));
+    CHECK_THAT(rows.at("grid/von_mises").max().item<double>(), WithinRel(3 * 1.1e8, 4e-4));
     CHECK(rows.at("grid/stress").size(2) == 4);
 }
 
@@ -121,24 +121,25 @@ TEST_CASE("equations: in plane strain, von Mises counts the stress across the pl
             {"sides": "east", "neumann": "1e6*[nx, ny]"})"),
         2);
     CHECK(mismatch(rows.at("grid/von_mises"),
-                   at::full({1, 4, 1}, 1e6 * std::sqrt(1 - 0.3 + 0.09), at::kDouble)) < 1e-7);
+                   at::full({1, 4, 1}, 1e6 * std::sqrt(1 - 0.3 + 0.09), at::kDouble)) < 1e-10);
 }
 
 TEST_CASE("newton: a case past the fold of Bratu's problem fails alone") {
     const Config config =
-        read_config({R"json({"parameters": {"c": [1, 5]}, "geometry": {"box": [[0, 1]]},
+        read_config(parse_config(R"json({"parameters": {"c": [1, 5]}, "geometry": {"box": [[0, 1]]},
         "space": {"degree": 4, "elements": 24}, "pde": {"fields": {"u": "scalar"}, "equations": ["-lap(u) = c*exp(u)"]},
-        "boundary": [{"sides": "all", "dirichlet": 0}], "quantities": {"top": {"value": "u", "at": [0.5]}}})json"});
+        "boundary": [{"sides": "all", "dirichlet": 0}], "quantities": {"top": {"value": "u", "at": [0.5]}}})json"));
     // u(1/2) = 2 log cosh(theta/4), for c = theta^2 / (2 cosh^2(theta/4)).
     const auto load = [](double theta) { return 0.5 * std::pow(theta / std::cosh(theta / 4), 2); };
     const CaseTable cases{3, 1, {load(1.5), 4, load(4.5)}};
-    const Solver solver(Discretisation(config.problem, best_backend()), cases, true);
+    const Solver solver =
+        make_solver(make_system(Discretisation(config.problem, best_backend()), true), cases);
     const Batch batch = solver.discretisation().batch(cases);
     const SolveResult answers = solver.solve(batch, solver.initial_guess(batch), 1e-10);
     const std::vector<double> tops = to_vector(compile_quantity(
         solver.discretisation(), config.problem.quantities[0])(batch, answers.coefficients));
-    CHECK_THAT(tops[0], WithinRel(2 * std::log(std::cosh(1.5 / 4)), 1e-6));
-    CHECK_THAT(tops[2], WithinRel(2 * std::log(std::cosh(4.5 / 4)), 1e-6));
+    CHECK_THAT(tops[0], WithinRel(2 * std::log(std::cosh(1.5 / 4)), 2e-10));
+    CHECK_THAT(tops[2], WithinRel(2 * std::log(std::cosh(4.5 / 4)), 2e-8));
     CHECK(to_vector(answers.error_estimate.isnan()) == std::vector<double>{0, 1, 0});
 }
 
@@ -150,8 +151,8 @@ TEST_CASE("newton: a slender beam bends far, as the elastica does") {
         "pde": {"type": "hyperelasticity", "young": 1e6, "poisson_ratio": 0},
         "boundary": [{"sides": "west", "dirichlet": 0}, {"sides": "east", "neumann": [0, "-2*1e6*0.05^2/12"]}],
         "quantities": {"fall": {"value": "-u[1]", "at": [1, 0.025]}, "pull": {"value": "-u[0]", "at": [1, 0.025]}}})json");
-    CHECK_THAT(number_in(rows, "quantities/fall"), WithinRel(0.4935, 0.01));
-    CHECK_THAT(number_in(rows, "quantities/pull"), WithinRel(0.1606, 0.01));
+    CHECK_THAT(number_in(rows, "quantities/fall"), WithinRel(0.4935, 6e-3));
+    CHECK_THAT(number_in(rows, "quantities/pull"), WithinRel(0.1606, 6e-3));
 }
 
 TEST_CASE("newton: the p-Laplacian converges from a start where its Jacobian nearly vanishes") {
@@ -159,23 +160,25 @@ TEST_CASE("newton: the p-Laplacian converges from a start where its Jacobian nea
         solve_config(R"json({"geometry": {"box": [[0, 1]]}, "space": {"elements": 32},
         "pde": {"fields": {"u": "scalar"}, "equations": ["-div((1e-8 + dx(u)^2)*grad(u)) = 1"]},
         "boundary": [{"sides": "west", "dirichlet": 0}], "exact": {"u": "0.75*(1 - (1 - x)^(4/3))"}})json");
-    CHECK(number_in(rows, "true_error") < 1e-4);
+    CHECK(number_in(rows, "true_error") < 3e-5);
 }
 
 TEST_CASE("krylov: steps past convergence do no harm in single precision") {
-    const Config config = read_config(
-        {with_elements(on_bent_box(2, manufactured("-lap(#) + dx(#)", "sin(3*x)*y")), 6)});
-    const Solver solver(Discretisation(config.problem, best_backend(), at::kFloat), {1}, false);
+    const Config config = read_config(parse_config(
+        with_elements(on_bent_box(2, manufactured("-lap(#) + dx(#)", "sin(3*x)*y")), 6)));
+    const Solver solver = make_solver(
+        make_system(Discretisation(config.problem, best_backend(), at::kFloat), false), {1});
     const Batch batch = solver.discretisation().batch(CaseTable{1});
     const at::Tensor start = solver.lift()(batch);
-    CHECK(mismatch(solver.correction(batch, start, 100), solver.correction(batch, start, 15)) <
-          1e-4);
+    CHECK(mismatch(solver.krylov().correction(batch, start, 100),
+                   solver.krylov().correction(batch, start, 15)) < 3e-6);
 }
 
 TEST_CASE("newton: the estimate of a poor start is its distance to the solution") {
-    const Config config = read_config(
-        {with_elements(on_bent_box(2, manufactured("-lap(#) + 5*#^3", "sin(3*x)*y")), 6)});
-    const Solver solver(Discretisation(config.problem, best_backend()), {1}, true);
+    const Config config = read_config(parse_config(
+        with_elements(on_bent_box(2, manufactured("-lap(#) + 5*#^3", "sin(3*x)*y")), 6)));
+    const Solver solver =
+        make_solver(make_system(Discretisation(config.problem, best_backend()), true), {1});
     const Batch batch = solver.discretisation().batch(CaseTable{1});
     const at::Tensor solution =
         solver.solve(batch, solver.initial_guess(batch), 1e-11).coefficients;
@@ -183,7 +186,7 @@ TEST_CASE("newton: the estimate of a poor start is its distance to the solution"
     const SolveResult answers = solver.solve(batch, start, HUGE_VAL);
     CHECK(answers.coefficients.equal(start));
     CHECK(mismatch(answers.error_estimate, solver.norm().ratio(batch, start - solution, solution)) <
-          0.01);
+          1e-3);
 }
 
 TEST_CASE("equations: what cannot be treated is refused, with the cause") {

@@ -1,3 +1,4 @@
+#include "iganet/precond/direct_lu.h"
 #include "iganet/solve/strategy.h"
 #include "support/manufactured.h"
 #include "support/shell.h"
@@ -50,11 +51,11 @@ TEST_CASE("flow: the steps do not depend on the unit of length") {
                                      size)),
             "iterations");
     };
-    CHECK_THAT(steps(GENERATE(1e-4, 1e3)), WithinAbs(steps(1), 1));
+    CHECK_THAT(steps(GENERATE(1e-4, 1e3)), WithinAbs(steps(1), 1e-10));
 }
 
 TEST_CASE("flow: a channel has Poiseuille's profile and pressure, in SI units") {
-    CHECK(number_in(solve_config(load_config(shipped("stokes"))), "true_error") < 1e-9);
+    CHECK(number_in(solve_config(load_config(shipped("stokes"))), "true_error") < 1e-10);
 }
 
 TEST_CASE("flow: the cavity has the centre lines of Ghia, Ghia and Shin") {
@@ -93,39 +94,42 @@ TEST_CASE("flow: the cavity has the centre lines of Ghia, Ghia and Shin") {
     }
 }
 
-TEST_CASE("flow: the slab solver inverts the Jacobian, whatever the constraints and ties") {
+TEST_CASE("flow: the direct solver inverts the Jacobian, whatever the constraints") {
     const std::string name = GENERATE("cavity", "burgers", "wave", "plate_bending", "duffing");
     CAPTURE(name);
     const Problem problem = load_config(shipped(name), {"space.elements=7"}).problem;
     const CaseTable cases = screening_cases(problem.parameters, 2);
-    const Solver solver(Discretisation(problem, best_backend()), cases, true);
+    const Solver solver =
+        make_solver(make_system(Discretisation(problem, best_backend()), true), cases);
     const Batch batch = solver.discretisation().batch(cases);
-    const Linearisation jacobian = solver.linearise(batch, solver.initial_guess(batch));
-    const LinearMap rough = solver.preconditioner_at(jacobian);
+    const Linearisation jacobian = solver.system().linearise(batch, solver.initial_guess(batch));
+    const LinearMap rough = solver.krylov().preconditioner->set_up(jacobian);
     const at::Tensor x =
         rough(Random(1).tensor(jacobian.residual.sizes()).to(jacobian.residual.options()));
-    const at::Tensor found = solver.inverse_at(jacobian)(solver.op().apply(jacobian, x));
+    const DirectLU direct(solver.parts().lu, solver.krylov().preconditioner);
+    const at::Tensor found = direct.set_up(jacobian)(solver.system().op().apply(jacobian, x));
     solver.lift().linear_constraints().remove_mean_pressure(batch, x);
     solver.lift().linear_constraints().remove_mean_pressure(batch, found);
-    CHECK(mismatch(found, x) < 1e-8);
+    CHECK(mismatch(found, x) < 1e-10);
 }
 
 TEST_CASE("flow: references cut the steps of a family with strong flow, and only there") {
     const auto [speed, helps] = GENERATE(table<int, bool>({{300, true}, {1, false}}));
-    const Config config = read_config({fmt::format(R"json({{"parameters": {{"v": [{}, {}]}},
+    const Config config =
+        read_config(parse_config(fmt::format(R"json({{"parameters": {{"v": [{}, {}]}},
         "geometry": {{"box": [[-1, 1], [-1, 1]]}}, "space": {{"degree": 2, "elements": 20}},
         "pde": {{"type": "poisson", "velocity": ["v*y", "-v*x"], "source": "exp(x)"}},
         "boundary": [{{"sides": "all", "dirichlet": 0}}]}})json",
-                                                   speed, 2 * speed)});
+                                             speed, 2 * speed)));
     const CaseTable cases = draw_cases(config.problem.parameters, Draws(1, Purpose::sample), 0, 30);
-    Solver solver(Discretisation(config.problem, best_backend()), cases, true);
-    scout_for_references(solver, cases, 1000);
-    REQUIRE(solver.references().has_value() == helps);
+    const Solver plain =
+        make_solver(make_system(Discretisation(config.problem, best_backend()), true), cases);
+    const Solver solver = plain.with(select_strategy(plain, workload::Solves{cases, 1000}));
+    REQUIRE((solver.krylov().preconditioner->name() == "references") == helps);
     const Batch batch = solver.discretisation().batch(cases);
     const at::Tensor start = solver.initial_guess(batch);
-    const at::Tensor rough = start + solver.correction(batch, start, 6);
-    solver.use(std::nullopt);
-    CHECK(mismatch(rough, solver.solve(batch, start, 1e-10).coefficients) < 1e-3);
+    const at::Tensor rough = start + solver.krylov().correction(batch, start, 6);
+    CHECK(mismatch(rough, plain.solve(batch, start, 1e-10).coefficients) < 8e-7);
 }
 
 TEST_CASE("flow: what cannot be treated is refused, with the cause") {

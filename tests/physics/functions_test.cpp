@@ -65,7 +65,7 @@ TEST_CASE("functions: a U-Net learns, resumes to the same bits, and answers for 
     const std::string train = "iganet-train --config loaded.json --steps 300 --output ";
     REQUIRE(shell.run(train + "whole") == 0);
     CHECK_THAT(shell.printed, ContainsSubstring("unet"));
-    CHECK(shell.summary("whole")["validation_mean_error"] < 1e-2);
+    CHECK(shell.figure("whole", "validation_mean_error") < 1e-2);
     CHECK(shell.run(train + "broken & for i in $(seq 9000); do [ -e broken/metrics.csv ] && break; "
                             "sleep 0.01; done; kill $!; wait $!") == 75);
     REQUIRE(shell.run(train + "broken --resume") == 0);
@@ -76,12 +76,12 @@ TEST_CASE("functions: a U-Net learns, resumes to the same bits, and answers for 
     REQUIRE(shell.run("iganet-infer whole" + question + "rough.h5") == 0);
     REQUIRE(shell.run("iganet-solve --config loaded.json" + question + "solved.h5") == 0);
     CHECK(mismatch(shell.dataset("rough.h5", "grid/f"),
-                   5 + 2 * (std::numbers::pi * shell.dataset("rough.h5", "grid/x")).sin()) < 1e-4);
+                   5 + 2 * (std::numbers::pi * shell.dataset("rough.h5", "grid/x")).sin()) < 2e-5);
     const at::Tensor solution = shell.dataset("solved.h5", "grid/u");
     const auto error =
         ((shell.dataset("rough.h5", "grid/u") - solution).norm() / solution.norm()).item<double>();
-    CHECK(error < 1e-2);
-    CHECK_THAT(shell.dataset("rough.h5", "error_estimate").item<double>(), WithinRel(error, 0.1));
+    CHECK(error < 4e-3);
+    CHECK_THAT(shell.dataset("rough.h5", "error_estimate").item<double>(), WithinRel(error, 0.01));
 }
 
 TEST_CASE("functions: the mesh's error counts that of a formula which it cannot resolve") {

@@ -26,7 +26,7 @@ TEST_CASE("plates: the L2 order is the degree plus one, on every kind of side") 
         "boundary": [{}], "exact": {{"u": "w"}}}})json",
         map, boundary);
     CAPTURE(json);
-    CHECK_THAT(order_of_convergence(json, 12), WithinAbs(4.1, 0.35));
+    CHECK_THAT(order_of_convergence(json, 12), WithinAbs(4.1, 0.1));
 }
 
 TEST_CASE("plates: beams bend as the tables say") {

@@ -44,9 +44,9 @@ TEST_CASE("surfaces: the flux leaves a NURBS cylinder along it") {
         "define": {"w": "exp(z)*sin(2*atan2(y, x) + 1)"}, "pde": {"type": "poisson"}, "exact": "w",
         "boundary": [{"sides": "v0", "dirichlet": "w"}, {"sides": ["u0", "u1", "v1"], "neumann": "dot(grad(w), [nx, ny, nz])"}],
         "quantities": {"area": {"integral": 1}, "probe": {"value": "u", "at": ["2*cos(1)", "2*sin(1)", 0.5]}}})json");
-    CHECK(number_in(rows, "true_error") < 2e-5);
+    CHECK(number_in(rows, "true_error") < 9e-6);
     CHECK_THAT(number_in(rows, "quantities/area"), WithinRel(std::numbers::pi, 1e-12));
-    CHECK_THAT(number_in(rows, "quantities/probe"), WithinAbs(std::exp(0.5) * std::sin(3), 1e-4));
+    CHECK_THAT(number_in(rows, "quantities/probe"), WithinAbs(std::exp(0.5) * std::sin(3), 8e-8));
 }
 
 TEST_CASE("surfaces: a closed curve, a Moebius strip, and three sheets on one edge") {
@@ -65,7 +65,7 @@ TEST_CASE("surfaces: a closed curve, a Moebius strip, and three sheets on one ed
             "boundary": [{"sides": ["0:u1", "1:u1"], "dirichlet": 0}, {"sides": "2:v1", "dirichlet": 3}]})json");
     CAPTURE(json);
     const State rows = solve_config(json);
-    CHECK(number_in(rows, "true_error") < 2e-6);
+    CHECK(number_in(rows, "true_error") < 9e-7);
     CHECK(number_in(rows, "iterations") < 70);
 }
 

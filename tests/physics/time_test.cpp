@@ -60,9 +60,9 @@ TEST_CASE("time: results give the physical time, slowest on a grid") {
     const at::Tensor t = shell.dataset("a.h5", "grid/t");
     CHECK(to_vector(t) == std::vector<double>{10, 10, 10, 12, 12, 12, 14, 14, 14});
     CHECK(mismatch(shell.dataset("a.h5", "grid/u"),
-                   shell.dataset("a.h5", "grid/x").square() + 2 * t.unsqueeze(1)) < 1e-9);
+                   shell.dataset("a.h5", "grid/x").square() + 2 * t.unsqueeze(1)) < 1e-10);
     const std::vector<double> probed = to_vector(shell.dataset("a.h5", "points/u"));
-    CHECK_THAT(probed[0], WithinRel(26.25, 1e-9));
+    CHECK_THAT(probed[0], WithinRel(26.25, 1e-10));
     CHECK(std::isnan(probed[1]));
     for (const auto& [name, value] : std::map<std::string, double>{{"probe", 23},
                                                                    {"last", 28},
@@ -70,11 +70,11 @@ TEST_CASE("time: results give the physical time, slowest on a grid") {
                                                                    {"ever", 32.0 / 3 + 192},
                                                                    {"inflow", 16}}) {
         CHECK_THAT(shell.dataset("a.h5", "quantities/" + name).item<double>(),
-                   WithinRel(value, 1e-8));
+                   WithinRel(value, 3e-10));
     }
 
     REQUIRE(shell.run(solve + "--keep final") == 0);
-    CHECK_THAT(to_vector(shell.dataset("a.h5", "final/u")).front(), WithinRel(28, 1e-9));
+    CHECK_THAT(to_vector(shell.dataset("a.h5", "final/u")).front(), WithinRel(28, 1e-10));
     CHECK_FALSE(shell.has_dataset("a.h5", "spline/fields/u/patch_0/coefficients"));
 }
 

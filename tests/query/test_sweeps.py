@@ -38,16 +38,16 @@ def test_statistics_are_those_of_ishigami_and_homma(iganet, tmp_path):
             values, found = file["quantities"][name][:], file["statistics"][name]
             assert found["cases"][()] == np.isfinite(values).sum()
             assert found["mean"][()] == pytest.approx(np.nanmean(values), rel=1e-12)
-            assert found["std"][()] == pytest.approx(np.nanstd(values, ddof=1), rel=1e-9)
+            assert found["std"][()] == pytest.approx(np.nanstd(values, ddof=1), rel=1e-12)
             for key, percent in {"min": 0, "p5": 5, "p50": 50, "p99": 99, "max": 100}.items():
                 assert found[key][()] == pytest.approx(np.nanpercentile(values, percent), rel=1e-12)
 
         def shares(name):
             return {k: v[()] for k, v in file[f"statistics/{name}/sensitivity"].items()}
 
-        assert shares("f") == pytest.approx({"a": 0.3139, "b": 0.4424, "c": 0, "k": 0}, abs=0.02)
-        assert shares("g") == pytest.approx({"a": 0, "b": 0, "c": 0, "k": 1}, abs=1e-6)
-        assert shares("partly") == pytest.approx({"a": 1, "b": 0, "c": 0, "k": 0}, abs=1e-2)
+        assert shares("f") == pytest.approx({"a": 0.3139, "b": 0.4424, "c": 0, "k": 0}, abs=0.006)
+        assert shares("g") == pytest.approx({"a": 0, "b": 0, "c": 0, "k": 1}, abs=1e-10)
+        assert shares("partly") == pytest.approx({"a": 1, "b": 0, "c": 0, "k": 0}, abs=1e-10)
     assert "f: b 4" in printed
     assert "fixed: unknown" in printed
 

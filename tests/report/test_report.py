@@ -210,8 +210,9 @@ def test_sliders_give_the_answers_of_infer(browser, train, iganet, tmp_path, fam
     iganet("infer", run, *as_options(parameters), *output)
     with h5py.File(tmp_path / "a.h5") as results:
         require_same_grid(page, "report.live.state", results, 1e-5)
-        for name, values in results.get("quantities", {}).items():
-            assert page.number(name) == pytest.approx(values[0], rel=2e-5, nan_ok=True), name
+        for name, values in results["quantities"].items():
+            expected = pytest.approx(values[0], rel=2e-5, nan_ok=name == "outside")
+            assert page.number(name) == expected, name
     for section in ("sliders", "training", "cases", "parameters", "estimate", "cost"):
         assert page.all(f"#{section} svg path"), section
     assert "NaN" not in page.run("return document.querySelector('main').innerHTML")
@@ -263,7 +264,7 @@ def test_the_shown_cases_are_those_of_the_solver_and_the_summary(browser, train,
         with h5py.File(tmp_path / "a.h5") as results:
             require_same_grid(page, f"statesOf({case}).{state}", results, 1e-5)
             estimate = results["error_estimate"][0]
-    assert page.run(f"return {case}.estimate") == pytest.approx(estimate, rel=0.05)
+    assert page.run(f"return {case}.estimate") == pytest.approx(estimate, rel=0.025)
 
     assert "hole: 0:u0, 1:u0, 2:u0, 3:u0" in page.text("#geometry table")
     assert "4:u0 root" in page.text("#geometry svg text")

@@ -108,7 +108,7 @@ def test_vtk_reads_cases_as_steps_with_their_own_shapes(solve):
     solve(PLATE, "--cases lengths.csv --output a.vtkhdf")
     for (step, grid), length, case in zip(steps_of("a.vtkhdf"), [1, 2.5], [1, 2], strict=True):
         x, y, _ = positions(grid)
-        assert field(grid, "u") == pytest.approx(x + 2 * y, abs=1e-8)
+        assert field(grid, "u") == pytest.approx(x + 2 * y, abs=1e-10)
         assert cell_sizes(grid, "Area").sum() == pytest.approx(length)
         assert (step, number(grid, "case"), number(grid, "L")) == (case, case, length)
         assert number(grid, "-x_y") == pytest.approx(3 * length)
@@ -122,7 +122,7 @@ def test_vtk_reads_times_as_steps_on_several_patches(solve, cases):
         t, length = number(grid, "t"), number(grid, "L")
         times.append(t)
         assert step == (t if "param" in cases else len(times))
-        assert field(grid, "u") == pytest.approx(t * (positions(grid)[0] + length), abs=1e-7)
+        assert field(grid, "u") == pytest.approx(t * (positions(grid)[0] + length), abs=2e-10)
         assert cell_sizes(grid, "Area").sum() == pytest.approx(1 + length)
     assert times == [0, 0.5, 1, 1.5, 2] * (1 if "param" in cases else 2)
 
@@ -131,7 +131,7 @@ def test_vtk_cells_of_a_mirrored_solid_have_positive_volume(solve):
     solve(BLOCK, "--grid 3 --output a.vtkhdf")
     ((_, grid),) = steps_of("a.vtkhdf")
     assert cell_sizes(grid, "Volume") == pytest.approx([0.25] * 8)
-    assert field(grid, "u")[:, 0] == pytest.approx(positions(grid)[0] / 10, abs=1e-9)
+    assert field(grid, "u")[:, 0] == pytest.approx(positions(grid)[0] / 10, abs=1e-10)
     assert field(grid, "von_mises") == pytest.approx(0.1)
     assert field(grid, "stress").shape == (27, 9)
 
@@ -140,9 +140,9 @@ def test_every_format_gives_the_trajectory_of_an_ode(solve):
     outputs = " ".join(f"--output a.{kind}" for kind in ["vtkhdf", "csv", "png", "xml", "h5"])
     solve(DECAY, f"--param k=1.5 {outputs}")
     ((_, grid),) = steps_of("a.vtkhdf")
-    assert field(grid, "q") == pytest.approx(np.exp(-1.5 * positions(grid)[0]), abs=1e-8)
+    assert field(grid, "q") == pytest.approx(np.exp(-1.5 * positions(grid)[0]), abs=1e-10)
     assert column(rows_of("a.csv"), "q(end)") == pytest.approx([np.exp(-3)])
-    assert splines_of("a.xml")["q"][0]([1.0]) == pytest.approx(np.exp(-1.5), rel=1e-5)
+    assert splines_of("a.xml")["q"][0]([1.0]) == pytest.approx(np.exp(-1.5), rel=1e-10)
     assert Image.open("a.png").width == 1000
     with h5py.File("a.h5") as file:
         assert "grid" not in file
@@ -160,7 +160,7 @@ def test_adaptive_steps_find_a_short_pulse_after_a_long_calm(solve):
     config = DECAY | {"pde": {"fields": {"q": "scalar"}, "equations": [equation]}}
     solve(config, "--sample 50 --keep final --output a.csv")
     rows = [row for row in rows_of("a.csv") if float(row["k"]) < 1.999]
-    assert column(rows, "q(end)") == pytest.approx(1.6, rel=1e-6)
+    assert column(rows, "q(end)") == pytest.approx(1.6, rel=3e-10)
 
 
 def test_csv_has_the_numbers_of_the_results_file_and_names_stay_text(solve):
@@ -185,7 +185,7 @@ def test_csv_has_a_row_for_each_point_and_marks_those_outside(solve, tmp_path):
     solve(WARMING, "--cases lengths.csv --grid 3 --output a.csv")
     x, t, length, u = (column(rows_of("a.csv"), name) for name in ["x", "t", "L", "u"])
     assert len(u) == 2 * 2 * 27
-    assert u == pytest.approx(t * (x + length), abs=1e-7)
+    assert u == pytest.approx(t * (x + length), abs=2e-10)
 
 
 def splines_of(name):
@@ -263,7 +263,7 @@ def test_png_of_a_solid_shows_the_chosen_field(solve):
         body = pixels[:, :-180][has_colour[:, :-180]]
         assert len(body) > 50_000
         spreads.append(np.ptp(np.percentile(body[:, 1] / body.sum(1), [5, 95])))
-    assert spreads[0] < 0.02
+    assert spreads[0] < 0.009
     assert spreads[1] > 0.2
 
 

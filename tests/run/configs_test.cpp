@@ -9,35 +9,37 @@ namespace {
 struct Trial {
     std::string options;
     double bound;
+    /// Of the true error; a config has one if and only if it has an exact solution.
+    std::optional<double> true_bound;
 };
 
 const std::map<std::string, Trial>& trials() {
     static const std::map<std::string, Trial> by_config = {
         {"annulus", {"--steps 400", 4e-3}},
         {"bracket", {"--steps 60 --set space.elements=2 --set training.batch=16", 8e-2}},
-        {"burgers", {"--steps 300 --set training.batch=32", 2e-3}},
+        {"burgers", {"--steps 300 --set training.batch=32", 2e-3, 2e-3}},
         {"burgers_random", {"--steps 200 --set space.elements=32 --set time.elements=8", 3e-2}},
         {"cavity", {"--steps 100 --set space.elements=6 --set training.batch=16", 5e-3}},
-        {"classic", {"--steps 1000", 4e-3}},
-        {"conductivity", {"--steps 300", 1e-4}},
-        {"cube", {"--steps 100 --set training.batch=16", 1e-3}},
+        {"classic", {"--steps 1000", 4e-3, 4e-3}},
+        {"conductivity", {"--steps 300", 6e-5, 9e-5}},
+        {"cube", {"--steps 100 --set training.batch=16", 4e-4, 9e-4}},
         {"cushions", {"--steps 200", 8e-3}},
         {"darcy", {"--steps 200 --set space.elements=12", 6e-2}},
         {"diffusion_reaction", {"--steps 200 --set space.elements=24 --set time.elements=6", 3e-5}},
         {"duffing", {"--steps 500", 8e-3}},
-        {"heat", {"--steps 150 --set training.batch=32", 5e-5}},
+        {"heat", {"--steps 150 --set training.batch=32", 5e-5, 5e-5}},
         {"lug", {"--steps 250 --set space.elements=3 --set training.batch=16", 1e-2}},
-        {"membrane", {"--steps 200", 2e-4}},
-        {"mixed", {"--steps 300", 2e-4}},
+        {"membrane", {"--steps 200", 2e-4, 2e-4}},
+        {"mixed", {"--steps 300", 1.5e-4, 1.5e-4}},
         {"obstacle", {"--steps 60 --set space.elements=3 --set training.batch=16", 6e-3}},
-        {"plate_bending", {"--steps 200", 1e-4}},
-        {"plate_with_hole", {"--steps 300", 1e-4}},
+        {"plate_bending", {"--steps 200", 6e-5, 9e-5}},
+        {"plate_with_hole", {"--steps 300", 9e-5, 1e-4}},
         {"poisson", {"--steps 400", 4e-3}},
-        {"rubber_block", {"--steps 300", 1e-3}},
-        {"stokes", {"--steps 200 --set training.batch=32", 5e-3}},
+        {"rubber_block", {"--steps 300", 8e-4, 8e-4}},
+        {"stokes", {"--steps 200 --set training.batch=32", 8e-4, 8e-4}},
         {"torus", {"--steps 200 --set training.batch=32", 6e-3}},
         {"twisted_fin", {"--steps 200 --set training.batch=32", 1e-4}},
-        {"wave", {"--steps 200 --set training.batch=32", 1e-3}}};
+        {"wave", {"--steps 200 --set training.batch=32", 1e-3, 1e-3}}};
     return by_config;
 }
 
@@ -57,13 +59,17 @@ TEMPLATE_TEST_CASE_SIG("configs: each shipped config trains to its error", "", (
     for (int index = Part; index < count(trials()); index += parts) {
         const auto& [name, trial] = *std::next(trials().begin(), index);
         CAPTURE(name);
-        const auto& [options, bound] = trial;
+        const auto& [options, bound, true_bound] = trial;
         Shell shell;
         REQUIRE(shell.run(fmt::format(
                     "iganet-train --config '{}' --output run --set training.validation_cases=32 {}",
                     shipped(name), options)) == 0);
-        CHECK(shell.summary("run")["validation_mean_error"] < bound);
-        CHECK(shell.summary("run").value("validation_mean_true_error", 0.0) < bound);
+        CHECK(shell.figure("run", "validation_mean_error") < bound);
+        REQUIRE(load_config_source(shipped(name)).json->contains("exact") ==
+                true_bound.has_value());
+        if (true_bound) {
+            CHECK(shell.figure("run", "validation_mean_true_error") < *true_bound);
+        }
     }
 }
 

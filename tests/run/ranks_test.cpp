@@ -45,11 +45,11 @@ TEST_CASE("ranks: 1, 2 and 4 give the same losses to rounding, and the same erro
         const std::string run = std::to_string(ranks);
         REQUIRE(shell.run(fmt::format("{}{}{}", on_ranks(ranks), train, run)) == 0);
         CHECK(occurrences(shell.printed, "Trained for 400 steps") == 1);
-        CHECK(shell.summary(run)["ranks"] == ranks);
+        CHECK(shell.figure(run, "ranks") == ranks);
         CHECK(shell.metrics(run) == shell.metrics("1"));
-        CHECK(curve_mismatch(shell, run, "1", 5) < 1e-4);
-        CHECK_THAT(shell.summary(run)["validation_mean_error"].get<double>(),
-                   WithinRel(shell.summary("1")["validation_mean_error"].get<double>(), 0.4));
+        CHECK(curve_mismatch(shell, run, "1", 5) < 2e-5);
+        CHECK_THAT(shell.figure(run, "validation_mean_error"),
+                   WithinRel(shell.figure("1", "validation_mean_error"), 0.4));
     }
 }
 
@@ -66,7 +66,7 @@ TEST_CASE("ranks: every optimiser and model takes the steps of one rank, and res
     REQUIRE(shell.run(train + "alone --stop-after 16") == 75);
     REQUIRE(shell.run(on_ranks(3) + train + "shared --stop-after 7") == 75);
     REQUIRE(shell.run(on_ranks(2) + train + "shared --stop-after 9") == 75);
-    CHECK(shell.difference("shared", "alone") < 1e-6);
+    CHECK(shell.difference("shared", "alone") < 2e-7);
 }
 
 TEST_CASE("ranks: a signal to one stops all at one step, and they resume to the same bits") {
@@ -122,7 +122,7 @@ TEST_CASE("ranks: a sweep gives the file that one rank does") {
         REQUIRE(shell.run(on_ranks(3) + command + " --output shared.h5") == 0);
         CHECK(occurrences(shell.printed, "wrote shared.h5") == 1);
         CHECK(mismatch(shell.dataset("shared.h5", dataset), shell.dataset("alone.h5", dataset)) <
-              1e-5);
+              3e-6);
     }
     shell.write("cases.csv", table + "0;1\r\n");
     CHECK(shell.run(on_ranks(3) + sweeps[0].first +
@@ -140,7 +140,7 @@ TEST_CASE("ranks: a batch script is one process, and tasks that MPI cannot join 
     CHECK_THAT(shell.printed, ContainsSubstring("--mpi=pmix"));
     CHECK_FALSE(exists(shell.path() / "runs"));
     REQUIRE(shell.run(job + train) == 0);
-    CHECK(shell.summary("runs/rod")["ranks"] == 1);
+    CHECK(shell.figure("runs/rod", "ranks") == 1);
     CHECK(shell.run(step + "IGANET_MPI=off " + train) == 0);
 }
 

@@ -82,7 +82,7 @@ TEST_CASE("resume: a run with a target ends where it would have without interrup
         "{} --set training.steps=null --set training.target_error=2e-4 --resume --output ",
         train_rod);
     REQUIRE(shell.run(train + "whole") == 0);
-    const int steps = shell.summary("whole")["steps"];
+    const auto steps = static_cast<int>(shell.figure("whole", "steps"));
     REQUIRE(steps > 500);
     REQUIRE(shell.run(fmt::format("{} broken --stop-after {}", train, steps - 2)) == 75);
     REQUIRE(shell.run(train + "broken --stop-after 1") == 75);
@@ -105,9 +105,9 @@ TEST_CASE("resume: what the command line said holds until it or the file says ot
     CHECK(shell.run(train + "--set training.precision=auto") == 2);
     CHECK_THAT(shell.printed, ContainsSubstring("float64 weights"));
     REQUIRE(shell.run(train + "--steps 100 --set training.optimizer=lbfgs") == 0);
-    CHECK(shell.summary("run")["steps"] == 100);
+    CHECK(shell.figure("run", "steps") == 100);
     REQUIRE(shell.run("sed -i 's/\"steps\": 100/\"steps\": 110/' rod.json && " + train) == 0);
-    CHECK(shell.summary("run")["steps"] == 110);
+    CHECK(shell.figure("run", "steps") == 110);
     CHECK(shell.summary("run")["network_precision"] == "float64");
 }
 

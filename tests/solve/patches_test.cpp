@@ -1,4 +1,6 @@
 #include "iganet/check/case_checker.h"
+#include "iganet/precond/direct_lu.h"
+#include "iganet/precond/fast_diagonalisation.h"
 #include "support/host_gpu.h"
 #include "support/manufactured.h"
 #include "support/patchwork.h"
@@ -16,17 +18,18 @@ Json bent(Json geometry, int dimension) {
 /// The Krylov steps to 1e-8, with no direct solver to fall back on.
 int steps_needed(const std::string& json,
                  const std::shared_ptr<Backend>& backend = best_backend()) {
-    const Problem problem = read_config({json}).problem;
+    const Problem problem = read_config(parse_config(json)).problem;
     const Discretisation discretisation(problem, backend);
     const CaseTable middle = screening_cases(problem.parameters, 1);
-    const Solver solver(discretisation, middle,
-                        CaseChecker(discretisation).check(middle).may_be_indefinite);
+    const Solver solver = make_solver(
+        make_system(discretisation, CaseChecker(discretisation).check(middle).may_be_indefinite),
+        middle);
     const Batch batch = discretisation.batch(middle);
     const at::Tensor start = solver.initial_guess(batch);
     const at::Tensor solution = solver.solve(batch, start, 1e-11).coefficients;
     int steps = 2;
     while (steps < 200 &&
-           mismatch(start + solver.correction(batch, start, steps), solution) > 1e-8) {
+           mismatch(start + solver.krylov().correction(batch, start, steps), solution) > 1e-8) {
         steps += 2 + steps / 8;
     }
     return steps;
@@ -72,7 +75,7 @@ TEST_CASE("patches: however they are turned, they give what one creased patch do
     const State whole = solve(creased_box(cuts), 2 * cuts[0]);
     const State cut = solve(scrambled_box(cuts, random), 2);
     for (const char* name : {"quantities/square", "quantities/probe"}) {
-        CHECK_THAT(number_in(cut, name), WithinRel(number_in(whole, name), 1e-8));
+        CHECK_THAT(number_in(cut, name), WithinRel(number_in(whole, name), 1e-10));
     }
 }
 
@@ -155,7 +158,7 @@ TEST_CASE("patches: a gradient is sound at an interface, a pole and a singular c
                                                      diffusion, solution, at)));
     for (const std::string name : {"most", "least", "there"}) {
         CAPTURE(geometry, name);
-        CHECK_THAT(number_in(rows, "quantities/" + name), WithinAbs(1, 1e-2));
+        CHECK_THAT(number_in(rows, "quantities/" + name), WithinAbs(1, 2e-3));
     }
 }
 
@@ -190,47 +193,58 @@ TEST_CASE("patches: diagonal scaling halves the steps where a coefficient is no 
     const Json geometry = GENERATE(cut_box({1, 1}), cut_box({2, 1}));
     const Discretisation discretisation(
         read_config(
-            {config_on(
+            parse_config(config_on(
                 geometry,
                 R"json("space": {"degree": 2, "elements": 24}, "boundary": [{"sides": "all", "dirichlet": 0}],
-        "pde": {"type": "poisson", "source": 1, "diffusion": "exp(2*sin(6*x)*sin(7*y))"})json")})
+        "pde": {"type": "poisson", "source": 1, "diffusion": "exp(2*sin(6*x)*sin(7*y))"})json")))
             .problem,
         best_backend());
     const CaseTable one{.cases = 1};
     const Batch batch = discretisation.batch(one);
-    const auto steps = [&](Scaling scaling) {
-        const Solver solver(discretisation, one, false, Precision::float64, scaling);
-        return solver.solve(batch, solver.initial_guess(batch), 1e-6).iterations.item<int>();
+    const SystemPtr system = make_system(discretisation, false);
+    const Solver chosen = make_solver(system, one);
+    const at::Tensor start = chosen.initial_guess(batch);
+    const Solver unscaled =
+        chosen.with({{std::make_shared<const FastDiagonalisation>(
+                          system, system->linearise(batch, start), Precision::float64),
+                      1000}});
+    const auto steps = [&](const Solver& solver) {
+        return solver.solve(batch, start, 1e-6).iterations.item<int>();
     };
-    CHECK(2 * steps(Scaling::if_it_helps) < steps(Scaling::never));
+    CHECK(2 * steps(chosen) < steps(unscaled));
 }
 
 TEST_CASE("patches: steps past convergence do no harm") {
-    const Discretisation discretisation(read_config({loaded(cut_box({2, 2}), 2)}).problem,
-                                        best_backend(), GENERATE(at::kFloat, at::kDouble));
+    const Discretisation discretisation(
+        read_config(parse_config(loaded(cut_box({2, 2}), 2))).problem, best_backend(),
+        GENERATE(at::kFloat, at::kDouble));
     const CaseTable one{.cases = 1};
-    const Solver solver(discretisation, one, false);
+    const Solver solver = make_solver(make_system(discretisation, false), one);
     const Batch batch = discretisation.batch(one);
     const at::Tensor start = solver.initial_guess(batch);
-    CHECK(mismatch(solver.correction(batch, start, 140), solver.correction(batch, start, 14)) <
-          1e-5);
+    CHECK(mismatch(solver.krylov().correction(batch, start, 140),
+                   solver.krylov().correction(batch, start, 14)) < 3e-6);
 }
 
-TEST_CASE("patches: the slab solver inverts the Jacobian across them") {
+TEST_CASE("patches: the direct solver inverts the Jacobian across them") {
     Random random(GENERATE(range(0U, 2U)));
     const std::string rest = GENERATE(
         R"json("pde": {"type": "stokes", "force": ["y", 0]}, "boundary": [{"sides": "all", "dirichlet": 0}])json",
         R"json("pde": {"type": "heat", "source": "y"}, "time": {"end": 1, "elements": 2}, "initial": 0, "boundary": [{"where": "x < 1e-9", "dirichlet": 0}])json",
         R"json("pde": {"type": "poisson", "source": "y", "reaction": 1}, "boundary": [{"sides": "all", "periodic": true}])json");
     const Discretisation discretisation(
-        read_config({config_on(scrambled_box({4, 2}, random),
-                               R"("space": {"degree": 2, "elements": 5}, )" + rest)})
+        read_config(parse_config(config_on(scrambled_box({4, 2}, random),
+                                           R"("space": {"degree": 2, "elements": 5}, )" + rest)))
             .problem,
         best_backend());
     const CaseTable one{.cases = 1};
-    const Solver solver(discretisation, one, true);
+    const Solver solver = make_solver(make_system(discretisation, true), one);
     const Batch batch = discretisation.batch(one);
-    const SolveResult direct = solver.solve_directly(batch, solver.initial_guess(batch), 1e-9);
+    const SolveResult direct = solver
+                                   .with({{std::make_shared<const DirectLU>(
+                                               solver.parts().lu, solver.krylov().preconditioner),
+                                           30}})
+                                   .solve(batch, solver.initial_guess(batch), 1e-9);
     CHECK(direct.error_estimate.item<double>() < 1e-9);
     CHECK(direct.iterations.item<int>() <= 2);
 }
@@ -254,11 +268,11 @@ TEST_CASE("patches: a U-Net learns a function across them, and results hold ever
         "pde": {"type": "poisson", "diffusion": "exp(f)", "source": "2*exp(f)"}, "boundary": [{"where": "x < 1e-9", "dirichlet": 0}])json"));
     shell.write("at.csv", "x,y\n0.2,0.9\n0.75,0.25\n0.5,0.5\n");
     REQUIRE(shell.run("iganet-train --config p.json --output run") == 0);
-    CHECK(shell.summary("run")["validation_mean_error"] < 6e-2);
+    CHECK(shell.figure("run", "validation_mean_error") < 6e-2);
     REQUIRE(shell.run("iganet-infer run --param f=y --tolerance 1e-9 --points at.csv --grid 3 "
                       "--output out.h5") == 0);
     CHECK(mismatch(shell.dataset("out.h5", "points/u").flatten(),
-                   to_tensor(std::vector{0.36, 0.9375, 0.75}, {3}, at::kDouble)) < 1e-7);
+                   to_tensor(std::vector{0.36, 0.9375, 0.75}, {3}, at::kDouble)) < 1e-9);
     CHECK(shell.dataset("out.h5", "grid/u").size(1) == 4 * 9);
     CHECK(mismatch(shell.dataset("out.h5", "grid/f"),
                    shell.dataset("out.h5", "grid/x").narrow(2, 1, 1)) < 1e-12);

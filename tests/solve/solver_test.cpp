@@ -52,10 +52,10 @@ TEST_CASE("solver: the L2 order on curved NURBS domains is the degree plus one")
 TEST_CASE("solver: a mirrored patch with other knots gives the same solution") {
     const State upright = solve_config(harmonic(ring, 3, 8), 5);
     const State mirrored = solve_config(harmonic(mirrored_ring, 3, 8), 5);
-    CHECK(number_in(mirrored, "true_error") < 1e-3);
+    CHECK(number_in(mirrored, "true_error") < 5e-4);
     for (const char* name : {"grid/x", "grid/u"}) {
         CHECK(mismatch(mirrored.at(name).reshape({5, 5, -1}).flip(0),
-                       upright.at(name).reshape({5, 5, -1})) < 1e-9);
+                       upright.at(name).reshape({5, 5, -1})) < 1e-10);
     }
 }
 
@@ -107,9 +107,9 @@ TEST_CASE("solver: quantities match closed forms") {
                                        {"least", std::numbers::ln2},
                                        {"probe", std::log(std::hypot(1.2, 0.7))}}) {
         CAPTURE(name);
-        CHECK_THAT(number_in(rows, "quantities/" + name), WithinAbs(expected, 1e-5));
+        CHECK_THAT(number_in(rows, "quantities/" + name), WithinAbs(expected, 9e-7));
     }
-    CHECK_THAT(number_in(rows, "quantities/curvature"), WithinAbs(-1 / 2.25, 1e-4));
+    CHECK_THAT(number_in(rows, "quantities/curvature"), WithinAbs(-1 / 2.25, 3e-6));
     CHECK(std::isnan(number_in(rows, "quantities/outside")));
 }
 
@@ -126,13 +126,14 @@ TEST_CASE("solver: the estimate is within a factor 2 of the error, for easy and 
     }));
     CAPTURE(geometry, pde);
     const Config config =
-        read_config({fmt::format(R"({{"parameters": {{"a": [0.5, 2]}}, "geometry": {},
+        read_config(parse_config(fmt::format(R"({{"parameters": {{"a": [0.5, 2]}}, "geometry": {},
         "pde": {{"type": "poisson", "source": "1 + x", {}}}, "boundary": [{{"sides": ["u1", "v0"], "dirichlet": "y"}}]}})",
-                                 geometry, pde)});
+                                             geometry, pde)));
     const Discretisation discretisation(config.problem, best_backend());
     const CaseTable cases = screening_cases(config.problem.parameters, 6);
-    const Solver solver(discretisation, cases,
-                        CaseChecker(discretisation).check(cases).may_be_indefinite);
+    const Solver solver = make_solver(
+        make_system(discretisation, CaseChecker(discretisation).check(cases).may_be_indefinite),
+        cases);
     const Batch batch = discretisation.batch(cases);
     const at::Tensor lifted = solver.lift()(batch);
     const at::Tensor solution = solver.solve(batch, lifted, 1e-11).coefficients;
@@ -140,8 +141,9 @@ TEST_CASE("solver: the estimate is within a factor 2 of the error, for easy and 
     const Selection free = free_coefficients(discretisation);
     free.put(noise, Random(1).tensor({cases.cases, free.size()}).to(noise.device()));
     const at::Tensor smooth = solution - lifted;
-    for (const at::Tensor& error : {1e-3 * noise, 1e-3 * smooth, 1e-3 * (noise + smooth),
-                                    solver.correction(batch, lifted, 3) - smooth + 1e-5 * noise}) {
+    for (const at::Tensor& error :
+         {1e-3 * noise, 1e-3 * smooth, 1e-3 * (noise + smooth),
+          solver.krylov().correction(batch, lifted, 3) - smooth + 1e-5 * noise}) {
         for (const double tolerance : {HUGE_VAL, 1e-7}) {
             const SolveResult answers = solver.solve(batch, solution + error, tolerance);
             const at::Tensor actual =
@@ -162,12 +164,12 @@ TEST_CASE("solver: iterations do not grow with the mesh") {
 }
 
 TEST_CASE("solver: a solution that is zero is reached from a start that is not") {
-    const Config config = read_config({fmt::format(
-        R"({{"geometry": {}, "pde": {{"type": "poisson", "reaction": "x"}}}})", ring)});
+    const Config config = read_config(parse_config(
+        fmt::format(R"({{"geometry": {}, "pde": {{"type": "poisson", "reaction": "x"}}}})", ring)));
     const Discretisation discretisation(config.problem, best_backend());
     const CaseTable cases = screening_cases({}, 1);
     const SolveResult answers =
-        Solver(discretisation, cases, false)
+        make_solver(make_system(discretisation, false), cases)
             .solve(discretisation.batch(cases),
                    at::ones({1, discretisation.space().size()}, discretisation.options()), 1e-8);
     CHECK(answers.coefficients.abs().max().item<double>() == 0);

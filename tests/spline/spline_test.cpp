@@ -80,7 +80,7 @@ TEST_CASE("spline: derivatives match finite differences in 1 to 4 dimensions") {
         for (const Orders& orders : {Orders{}, Orders{1}}) {
             CHECK_THAT(
                 spline(1, at, raised(orders, axis)),
-                WithinAbs((spline(1, ahead, orders) - spline(1, behind, orders)) / 2e-6, 1e-6));
+                WithinAbs((spline(1, ahead, orders) - spline(1, behind, orders)) / 2e-6, 7e-10));
         }
     }
 }
@@ -96,8 +96,8 @@ TEST_CASE("spline: knot insertion and degree elevation keep the function") {
     CHECK(elevated.basis()[axis].degree() == coarse.basis()[axis].degree() + 2);
     for (int i = 0; i < 5; ++i) {
         const Point at = random_point(random);
-        CHECK_THAT(inserted(i % 2, at), WithinAbs(coarse(i % 2, at), 1e-12));
-        CHECK_THAT(elevated(i % 2, at), WithinAbs(coarse(i % 2, at), 1e-12));
+        CHECK_THAT(inserted(i % 2, at), WithinAbs(coarse(i % 2, at), 1e-13));
+        CHECK_THAT(elevated(i % 2, at), WithinAbs(coarse(i % 2, at), 1e-13));
     }
 }
 

@@ -74,7 +74,7 @@ def design(iganet, models, tmp_path):
 
 def test_least_mass_with_both_halves_at_the_stress_limit(design):
     found, done = design("bar", "--minimize", "mass", bounds=["stress<=2e8", "stretch <= 1"])
-    assert [found["a"], found["b"]] == pytest.approx([1e-4, 5e-5], rel=1e-4)
+    assert [found["a"], found["b"]] == pytest.approx([1e-4, 5e-5], rel=4e-7)
     assert max(2e4 / found["a"], 1e4 / found["b"], found["stress"]) <= 2e8
     remarks = {line.split()[0]: line for line in done.stdout.splitlines() if line}
     assert remarks["stress"].endswith("at its limit") and remarks["stretch"].endswith("met")
@@ -85,13 +85,13 @@ def test_least_mass_for_a_stiffness(design, iganet, models):
     found, done = design("bar", "--minimize", "mass", bounds=["stretch<=1e-3"])
     # Each section is as the root of its force.
     b = (2e4 / 2**0.5 + 1e4) / 2e11 / 1e-3
-    assert [found["a"], found["b"]] == pytest.approx([2**0.5 * b, b], rel=1e-4)
+    assert [found["a"], found["b"]] == pytest.approx([2**0.5 * b, b], rel=4e-7)
     exact = (2e4 / found["a"] + 1e4 / found["b"]) / 2e11
-    assert exact <= 1e-3 and found["solver/stretch"] == pytest.approx(exact, rel=1e-8)
+    assert exact <= 1e-3 and found["solver/stretch"] == pytest.approx(exact, rel=1e-10)
     case = [f"--param={name}={float(found[name])!r}" for name in "ab"]
     header, row = iganet("infer", models / "bar", *case).stdout.splitlines()
     by_network = float(row.split()[header.split().index("stretch")])
-    assert found["network/stretch"] == pytest.approx(by_network, rel=1e-5)
+    assert found["network/stretch"] == pytest.approx(by_network, rel=1e-6)
     for by in "network", "solver":
         assert f"{found[by + '/stretch']:.8g}" in done.stdout
 
@@ -101,8 +101,8 @@ def test_the_deeper_of_two_valleys(design, model, seed):
     source = optimize.minimize_scalar(lambda c: 1 + (c * c - 1) ** 2 + 0.05 * c, bounds=(-1.5, 0))
     length = (8 / source.fun) ** (1 / 3)
     found, _ = design(model, "--minimize", "cost", "--seed", seed)
-    assert [found["L"], found["c"]] == pytest.approx([length, source.x], rel=1e-4)
-    assert found["cost"] == pytest.approx(3 / length, rel=1e-7)
+    assert [found["L"], found["c"]] == pytest.approx([length, source.x], rel=1e-6)
+    assert found["cost"] == pytest.approx(3 / length, rel=1e-10)
 
 
 def test_warnings_of_steps_and_of_a_parameter_that_changes_nothing(design):
@@ -131,7 +131,7 @@ def test_the_solver_judges_what_is_feasible(design):
     )
     assert "infeasible" in done.stderr and "heat = 4.5, not >= 4.501" in done.stderr
     found, _ = design("untrained", "--minimize", "L", "--param=c=0", bounds=["heat>=4.499"])
-    assert found["L"] == pytest.approx((6 * 4.499) ** (1 / 3), rel=1e-6)
+    assert found["L"] == pytest.approx((6 * 4.499) ** (1 / 3), rel=1e-7)
 
 
 @pytest.mark.parametrize(

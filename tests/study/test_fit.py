@@ -95,12 +95,12 @@ def test_exact_data_give_shape_and_material(fit):
     table = {"x": X, "u": rod(X)}
     found, done = fit(table, q=3, tilt=1.2, idle=0)
     for name, truth in ("L", 1.5), ("k", 0.7):
-        assert abs(found[name] - truth) <= 2 * found[f"standard_error/{name}"] < 1e-3
+        assert abs(found[name] - truth) <= 2 * found[f"standard_error/{name}"] < 1e-7
     assert "standard error" in done.stdout and "misfit of u" in done.stdout
     assert not done.stderr
     found, _ = fit(table, "--tolerance", 1e-10, q=3, tilt=1.2, idle=0)
-    assert [found["L"], found["k"]] == pytest.approx([1.5, 0.7], rel=1e-8)
-    assert found["misfit"] < 1e-8
+    assert [found["L"], found["k"]] == pytest.approx([1.5, 0.7], rel=1e-10)
+    assert found["misfit"] < 1e-10
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -120,27 +120,27 @@ def test_noisy_data_give_scipys_fit_and_errors(fit, seed):
         table["sigma"] = sigma
     found, _ = fit(table, "--seed", seed, q=3, tilt=1.2, idle=0)
     assert np.all(abs([found["L"], found["k"]] - best) < 0.02 * errors)
-    assert [found["standard_error/L"], found["standard_error/k"]] == pytest.approx(errors, rel=0.01)
+    assert [found["standard_error/L"], found["standard_error/k"]] == pytest.approx(errors, rel=1e-5)
     residuals = rod(X, found["L"], 3, found["k"]) - u
-    assert found["residuals/u"] == pytest.approx(residuals, abs=1e-7)
-    assert found["misfit"] == pytest.approx(np.sqrt(np.mean(residuals**2)) / u.std(), rel=1e-5)
+    assert found["residuals/u"] == pytest.approx(residuals, abs=1e-10)
+    assert found["misfit"] == pytest.approx(np.sqrt(np.mean(residuals**2)) / u.std(), rel=1e-10)
 
 
 def test_a_sensor_on_the_moving_end(fit):
     x = np.array([0.3, 0.9, 1.4, 1.97])
     found, done = fit({"x": x, "u": rod(x, L=1.97)}, "--tolerance", 1e-10, q=3, tilt=1.2, idle=0)
-    assert [found["L"], found["k"]] == pytest.approx([1.97, 0.7], rel=1e-6)
+    assert [found["L"], found["k"]] == pytest.approx([1.97, 0.7], rel=1e-9)
     assert not done.stderr
 
 
 def test_idle_and_confounded_parameters_are_named(fit):
     found, done = fit({"x": X, "u": rod(X)}, L=1.5)
-    assert found["q"] / found["k"] == pytest.approx(3 / 0.7, rel=1e-4)
+    assert found["q"] / found["k"] == pytest.approx(3 / 0.7, rel=1e-10)
     assert "do not determine idle: it changes none" in done.stderr
     assert "do not determine q: a change of k" in done.stderr
     for name in "q", "k", "idle":
         assert found[f"standard_error/{name}"] == np.inf and not found[f"determined/{name}"]
-    assert found["determined/tilt"] and found["tilt"] == pytest.approx(1.2, rel=1e-4)
+    assert found["determined/tilt"] and found["tilt"] == pytest.approx(1.2, rel=1e-10)
 
 
 def test_a_mirrored_fit_is_named(fit):
@@ -154,7 +154,7 @@ def test_too_few_measurements(fit):
     _, done = fit({"x": [1], "u": rod(1)}, q=3, tilt=1.2, idle=0)
     assert "with 1 measurement for 2 unknowns" in done.stderr
     found, done = fit({"x": [1], "u": rod(1)}, L=1.5, q=3, tilt=1.2, idle=0)
-    assert found["k"] == pytest.approx(0.7, rel=1e-4) and np.isnan(found["standard_error/k"])
+    assert found["k"] == pytest.approx(0.7, rel=2e-5) and np.isnan(found["standard_error/k"])
     assert "no measurement is left over" in done.stderr
 
 
@@ -173,7 +173,7 @@ def test_a_long_table(fit):
     u = rod(x) + random.normal(0, 0.05, x.size)
     best, _ = optimize.curve_fit(lambda x, L, k: rod(x, L, 3, k), x, u, [1.5, 0.7])
     found, _ = fit({"x": x, "u": u}, q=3, tilt=1.2, idle=0)
-    assert [found["L"], found["k"]] == pytest.approx(best, rel=1e-4)
+    assert [found["L"], found["k"]] == pytest.approx(best, rel=5e-8)
 
 
 def test_fields_of_different_size_have_their_own_noise(fit):
@@ -191,7 +191,7 @@ def test_an_ode_with_a_function_that_holds_an_unknown(fit):
     t = np.linspace(0.1, 1, 5)
     table = {"t": t, "h": 3 * t - 9.81 * t**2 / 2}
     found, _ = fit(table, model="throw", push="-g*t")
-    assert [found["v0"], found["g"]] == pytest.approx([3, 9.81], rel=1e-6)
+    assert [found["v0"], found["g"]] == pytest.approx([3, 9.81], rel=1e-10)
     assert "--param 'push=FORMULA'" in fit(table, model="throw", status=2)[1].stderr
     late = {"t": [0.5, 2], "h": 1}
     assert "outside the time" in fit(late, model="throw", push=0, status=2)[1].stderr
@@ -232,7 +232,7 @@ def test_a_spreadsheets_table_and_our_own(fit, iganet, models, tmp_path):
     )
     for table in sheet, ours.read_bytes():
         found, _ = fit(table, L=1.5, q=3, tilt=1.2, idle=0)
-        assert found["k"] == pytest.approx(0.7, rel=1e-4)
+        assert found["k"] == pytest.approx(0.7, rel=1e-10)
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,10 @@ Json Shell::summary(const std::string& run) const {
     return parse_json(read_text(path() / run / "summary.json"));
 }
 
+double Shell::figure(const std::string& run, const std::string& key) const {
+    return summary(run).at(key).get<double>();
+}
+
 std::vector<double> Shell::metrics(const std::string& run, int column) const {
     const Table table =
         read_table(read_text(path() / run / "metrics.csv"),
@@ -78,7 +82,7 @@ double Shell::difference(const std::string& run, const std::string& other,
     double largest = 0;
     for (const auto& [name, tensor] : first) {
         if (!tensor.equal(second.at(name))) {
-            largest = std::max(largest, mismatch(tensor, second.at(name)));
+            largest = worse(largest, mismatch(tensor, second.at(name)));
         }
     }
     return largest;

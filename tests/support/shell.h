@@ -22,6 +22,8 @@ public:
     [[nodiscard]] at::Tensor dataset(const std::string& file, const std::string& name) const;
     [[nodiscard]] bool has_dataset(const std::string& file, const std::string& name) const;
     [[nodiscard]] Json summary(const std::string& run) const;
+    /// A member of that, which must be a number: JSON's null would pass any upper bound.
+    [[nodiscard]] double figure(const std::string& run, const std::string& key) const;
     /// The first column of a run's metrics.csv, or another.
     [[nodiscard]] std::vector<double> metrics(const std::string& run, int column = 0) const;
     /// The largest mismatch() between the datasets under `group` in the checkpoints of two runs.

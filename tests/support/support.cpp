@@ -85,8 +85,9 @@ std::string input_error_of(const std::function<void()>& work) {
 State solve_config(const Config& config, int grid, const CaseTable& cases) {
     const CaseTable table = cases.cases > 0 ? cases : screening_cases(config.problem.parameters, 1);
     const Discretisation discretisation(config.problem, best_backend());
-    const Solver solver(discretisation, table,
-                        CaseChecker(discretisation).check(table).may_be_indefinite);
+    const Solver solver = make_solver(
+        make_system(discretisation, CaseChecker(discretisation).check(table).may_be_indefinite),
+        table);
     const Batch batch = discretisation.batch(table);
     const SolveResult answers = solver.solve(batch, solver.initial_guess(batch), 1e-11);
     REQUIRE(answers.error_estimate.max().item<double>() <= 1e-11);
@@ -98,7 +99,7 @@ State solve_config(const Config& config, int grid, const CaseTable& cases) {
 }
 
 State solve_config(const std::string& json, int grid) {
-    return solve_config(read_config({json}), grid);
+    return solve_config(read_config(parse_config(json)), grid);
 }
 
 double number_in(const State& rows, const std::string& name) {

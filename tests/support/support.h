@@ -5,6 +5,7 @@
 
 #include "iganet/config/config.h"
 #include "iganet/results/post_processor.h"
+#include "iganet/solve/strategy.h"
 
 // LibTorch has a macro of this name too.
 #undef CHECK
@@ -62,6 +63,9 @@ double textbook_basis(const std::vector<double>& knots, int degree, int index, d
 
 /// The native back end of the GPU if there is one, or else of the CPU.
 std::shared_ptr<Backend> best_backend();
+
+/// The larger error, where NaN is the largest of all; std::max would drop it.
+inline double worse(double a, double b) { return std::isnan(b) ? b : std::max(a, b); }
 
 /// The largest difference, over the largest entry of `expected`.
 double mismatch(const at::Tensor& actual, const at::Tensor& expected);

@@ -54,9 +54,9 @@ TEST_CASE("shapes: a model answers for files that it has not seen, whatever thei
     CHECK_THAT(shell.printed,
                ContainsSubstring("skipping my shapes/kite20.xml") && ContainsSubstring("folded"));
     const Json summary = shell.summary("run");
-    CHECK(summary["training_files"] == 18);
-    CHECK(summary["validation_files"].size() == 2);
-    CHECK(summary["validation_max_error"] < 5e-3);
+    CHECK(summary.at("training_files") == 18);
+    CHECK(summary.at("validation_files").size() == 2);
+    CHECK(shell.figure("run", "validation_max_error") < 2e-3);
 
     shell.write("plain.xml", as_gismo(kite(1.3, 0.9)));
     Json kinked = kite(0.9, 1.2, {0.5});
@@ -79,7 +79,7 @@ TEST_CASE("shapes: a model answers for files that it has not seen, whatever thei
             ((shell.dataset("net.h5", "grid/u")[1] - solved).norm() / solved.norm()).item<double>();
         CHECK(error < 2e-2);
         CHECK_THAT(shell.dataset("net.h5", "error_estimate")[1].item<double>(),
-                   WithinRel(error, 0.2));
+                   WithinRel(error, 0.02));
     }
     CHECK(shell.run("iganet-infer run --geometry gone/kite20.xml") == 2);
     CHECK_THAT(shell.printed, ContainsSubstring("folded") && ContainsSubstring("kite20.xml"));
@@ -94,8 +94,7 @@ TEST_CASE("shapes: a run repeats to the bit, and is resumed only on the same fil
     REQUIRE(shell.run(train + "b") == 1);
     REQUIRE(shell.run(train + "b --resume") == 1);
     CHECK(shell.dataset("b/checkpoint.h5", "model/hidden").equal(weights));
-    CHECK(shell.summary("b")["validation_mean_error"] ==
-          shell.summary("a")["validation_mean_error"]);
+    CHECK(shell.figure("b", "validation_mean_error") == shell.figure("a", "validation_mean_error"));
     shell.write("my shapes/kite7.xml", as_gismo(kite(1, 1)));
     CHECK(shell.run(train + "b --resume") == 2);
     CHECK_THAT(shell.printed, ContainsSubstring("geometry.files differs"));
@@ -139,7 +138,7 @@ TEST_CASE("shapes: a flipped one has the same solution") {
     const CaseTable cases = draw_cases(config.problem.parameters, {0, Purpose::training}, 0, 8);
     CHECK(to_tensor(cases, at::kCPU).std(0).max().item<double>() > 0.1);
     const at::Tensor heat = solve_config(config, 0, cases).at("quantities/heat");
-    CHECK(mismatch(heat, heat[0].expand({8})) < 1e-9);
+    CHECK(mismatch(heat, heat[0].expand({8})) < 1e-10);
 }
 
 TEST_CASE("shapes: a family may have several patches, knots that differ, and a map") {
@@ -161,7 +160,7 @@ TEST_CASE("shapes: a family may have several patches, knots that differ, and a m
         "quantities": {"area": {"integral": 1}}, "training": {"steps": 200, "validation_cases": 8}})json");
     REQUIRE(shell.run("iganet-train --config family.json --output run --set model.type=" + model) ==
             0);
-    CHECK(shell.summary("run")["validation_mean_error"] < 1e-2);
+    CHECK(shell.figure("run", "validation_mean_error") < 3e-3);
     shell.write("a.csv", "a\n1\n1.5\n");
     REQUIRE(
         shell.run(
@@ -204,14 +203,15 @@ TEST_CASE("comparison: the summary says when training pays, or that it never doe
     REQUIRE(shell.run("iganet-train --config rod.json --output run") == 0);
     const Json summary = shell.summary("run");
     // On a rod with constant coefficients, one step is exact.
-    CHECK(summary["comparison"]["solver_steps"] == 1);
-    for (const Json& costs : {summary["comparison"], summary["comparison"]["with_estimate"]}) {
-        const double saved = costs["solver_seconds_per_case"].get<double>() -
-                             costs["network_seconds_per_case"].get<double>();
-        CHECK(costs["pays_off"] == (saved > 0));
-        CHECK(
-            costs["break_even_cases"] ==
-            (saved > 0 ? Json(std::ceil(summary["train_seconds"].get<double>() / saved)) : Json()));
+    CHECK(summary.at("comparison").at("solver_steps") == 1);
+    for (const Json& costs :
+         {summary.at("comparison"), summary.at("comparison").at("with_estimate")}) {
+        const double saved = costs.at("solver_seconds_per_case").get<double>() -
+                             costs.at("network_seconds_per_case").get<double>();
+        CHECK(costs.at("pays_off") == (saved > 0));
+        CHECK(costs.at("break_even_cases") ==
+              (saved > 0 ? Json(std::ceil(summary.at("train_seconds").get<double>() / saved))
+                         : Json()));
     }
     CHECK(shell.run("iganet-infer run --geometry rod.json") == 2);
     CHECK_THAT(shell.printed, ContainsSubstring("knows only the geometry of its config"));

@@ -12,12 +12,13 @@ namespace {
 Config plate(const std::string& units, const std::string& training = "",
              const std::string& more_parameters = "") {
     return read_config(
-        {fmt::format(R"json({{"parameters": {{"a": [1, 2], "c": [0.3, 0.7]{}}}, "define": {{{}}},
+        parse_config(
+            fmt::format(R"json({{"parameters": {{"a": [1, 2], "c": [0.3, 0.7]{}}}, "define": {{{}}},
         "geometry": {{"box": [["start", "start + a*size"], [0, "size"]]}}, "space": {{"degree": 2, "elements": 6}},
         "pde": {{"type": "poisson", "diffusion": "k", "source": "10*rise*k/size^2*exp(-4*((x - start)/size - c)^2)"}},
         "boundary": [{{"sides": ["u0", "v0"], "dirichlet": "base"}}],
         "model": {{"width": 32}}, "training": {{"steps": 400, "batch": 32{}}}}})json",
-                     more_parameters, units, training)},
+                        more_parameters, units, training)),
         Constants::folded);
 }
 
@@ -82,24 +83,34 @@ TEST_CASE("network: gradients match finite differences, for every type and activ
 
 TEST_CASE("training: the classic losses have their gradient, and are least near the solution") {
     const std::string name = GENERATE("energy", "collocation");
-    const Config config =
-        read_config({R"json({"geometry": {"box": [[0, 1], [0, 1]], "map": ["x + 0.2*y^2", "y"]},
+    const Config config = read_config(
+        parse_config(R"json({"geometry": {"box": [[0, 1], [0, 1]], "map": ["x + 0.2*y^2", "y"]},
         "space": {"elements": 6}, "pde": {"fields": {"u": "scalar"}, "equations": ["-div((1 + x)*grad(u)) + u^3 = 4*y"]},
-        "boundary": [{"sides": ["u0", "v0", "v1"], "dirichlet": "x*y"}, {"sides": "u1", "robin": {"alpha": 2, "value": 1}}]})json"});
-    const Solver solver(Discretisation(config.problem, best_backend()), {1}, true);
+        "boundary": [{"sides": ["u0", "v0", "v1"], "dirichlet": "x*y"}, {"sides": "u1", "robin": {"alpha": 2, "value": 1}}]})json"));
+    const Solver solver =
+        make_solver(make_system(Discretisation(config.problem, best_backend()), true), {1});
     const Batch batch = solver.discretisation().batch(CaseTable{1});
     const at::Tensor solution =
         solver.solve(batch, solver.initial_guess(batch), 1e-10).coefficients;
     const Selection free = free_coefficients(solver.discretisation());
     at::Tensor away;
     free.add(away, solution.size(1), Random(1).tensor({1, free.size()}).to(solution.options()));
-    const Loss loss = loss_types().at(name).make(solver);
+    const Loss loss = loss_types().at(name).make(solver.krylov(), {1});
     const auto value = [&](double share) {
         return loss(batch, solution + share * away, 1).value.item<double>();
     };
     CHECK_THAT((loss(batch, solution + 0.1 * away, 1).gradient * away).sum().item<double>(),
-               WithinRel((value(0.1 + 1e-5) - value(0.1 - 1e-5)) / 2e-5, 1e-6));
+               WithinRel((value(0.1 + 1e-5) - value(0.1 - 1e-5)) / 2e-5, 1e-10));
     CHECK(value(0) < std::min(value(0.03), value(-0.03)));
+}
+
+TEST_CASE("training: a U-Net learns a flow with an inlet") {
+    const auto trainer = trained(read_config(parse_config(R"json({"parameters": {"Re": [5, 40]},
+        "geometry": {"box": [[0, 1], [0, 1]], "map": ["x + 0.2*y", "y"]}, "space": {"degree": 2, "elements": 4},
+        "pde": {"type": "navier_stokes", "viscosity": "1/Re"},
+        "boundary": [{"sides": ["north", "south"], "dirichlet": 0}, {"sides": "west", "dirichlet": ["4*y*(1 - y)", 0]}],
+        "model": {"type": "unet", "width": 8}, "training": {"steps": 150, "batch": 8, "validation_cases": 8}})json")));
+    CHECK(trainer->validate().mean < 1e-1);
 }
 
 TEST_CASE("training: every optimiser and loss learns, in each precision") {
@@ -129,17 +140,19 @@ TEST_CASE("training: reduced precisions learn, and leave the fixed point where i
         trainer.advance(INT64_MAX);
     }
     CHECK(trainer.residual_type() == at::kFloat);
-    CHECK(trainer.validate().mean < 2e-3);
+    CHECK(trainer.validate().mean < 9e-4);
 
     const SolvedCases& cases = trainer.validation_cases();
-    const Solver rough(discretisation.variant(at::kFloat, config.problem.resolution.quadrature),
-                       cases.table(), false, precision);
+    const KrylovSolver rough = make_krylov_solver(
+        make_system(discretisation.variant(at::kFloat, config.problem.resolution.quadrature),
+                    false),
+        cases.table(), precision);
     const Batch batch = rough.discretisation().batch(cases.table());
-    const at::Tensor coefficients = rough.lift()(batch);
+    const at::Tensor coefficients = rough.system->lift()(batch);
     for (int round = 0; round < 6; ++round) {
         coefficients.add_(rough.correction(batch, coefficients, 2));
     }
-    CHECK(mismatch(coefficients, cases.solutions()) < 1e-5);
+    CHECK(mismatch(coefficients, cases.solutions()) < 3e-6);
 }
 
 TEST_CASE("training: any units and any offset train as well as the unit problem") {
@@ -165,7 +178,7 @@ TEST_CASE("training: a solution that is zero or constant is learnt exactly") {
     const std::string base = GENERATE("0", "300");
     const auto trainer =
         trained(plate(R"("size": 1, "start": 0, "k": 1, "rise": 0, "base": )" + base), 50);
-    CHECK(trainer->validate().max < 1e-9);
+    CHECK(trainer->validate().max < 1e-10);
 }
 
 TEST_CASE("training: a seed gives the same bits, with or without an interruption") {
@@ -177,22 +190,24 @@ TEST_CASE("training: a seed gives the same bits, with or without an interruption
 }
 
 TEST_CASE("training: strong flow gets more correction steps, and trains") {
-    const auto trainer = trained(read_config({R"({"parameters": {"speed": [20, 60], "turn": [0, 1]},
+    const auto trainer =
+        trained(read_config(parse_config(R"({"parameters": {"speed": [20, 60], "turn": [0, 1]},
         "geometry": {"box": [[0, 1], [0, 1]]}, "space": {"degree": 2, "elements": 12},
         "pde": {"type": "poisson", "velocity": ["speed", "speed*turn"], "source": 1},
-        "boundary": [{"sides": ["u0", "v0"], "dirichlet": 0}], "model": {"width": 32}, "training": {"steps": 400, "batch": 32}})"}));
+        "boundary": [{"sides": ["u0", "v0"], "dirichlet": 0}], "model": {"width": 32}, "training": {"steps": 400, "batch": 32}})")));
     CHECK(trainer->correction_steps() > 1);
-    CHECK(trainer->validate().mean < 2e-3);
+    CHECK(trainer->validate().mean < 8e-4);
 }
 
 TEST_CASE("training: a slender beam takes references, trains, and resumes to the same bits") {
-    const Config config = read_config({R"({"parameters": {"L": [0.5, 1.5], "nu": [0.2, 0.45]},
+    const Config config =
+        read_config(parse_config(R"({"parameters": {"L": [0.5, 1.5], "nu": [0.2, 0.45]},
         "geometry": {"box": [[0, "L"], [0, 0.05]]}, "space": {"elements": [8, 4]},
         "pde": {"type": "elasticity", "young": 2e11, "poisson_ratio": "nu"},
         "boundary": [{"sides": "west", "dirichlet": 0}, {"sides": "north", "neumann": [0, -1e5]}],
-        "model": {"width": 32}, "training": {"steps": 300, "batch": 32, "validation_cases": 32, "seed": 1}})"});
+        "model": {"width": 32}, "training": {"steps": 300, "batch": 32, "validation_cases": 32, "seed": 1}})"));
     const auto whole = trained(config);
-    CHECK(whole->uses_references());
+    CHECK(whole->preconditioner().name() == "references");
     CHECK(whole->validate().mean < 2e-3);
     const State saved = trained(config, 170)->state();
     CHECK(same_weights(*whole, *trained(config, 300, &saved)));
@@ -206,13 +221,13 @@ TEST_CASE("training: an error at the level of rounding asks for no more correcti
 }
 
 TEST_CASE("training: a dispersive reactor is right at its corners, and its estimates are honest") {
-    const Config config =
-        read_config({R"({"parameters": {"L": [0.5, 2], "v": [0.001, 0.01], "feed": [1e-6, 1e-5],
+    const Config config = read_config(
+        parse_config(R"({"parameters": {"L": [0.5, 2], "v": [0.001, 0.01], "feed": [1e-6, 1e-5],
             "D": {"range": [2e-4, 5e-3], "scale": "log"}, "rate": {"range": [1e-4, 2e-2], "scale": "log"}},
         "geometry": {"box": [[0, "L"]]}, "space": {"elements": 32},
         "pde": {"type": "poisson", "diffusion": "D", "velocity": "v", "reaction": "rate"},
         "boundary": [{"sides": ["u0"], "robin": {"alpha": "v", "value": "v*feed"}}],
-        "model": {"width": 48}, "training": {"steps": 800, "batch": 128}})"});
+        "model": {"width": 48}, "training": {"steps": 800, "batch": 128}})"));
     const auto trainer = trained(config);
     const Solver& solver = trainer->solver();
     const SolvedCases cases(solver, CaseChecker(solver.discretisation()),

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <spdlog/spdlog.h>
+
 #include "iganet/api/arguments.h"
 #include "iganet/api/service.h"
 #include "iganet/base/error.h"
@@ -13,23 +15,21 @@
 namespace iganet::v1 {
 
 struct LoadedConfig {
-    ConfigText text;
+    iganet::Config config;
     std::string origin; ///< for messages
     std::vector<std::string> overrides;
     std::vector<std::string> geometry;
-    std::vector<Parameter> parameters;
+    std::vector<std::string> warnings; ///< of reading it, which come when it is used
 };
 
 /// Reaches what Config hides.
 struct Inside {
     static const LoadedConfig& of(const Config& config) { return *config.loaded_; }
 
-    static Config load(LoadedConfig loaded, const std::function<ConfigText()>& read) {
-        // The warnings come again when the config is used.
-        api::call_isolated({}, api::Uses::memory, [&] {
-            loaded.text = read();
-            loaded.parameters = api::public_parameters(
-                at_place(loaded.origin, [&] { return read_config(loaded.text).problem; }));
+    static Config load(LoadedConfig loaded, const std::function<ConfigSource()>& read) {
+        loaded.warnings = api::call_isolated({}, api::Uses::memory, [&] {
+            const ConfigSource source = read();
+            loaded.config = at_place(loaded.origin, [&] { return read_config(source); });
         });
         Config config;
         config.loaded_ = std::make_shared<const LoadedConfig>(std::move(loaded));
@@ -70,18 +70,20 @@ Config Config::from_file(const std::filesystem::path& file,
                          const std::vector<std::string>& overrides,
                          const std::vector<std::string>& geometry) {
     return Inside::load({.origin = file.string(), .overrides = overrides, .geometry = geometry},
-                        [&] { return load_config_text(file, overrides, geometry); });
+                        [&] { return load_config_source(file, overrides, geometry); });
 }
 
 Config Config::from_json(const std::string& json, const std::vector<std::string>& overrides,
                          const std::vector<std::string>& geometry) {
     return Inside::load({.origin = "config", .overrides = overrides, .geometry = geometry}, [&] {
         limits::require(static_cast<double>(json.size()), limits::config_bytes, "bytes of config");
-        return config_text_of(json, "config", overrides, geometry);
+        return config_source_of(json, "config", overrides, geometry);
     });
 }
 
-std::vector<Parameter> Config::parameters() const { return loaded_->parameters; }
+std::vector<Parameter> Config::parameters() const {
+    return api::public_parameters(loaded_->config.problem);
+}
 
 Training train(const Config& config, const std::filesystem::path& folder, const Schedule& schedule,
                const Options& options) {
@@ -102,7 +104,9 @@ Training train(const Config& config, const std::filesystem::path& folder, const 
         const std::vector<std::string> more = overrides_of(schedule);
         request.overrides.insert(request.overrides.end(), more.begin(), more.end());
         at_place(loaded.origin, [&] {
-            request.config = read_config(with_overrides(loaded.text, more), Constants::folded);
+            // Training is faster with the constants folded into the formulas.
+            request.config =
+                read_config(with_overrides(loaded.config.source, more), Constants::folded);
             skip_folded_shapes(request.config, context.backend);
         });
         outcome = run_training(request, context.backend);
@@ -147,7 +151,10 @@ Solver::Solver(const Config& config, const Options& options) {
     const api::ExecutionContext context = api::ExecutionContext::open(options);
     service_ = std::make_shared<Service>(context, api::Uses::memory, [&] {
         return at_place(loaded.origin, [&] {
-            iganet::Config read = read_config(loaded.text);
+            for (const std::string& warning : loaded.warnings) {
+                spdlog::warn("{}", warning);
+            }
+            iganet::Config read = loaded.config;
             skip_folded_shapes(read, context.backend);
             return Service::Subject{Discretisation(read.problem, context.backend), nullptr,
                                     loaded.geometry};

@@ -11,7 +11,6 @@
 #include "iganet/backend/out_of_memory.h"
 #include "iganet/base/error.h"
 #include "iganet/base/resources.h"
-#include "iganet/base/text.h"
 
 namespace iganet::api {
 namespace {
@@ -110,36 +109,16 @@ std::vector<std::string> call_isolated(const ExecutionContext& context, Uses use
         }
         work();
     } catch (const InputError& error) {
-        throw v1::InputError(in_library_terms(error.what()));
+        throw v1::InputError(error.what());
     } catch (const std::exception& error) {
         if (is_out_of_memory(error)) {
             throw v1::RunError("out of memory; use fewer cases, elements or threads");
         }
         const auto* of_libtorch = dynamic_cast<const c10::Error*>(&error);
-        throw v1::RunError(in_library_terms(
-            of_libtorch != nullptr ? of_libtorch->what_without_backtrace() : error.what()));
+        throw v1::RunError(of_libtorch != nullptr ? of_libtorch->what_without_backtrace()
+                                                  : error.what());
     }
     return capture.warnings();
-}
-
-std::string in_library_terms(std::string message) {
-    static constexpr std::array<std::pair<std::string_view, std::string_view>, 12> terms = {
-        {{"add --resume", "set resume"},
-         {"add --tolerance", "set a tolerance"},
-         {"--method galerkin", "the option galerkin"},
-         {"--output", "folder"},
-         {"--param ", ""},
-         {"--set ", "override "},
-         {"--device", "device"},
-         {"--geometry", "geometry"},
-         {"--grid", "grid"},
-         {"--points", "points"},
-         {"--resume", "resume"},
-         {"--steps", "steps"}}};
-    for (const auto& [option, term] : terms) {
-        message = replace_all(std::move(message), option, term);
-    }
-    return message;
 }
 
 bool StopRequest::operator()() {

@@ -28,9 +28,6 @@ enum class Uses : std::uint8_t { memory, hdf5 };
 std::vector<std::string> call_isolated(const ExecutionContext& context, Uses uses,
                                        const std::function<void()>& work);
 
-/// The message with the names of the programs' options turned into those of the library.
-std::string in_library_terms(std::string message);
-
 /// Calls the host's should_stop. An exception is a request to stop too, and waits for rethrow().
 class StopRequest {
 public:

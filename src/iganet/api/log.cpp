@@ -5,8 +5,6 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/base_sink.h>
 
-#include "iganet/api/isolation.h"
-
 namespace iganet::api {
 namespace {
 
@@ -33,11 +31,10 @@ LogCapture::~LogCapture() { active_capture = outer_; }
 
 void LogCapture::hear(const std::string& line, bool is_warning) {
     if (is_warning) {
-        warnings_.push_back(in_library_terms(line));
+        warnings_.push_back(line);
     }
     if (verbose_) {
-        std::fprintf(stderr, "%s%s\n", is_warning ? "warning: " : "",
-                     in_library_terms(line).c_str());
+        std::fprintf(stderr, "%s%s\n", is_warning ? "warning: " : "", line.c_str());
     }
 }
 
@@ -49,13 +46,17 @@ bool is_heard(spdlog::level::level_enum level) asm(
 
 spdlog::logger* own_logger() {
     // Never destroyed, since the host may still call while it exits.
-    static auto* const logger = new spdlog::logger("iganet", std::make_shared<CaptureSink>());
+    static auto* const logger = [] {
+        auto* made = new spdlog::logger("iganet", std::make_shared<CaptureSink>());
+        made->set_level(spdlog::level::debug);
+        return made;
+    }();
     return logger;
 }
 
 bool is_heard(spdlog::level::level_enum level) {
     return active_capture != nullptr &&
-           level >= (active_capture->is_verbose() ? spdlog::level::info : spdlog::level::warn);
+           level >= (active_capture->is_verbose() ? spdlog::level::debug : spdlog::level::warn);
 }
 
 } // namespace iganet::api

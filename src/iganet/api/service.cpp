@@ -5,7 +5,6 @@
 #include "iganet/api/arguments.h"
 #include "iganet/api/collector.h"
 #include "iganet/base/error.h"
-#include "iganet/query/evaluator.h"
 #include "iganet/query/integration.h"
 #include "iganet/query/result_summary.h"
 
@@ -14,12 +13,13 @@ namespace iganet::v1 {
 Service::Service(api::ExecutionContext context, api::Uses uses,
                  const std::function<Subject()>& load)
     : context_(std::move(context)) {
-    unsaid_warnings_ = api::call_isolated(context_, uses, [&] {
+    pending_warnings_ = api::call_isolated(context_, uses, [&] {
         const Subject subject = load();
         trained_ = subject.trained;
         geometry_ = subject.geometry;
-        answerers_ = std::make_unique<api::Answerers>(subject.discretisation,
-                                                      trained_ ? &trained_->model : nullptr);
+        evaluator_ = std::make_unique<Evaluator>(subject.discretisation,
+                                                 trained_ ? &trained_->model : nullptr,
+                                                 Evaluator::Fit::to_family);
     });
 }
 
@@ -37,25 +37,27 @@ std::string Service::fill(Results& results, const Cases& cases, const Query& ask
             integration_for(problem(), {.method = asked.galerkin ? "galerkin" : ""}, query);
     }
     const bool estimate = asked.estimate || asked.tolerance || !trained_;
-    // Training has inspected the family, but not what a function or a file has put in since.
-    const bool is_familiar = count_functions(problem().parameters) == 0 && geometry_.empty();
-    const Screening found =
-        answerers_->check(query.cases, is_familiar && !estimate, between_chunks);
-    const Answerer answerer = answerers_->for_query(query, contents, found, estimate);
+    query.estimates = estimate ? query.cases.size() : 0;
+    const Screening found = evaluator_->screen(query, {}, between_chunks);
+    const RowSource source = evaluator_->rows_for(query, contents, found);
 
-    ResultSummary digest(problem(), tolerance_of(query, trained_ ? &trained_->model : nullptr));
-    api::Collector collector(answerers_->discretisation(), contents, query.cases.size(),
+    ResultSummary summary(problem(), evaluator_->tolerance_of(query));
+    api::Collector collector(evaluator_->discretisation(), contents, query.cases.size(),
                              found.extremes);
-    sweep(query.cases, answerer, {}, [&](const at::Tensor& parameters, const State& rows) {
+    sweep(query.cases, source, {}, [&](const at::Tensor& parameters, State rows) {
         if (estimate) {
-            digest.add(parameters, rows);
+            summary.add(parameters, rows);
+        } else {
+            for (const char* name : {"estimated", "error_estimate", "iterations"}) {
+                rows.erase(name);
+            }
         }
-        collector.append(parameters, rows);
+        collector.append(parameters, std::move(rows));
         between_chunks();
     });
     results = collector.take();
     try {
-        digest.complain(query.integration ? explicit_steps_advice : "");
+        summary.report_failures(query.integration ? explicit_steps_advice() : "");
     } catch (const iganet::RunError& error) {
         return error.what();
     }
@@ -63,7 +65,7 @@ std::string Service::fill(Results& results, const Cases& cases, const Query& ask
 }
 
 Results Service::answer(const Cases& cases, const Query& query) {
-    const std::scoped_lock lock(turn_);
+    const std::scoped_lock lock(mutex_);
     api::StopRequest should_stop(query.should_stop);
     Results results;
     std::string misses;
@@ -79,11 +81,11 @@ Results Service::answer(const Cases& cases, const Query& query) {
         should_stop.rethrow();
         throw;
     }
-    results.warnings.insert(results.warnings.begin(), unsaid_warnings_.begin(),
-                            unsaid_warnings_.end());
-    unsaid_warnings_.clear();
+    results.warnings.insert(results.warnings.begin(), pending_warnings_.begin(),
+                            pending_warnings_.end());
+    pending_warnings_.clear();
     if (!misses.empty()) {
-        throw NotConverged(api::in_library_terms(misses), std::move(results));
+        throw NotConverged(misses, std::move(results));
     }
     return results;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "iganet/api/answerers.h"
 #include "iganet/api/isolation.h"
+#include "iganet/query/evaluator.h"
 
 namespace iganet::v1 {
 
@@ -14,12 +14,12 @@ public:
         std::vector<std::string> geometry;           ///< the files that were asked for
     };
 
-    /// `load` runs as a guest. Its warnings come with the first results.
+    /// `load` runs isolated. Its warnings come with the first results.
     Service(api::ExecutionContext context, api::Uses uses, const std::function<Subject()>& load);
 
     [[nodiscard]] const api::ExecutionContext& context() const { return context_; }
     [[nodiscard]] const std::shared_ptr<const TrainedModel>& trained() const { return trained_; }
-    [[nodiscard]] const Problem& problem() const { return answerers_->discretisation().problem(); }
+    [[nodiscard]] const Problem& problem() const { return evaluator_->discretisation().problem(); }
 
     Results answer(const Cases& cases, const Query& query);
 
@@ -31,9 +31,9 @@ private:
     api::ExecutionContext context_;
     std::shared_ptr<const TrainedModel> trained_;
     std::vector<std::string> geometry_;
-    std::unique_ptr<api::Answerers> answerers_;
-    std::vector<std::string> unsaid_warnings_;
-    std::recursive_mutex turn_;
+    std::unique_ptr<Evaluator> evaluator_;
+    std::vector<std::string> pending_warnings_;
+    std::recursive_mutex mutex_;
 };
 
 } // namespace iganet::v1

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/option_names.h"
 #include "iganet/base/resources.h"
 #include "iganet/base/text.h"
 
@@ -42,10 +43,9 @@ at::Device find_device(const std::string& text, int rank_on_node) {
         throw InputError("unknown device; write auto, cpu, cuda[:N], hip[:N] or xpu[:N]");
     }
     if (family == "xpu" ? !at::hasXPU() : family != gpu_platform) {
-        throw InputError(
-            fmt::format("no such device: this build has no {} support; use --device cpu, "
-                        "or build against a LibTorch that has it",
-                        family));
+        throw InputError(fmt::format("no such device: this build has no {} support; use {} cpu, "
+                                     "or build against a LibTorch that has it",
+                                     family, option_names().device));
     }
     if (index >= device_count(family)) {
         throw InputError(
@@ -90,8 +90,9 @@ std::vector<Precision> Backend::precisions() const {
 
 std::shared_ptr<Backend> open_backend(const std::string& device, const std::string& kind,
                                       int rank_on_node) {
-    const at::Device found = at_place(
-        "--device " + device, [&] { return find_device(lower_case(device), rank_on_node); });
+    const at::Device found = at_place(fmt::format("{} {}", option_names().device, device), [&] {
+        return find_device(lower_case(device), rank_on_node);
+    });
     if (kind == "aten" || (kind == "auto" && found.is_xpu())) {
         return make_aten_backend(found);
     }

@@ -15,6 +15,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
+#include "iganet/base/option_names.h"
 #include "iganet/base/stopwatch.h"
 
 namespace iganet {
@@ -48,9 +49,10 @@ struct Holder {
 
 [[noreturn]] void refuse_folder(const std::filesystem::path& folder, const Holder& holder) {
     throw InputError(fmt::format(
-        "{} is in use by another run{}; wait for that to end, or choose another --output",
+        "{} is in use by another run{}; wait for that to end, or choose another {}",
         folder.string(),
-        holder.process > 0 ? fmt::format(" (process {} on {})", holder.process, holder.host) : ""));
+        holder.process > 0 ? fmt::format(" (process {} on {})", holder.process, holder.host) : "",
+        option_names().folder));
 }
 
 } // namespace

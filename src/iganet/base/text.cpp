@@ -1,10 +1,16 @@
 #include "iganet/base/text.h"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
+#include <map>
+#include <memory>
 #include <numeric>
+#include <system_error>
 
 #include <fmt/format.h>
 
@@ -41,19 +47,37 @@ std::size_t characters(std::string_view utf8) {
 
 } // namespace
 
-bool is_utf8(std::string_view bytes) {
-    int pending = 0;
-    for (const unsigned char byte : bytes) {
-        if (((byte & 0xc0U) == 0x80U) != (pending > 0)) {
-            return false;
+std::optional<std::string> to_utf8(std::string_view bytes, const char* encoding) {
+    // Opening one takes as long as many lines of a table.
+    thread_local std::map<std::string, std::unique_ptr<void, int (*)(void*)>, std::less<>>
+        converters;
+    auto found = converters.find(encoding);
+    if (found == converters.end()) {
+        iconv_t opened = iconv_open("UTF-8", encoding);
+        if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+            throw std::system_error(errno, std::generic_category(), encoding);
         }
-        if (pending > 0) {
-            --pending;
-        } else if (byte >= 0xc0) {
-            pending = 1 + (byte >= 0xe0 ? 1 : 0) + (byte >= 0xf0 ? 1 : 0);
-        }
+        found = converters
+                    .try_emplace(encoding, opened,
+                                 [](void* converter) {
+                                     return iconv_close(static_cast<iconv_t>(converter));
+                                 })
+                    .first;
     }
-    return pending == 0;
+    std::string text(2 * bytes.size(), '\0');
+    char* from = const_cast<char*>(bytes.data());
+    char* to = text.data();
+    std::size_t left =
+        std::string_view(encoding).starts_with("UTF-16") ? bytes.size() / 2 * 2 : bytes.size();
+    std::size_t room = text.size();
+    iconv(static_cast<iconv_t>(found->second.get()), &from, &left, &to, &room);
+    text.resize(text.size() - room);
+    return left == 0 ? std::optional(std::move(text)) : std::nullopt;
+}
+
+bool is_utf8(std::string_view bytes) {
+    return std::ranges::all_of(bytes, [](unsigned char c) { return c < 0x80; }) ||
+           to_utf8(bytes, "UTF-8");
 }
 
 std::string lower_case(std::string_view text) {

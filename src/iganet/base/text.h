@@ -7,6 +7,9 @@
 
 namespace iganet {
 
+/// None if the bytes are no text in that `encoding` of iconv's. A last byte too many is dropped
+/// from UTF-16.
+std::optional<std::string> to_utf8(std::string_view bytes, const char* encoding);
 bool is_utf8(std::string_view bytes);
 
 std::string lower_case(std::string_view text);

@@ -1,6 +1,5 @@
 #include "iganet/base/text_lines.h"
 
-#include <array>
 #include <fstream>
 #include <sstream>
 #include <utility>
@@ -16,53 +15,11 @@
 namespace iganet {
 namespace {
 
-void append_utf8(std::string& text, std::uint32_t code) {
-    if (code < 0x80) {
-        text += static_cast<char>(code);
-        return;
-    }
-    constexpr std::array<unsigned, 4> lead = {0, 0xc0, 0xe0, 0xf0};
-    const unsigned tail = 1U + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
-    text += static_cast<char>(lead[tail] | (code >> (6 * tail)));
-    for (unsigned i = tail; i-- > 0;) {
-        text += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3fU));
-    }
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-    const auto unit = [&](std::size_t i) {
-        const unsigned high = static_cast<unsigned char>(bytes[big_endian ? i : i + 1]);
-        return (high << 8U) | static_cast<unsigned char>(bytes[big_endian ? i + 1 : i]);
-    };
-    std::string text;
-    for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-        std::uint32_t code = unit(i);
-        if ((code & 0xfc00U) == 0xd800U && i + 3 < bytes.size()) {
-            i += 2;
-            code = 0x10000U + ((code & 0x3ffU) << 10U) + (unit(i) & 0x3ffU);
-        }
-        append_utf8(text, code);
-    }
-    return text;
-}
-
-bool is_big_endian(std::string_view start) {
-    return start.size() >= 2 && (start.starts_with("\xfe\xff") || start[0] == '\0');
-}
-
-bool is_utf16(std::string_view start) {
-    return is_big_endian(start) ||
-           (start.size() >= 2 && (start.starts_with("\xff\xfe") || start[1] == '\0'));
-}
-
-/// `bytes` is in the encoding that the flags give, or else in UTF-8 or Latin-1.
-void make_utf8(std::string& bytes, bool utf16, bool big_endian) {
-    if (utf16) {
-        bytes = from_utf16(bytes, big_endian);
-    } else if (!is_utf8(bytes)) {
-        for (const unsigned char byte : std::exchange(bytes, {})) {
-            append_utf8(bytes, byte);
-        }
+/// `bytes` is in UTF-16 if `utf16` names its byte order, and else in UTF-8 or Latin-1.
+void make_utf8(std::string& bytes, const char* utf16) {
+    if (utf16 != nullptr || !is_utf8(bytes)) {
+        bytes =
+            to_utf8(bytes, utf16 != nullptr ? utf16 : "ISO-8859-1").value_or(std::string(1, '\0'));
     }
     std::size_t marks = 0;
     while (std::string_view(bytes).substr(marks).starts_with("\ufeff")) {
@@ -74,10 +31,21 @@ void make_utf8(std::string& bytes, bool utf16, bool big_endian) {
     }
 }
 
+/// The byte order of UTF-16, by a byte-order mark or the zero of an ASCII character; else none.
+const char* utf16_of(std::string_view start) {
+    if (start.size() < 2) {
+        return nullptr;
+    }
+    if (start.starts_with("\xfe\xff") || start[0] == '\0') {
+        return "UTF-16BE";
+    }
+    return start.starts_with("\xff\xfe") || start[1] == '\0' ? "UTF-16LE" : nullptr;
+}
+
 } // namespace
 
 std::string decode_text(std::string bytes) {
-    make_utf8(bytes, is_utf16(bytes), is_big_endian(bytes));
+    make_utf8(bytes, utf16_of(bytes));
     return replace_all(replace_all(std::move(bytes), "\r\n", "\n"), "\r", "\n");
 }
 
@@ -96,8 +64,9 @@ TextLines TextLines::of_text(std::string_view text) {
 TextLines::TextLines(std::unique_ptr<std::istream> stream) : stream_(std::move(stream)) {
     std::string start(2, ' ');
     stream_->read(start.data(), 2);
-    unit_bytes_ = is_utf16(start) ? 2 : 1;
-    big_endian_ = is_big_endian(start);
+    const char* utf16 = utf16_of(start);
+    unit_bytes_ = utf16 != nullptr ? 2 : 1;
+    big_endian_ = utf16 != nullptr && std::string_view(utf16).ends_with("BE");
     go_to({});
 }
 
@@ -138,7 +107,7 @@ bool TextLines::next(std::string& line) {
         }
     }
     position_.after_return = unit == '\r';
-    make_utf8(line, unit_bytes_ == 2, false);
+    make_utf8(line, unit_bytes_ == 2 ? "UTF-16LE" : nullptr);
     return true;
 }
 

@@ -103,8 +103,8 @@ std::string CaseChecker::for_row(const Batch& batch, std::int64_t row) const {
     return for_case(discretisation_.problem().parameters, to_vector(batch.parameters[row]));
 }
 
-std::string CaseChecker::blame(const Sums& sums, int expression, const Batch& batch,
-                               std::int64_t row) const {
+std::string CaseChecker::worst_point(const Sums& sums, int expression, const Batch& batch,
+                                     std::int64_t row) const {
     const Chart chart = discretisation_.chart(sums.region);
     std::vector<Expr> stored = chart.position();
     const int dimension = count(stored);
@@ -161,14 +161,14 @@ void CaseChecker::check_points(const Batch& batch) const {
 void CaseChecker::check_folds(const Batch& batch, Report& report) const {
     for (const Sums& sums : determinants_) {
         const at::Tensor parts = run(sums, batch);
-        const at::Tensor upright = parts.select(1, 0) > parts.select(1, 1);
+        const at::Tensor positive = parts.select(1, 0) > parts.select(1, 1);
         // At a singular corner the determinant is zero only up to the file's rounding.
         const at::Tensor slack = parts.amax(1) * (1e-3 / static_cast<double>(size_of(sums.grid)));
         const at::Tensor tolerated =
             parts.amax(1) * discretisation_.problem().geometry.tolerated_fold;
         const std::string patch = discretisation_.problem().geometry.name_of(sums.region.patch);
         const auto place = [&](std::int64_t row) {
-            return blame(sums, upright[row].item<bool>() ? 1 : 0, batch, row);
+            return worst_point(sums, positive[row].item<bool>() ? 1 : 0, batch, row);
         };
         if (const auto row = first_row(parts.amin(1) > slack.maximum(tolerated))) {
             throw InputError(fmt::format(
@@ -179,11 +179,11 @@ void CaseChecker::check_folds(const Batch& batch, Report& report) const {
         if (const auto row = first_row(parts.amin(1) > slack); row && report.sliver.empty()) {
             report.sliver = fmt::format("a sliver of {} is folded{}", patch, place(*row));
         }
-        if (const auto row = first_row(upright)) {
-            report.upright[sums.region.patch] = to_vector(batch.parameters[*row]);
+        if (const auto row = first_row(positive)) {
+            report.positive[sums.region.patch] = to_vector(batch.parameters[*row]);
         }
         if (const auto row = first_row(parts.select(1, 0) < parts.select(1, 1))) {
-            report.mirrored[sums.region.patch] = to_vector(batch.parameters[*row]);
+            report.negative[sums.region.patch] = to_vector(batch.parameters[*row]);
         }
     }
 }
@@ -191,7 +191,7 @@ void CaseChecker::check_folds(const Batch& batch, Report& report) const {
 void CaseChecker::run_checks(const std::vector<Check>& checks, const Batch& batch) const {
     for (const auto& [sums, fault] : checks) {
         if (const auto row = first_row(run(sums, batch).squeeze(1) != 0)) {
-            throw InputError(fault + blame(sums, 0, batch, *row));
+            throw InputError(fault + worst_point(sums, 0, batch, *row));
         }
     }
 }
@@ -207,7 +207,7 @@ void CaseChecker::in_batches(const CaseTable& cases,
 void CaseChecker::check_geometry(const Batch& batch, Report& report) const {
     // Where all cases have one shape, the first stands for them.
     const bool varies = discretisation_.problem().geometry.has_parameters();
-    if (!varies && !(report.upright.empty() && report.mirrored.empty())) {
+    if (!varies && !(report.positive.empty() && report.negative.empty())) {
         return;
     }
     const Batch distinct = varies ? batch : batch.slice(0, 1);
@@ -247,14 +247,14 @@ CaseChecker::Report CaseChecker::check_family() const {
     const std::int64_t points = discretisation_.space().quadrature_points();
     Report report =
         check(screening_cases(parameters, std::clamp<std::int64_t>(20'000'000 / points, 16, 1024)));
-    for (const auto& [patch, upright] : report.upright) {
+    for (const auto& [patch, positive] : report.positive) {
         // The files of a family are discrete, so their orientations may differ without a fold.
-        if (report.mirrored.contains(patch) && shapes_of(parameters) == nullptr) {
+        if (report.negative.contains(patch) && shapes_of(parameters) == nullptr) {
             throw InputError(fmt::format(
                 "geometry: {} folds through itself within the ranges: its Jacobian is positive{} "
                 "and negative{}; narrow the ranges",
-                discretisation_.problem().geometry.name_of(patch), for_case(parameters, upright),
-                for_case(parameters, report.mirrored.at(patch))));
+                discretisation_.problem().geometry.name_of(patch), for_case(parameters, positive),
+                for_case(parameters, report.negative.at(patch))));
         }
     }
     return report;

@@ -14,8 +14,8 @@ public:
         /// Unless the terms show that the operator is positive definite.
         bool may_be_indefinite = false;
         /// [patch]: a case of each orientation, where there is one.
-        std::map<int, std::vector<double>> upright;
-        std::map<int, std::vector<double>> mirrored;
+        std::map<int, std::vector<double>> positive;
+        std::map<int, std::vector<double>> negative;
         std::string sliver; ///< where a fold is small enough to pass
     };
 
@@ -52,8 +52,8 @@ private:
     /// [case, expression], on the host.
     [[nodiscard]] at::Tensor run(const Sums& sums, const Batch& batch) const;
     /// " at (x, y) = … for r = …": where an expression is largest in one case.
-    [[nodiscard]] std::string blame(const Sums& sums, int expression, const Batch& batch,
-                                    std::int64_t row) const;
+    [[nodiscard]] std::string worst_point(const Sums& sums, int expression, const Batch& batch,
+                                          std::int64_t row) const;
     [[nodiscard]] std::string for_row(const Batch& batch, std::int64_t row) const;
 
     void add_check(std::vector<Check>& checks, const Region& region, const Grid& grid,

@@ -74,7 +74,7 @@ WellPosedness::WellPosedness(Discretisation discretisation)
         const Field& given = problem.fields[field];
         judged_ = judged_ && !problem.geometry.time && !given.multiplier_of;
         if (given.is_up_to_constant) {
-            add_balance(field);
+            add_compatibility(field);
         }
         if (given.is_transient || given.multiplier_of || problem.is_ode()) {
             continue;
@@ -89,7 +89,7 @@ WellPosedness::WellPosedness(Discretisation discretisation)
                  : given.is_displacement || ignores_rotations(problem.forms.front().second, field));
         for (int component = 0; component < given.components; ++component) {
             if (turns || !problem.is_constrained(field, component)) {
-                add_anchors({Symbol::Kind::field, field, component});
+                add_constant_mode({Symbol::Kind::field, field, component});
             }
         }
         if (turns) {
@@ -114,9 +114,9 @@ WellPosedness::WellPosedness(Discretisation discretisation)
     }
 }
 
-void WellPosedness::add_anchors(const Symbol& unknown) {
+void WellPosedness::add_constant_mode(const Symbol& unknown) {
     const Problem& problem = discretisation_.problem();
-    Anchors anchors{unknown, problem.is_constrained(unknown.index, unknown.component)};
+    ConstantMode mode{unknown, problem.is_constrained(unknown.index, unknown.component)};
     for (const auto& [region, form] : problem.forms) {
         Expr size;
         for (const Coupling& coupling : linearise(form)) {
@@ -128,17 +128,17 @@ void WellPosedness::add_anchors(const Symbol& unknown) {
                 (coupling.trial == unknown && !in_flux ? call(Op::abs, coupling.coefficient) : 0);
         }
         if (depends_on({size}, Symbol::Kind::field)) {
-            anchors.firm = true;
+            mode.is_fixed = true;
             size = 1;
         }
         if (!size.is(0)) {
-            anchors.terms.emplace_back(discretisation_, std::vector{region}, std::vector{size});
+            mode.terms.emplace_back(discretisation_, std::vector{region}, std::vector{size});
         }
     }
-    anchors_.push_back(std::move(anchors));
+    constant_modes_.push_back(std::move(mode));
 }
 
-void WellPosedness::add_balance(int pressure) {
+void WellPosedness::add_compatibility(int pressure) {
     const Problem& problem = discretisation_.problem();
     const Form& form = problem.forms.front().second;
     const auto equation =
@@ -153,21 +153,22 @@ void WellPosedness::add_balance(int pressure) {
                                     equation->coefficient.same_as(-divergence))) {
         return;
     }
-    Balance& balance = balances_.emplace_back();
+    Compatibility& compatibility = compatibilities_.emplace_back();
     for (const Constraint& constraint : problem.constraints) {
         if (constraint.field == velocity && !constraint.value.is(0) &&
             !problem.is_initial(constraint)) {
             const Expr outflow =
                 constraint.value * Expr(Symbol{Symbol::Kind::normal, constraint.component});
-            balance.emplace_back(discretisation_, std::vector{Region::of(constraint.side)},
-                                 std::vector{outflow, call(Op::abs, constraint.value)});
+            compatibility.emplace_back(discretisation_, std::vector{Region::of(constraint.side)},
+                                       std::vector{outflow, call(Op::abs, constraint.value)});
         }
     }
 }
 
-void WellPosedness::check_balance(const Balance& balance, const Batch& batch) const {
+void WellPosedness::check_compatibility(const Compatibility& compatibility,
+                                        const Batch& batch) const {
     at::Tensor flow = at::zeros({batch.size(), 2}, at::kDouble);
-    for (const Integrals& side : balance) {
+    for (const Integrals& side : compatibility) {
         flow += on_host(side(batch, {}));
     }
     if (const auto row = first_row(flow.select(1, 0).abs() > 0.02 * flow.select(1, 1))) {
@@ -194,9 +195,9 @@ void WellPosedness::add_supports(int field) {
     }
 }
 
-at::Tensor WellPosedness::held(const Anchors& anchors, const Batch& batch) {
+at::Tensor WellPosedness::has_reaction(const ConstantMode& mode, const Batch& batch) {
     at::Tensor result = at::zeros({batch.size()}, at::kBool);
-    for (const Integrals& term : anchors.terms) {
+    for (const Integrals& term : mode.terms) {
         result |= on_host(term(batch, {})).squeeze(1) != 0;
     }
     return result;
@@ -206,9 +207,9 @@ void WellPosedness::check_rotations(const Supports& supports, const Batch& batch
     const Problem& problem = discretisation_.problem();
     const std::int64_t dimension = problem.geometry.dimension();
     at::Tensor elastically_supported = at::zeros({batch.size()}, at::kBool);
-    for (const Anchors& anchors : anchors_) {
-        if (anchors.unknown.index == supports.field) {
-            elastically_supported |= held(anchors, batch);
+    for (const ConstantMode& mode : constant_modes_) {
+        if (mode.unknown.index == supports.field) {
+            elastically_supported |= has_reaction(mode, batch);
         }
     }
     if (all_of(elastically_supported)) {
@@ -246,7 +247,8 @@ void WellPosedness::check_rotations(const Supports& supports, const Batch& batch
     if (const auto row =
             first_row((weakest <= 1e-14 * extent) & elastically_supported.logical_not())) {
         throw InputError(fmt::format(
-            "boundary: the problem is singular{}: the body is free to turn; {} {}, or hold more "
+            "boundary: the problem is singular{}: the body is free to turn, as a rigid rotation is "
+            "unconstrained; {} {}, or hold more "
             "sides",
             for_case(problem.parameters, to_vector(batch.parameters[*row])),
             field.components == 1 ? "clamp" : "prescribe more components of", field.name));
@@ -258,23 +260,22 @@ bool WellPosedness::check(const Batch& batch) const {
     const auto for_row = [&](std::int64_t row) {
         return for_case(problem.parameters, to_vector(batch.parameters[row]));
     };
-    for (const Anchors& anchors : anchors_) {
+    for (const ConstantMode& mode : constant_modes_) {
         if (const auto row =
-                anchors.firm ? std::nullopt : first_row(held(anchors, batch).logical_not())) {
-            const Field& field = problem.fields[anchors.unknown.index];
+                mode.is_fixed ? std::nullopt : first_row(has_reaction(mode, batch).logical_not())) {
+            const Field& field = problem.fields[mode.unknown.index];
             if (problem.geometry.outer_sides().empty()) {
                 throw InputError(
                     fmt::format("pde: the problem is singular{}: the domain is closed, so any "
                                 "constant can be added to "
                                 "{}; give the PDE a \"reaction\" that is not zero, however small",
-                                anchors.terms.empty() ? "" : for_row(*row),
-                                field.name_of(anchors.unknown.component)));
+                                mode.terms.empty() ? "" : for_row(*row),
+                                field.name_of(mode.unknown.component)));
             }
             throw InputError(fmt::format(
                 "boundary: the problem is singular{}: any constant can be added to {}; give a side "
                 "a \"dirichlet\" or \"robin\" condition{}",
-                anchors.terms.empty() ? "" : for_row(*row),
-                field.name_of(anchors.unknown.component),
+                mode.terms.empty() ? "" : for_row(*row), field.name_of(mode.unknown.component),
                 field.is_vector ? " for it"
                                 : ", or give the PDE a \"reaction\", that is not zero"));
         }
@@ -282,8 +283,8 @@ bool WellPosedness::check(const Batch& batch) const {
     for (const Supports& supports : supports_) {
         check_rotations(supports, batch);
     }
-    for (const Balance& balance : balances_) {
-        check_balance(balance, batch);
+    for (const Compatibility& compatibility : compatibilities_) {
+        check_compatibility(compatibility, batch);
     }
     bool positive = judged_;
     for (const auto& [region, measure] : negative_) {

@@ -17,9 +17,9 @@ public:
 
 private:
     /// What removes the constant from the null space of one component of a field.
-    struct Anchors {
+    struct ConstantMode {
         Symbol unknown;
-        bool firm = false; ///< Dirichlet data, or a term that depends on the solution
+        bool is_fixed = false; ///< Dirichlet data, or a term that depends on the solution
         /// The size of each region's reaction or Robin terms in the component.
         std::vector<Integrals> terms;
     };
@@ -31,20 +31,20 @@ private:
     };
 
     /// The compatibility condition of an enclosed flow: each Dirichlet velocity's outflow and size.
-    using Balance = std::vector<Integrals>;
+    using Compatibility = std::vector<Integrals>;
 
-    void add_balance(int pressure);
-    void check_balance(const Balance& balance, const Batch& batch) const;
-    void add_anchors(const Symbol& unknown);
+    void add_compatibility(int pressure);
+    void check_compatibility(const Compatibility& compatibility, const Batch& batch) const;
+    void add_constant_mode(const Symbol& unknown);
     void add_supports(int field);
     /// [case]: whether reaction or Robin terms fix the component.
-    [[nodiscard]] static at::Tensor held(const Anchors& anchors, const Batch& batch);
+    [[nodiscard]] static at::Tensor has_reaction(const ConstantMode& mode, const Batch& batch);
     void check_rotations(const Supports& supports, const Batch& batch) const;
 
     Discretisation discretisation_;
-    std::vector<Anchors> anchors_;
+    std::vector<ConstantMode> constant_modes_;
     std::vector<Supports> supports_;
-    std::vector<Balance> balances_;
+    std::vector<Compatibility> compatibilities_;
     bool judged_ = true; ///< whether definiteness can be seen from the terms
     /// For each form, the measure of where its terms are not positive.
     std::vector<std::pair<Region, Integrals>> negative_;

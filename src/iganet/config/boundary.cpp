@@ -307,7 +307,8 @@ void read_boundary_section(const Node& node, const Scope& scope, Problem& proble
     BoundaryReader reader(scope, problem);
     for (const Node& entry : node.one_or_more()) {
         entry.allow_keys(rules::object_in("boundary").names());
-        reader.read(entry, read_sides(entry, scope, problem));
+        reader.read(entry,
+                    problem.boundary_entries.emplace_back(read_sides(entry, scope, problem)));
     }
     reader.join_periodic_sides();
     reader.require_held_plates(node);

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "iganet/base/files.h"
+#include "iganet/base/option_names.h"
 #include "iganet/base/text.h"
 #include "iganet/config/json_text.h"
 #include "iganet/config/keys.h"
@@ -66,14 +67,15 @@ void allow_sections(const Node& root) { root.allow_keys(rules::whole_config().na
 /// Counts the files of all patterns, with repeats, since each costs a search.
 void require_few(double matches) { limits::require(matches, limits::shape_files, "files"); }
 
-void read_geometry_files(const Json& json, const std::filesystem::path& folder, ConfigText& text) {
+void read_geometry_files(const Json& json, const std::filesystem::path& folder,
+                         ConfigSource& source) {
     const auto geometry = Node(json).find("geometry");
     if (const auto file = geometry ? geometry->find("file") : std::nullopt) {
         std::filesystem::path path = folder / file->text();
         if (std::error_code ignored; !exists(path, ignored)) {
             path = folder / replace_all(file->text(), "\\", "/"); // as written on Windows
         }
-        text.geometry_file = file->blame([&] { return read_text(path); });
+        source.geometry_file = file->blame([&] { return read_text(path); });
     } else if (const auto patterns = geometry ? geometry->find("files") : std::nullopt) {
         // A file that came twice could be both trained on and held out.
         std::vector<std::filesystem::path> files;
@@ -91,7 +93,7 @@ void read_geometry_files(const Json& json, const std::filesystem::path& folder, 
         if (files.empty()) {
             patterns->fail("the list is empty");
         }
-        patterns->blame([&] { set_shape_files(text, files); });
+        patterns->blame([&] { set_shape_files(source, files); });
     }
 }
 
@@ -101,7 +103,7 @@ void replace_geometry(Json& json, const std::vector<std::string>& patterns) {
     Json geometry = Json::object();
     for (const std::string& pattern : patterns) {
         if (!is_utf8(pattern)) {
-            throw InputError("--geometry: a name is not UTF-8 text");
+            throw InputError(fmt::format("{}: a name is not UTF-8 text", option_names().geometry));
         }
     }
     geometry[is_one_file ? "file" : "files"] =
@@ -120,12 +122,18 @@ Json training_in(const Json& json) {
     return has_one ? json["training"] : Json::object();
 }
 
-ConfigText with_json(ConfigText text, const Json& json) {
-    text.json = json.dump(2);
-    return text;
+ConfigSource with_json(ConfigSource source, Json json) {
+    source.json = std::make_shared<const Json>(std::move(json));
+    return source;
 }
 
 } // namespace
+
+ConfigSource parse_config(std::string_view json, std::string geometry_file) {
+    return with_json({.geometry_file = std::move(geometry_file),
+                      .training_in_file = std::make_shared<const Json>(Json::object())},
+                     parse_json(json));
+}
 
 std::vector<std::filesystem::path> files_named(const std::vector<std::string>& patterns) {
     std::vector<std::filesystem::path> files;
@@ -136,24 +144,24 @@ std::vector<std::filesystem::path> files_named(const std::vector<std::string>& p
     return files;
 }
 
-ConfigText load_config_text(const std::filesystem::path& file,
-                            const std::vector<std::string>& overrides,
-                            const std::vector<std::string>& geometry) {
-    return config_text_of(file.empty() && !geometry.empty() ? "{}"
-                                                            : read_text(file, limits::config_bytes),
-                          file, overrides, geometry);
+ConfigSource load_config_source(const std::filesystem::path& file,
+                                const std::vector<std::string>& overrides,
+                                const std::vector<std::string>& geometry) {
+    return config_source_of(
+        file.empty() && !geometry.empty() ? "{}" : read_text(file, limits::config_bytes), file,
+        overrides, geometry);
 }
 
-ConfigText config_text_of(const std::string& content, const std::filesystem::path& file,
-                          const std::vector<std::string>& overrides,
-                          const std::vector<std::string>& geometry) {
+ConfigSource config_source_of(const std::string& content, const std::filesystem::path& file,
+                              const std::vector<std::string>& overrides,
+                              const std::vector<std::string>& geometry) {
     const std::vector<std::filesystem::path> files =
-        at_place("--geometry", [&] { return files_named(geometry); });
-    return at_place(file.empty() ? "--geometry" : file.string(), [&] {
+        at_place(option_names().geometry, [&] { return files_named(geometry); });
+    return at_place(file.empty() ? std::string(option_names().geometry) : file.string(), [&] {
         Json json = parse_json(content);
-        const std::string training = training_in(json).dump();
+        const auto training = std::make_shared<const Json>(training_in(json));
         for (const std::string& assignment : overrides) {
-            at_place("--set " + assignment.substr(0, 200),
+            at_place(std::string(option_names().before_override) + assignment.substr(0, 200),
                      [&] { apply_override(json, assignment); });
         }
         const auto own = Node(json).find("geometry");
@@ -161,48 +169,49 @@ ConfigText config_text_of(const std::string& content, const std::filesystem::pat
         if (replaces) {
             replace_geometry(json, {files.begin(), files.end()});
         }
-        ConfigText text{.json = json.dump(2), .training_in_file = training};
-        read_geometry_files(json, replaces ? std::filesystem::path() : file.parent_path(), text);
+        ConfigSource source = with_json({.training_in_file = training}, std::move(json));
+        read_geometry_files(*source.json, replaces ? std::filesystem::path() : file.parent_path(),
+                            source);
         if (!files.empty() && !replaces) {
-            at_place("--geometry", [&] { set_shape_files(text, files); });
+            at_place(option_names().geometry, [&] { set_shape_files(source, files); });
         }
-        return text;
+        return source;
     });
 }
 
 Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides,
                    Constants constants) {
-    const ConfigText text = load_config_text(file, overrides);
-    return at_place(file.string(), [&] { return read_config(text, constants); });
+    const ConfigSource source = load_config_source(file, overrides);
+    return at_place(file.string(), [&] { return read_config(source, constants); });
 }
 
-Config read_config(const ConfigText& text, Constants constants) {
-    const Json json = parse_json(text.json);
+Config read_config(const ConfigSource& source, Constants constants) {
+    const Json& json = *source.json;
     const Node root(json);
     allow_sections(root);
     if (const auto schema = root.find("$schema")) {
         std::ignore = schema->text();
     }
-    Config config{with_json(text, json)};
+    Config config{source};
     if (const auto model = root.find("model")) {
         config.model = read_model_section(*model);
     }
     if (const auto training = root.find("training")) {
         config.training = read_training_section(*training);
     }
-    config.problem = read_problem(root, text, constants);
+    config.problem = read_problem(root, source, constants);
     return config;
 }
 
-std::string describe_geometry(const ConfigText& text) {
-    const Json json = parse_json(text.json);
+std::string describe_geometry(const ConfigSource& source) {
+    const Json& json = *source.json;
     const Node root(json);
     allow_sections(root);
     if (!root.find("geometry")) {
         return "";
     }
     Problem problem;
-    read_geometry_section(root.at("geometry"), read_names(root, Constants::folded, problem), text,
+    read_geometry_section(root.at("geometry"), read_names(root, Constants::folded, problem), source,
                           problem);
     const std::vector<double> middle = middle_case(problem.parameters);
     root.at("geometry").blame([&] {
@@ -214,8 +223,8 @@ std::string describe_geometry(const ConfigText& text) {
            describe(problem.geometry, middle) + "\n";
 }
 
-std::optional<ConfigText> as_geometry_alone(const ConfigText& text) {
-    const Json json = parse_json(text.json);
+std::optional<ConfigSource> as_geometry_alone(const ConfigSource& source) {
+    const Json& json = *source.json;
     if (json.contains("pde") || !json.contains("geometry")) {
         return std::nullopt;
     }
@@ -225,28 +234,28 @@ std::optional<ConfigText> as_geometry_alone(const ConfigText& text) {
             kept[key] = json[key];
         }
     }
-    return with_json(text, kept);
+    return with_json(source, std::move(kept));
 }
 
-ConfigText with_overrides(const ConfigText& text, const std::vector<std::string>& overrides) {
-    Json json = parse_json(text.json);
+ConfigSource with_overrides(const ConfigSource& source, const std::vector<std::string>& overrides) {
+    Json json = *source.json;
     for (const std::string& assignment : overrides) {
         apply_override(json, assignment);
     }
-    return with_json(text, json);
+    return with_json(source, std::move(json));
 }
 
-ConfigText with_model(const ConfigText& text, const ModelSettings& model) {
-    Json json = parse_json(text.json);
+ConfigSource with_model(const ConfigSource& source, const ModelSettings& model) {
+    Json json = *source.json;
     json["model"] = {{"type", model.type},
                      {"width", model.width},
                      {"depth", model.depth},
                      {"activation", model.activation}};
-    return with_json(text, json);
+    return with_json(source, std::move(json));
 }
 
-ModelSettings model_of(const ConfigText& text) {
-    const Json json = parse_json(text.json);
+ModelSettings model_of(const ConfigSource& source) {
+    const Json& json = *source.json;
     const ModelSettings model = read_model_section(Node(json).at("model"));
     if (model.type.empty() || model.width == 0 || model.depth == 0) {
         throw InputError("model: the type, the width or the depth is missing");
@@ -254,22 +263,23 @@ ModelSettings model_of(const ConfigText& text) {
     return model;
 }
 
-TrainingSettings training_of(const ConfigText& text) {
-    const Json json = parse_json(text.json);
+TrainingSettings training_of(const ConfigSource& source) {
+    const Json& json = *source.json;
     const auto training = Node(json).find("training");
     return training ? read_training_section(*training) : TrainingSettings();
 }
 
-ConfigText with_earlier_training(const ConfigText& text, const std::vector<std::string>& overrides,
-                                 const ConfigText& earlier) {
-    const Json file_before = parse_json(earlier.training_in_file);
-    const Json file_now = parse_json(text.training_in_file);
+ConfigSource with_earlier_training(const ConfigSource& source,
+                                   const std::vector<std::string>& overrides,
+                                   const ConfigSource& earlier) {
+    const Json& file_before = *earlier.training_in_file;
+    const Json& file_now = *source.training_in_file;
     const auto is_edited = [&](const std::string& key) {
         return file_before.value(key, Json()) != file_now.value(key, Json());
     };
     // Either limit stands for both, as on the command line.
     const bool has_new_limits = is_edited("steps") || is_edited("max_time");
-    Json training = training_in(parse_json(earlier.json));
+    Json training = training_in(*earlier.json);
     Json in_either = file_before;
     in_either.update(file_now);
     in_either.update({{"steps", 0}, {"max_time", 0}});
@@ -281,17 +291,17 @@ ConfigText with_earlier_training(const ConfigText& text, const std::vector<std::
             }
         }
     }
-    Json json = parse_json(text.json);
+    Json json = *source.json;
     json["training"] = training;
     for (const std::string& assignment : overrides) {
         if (trim(assignment).starts_with("training")) {
             apply_override(json, assignment);
         }
     }
-    return with_json(text, json);
+    return with_json(source, std::move(json));
 }
 
-std::optional<std::string> first_difference(const ConfigText& a, const ConfigText& b) {
+std::optional<std::string> first_difference(const ConfigSource& a, const ConfigSource& b) {
     if (a.shapes && b.shapes &&
         (a.shapes->layout != b.shapes->layout || a.shapes->points != b.shapes->points)) {
         return "geometry.files";
@@ -299,8 +309,8 @@ std::optional<std::string> first_difference(const ConfigText& a, const ConfigTex
     if (a.geometry_file != b.geometry_file) {
         return "geometry.file";
     }
-    const Json first = parse_json(a.json);
-    const Json second = parse_json(b.json);
+    const Json& first = *a.json;
+    const Json& second = *b.json;
     for (const Json& change : Json::diff(first, second)) {
         std::string key = replace_all(change["path"].get<std::string>().substr(1), "/", ".");
         if (!key.starts_with("training") && !key.starts_with("quantities") &&

@@ -121,7 +121,7 @@ void read_map(const Node& node, Scope scope, Geometry& geometry) {
 
 } // namespace
 
-void read_geometry_section(const Node& node, const Scope& scope, const ConfigText& text,
+void read_geometry_section(const Node& node, const Scope& scope, const ConfigSource& source,
                            Problem& problem) {
     const FormulaBudget budget;
     const std::string kind = rules::Section(node, rules::object_in("geometry")).master();
@@ -133,17 +133,17 @@ void read_geometry_section(const Node& node, const Scope& scope, const ConfigTex
         geometry = kind == "patches"
                        ? read_patches(given, scope)
                        : at_place(given.place() + (kind == "file" ? ": " + given.text() : ""),
-                                  [&] { return read_geometry(text.geometry_file); });
+                                  [&] { return read_geometry(source.geometry_file); });
     }
     geometry.set_dimension(geometry.needed_dimension());
     if (kind == "files") {
-        if (!text.shapes || text.shapes->layout.bases.size() != geometry.patches.size() ||
-            count(text.shapes->layout.bases.front()) != geometry.axes()) {
+        if (!source.shapes || source.shapes->layout.bases.size() != geometry.patches.size() ||
+            count(source.shapes->layout.bases.front()) != geometry.axes()) {
             given.fail("the shapes are missing");
         }
         problem.parameters.push_back(
-            {.name = "geometry file", .shapes = std::make_shared<const ShapeDraws>(text.shapes)});
-        text.shapes->layout.parametrise(geometry, count(problem.parameters));
+            {.name = "geometry file", .shapes = std::make_shared<const ShapeDraws>(source.shapes)});
+        source.shapes->layout.parametrise(geometry, count(problem.parameters));
     }
     for (const auto& [name, sides] : members_of(node, "boundaries")) {
         geometry.boundaries[name] = sides_named(sides, geometry);

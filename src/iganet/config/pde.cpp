@@ -182,7 +182,7 @@ Form read_equations(const Node& node, const Scope& scope, Problem& problem) {
         node.fail(R"(there is a "time" section, but no equation has dt() of a field)");
     }
     for (int field = 0; field < count(equations); ++field) {
-        equations[field].blame([&] { require_own_terms(form, field, problem.fields); });
+        equations[field].blame([&] { require_diagonal_terms(form, field, problem.fields); });
     }
     return form;
 }

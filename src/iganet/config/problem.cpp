@@ -26,11 +26,11 @@ void connect_patches(Problem& problem) {
     }
 }
 
-void read_domain(const Node& root, const Scope& constant_scope, const ConfigText& text,
+void read_domain(const Node& root, const Scope& constant_scope, const ConfigSource& source,
                  Problem& problem) {
     const auto time = root.find("time");
     if (const auto node = root.find("geometry")) {
-        read_geometry_section(*node, constant_scope, text, problem);
+        read_geometry_section(*node, constant_scope, source, problem);
         const auto file = node->find("file");
         at_place(file ? file->place() + ": " + file->text() : node->place(),
                  [&] { connect_patches(problem); });
@@ -45,7 +45,7 @@ void read_domain(const Node& root, const Scope& constant_scope, const ConfigText
     }
 }
 
-/// Refuses the equations that the kind of geometry cannot carry, and closes a lone patch.
+/// Refuses the equations that the kind of geometry cannot carry, and closes a single patch.
 void fit_fields_to_geometry(const Node& pde, Problem& problem) {
     const Geometry& geometry = problem.geometry;
     for (int index = 0; index < count(problem.fields); ++index) {
@@ -62,7 +62,7 @@ void fit_fields_to_geometry(const Node& pde, Problem& problem) {
         if (field.needs_c1 && (problem.has_shared_dofs() || geometry.is_embedded() ||
                                std::ranges::any_of(geometry.interfaces, has_kink))) {
             pde.fail(fmt::format("derivatives of {0} above the second order need continuous "
-                                 "slopes, which the space has "
+                                 "slopes (C1), which the space has "
                                  "on one flat patch only; name lap({0}) as a further field",
                                  field.name));
         }
@@ -147,7 +147,7 @@ void require_counts(const Node& root) {
     require("quantities", rules::Rule::Kind::named, "quantities");
 }
 
-void warn_of_oddities(const Problem& problem) {
+void warn_of_unused_parameters(const Problem& problem) {
     for (const std::string& name : problem.unused_parameters()) {
         spdlog::warn("parameters.{} varies, but nothing depends on it", name);
     }
@@ -155,12 +155,12 @@ void warn_of_oddities(const Problem& problem) {
 
 } // namespace
 
-Problem read_problem(const Node& root, const ConfigText& text, Constants constants) {
+Problem read_problem(const Node& root, const ConfigSource& source, Constants constants) {
     require_counts(root);
     const FormulaBudget budget;
     Problem problem{.fields = read_fields(root.at("pde"))};
     const Scope constant_scope = read_names(root, constants, problem);
-    read_domain(root, constant_scope, text, problem);
+    read_domain(root, constant_scope, source, problem);
     const Scope scope = domain_scope(constant_scope, problem);
     size_vectors(root, scope, problem);
     read_pde_section(root.at("pde"), scope, problem);
@@ -194,7 +194,7 @@ Problem read_problem(const Node& root, const ConfigText& text, Constants constan
     for (const auto& [name, node] : members_of(root, "quantities")) {
         problem.quantities.push_back(read_quantity(name, node, constant_scope, scope, problem));
     }
-    warn_of_oddities(problem);
+    warn_of_unused_parameters(problem);
     return problem;
 }
 

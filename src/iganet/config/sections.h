@@ -12,15 +12,15 @@ std::vector<std::pair<std::string, Node>> members_of(const Node& root, const std
 Scope read_names(const Node& root, Constants constants, Problem& problem);
 
 /// Sets the geometry, not yet connected. A family of files adds its parameter.
-void read_geometry_section(const Node& node, const Scope& scope, const ConfigText& text,
+void read_geometry_section(const Node& node, const Scope& scope, const ConfigSource& source,
                            Problem& problem);
 Resolution read_space_section(const std::optional<Node>& node, const Problem& problem);
-Problem read_problem(const Node& root, const ConfigText& text, Constants constants);
+Problem read_problem(const Node& root, const ConfigSource& source, Constants constants);
 /// Of the section "pde". A vector's components are left for the geometry to set.
 std::vector<Field> read_fields(const Node& node);
 /// Adds the forms of the interior. Here and below, `scope` is that of the domain.
 void read_pde_section(const Node& node, const Scope& scope, Problem& problem);
-/// Adds the constraints, seams and flux terms.
+/// Adds the constraints, periodic pairs and flux terms.
 void read_boundary_section(const Node& node, const Scope& scope, Problem& problem);
 /// The sides that an entry picks with "sides" or "where".
 std::vector<Side> read_sides(const Node& entry, const Scope& scope, const Problem& problem);

@@ -190,31 +190,32 @@ std::vector<std::filesystem::path> matching_files(const std::filesystem::path& f
     return files;
 }
 
-void set_shape_files(ConfigText& text, const std::vector<std::filesystem::path>& files) {
+void set_shape_files(ConfigSource& source, const std::vector<std::filesystem::path>& files) {
     require_room_to_read(files);
     std::vector<ShapeFile> shapes;
     for (const std::filesystem::path& path : files) {
         const std::string content = read_text(path);
         shapes.push_back(
             {path.string(), at_place(path.string(), [&] { return read_geometry(content); })});
-        if (!text.shapes && shapes.size() == 1) {
-            text.geometry_file = content;
+        if (!source.shapes && shapes.size() == 1) {
+            source.geometry_file = content;
         }
     }
-    const ShapeFile first =
-        text.shapes ? ShapeFile{"the family", read_geometry(text.geometry_file)} : shapes.front();
+    const ShapeFile first = source.shapes
+                                ? ShapeFile{"the family", read_geometry(source.geometry_file)}
+                                : shapes.front();
     require_same_topology(first, shapes);
     for (const ShapeFile& shape : shapes) {
         warn_of_other_names(first, shape);
     }
-    text.shapes = std::make_shared<const Shapes>(gathered(shapes, text.shapes.get()));
+    source.shapes = std::make_shared<const Shapes>(gathered(shapes, source.shapes.get()));
 }
 
 void skip_folded_shapes(Config& config, const std::shared_ptr<const Backend>& backend) {
-    if (!config.text.shapes) {
+    if (!config.source.shapes) {
         return;
     }
-    const Shapes& shapes = *config.text.shapes;
+    const Shapes& shapes = *config.source.shapes;
     Parameters& parameters = config.problem.parameters;
     const CaseChecker checker(Discretisation(config.problem, backend));
     CaseTable one = screening_cases(parameters, 1);
@@ -252,8 +253,8 @@ void skip_folded_shapes(Config& config, const std::shared_ptr<const Backend>& ba
         spdlog::warn("a sliver is folded in {}, too small to matter elsewhere: {}",
                      counted(count(slivers), "file"), join(slivers));
     }
-    config.text.shapes = std::make_shared<const Shapes>(shapes.only(kept));
-    parameters.back().shapes = std::make_shared<const ShapeDraws>(config.text.shapes);
+    config.source.shapes = std::make_shared<const Shapes>(shapes.only(kept));
+    parameters.back().shapes = std::make_shared<const ShapeDraws>(config.source.shapes);
     augment_shapes(config.problem);
 }
 

@@ -15,7 +15,7 @@ std::vector<std::filesystem::path> matching_files(const std::filesystem::path& f
 
 /// Makes `files` the shapes of a config. If it has some already, the new ones must have their
 /// topology, and take their knots if those hold them exactly.
-void set_shape_files(ConfigText& text, const std::vector<std::filesystem::path>& files);
+void set_shape_files(ConfigSource& source, const std::vector<std::filesystem::path>& files);
 
 /// Takes out of a family the shapes that fold, with a warning that names each. Throws an InputError
 /// if none is left, or if the first that is has a gap or an overlap.

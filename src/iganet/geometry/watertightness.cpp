@@ -205,11 +205,12 @@ private:
     }
 
     void report_pieces(const Side& here, const Side& there, double gap) {
-        const std::string fault = fmt::format(
-            "the domain falls into pieces, as nothing joins {} to {}: there is a gap of {:.3g} "
-            "between the middles of the sides {} and {}",
-            geometry_->name_of(here.patch), geometry_->name_of(there.patch), gap,
-            geometry_->name_of(here), geometry_->name_of(there));
+        const std::string fault =
+            fmt::format("the domain is disconnected and falls into pieces, as nothing joins {} to "
+                        "{}: there is a gap of {:.3g} "
+                        "between the middles of the sides {} and {}",
+                        geometry_->name_of(here.patch), geometry_->name_of(there.patch), gap,
+                        geometry_->name_of(here), geometry_->name_of(there));
         if (!geometry_->listed_outer.contains(here) || !geometry_->listed_outer.contains(there)) {
             throw InputError(fault +
                              "; close it or, if it is meant so, add them to geometry.slits");

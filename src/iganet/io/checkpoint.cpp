@@ -1,14 +1,18 @@
 #include "iganet/io/checkpoint.h"
 
 #include <climits>
+#include <cmath>
 
 #include "iganet/base/error.h"
 #include "iganet/base/limits.h"
 #include "iganet/base/text.h"
+#include "iganet/config/json_text.h"
 #include "iganet/io/hdf5.h"
 
 namespace iganet {
 namespace {
+
+constexpr const char* input_step_name = "scaling/input_step";
 
 at::Tensor as_tensor(const std::string& text) {
     return to_tensor(std::vector<std::uint8_t>(text.begin(), text.end()), {std::ssize(text)},
@@ -83,10 +87,14 @@ std::shared_ptr<const Shapes> take_shapes(State& state) {
 class DatasetReader {
 public:
     State state;
+    std::string skipped; ///< a group
 
     void read(const HighFive::Group& group, const std::string& prefix, int depth) {
         for (const std::string& name : group.listObjectNames()) {
             const std::string path = prefix + name;
+            if (path == skipped) {
+                continue;
+            }
             // Groups can hold each other.
             if (group.getLinkType(name) != HighFive::LinkType::Hard || depth > 8 ||
                 ++objects_ > 10 * limits::patches) {
@@ -111,6 +119,19 @@ private:
 
 } // namespace
 
+ModelSettings Checkpoint::model() const {
+    ModelSettings settings = model_of(config);
+    if (const auto found = state.find(input_step_name); found != state.end()) {
+        const std::vector<double> version = to_vector(found->second);
+        if (version.size() != 1 || version[0] < 1 || version[0] > INT_MAX ||
+            version[0] != std::floor(version[0])) {
+            throw InputError(fmt::format("the dataset /{} is no version", input_step_name));
+        }
+        settings.input_step = static_cast<int>(version[0]);
+    }
+    return settings;
+}
+
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
     for (const auto& [name, tensor] : checkpoint.state) {
         if (!all_of(tensor.isfinite())) {
@@ -122,10 +143,10 @@ void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkp
     }
     write_hdf5(path, checkpoint_format_version, [&](HighFive::File& file) {
         file.createAttribute("step", checkpoint.step);
-        write_tensor(file, "config/json", as_tensor(checkpoint.config.json));
+        write_tensor(file, "config/json", as_tensor(checkpoint.config.json->dump(2)));
         write_tensor(file, "config/geometry_file", as_tensor(checkpoint.config.geometry_file));
         write_tensor(file, "config/training_in_file",
-                     as_tensor(checkpoint.config.training_in_file));
+                     as_tensor(checkpoint.config.training_in_file->dump()));
         if (checkpoint.config.shapes) {
             write_shapes(file, *checkpoint.config.shapes);
         }
@@ -135,7 +156,7 @@ void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkp
     });
 }
 
-Checkpoint load_checkpoint(const std::filesystem::path& path) {
+Checkpoint load_checkpoint(const std::filesystem::path& path, CheckpointParts parts) {
     Checkpoint checkpoint;
     read_hdf5(path, checkpoint_format_version, [&](const HighFive::File& file) {
         if (!file.exist("model")) {
@@ -143,14 +164,19 @@ Checkpoint load_checkpoint(const std::filesystem::path& path) {
         }
         checkpoint.step = file.getAttribute("step").read<std::int64_t>();
         DatasetReader reader;
+        reader.skipped = parts == CheckpointParts::all ? "" : "optimizer";
         reader.read(file.getGroup("/"), "", 0);
         checkpoint.state = std::move(reader.state);
-        checkpoint.config = {take_text(checkpoint.state, "config/json"),
-                             take_text(checkpoint.state, "config/geometry_file"),
-                             take_shapes(checkpoint.state)};
+        const std::string json = take_text(checkpoint.state, "config/json");
+        checkpoint.config = parse_config(json, take_text(checkpoint.state, "config/geometry_file"));
+        checkpoint.config.shapes = take_shapes(checkpoint.state);
         if (checkpoint.state.contains("config/training_in_file")) {
-            checkpoint.config.training_in_file =
-                take_text(checkpoint.state, "config/training_in_file");
+            checkpoint.config.training_in_file = std::make_shared<const Json>(
+                parse_json(take_text(checkpoint.state, "config/training_in_file")));
+        }
+        // A U-Net that names no input step has the first.
+        if (checkpoint.state.contains("scaling/fields")) {
+            checkpoint.state.try_emplace(input_step_name, at::ones({1}, at::kDouble));
         }
     });
     return checkpoint;

@@ -8,6 +8,30 @@
 namespace iganet {
 namespace {
 
+/// What a factorisation may take, on a CPU and on a GPU.
+struct Budget {
+    double operations;      ///< for one case
+    double bytes;           ///< for the cases that are factored together
+    double levels_per_step; ///< whose launches cost as much as a Krylov step
+};
+
+Budget budget_of(const Backend& backend) {
+    return backend.device().is_cpu() ? Budget{1e12, 5e8, 40} : Budget{1e14, 4e9, 12};
+}
+
+/// The share of the memory that factors may hold.
+constexpr double factor_memory_share = 1.0 / 3;
+/// For each DOF and each column of a block: three blocks and room to work, in double precision.
+constexpr double bytes_per_entry = 8 * 4;
+/// Of the elimination, for each DOF and each entry of a block.
+constexpr double operations_per_entry = 6;
+/// In Krylov steps: the probes for one column of the blocks.
+constexpr double probe_cost = 0.5;
+/// At these widths of a block, the elimination costs a Krylov step for each of its columns, and a
+/// solve costs one in all.
+constexpr double factor_unit_width = 2000;
+constexpr double solve_unit_width = 400;
+
 /// One at a time: with several threads, LibTorch's batched LU on MKL returns wrong pivots.
 at::Tensor inverses(const at::Tensor& matrices) {
     std::vector<at::Tensor> parts = matrices.split(matrices.is_cpu() ? 1 : matrices.size(0));
@@ -35,10 +59,8 @@ Linearisation repeated(const Linearisation& jacobian, std::int64_t row, std::int
 
 } // namespace
 
-BlockTridiagonalLU::BlockTridiagonalLU(const Operator& op,
-                                       const LinearConstraints& linear_constraints)
-    : op_(&op), linear_constraints_(&linear_constraints) {
-    const Discretisation& discretisation = op.discretisation();
+BlockTridiagonalLU::BlockTridiagonalLU(SystemPtr system) : system_(std::move(system)) {
+    const Discretisation& discretisation = system_->discretisation();
     const Problem& problem = discretisation.problem();
     const Space& space = discretisation.space();
     const LevelStructure best = narrowest_level_structure(problem, space);
@@ -68,44 +90,46 @@ BlockTridiagonalLU::BlockTridiagonalLU(const Operator& op,
 }
 
 double BlockTridiagonalLU::bytes_per_case() const {
-    return 8 * 4 * static_cast<double>(free_.size(1)) * static_cast<double>(width_);
+    return bytes_per_entry * static_cast<double>(free_.size(1)) * static_cast<double>(width_);
 }
 
 std::int64_t BlockTridiagonalLU::cases_that_fit() const {
-    const Backend& backend = op_->discretisation().backend();
-    const double operations = 6 * static_cast<double>(free_.size(1)) * std::pow(width_, 2);
-    return operations > (backend.device().is_cpu() ? 1e12 : 1e14)
+    const Backend& backend = system_->discretisation().backend();
+    const double operations =
+        operations_per_entry * static_cast<double>(free_.size(1)) * std::pow(width_, 2);
+    return operations > budget_of(backend).operations
                ? 0
-               : static_cast<std::int64_t>(backend.memory() / 3 / bytes_per_case());
+               : static_cast<std::int64_t>(factor_memory_share * backend.memory() /
+                                           bytes_per_case());
 }
 
 std::int64_t BlockTridiagonalLU::cases_at_once() const {
-    const double bytes = op_->discretisation().backend().device().is_cpu() ? 5e8 : 4e9;
+    const double bytes = budget_of(system_->discretisation().backend()).bytes;
     return std::min(cases_that_fit(), static_cast<std::int64_t>(1 + bytes / bytes_per_case()));
 }
 
 double BlockTridiagonalLU::factor_cost() const {
     const auto width = static_cast<double>(width_);
-    return width * (0.5 + width / 2000);
+    return width * (probe_cost + width / factor_unit_width);
 }
 
 double BlockTridiagonalLU::solve_cost() const {
-    const double levels_per_step = op_->discretisation().backend().device().is_cpu() ? 40 : 12;
-    return 1 + static_cast<double>(width_) / 400 + count(levels_) / levels_per_step;
+    const double levels_per_step = budget_of(system_->discretisation().backend()).levels_per_step;
+    return 1 + static_cast<double>(width_) / solve_unit_width + count(levels_) / levels_per_step;
 }
 
 at::Tensor BlockTridiagonalLU::tested(const at::Tensor& residual) const {
     at::Tensor part = residual * tested_;
-    linear_constraints_->project_in_space(part);
+    system_->constraints().project_in_space(part);
     return part;
 }
 
 at::Tensor BlockTridiagonalLU::square_action(const Linearisation& jacobian, const at::Tensor& sizes,
                                              const at::Tensor& x) const {
     const at::Tensor allowed = x * free_;
-    linear_constraints_->project(allowed);
+    system_->constraints().project(allowed);
     const at::Tensor breach = sizes * (x - allowed);
-    return tested(op_->apply(jacobian, x) + sizes * pinned_ * x - breach) + breach;
+    return tested(system_->op().apply(jacobian, x) + sizes * pinned_ * x - breach) + breach;
 }
 
 std::vector<BlockTridiagonalLU::Blocks>
@@ -122,8 +146,8 @@ BlockTridiagonalLU::assemble(const Linearisation& jacobian, const at::Tensor& si
         };
         blocks.push_back({block(level - 1), block(level), block(level + 1)});
     }
-    // Every third slab is probed at once, since their columns share no row.
-    const std::int64_t chunk = op_->discretisation().cases_at_once();
+    // Every third level is probed at once, since their columns share no row.
+    const std::int64_t chunk = system_->discretisation().cases_at_once();
     for (std::int64_t task = 0; task < cases * std::min(3, levels); ++task) {
         const std::int64_t row = task % cases;
         const auto colour = static_cast<int>(task / cases);
@@ -151,7 +175,7 @@ BlockTridiagonalLU::assemble(const Linearisation& jacobian, const at::Tensor& si
 
 BlockTridiagonalLU::Factors BlockTridiagonalLU::factor(const Linearisation& jacobian,
                                                        const LinearMap& rough_inverse) const {
-    const Discretisation& discretisation = op_->discretisation();
+    const Discretisation& discretisation = system_->discretisation();
     const at::Tensor sizes = at::empty_like(jacobian.residual);
     const at::Tensor rough =
         at::arange(sizes.size(1), sizes.options()).square().sin().expand_as(sizes);
@@ -190,7 +214,7 @@ at::Tensor BlockTridiagonalLU::solve(const Factors& factors, const at::Tensor& r
         x.index_copy_(1, levels_[level], parts[level]);
     }
     at::Tensor result = x.mT().flatten(0, 1).contiguous().mul_(free_);
-    linear_constraints_->project(result);
+    system_->constraints().project(result);
     return result;
 }
 

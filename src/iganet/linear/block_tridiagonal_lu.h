@@ -1,17 +1,15 @@
 #pragma once
 
 #include "iganet/linear/krylov.h"
-#include "iganet/operator/lift.h"
-#include "iganet/operator/operator.h"
+#include "iganet/operator/discrete_system.h"
 
 namespace iganet {
 
-/// The inverse of the Jacobian itself, for the cases that fast diagonalisation cannot precondition.
-/// Cut into slabs, the matrix is block tridiagonal; its blocks are read off the
-/// operator's action and eliminated densely.
+/// A direct solver. Ordered by a level structure, the Jacobian is block tridiagonal. Its blocks are
+/// found by probing the operator's action, and eliminated densely.
 class BlockTridiagonalLU {
 public:
-    /// [case, row, column] of one slab's columns.
+    /// [case, row, column] of one level's columns.
     struct Blocks {
         at::Tensor above;
         at::Tensor own;
@@ -20,13 +18,9 @@ public:
     /// Here `own` is the inverse of each pivot, and `below` has been divided by that.
     using Factors = std::vector<Blocks>;
 
-    /// `op` and `ties` must outlive the solver.
-    BlockTridiagonalLU(const Operator& op, const LinearConstraints& linear_constraints);
+    explicit BlockTridiagonalLU(SystemPtr system);
 
-    [[nodiscard]] const Operator& op() const { return *op_; }
-    [[nodiscard]] const LinearConstraints& linear_constraints() const {
-        return *linear_constraints_;
-    }
+    [[nodiscard]] const DiscreteSystem& system() const { return *system_; }
 
     /// Whose factors memory can hold; 0 if even one would take too long.
     [[nodiscard]] std::int64_t cases_that_fit() const;
@@ -35,33 +29,30 @@ public:
     /// All roughly, in Krylov steps with fast diagonalisation.
     [[nodiscard]] double factor_cost() const;
     [[nodiscard]] double solve_cost() const;
-    /// With References, of which finding the nearest is one more step.
-    [[nodiscard]] double cost_of_steps(int steps) const { return (steps + 1) * solve_cost(); }
 
     /// `rough_inverse` only gives the size of the entries.
     [[nodiscard]] Factors factor(const Linearisation& jacobian,
                                  const LinearMap& rough_inverse) const;
     /// Each case of the factors takes equally many rows of `residual`, in order. The results keep
-    /// the constraints and ties.
+    /// the constraints.
     [[nodiscard]] at::Tensor solve(const Factors& factors, const at::Tensor& residual) const;
 
 private:
     [[nodiscard]] double bytes_per_case() const;
     /// The part of a residual that is tested.
     [[nodiscard]] at::Tensor tested(const at::Tensor& residual) const;
-    /// The Jacobian, with constraints and ties as the rows that are not tested.
+    /// The Jacobian, with the constraints as the rows that are not tested.
     [[nodiscard]] at::Tensor square_action(const Linearisation& jacobian, const at::Tensor& sizes,
                                            const at::Tensor& x) const;
     [[nodiscard]] std::vector<Blocks> assemble(const Linearisation& jacobian,
                                                const at::Tensor& sizes) const;
 
-    const Operator* op_;
-    const LinearConstraints* linear_constraints_;
+    SystemPtr system_;
     std::vector<at::Tensor> levels_; ///< the positions in each
     std::int64_t width_ = 0;         ///< of the largest
     at::Tensor free_;                ///< [1, coefficient]: 1 or 0
     at::Tensor tested_;              ///< likewise
-    at::Tensor pinned_; ///< likewise: one coefficient of a floating pressure at each time
+    at::Tensor pinned_; ///< likewise: at each time, one DOF of a pressure with a null space
 };
 
 } // namespace iganet

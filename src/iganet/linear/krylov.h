@@ -9,16 +9,14 @@ namespace iganet {
 /// [case, unknown] -> [case, unknown], each case on its own.
 using LinearMap = std::function<at::Tensor(const at::Tensor&)>;
 
+enum class KrylovMethod : std::uint8_t { cg, gcr };
+
 struct StoppingCriterion {
     int max_steps = 1;
     /// [case, 1]: which cases go on after `step` steps, given the preconditioned residual and the
     /// solution so far. Without it all take max_steps, and nothing waits for the device.
     std::function<at::Tensor(int step, const at::Tensor& residual, const at::Tensor& x)> continues;
 };
-
-/// To about two digits, in the `active` cases. The residual understates the error by up to the
-/// condition number, which without symmetry grows like the steps that it takes.
-StoppingCriterion until_rough(int max_steps, const at::Tensor& active);
 
 struct KrylovResult {
     at::Tensor x;
@@ -33,10 +31,13 @@ struct KrylovResult {
 KrylovResult conjugate_gradients(const LinearMap& a, const LinearMap& preconditioner,
                                  const at::Tensor& b, const StoppingCriterion& stop);
 
-/// For any A. It minimises the preconditioned residual, as GMRES does, and keeps two vectors for
-/// each of the steps since the last restart.
+/// Generalised conjugate residuals, for any A. It minimises the preconditioned residual, as GMRES
+/// does, and keeps two vectors for each of the steps since the last restart.
 KrylovResult gcr(const LinearMap& a, const LinearMap& preconditioner, const at::Tensor& b,
                  const StoppingCriterion& stop, int restart);
+
+/// Keeps a quotient finite, and changes no divisor that is not zero.
+inline constexpr double tiny_divisor = 1e-300;
 
 /// [case, 1]: the Euclidean norm of each case.
 at::Tensor length(const at::Tensor& x);

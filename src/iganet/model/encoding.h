@@ -40,8 +40,8 @@ public:
 /// free coefficient.
 std::unique_ptr<Encoding> make_flat_encoding(const Discretisation& discretisation);
 
-/// Channels over the grid of coefficients. The network corrects one preconditioned step from the
-/// spread data, and sees both of those, the functions, the shape, the parameters and the position.
-std::unique_ptr<Encoding> make_grid_encoding(const Discretisation& discretisation);
+/// Channels over the grid of coefficients. The network corrects the RoughSolution of that version
+/// of the input step, and sees it, the functions, the shape, the parameters and the position.
+std::unique_ptr<Encoding> make_grid_encoding(const Discretisation& discretisation, int input_step);
 
 } // namespace iganet

@@ -1,9 +1,10 @@
 #include <ATen/ops/eye.h>
 
 #include "iganet/model/encoding.h"
+#include "iganet/model/input_step.h"
 #include "iganet/model/scaling.h"
 #include "iganet/model/shape_features.h"
-#include "iganet/solve/solver.h"
+#include "iganet/operator/lift.h"
 
 namespace iganet {
 namespace {
@@ -32,18 +33,12 @@ at::Tensor place_channels(const TensorBasis& basis, int patches) {
                                   2);
 }
 
-/// The same wherever the model is loaded. The middle case says nothing of a family of files.
-CaseTable fixed_cases(const Parameters& parameters) {
-    return shapes_of(parameters) != nullptr ? draw_cases(parameters, Draws(0, Purpose::pilot), 0, 8)
-                                            : screening_cases(parameters, 1);
-}
-
 /// Time and components are channels.
 class GridEncoding final : public Encoding {
 public:
-    explicit GridEncoding(const Discretisation& discretisation)
-        : solver_(discretisation, fixed_cases(discretisation.problem().parameters), true,
-                  Precision::float64, Scaling::always),
+    GridEncoding(const Discretisation& discretisation, int input_step)
+        : discretisation_(discretisation), input_step_(make_input_step(input_step, discretisation)),
+          version_(at::full({1}, input_step, at::kDouble)),
           free_(free_coefficients(discretisation)),
           features_(discretisation.problem().parameters, discretisation.backend().device()),
           basis_(network_grid(discretisation.problem(), discretisation.space())),
@@ -68,7 +63,7 @@ public:
     }
 
     [[nodiscard]] NetworkShape shape() const override {
-        const Problem& problem = solver_.discretisation().problem();
+        const Problem& problem = discretisation_.problem();
         NetworkShape shape{.outputs = std::reduce(channels_.begin(), channels_.end()),
                            .grid = shape_of(basis_),
                            .patches = count(problem.geometry.patches)};
@@ -76,7 +71,8 @@ public:
                        count_functions(problem.parameters) + places_.size(2) +
                        (shapes_ ? shapes_->channels() : 0);
         for (int axis = 0; axis < count(basis_); ++axis) {
-            shape.periodic.push_back(problem.wraps(axis) && problem.is_periodic({0, axis}, 0));
+            shape.periodic.push_back(problem.is_periodic_axis(axis) &&
+                                     problem.is_periodic({0, axis}, 0));
         }
         if (shape.patches > 1) {
             shape.interfaces = problem.interfaces();
@@ -85,11 +81,11 @@ public:
     }
 
     void fit(const at::Tensor& parameters, const at::Tensor& solutions) override {
-        const Batch batch = solver_.discretisation().batch(parameters);
+        const Batch batch = discretisation_.batch(parameters);
         if (shapes_) {
             shapes_->fit(batch);
         }
-        const auto [data, step] = start(batch);
+        const auto [data, step] = input_step_(batch);
         const auto positive = [](const at::Tensor& sizes) {
             return sizes.masked_fill(sizes == 0, 1);
         };
@@ -105,8 +101,8 @@ public:
     }
 
     [[nodiscard]] Coded encode(const at::Tensor& parameters, at::ScalarType type) const override {
-        const Batch batch = solver_.discretisation().batch(parameters);
-        const auto [data, step] = start(batch);
+        const Batch batch = discretisation_.batch(parameters);
+        const auto [data, step] = input_step_(batch);
         const at::Tensor sizes = sizes_of(step);
         const std::int64_t cases = parameters.size(0);
         const at::Tensor constants =
@@ -158,22 +154,15 @@ public:
 
     [[nodiscard]] State state() const override {
         State result = shapes_ ? shapes_->state() : State();
-        result.emplace("fields", fitted_);
+        result.insert({{"fields", fitted_}, {"input_step", version_}});
         return result;
     }
 
 private:
-    /// The rows of `fitted_`: of the spread data, of the step, and of what is left over the step.
+    /// The rows of `fitted_`: of the lifting, of the step, and of what is left over the step.
     enum Fitted : std::uint8_t { centre, spread, typical, gain };
 
-    [[nodiscard]] const Selection& block(int field) const {
-        return solver_.discretisation().field(field);
-    }
-
-    [[nodiscard]] std::pair<at::Tensor, at::Tensor> start(const Batch& batch) const {
-        const at::Tensor data = solver_.spread_data(batch);
-        return {data, solver_.correction(batch, data, 1)};
-    }
+    [[nodiscard]] const Selection& block(int field) const { return discretisation_.field(field); }
 
     /// [case, field].
     [[nodiscard]] at::Tensor means(const at::Tensor& coefficients) const {
@@ -194,7 +183,9 @@ private:
         return by_field.index_select(-1, field_of_);
     }
 
-    Solver solver_;
+    Discretisation discretisation_;
+    InputStep input_step_;
+    at::Tensor version_; ///< of the input step
     Selection free_;
     InputScaling features_;
     TensorBasis basis_;
@@ -209,8 +200,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Encoding> make_grid_encoding(const Discretisation& discretisation) {
-    return std::make_unique<GridEncoding>(discretisation);
+std::unique_ptr<Encoding> make_grid_encoding(const Discretisation& discretisation, int input_step) {
+    return std::make_unique<GridEncoding>(discretisation, input_step);
 }
 
 } // namespace iganet

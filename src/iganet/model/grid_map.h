@@ -5,7 +5,7 @@
 
 namespace iganet {
 
-/// The basis under a U-Net: on a lone patch the finest of the fields in space, or for an ODE that
+/// The basis under a U-Net: on a single patch the finest of the fields in space, or for an ODE that
 /// in time. Several patches share one grid with room for the coefficients of each.
 TensorBasis network_grid(const Problem& problem, const Space& space);
 

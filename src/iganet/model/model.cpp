@@ -8,7 +8,7 @@ Model::Model(const Discretisation& discretisation, const ModelSettings& settings
              Precision precision, std::uint64_t seed)
     : discretisation_(discretisation), free_(free_coefficients(discretisation)),
       linear_constraints_(discretisation), type_(storage_type(precision)),
-      encoding_(settings.works_on_grid() ? make_grid_encoding(discretisation)
+      encoding_(settings.works_on_grid() ? make_grid_encoding(discretisation, settings.input_step)
                                          : make_flat_encoding(discretisation)) {
     NetworkShape shape = encoding_->shape();
     shape.options = discretisation.options().dtype(type_);

@@ -20,7 +20,7 @@ struct Level {
     std::vector<int> shape;
     std::vector<std::pair<at::Tensor, std::int64_t>> down; ///< for each axis, with its stride
     std::vector<std::pair<at::Tensor, std::int64_t>> up;   ///< in the opposite order
-    InterfaceAveraging stitches;
+    InterfaceAveraging average_interfaces;
 };
 
 std::vector<Level> levels_of(std::vector<int> shape, std::int64_t width,
@@ -65,7 +65,7 @@ public:
         shape_.periodic.resize(shape_.grid.size());
         levels_ = levels_of(shape_.grid, width_, shape.options);
         for (Level& level : levels_) {
-            level.stitches = InterfaceAveraging(
+            level.average_interfaces = InterfaceAveraging(
                 std::vector(level.shape.begin(), level.shape.begin() + count(shape.grid)),
                 shape.patches, shape.interfaces, shape.options);
         }
@@ -163,7 +163,7 @@ private:
                             ones, padding, ones, false, std::vector<std::int64_t>(axes), 1);
         filters.kernels.pop_back();
         filters.biases.pop_back();
-        return level.stitches(result.movedim(1, -1).flatten(1, axes).to(x.scalar_type()));
+        return level.average_interfaces(result.movedim(1, -1).flatten(1, axes).to(x.scalar_type()));
     }
 
     [[nodiscard]] at::Tensor through_levels(at::Tensor x, Filters filters) const {

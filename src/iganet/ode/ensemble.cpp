@@ -5,6 +5,9 @@
 #include <ATen/ops/arange.h>
 
 #include "iganet/formula/switches.h"
+#include <fmt/format.h>
+
+#include "iganet/linear/stop_reason.h"
 #include "iganet/operator/integrals.h"
 
 namespace iganet {
@@ -178,6 +181,14 @@ Trajectories Ensemble::solve(const at::Tensor& parameters, const std::vector<dou
             result.error_estimate = distance(rough, result) / 24;
         } while (tolerance > 16 * tightest &&
                  any_of(result.error_estimate > integration_.tolerance));
+    }
+    if (logs_solves()) {
+        constexpr std::array names = {"adaptive", "euler", "rk4"};
+        log_solve(
+            fmt::format("solve     {} steps", names.at(static_cast<int>(integration_.method))),
+            reasons_for(result.error_estimate, table_ ? HUGE_VAL : integration_.tolerance,
+                        StopReason::integration_failed),
+            result.steps, result.error_estimate);
     }
     std::vector<std::int64_t> wanted;
     wanted.reserve(times.size());

@@ -54,12 +54,13 @@ void require_collocation(const Problem& problem, const Space& space) {
                          "derivatives above the second order");
     }
     if (problem.has_shared_dofs()) {
-        throw InputError("collocation needs continuous slopes, and so a single patch");
+        throw InputError("collocation needs continuous slopes (C1), and so a single patch");
     }
     for (const KnotVector& axis : space.mesh_in_space(0)) {
         if (axis.degree() < 2 || axis.inner_multiplicity() >= axis.degree()) {
-            throw InputError("collocation needs continuous slopes: a degree of at least 2, and no "
-                             "knot of the geometry that repeats as often as its degree");
+            throw InputError(
+                "collocation needs continuous slopes (C1): a degree of at least 2, and no "
+                "knot of the geometry that repeats as often as its degree");
         }
     }
 }

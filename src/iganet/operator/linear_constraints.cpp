@@ -41,10 +41,11 @@ LinearConstraints::LinearConstraints(Discretisation discretisation)
             }
         }
         if (space.fields()[field].is_up_to_constant) {
-            floating_.emplace_back(space.layers(field, 0), discretisation_.backend().device());
+            pressures_up_to_constant_.emplace_back(space.layers(field, 0),
+                                                   discretisation_.backend().device());
         }
     }
-    for (int patch = 0; patch < space.patches() && !floating_.empty(); ++patch) {
+    for (int patch = 0; patch < space.patches() && !pressures_up_to_constant_.empty(); ++patch) {
         const TensorBasis basis = space.mesh_in_space(patch);
         Grid grid = space.quadrature({patch});
         grid.resize(basis.size());
@@ -85,7 +86,7 @@ void LinearConstraints::make_compatible(const Batch& batch, const at::Tensor& re
 }
 
 void LinearConstraints::shift(const Batch& batch, const at::Tensor& values, bool transposed) const {
-    for (const Selection& block : floating_) {
+    for (const Selection& block : pressures_up_to_constant_) {
         std::vector<at::Tensor> parts;
         for (int patch = 0; patch < count(volumes_); ++patch) {
             parts.push_back(volumes_[patch](discretisation_.arguments(patch, batch)).integrals[0]);

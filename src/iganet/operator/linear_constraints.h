@@ -42,8 +42,8 @@ private:
     Discretisation discretisation_;
     std::vector<Projection> projections_;
     SharedDofs shared_dofs_;
-    std::vector<Selection> floating_; ///< Space::layers() of each such pressure
-    std::vector<GridKernel> volumes_; ///< [patch]: the integrals of their functions
+    std::vector<Selection> pressures_up_to_constant_; ///< Space::layers() of each such pressure
+    std::vector<GridKernel> volumes_;                 ///< [patch]: the integrals of their functions
 };
 
 } // namespace iganet

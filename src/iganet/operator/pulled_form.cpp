@@ -115,7 +115,8 @@ PulledForm::PulledForm(const Problem& problem, const Chart& chart, const Form& f
             separable.push_back({pair.first, pair.second, coefficient});
         }
     }
-    if (std::ranges::any_of(problem.fields, &Field::has_multiplier)) {
+    if (std::ranges::any_of(problem.fields,
+                            [](const Field& field) { return field.multiplier_of.has_value(); })) {
         separable.push_back({volume_symbol, volume_symbol, chart.measure()});
     }
     if (is_linear(form) && cost_of(stored) < operations_per_number * count(stored)) {

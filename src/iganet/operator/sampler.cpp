@@ -7,6 +7,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/limits.h"
+#include "iganet/base/option_names.h"
 #include "iganet/base/resources.h"
 #include "iganet/operator/gradient_points.h"
 
@@ -41,7 +42,7 @@ double bytes_to_sample(const Discretisation& discretisation, double points) {
 
 std::vector<PatchGrid> even_grids(const Discretisation& discretisation, int points_per_axis) {
     const Space& space = discretisation.space();
-    at_place(fmt::format("--grid {}", points_per_axis), [&] {
+    at_place(fmt::format("{} {}", option_names().grid, points_per_axis), [&] {
         bytes_to_sample(discretisation,
                         space.patches() * std::pow(points_per_axis, count(space.mesh(0))));
     });

@@ -60,7 +60,7 @@ void lay_out_along_axes(const Problem& problem, RandomField& function) {
     const Probe probe(family, middle_case(problem.parameters));
     for (int axis = 0; axis < count(problem.function_bases[0]); ++axis) {
         function.add_axis(problem.function_bases[0][axis], distances_along(problem, probe, axis),
-                          problem.wraps(axis));
+                          problem.is_periodic_axis(axis));
     }
 }
 

@@ -207,7 +207,7 @@ bool Problem::is_periodic(const Side& side, int field) const {
     });
 }
 
-bool Problem::wraps(int axis) const {
+bool Problem::is_periodic_axis(int axis) const {
     return !has_shared_dofs() &&
            std::ranges::any_of(periodic_pairs, [&](const PeriodicPair& periodic_pair) {
                return periodic_pair.sides.first.axis == axis;

@@ -88,6 +88,8 @@ struct Problem {
     /// [field][component]; empty for a field that is not known, and if none is.
     std::vector<std::vector<Expr>> exact;
     std::vector<Quantity> quantities;
+    /// The sides of each entry of the config's "boundary".
+    std::vector<std::vector<Side>> boundary_entries;
 
     /// The inside of every patch.
     [[nodiscard]] std::vector<Region> interior() const;
@@ -110,7 +112,7 @@ struct Problem {
     [[nodiscard]] bool is_linear() const;
     [[nodiscard]] bool is_periodic(const Side& side, int field) const;
     /// Whether a periodic pair of any field joins the ends of an axis of a single patch.
-    [[nodiscard]] bool wraps(int axis) const;
+    [[nodiscard]] bool is_periodic_axis(int axis) const;
     [[nodiscard]] bool is_initial(const Constraint& constraint) const {
         return constraint.side.axis == geometry.time_axis();
     }

@@ -162,7 +162,7 @@ Form assign_roles(const Form& form, std::vector<Field>& fields, int dimension) {
     return result;
 }
 
-void require_own_terms(const Form& form, int field, const std::vector<Field>& fields) {
+void require_diagonal_terms(const Form& form, int field, const std::vector<Field>& fields) {
     const Couplings couplings = linearise(form);
     for (int component = 0; component < fields[field].components && !fields[field].multiplier_of;
          ++component) {

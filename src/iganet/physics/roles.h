@@ -11,7 +11,7 @@ Form assign_roles(const Form& form, std::vector<Field>& fields, int dimension);
 
 /// Throws an InputError unless the equation of each component has a diagonal term, in that
 /// component itself, which the preconditioner is built from. That of a pressure needs none.
-void require_own_terms(const Form& form, int field, const std::vector<Field>& fields);
+void require_diagonal_terms(const Form& form, int field, const std::vector<Field>& fields);
 
 /// Whether the equation of a field has been integrated by parts.
 bool has_flux(const Form& form, int field);

@@ -5,7 +5,7 @@
 namespace iganet {
 namespace {
 
-bool knows_its_place(const Problem& problem) {
+bool depends_on_position(const Problem& problem) {
     std::vector<Expr> roots;
     for (const auto& [region, form] : problem.forms) {
         std::ranges::transform(form, std::back_inserter(roots), &Term::coefficient);
@@ -71,7 +71,7 @@ struct Relabelling {
 } // namespace
 
 bool is_isotropic(const Problem& problem) {
-    if (knows_its_place(problem) || std::ranges::any_of(problem.fields, &Field::is_vector)) {
+    if (depends_on_position(problem) || std::ranges::any_of(problem.fields, &Field::is_vector)) {
         return false;
     }
     // Each pair of derivatives must be there along all axes alike.
@@ -96,7 +96,7 @@ void augment_shapes(Problem& problem) {
     const Geometry& geometry = problem.geometry;
     const bool has_vectors = std::ranges::any_of(problem.fields, &Field::is_vector);
     // A support or a wall may rely on lying along an axis.
-    if (!knows_its_place(problem) && !has_vectors && geometry.map.empty() &&
+    if (!depends_on_position(problem) && !has_vectors && geometry.map.empty() &&
         problem.periodic_pairs.empty()) {
         draws.allow_stretching();
     }

@@ -79,7 +79,7 @@ std::string printable(std::string text) {
     return text;
 }
 
-void paint(cairo_t* pen, const Lettering& lettering) {
+void paint(cairo_t* pen, const TextLabel& lettering) {
     std::string text = printable(lettering.text);
     cairo_set_font_size(pen, lettering.size);
     const double size =
@@ -121,7 +121,7 @@ std::string render_png(const Drawing& drawing) {
     paint(pen, drawing.strokes);
     use_colour(pen, ink);
     cairo_select_font_face(pen, "sans-serif", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
-    for (const Lettering& lettering : drawing.letterings) {
+    for (const TextLabel& lettering : drawing.letterings) {
         paint(pen, lettering);
     }
 

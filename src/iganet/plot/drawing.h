@@ -29,7 +29,7 @@ struct Stroke {
     double width = 1;
 };
 
-struct Lettering {
+struct TextLabel {
     std::string text;
     Pixel at;            ///< halfway up the letters
     double anchor = 0.5; ///< the fraction of the text that lies before `at`
@@ -45,7 +45,7 @@ struct Drawing {
     std::vector<Stroke> behind;
     std::vector<Facet> facets;
     std::vector<Stroke> strokes;
-    std::vector<Lettering> letterings;
+    std::vector<TextLabel> letterings;
 };
 
 /// Throws an InputError if this build has no cairo.

@@ -50,7 +50,7 @@ std::pair<at::Tensor, at::Tensor> enrichments_of(const at::Tensor& stiffness,
 AxisBasis::End end_of(const AxisClass& axes, bool high, const Problem& problem,
                       const Symbol& component, const std::set<Side>& joined,
                       const std::vector<std::vector<AxisWeights>>& weights) {
-    bool open = true;
+    bool natural = true;
     bool dirichlet = true;
     for (const auto& [patch, axis, flipped] : axes.members) {
         for (const bool other : {false, axes.mirrored}) {
@@ -58,18 +58,18 @@ AxisBasis::End end_of(const AxisClass& axes, bool high, const Problem& problem,
             const bool prescribed =
                 problem.is_prescribed(side, component.index - field_slot(0), component.component);
             dirichlet = dirichlet && prescribed;
-            open = open && !prescribed && !joined.contains(side) &&
-                   weights[patch][axis].robin_coefficients()[side.high ? 1 : 0] == 0;
+            natural = natural && !prescribed && !joined.contains(side) &&
+                      weights[patch][axis].robin_coefficients()[side.high ? 1 : 0] == 0;
         }
     }
-    return open ? AxisBasis::End::open
-                : (dirichlet ? AxisBasis::End::held : AxisBasis::End::extended);
+    return natural ? AxisBasis::End::natural
+                   : (dirichlet ? AxisBasis::End::dirichlet : AxisBasis::End::extended);
 }
 
 /// The harmonic extension of a mode decays over a third of its half wavelength, and so couples the
 /// two interfaces of a patch that is thinner than that.
-int long_waves_of(const AxisClass& axes, const std::set<Side>& joined,
-                  const std::vector<std::vector<AxisWeights>>& weights) {
+int low_modes_of(const AxisClass& axes, const std::set<Side>& joined,
+                 const std::vector<std::vector<AxisWeights>>& weights) {
     double slenderness = 0;
     for (const auto& [patch, axis, flipped] : axes.members) {
         for (int other = 0; other < count(weights[patch]); ++other) {
@@ -87,16 +87,16 @@ int long_waves_of(const AxisClass& axes, const std::set<Side>& joined,
 } // namespace
 
 AxisBasis::AxisBasis(at::Tensor stiffness, at::Tensor mass, const std::array<End, 2>& ends,
-                     bool mirrored, int long_waves)
-    : long_waves_(long_waves) {
+                     bool mirrored, int low_modes)
+    : low_modes_(low_modes) {
     if (mirrored) {
         stiffness = (stiffness + stiffness.flip({0, 1})) / 2;
         mass = (mass + mass.flip({0, 1})) / 2;
     }
     const auto functions = static_cast<int>(mass.size(0));
     const at::Tensor all = at::eye(functions, at::kDouble);
-    const int first = ends[0] == End::open ? 0 : 1;
-    const int inner = functions - first - (ends[1] == End::open ? 0 : 1);
+    const int first = ends[0] == End::natural ? 0 : 1;
+    const int inner = functions - first - (ends[1] == End::natural ? 0 : 1);
     const at::Tensor modes = eigenfunctions(stiffness, mass, all.narrow(1, first, inner));
     std::array<std::pair<at::Tensor, at::Tensor>, 2> enrichments;
     for (int end = 0; end < 2; ++end) {
@@ -116,7 +116,7 @@ AxisBasis::AxisBasis(at::Tensor stiffness, at::Tensor mass, const std::array<End
     enrichments_ = {static_cast<int>(low.size(1)), static_cast<int>(high.size(1))};
     const at::Tensor ones = at::ones({inner}, at::kDouble);
     end_values_ = to_vector(at::cat({low[0], ones, high[-1].flip(0)}));
-    harmonic_shares_ = to_vector(at::cat({low_shares, ones, high_shares.flip(0)}));
+    harmonic_coefficients_ = to_vector(at::cat({low_shares, ones, high_shares.flip(0)}));
     slots_.assign(enrichments_[0], 0);
     ranks_.assign(enrichments_[0], 0);
     for (int k = 0; k < inner; ++k) {
@@ -137,7 +137,7 @@ AxisBasis AxisBasis::flipped() const {
     std::ranges::reverse(result.enrichments_);
     std::ranges::reverse(result.slots_);
     std::ranges::reverse(result.end_values_);
-    std::ranges::reverse(result.harmonic_shares_);
+    std::ranges::reverse(result.harmonic_coefficients_);
     std::ranges::reverse(result.ranks_);
     for (int& slot : result.slots_) {
         slot = static_cast<int>(columns_.size(0)) - 1 - slot;
@@ -152,7 +152,7 @@ std::vector<AxisBasis::Smooth> AxisBasis::smoothest(int eigenfunctions) const {
             if (result.empty() || result.back().slot != slots_[column]) {
                 result.push_back({slots_[column], !is_enrichment(column)});
             }
-            result.back().shares.emplace_back(column, harmonic_shares_[column]);
+            result.back().shares.emplace_back(column, harmonic_coefficients_[column]);
         }
     }
     return result;
@@ -181,7 +181,7 @@ axis_bases_of_patches(const Problem& problem, const Symbol& component,
         const AxisBasis basis(mean[0], mean[1],
                               {end_of(axes, false, problem, component, joined, weights),
                                end_of(axes, true, problem, component, joined, weights)},
-                              axes.mirrored, long_waves_of(axes, joined, weights));
+                              axes.mirrored, low_modes_of(axes, joined, weights));
         for (const auto& [patch, axis, flipped] : axes.members) {
             by_axis.emplace(std::pair(patch, axis), flipped ? basis.flipped() : basis);
         }

@@ -11,23 +11,23 @@ namespace iganet {
 class AxisBasis {
 public:
     enum class End : std::uint8_t {
-        open,    ///< natural, so the eigenfunctions need not vanish there
-        held,    ///< Dirichlet
-        extended ///< with enrichment functions
+        natural,   ///< natural, so the eigenfunctions need not vanish there
+        dirichlet, ///< Dirichlet
+        extended   ///< with enrichment functions
     };
 
     /// Both matrices are for an axis of length 1. A `mirrored` basis is symmetric under reversing
-    /// the axis. The first `long_waves` eigenfunctions are the low-frequency modes, which couple
+    /// the axis. The first `low_modes` eigenfunctions are the low-frequency modes, which couple
     /// the opposite interfaces of thin patches.
     AxisBasis(at::Tensor stiffness, at::Tensor mass, const std::array<End, 2>& ends, bool mirrored,
-              int long_waves);
+              int low_modes);
 
     [[nodiscard]] AxisBasis flipped() const;
 
     /// [function, column].
     [[nodiscard]] const at::Tensor& columns() const { return columns_; }
     [[nodiscard]] int size() const { return count(slots_); }
-    [[nodiscard]] int long_waves() const { return long_waves_; }
+    [[nodiscard]] int low_modes() const { return low_modes_; }
     [[nodiscard]] int enrichments(bool high) const { return enrichments_[high ? 1 : 0]; }
     [[nodiscard]] bool is_enrichment(int column) const {
         return column < enrichments_[0] || column >= size() - enrichments_[1];
@@ -49,13 +49,13 @@ public:
     [[nodiscard]] std::vector<Smooth> smoothest(int eigenfunctions) const;
 
 private:
-    int long_waves_;
+    int low_modes_;
     at::Tensor columns_;
     std::array<int, 2> enrichments_{};
     std::vector<int> slots_;
     std::vector<double> end_values_;
-    std::vector<double> harmonic_shares_; ///< [column], for the enrichment functions
-    std::vector<int> ranks_;              ///< [column]: of an interior one by its eigenvalue
+    std::vector<double> harmonic_coefficients_; ///< [column], for the enrichment functions
+    std::vector<int> ranks_;                    ///< [column]: of an interior one by its eigenvalue
 };
 
 /// [patch][axis of space]. The axes of an AxisClass have the same basis.

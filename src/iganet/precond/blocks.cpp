@@ -137,7 +137,7 @@ struct SchurSpectra {
         };
         own = spectra(0).values;
         laplacian = spectra(1).values;
-        friction = spectra(2);
+        viscous = spectra(2);
         inertia = spectra(3).values;
         volume = spectra(4).values;
     }
@@ -147,14 +147,14 @@ struct SchurSpectra {
         return volume(means) * laplacian(means) * components;
     }
     [[nodiscard]] at::Tensor steady(const at::Tensor& means) const {
-        return own(means) + coupling(means) / away_from_zero(friction.values(means),
-                                                             friction.bounds(means.abs()));
+        return own(means) +
+               coupling(means) / away_from_zero(viscous.values(means), viscous.bounds(means.abs()));
     }
 
     int components;
     LinearMap own;
     LinearMap laplacian;
-    Modes::Spectra friction; ///< the velocity's terms without dt(), summed over its components
+    Modes::Spectra viscous; ///< the velocity's terms without dt(), summed over its components
     LinearMap inertia;
     LinearMap volume;
 };
@@ -227,7 +227,7 @@ Block steady_block(const BlockSource& source, const Symbol& component) {
         });
 }
 
-Block evolving_block(const BlockSource& source, const std::vector<Symbol>& components) {
+Block transient_block(const BlockSource& source, const std::vector<Symbol>& components) {
     const Discretisation& discretisation = source.discretisation();
     std::vector<SampledTerm> terms = source.among(components);
     for (SampledTerm& term : terms) {
@@ -284,7 +284,7 @@ Block pressure_block(const BlockSource& source, const Symbol& pressure) {
     const bool steady = !discretisation.problem().geometry.time;
     const Modes::Transform transform = modes->transform(
         steady ? spectra.steady(typical)
-               : spectra.coupling(typical) / (spectra.friction.bounds(typical.abs()) +
+               : spectra.coupling(typical) / (spectra.viscous.bounds(typical.abs()) +
                                               typical_rate(space) * spectra.inertia(typical.abs())),
         source.precision);
     // On a single patch, the first mode spans a pressure's constant null space.
@@ -297,10 +297,10 @@ Block pressure_block(const BlockSource& source, const Symbol& pressure) {
             [=](const at::Tensor& means, bool) { return sum(spectra.steady(means)) / kept; });
     }
     const TimeBasis velocity(space, field.multiplier_of.value_or(0));
-    const at::Tensor for_friction = TimeBasis(space, field_of(pressure)).matrix(0).inverse();
+    const at::Tensor for_viscous = TimeBasis(space, field_of(pressure)).matrix(0).inverse();
     const at::Tensor for_inertia =
-        for_friction.mm(velocity.matrix(1)).mm(velocity.matrix(0).inverse());
-    return [=, in_time = at::cat({for_friction, for_inertia}).to(discretisation.options()),
+        for_viscous.mm(velocity.matrix(1)).mm(velocity.matrix(0).inverse());
+    return [=, in_time = at::cat({for_viscous, for_inertia}).to(discretisation.options()),
             layers = std::make_shared<const TimeLayers>(source, std::vector{pressure}, transform)](
                const at::Tensor& all_means, bool) -> BlockInverse {
         const at::Tensor means = all_means.mean(2);
@@ -309,7 +309,7 @@ Block pressure_block(const BlockSource& source, const Symbol& pressure) {
             return sum(coupling / own).reciprocal().nan_to_num(0, 0, 0) * kept;
         };
         const at::Tensor shares =
-            at::stack({share(spectra.friction.values(means)), share(spectra.inertia(means))}, 1);
+            at::stack({share(spectra.viscous.values(means)), share(spectra.inertia(means))}, 1);
         return [=](const at::Tensor& residual, at::Tensor& result) {
             const at::Tensor both =
                 in_time.matmul(layers->to_modes(residual)).unflatten(1, {2, -1});

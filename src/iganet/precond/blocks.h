@@ -39,7 +39,7 @@ Block steady_block(const BlockSource& source, const Symbol& component);
 
 /// Components with the same modes in space. For each mode, one band matrix couples them at all
 /// times.
-Block evolving_block(const BlockSource& source, const std::vector<Symbol>& components);
+Block transient_block(const BlockSource& source, const std::vector<Symbol>& components);
 
 /// The pressure Schur complement, approximated mode by mode as S = M L / A, with the pressure's
 /// mass M and Laplacian L and the velocity's diagonal block A. That is M / viscosity for Stokes

@@ -7,14 +7,14 @@ namespace iganet {
 namespace {
 
 /// The most low-frequency modes along an axis with which the dense products stay cheap.
-int affordable_waves(const PatchBases& bases) {
+int affordable_low_modes(const PatchBases& bases) {
     const auto size_with = [&](int most) {
         double size = 0;
         for (const std::vector<AxisBasis>& patch : bases.bases) {
             double all = 1;
             double inner = 1;
             for (const AxisBasis& basis : patch) {
-                const int low_modes = std::min({most, basis.long_waves(), basis.size()});
+                const int low_modes = std::min({most, basis.low_modes(), basis.size()});
                 all *= low_modes + 1;
                 inner *= low_modes;
             }
@@ -34,10 +34,10 @@ int affordable_waves(const PatchBases& bases) {
 CoarseSpace::CoarseSpace(const PatchBases& bases, const std::vector<SampledTerm>& terms,
                          bool complete)
     : bases_(&bases) {
-    const int max_waves = affordable_waves(bases);
+    const int max_low_modes = affordable_low_modes(bases);
     std::map<std::int64_t, std::int64_t> by_mode;
     for (int patch = 0; patch < bases.patches(); ++patch) {
-        add_patch(patch, max_waves, complete, by_mode);
+        add_patch(patch, max_low_modes, complete, by_mode);
     }
     size_ = std::ssize(by_mode);
 
@@ -59,14 +59,14 @@ CoarseSpace::CoarseSpace(const PatchBases& bases, const std::vector<SampledTerm>
     modes_ = eigenfunctions(energy.nan_to_num(0, 0, 0), mass, at::eye(size_, at::kDouble));
 }
 
-void CoarseSpace::add_patch(int patch, int max_waves, bool complete,
+void CoarseSpace::add_patch(int patch, int max_low_modes, bool complete,
                             std::map<std::int64_t, std::int64_t>& by_mode) {
     Local& local = locals_.emplace_back();
     std::vector<std::vector<AxisBasis::Smooth>> smooth;
     std::vector<int> shape;
     for (const AxisBasis& basis : bases_->bases[patch]) {
         shape.push_back(count(smooth.emplace_back(
-            basis.smoothest(complete ? INT_MAX : std::min(max_waves, basis.long_waves())))));
+            basis.smoothest(complete ? INT_MAX : std::min(max_low_modes, basis.low_modes())))));
         std::vector<double> shares(shape.back() * basis.size());
         for (int k = 0; k < shape.back(); ++k) {
             for (const auto& [column, share] : smooth.back()[k].shares) {

@@ -27,7 +27,7 @@ private:
         at::Tensor owners;               ///< and of which
     };
 
-    void add_patch(int patch, int max_waves, bool complete,
+    void add_patch(int patch, int max_low_modes, bool complete,
                    std::map<std::int64_t, std::int64_t>& by_mode);
     /// Between the kept products of its patch.
     [[nodiscard]] at::Tensor local_matrix(const Operator::SeparableTerm& term) const;

@@ -1,6 +1,12 @@
 #include "iganet/precond/diagonal_scaling.h"
 
 namespace iganet {
+namespace {
+
+/// Bounds the ratio of the two diagonals, either of which may vanish.
+constexpr double max_diagonal_ratio = 1e6;
+
+} // namespace
 
 DiagonalScaling::DiagonalScaling(const BlockSource& source, const SharedDofs& shared_dofs)
     : discretisation_(source.discretisation()), shared_dofs_(&shared_dofs) {
@@ -78,7 +84,10 @@ at::Tensor DiagonalScaling::factors(const Linearisation& jacobian) const {
     const at::Tensor actual = actual_(at::cat(parts, 1));
     shared_dofs_->average(separable);
     shared_dofs_->average(actual);
-    return (separable / actual).nan_to_num_(1).clamp_(1e-6, 1e6).sqrt_();
+    return (separable / actual)
+        .nan_to_num_(1)
+        .clamp_(1 / max_diagonal_ratio, max_diagonal_ratio)
+        .sqrt_();
 }
 
 } // namespace iganet

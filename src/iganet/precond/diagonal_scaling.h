@@ -9,7 +9,7 @@ namespace iganet {
 /// which follows distortions and coefficients that are no product along the axes.
 class DiagonalScaling {
 public:
-    /// `joints` must outlive it.
+    /// `shared_dofs` must outlive it.
     DiagonalScaling(const BlockSource& source, const SharedDofs& shared_dofs);
 
     /// [case, coefficient]: what goes on both sides of the blocks' inverse.
@@ -18,7 +18,7 @@ public:
 private:
     Discretisation discretisation_;
     const SharedDofs* shared_dofs_;
-    std::vector<GridKernel> moments_; ///< [patch]: each piece, tested with the basis of its field
+    std::vector<GridKernel> moments_; ///< [patch]: each term, tested with the basis of its field
     SparseKernel separable_;          ///< the diagonal, from the means
     SparseKernel actual_;             ///< from the means and then the moments
 };

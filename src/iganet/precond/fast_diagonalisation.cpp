@@ -1,7 +1,5 @@
 #include "iganet/precond/fast_diagonalisation.h"
 
-#include <ATen/ops/arange.h>
-
 namespace iganet {
 namespace {
 
@@ -22,7 +20,7 @@ bool share_modes(const Problem& problem, const Space& space, const Symbol& a, co
            problem.interfaces(first) == problem.interfaces(second);
 }
 
-/// Joins the components that a piece couples, where their modes allow it.
+/// Joins the components that a term couples, where their modes allow it.
 std::vector<std::vector<Symbol>> coupled_groups(const BlockSource& source,
                                                 const std::vector<Symbol>& components) {
     std::map<Symbol, Symbol> master;
@@ -51,105 +49,70 @@ std::vector<std::vector<Symbol>> coupled_groups(const BlockSource& source,
 
 } // namespace
 
-FastDiagonalisation::FastDiagonalisation(const Operator& op, const SharedDofs& shared_dofs,
-                                         const Batch& typical, const at::Tensor& coefficients,
-                                         const Options& options)
-    : op_(&op), shared_dofs_(&shared_dofs), definite_(options.definite) {
-    const Problem& problem = op.discretisation().problem();
-    const Linearisation jacobian = op.linearise(typical, coefficients);
-    const BlockSource source{&op, options.precision, sample_terms(op, jacobian)};
+FastDiagonalisation::FastDiagonalisation(SystemPtr system, const Linearisation& typical,
+                                         Precision products)
+    : system_(std::move(system)),
+      source_{&system_->op(), products, sample_terms(system_->op(), typical)} {
+    const Problem& problem = system_->discretisation().problem();
     std::vector<Symbol> components;
     for (int field = 0; field < count(problem.fields); ++field) {
         for (int component = 0; component < problem.fields[field].components; ++component) {
             const Symbol spline{Symbol::Kind::spline, field_slot(field), component};
             if (problem.fields[field].multiplier_of) {
-                pressures_.push_back(pressure_block(source, spline));
+                pressures_.push_back(pressure_block(source_, spline));
             } else {
                 components.push_back(spline);
             }
         }
     }
-    for (const std::vector<Symbol>& group : coupled_groups(source, components)) {
-        blocks_.push_back(problem.geometry.time ? evolving_block(source, group)
-                                                : steady_block(source, group.front()));
-    }
-    // A factor that differs from one coefficient to the next would break ties.
-    if (problem.geometry.time || !pressures_.empty() ||
-        std::ranges::any_of(problem.fields, &Field::needs_c1) ||
-        (shared_dofs.empty() && !problem.periodic_pairs.empty())) {
-        return;
-    }
-    if (options.scaling == Scaling::always) {
-        scaling_.emplace(source, shared_dofs);
-    } else if (options.scaling == Scaling::if_it_helps) {
-        try_scaling(source, jacobian);
+    for (const std::vector<Symbol>& group : coupled_groups(source_, components)) {
+        blocks_.push_back(problem.geometry.time ? transient_block(source_, group)
+                                                : steady_block(source_, group.front()));
     }
 }
 
-double FastDiagonalisation::trial(const Linearisation& jacobian, const at::Tensor& error,
-                                  int steps) const {
-    const LinearMap a = [&](const at::Tensor& direction) {
-        at::Tensor image = op_->apply(jacobian, direction);
-        shared_dofs_->average(image);
-        return image;
-    };
-    const KrylovResult found = definite_ && op_->is_symmetric()
-                                   ? conjugate_gradients(a, bind(jacobian), a(error), {steps})
-                                   : gcr(a, bind(jacobian), a(error), {steps}, steps);
-    return (length(error - found.x) + 1e-6).log10().mean().item<double>();
+bool FastDiagonalisation::can_be_scaled() const {
+    const Problem& problem = system_->discretisation().problem();
+    // A factor that differs from one DOF to the next would break linear constraints.
+    return !problem.geometry.time && pressures_.empty() &&
+           std::ranges::none_of(problem.fields, &Field::needs_c1) &&
+           (!system_->constraints().shared_dofs().empty() || problem.periodic_pairs.empty());
 }
 
-void FastDiagonalisation::try_scaling(const BlockSource& source, const Linearisation& jacobian) {
-    const at::Tensor& residual = jacobian.residual;
-    const at::Tensor rough =
-        at::arange(residual.size(1), at::kDouble).square().sin().to(residual.options());
-    at::Tensor error = bind(jacobian)(rough.repeat({residual.size(0), 1}));
-    error = error / error.abs().amax(1, true);
-    error = error / length(error);
-    int steps = 6;
-    double plain = trial(jacobian, error, steps);
-    // A slow solver shows its rate only later, and makes a longer trial cheap.
-    if (plain > -1.3) {
-        steps = 16;
-        plain = trial(jacobian, error, steps);
-    }
-    if (plain > -0.5 * steps) {
-        scaling_.emplace(source, *shared_dofs_);
-        // It costs a little, and where a coefficient jumps within a patch the first steps are
-        // worse.
-        if (!(trial(jacobian, error, steps) < 1.15 * plain - 0.05)) {
-            scaling_.reset();
-        }
-    }
+PreconditionerPtr FastDiagonalisation::scaled() const {
+    const auto result = std::make_shared<FastDiagonalisation>(*this);
+    result->scaling_.emplace(source_, system_->constraints().shared_dofs());
+    return result;
 }
 
-LinearMap FastDiagonalisation::bind(const Linearisation& jacobian) const {
+LinearMap FastDiagonalisation::set_up(const Linearisation& jacobian) const {
     const auto bound = [&](const std::vector<Block>& blocks) {
         std::vector<BlockInverse> inverses;
         for (const Block& block : blocks) {
-            inverses.push_back(block(jacobian.means, definite_));
+            inverses.push_back(block(jacobian.means, system_->is_definite()));
         }
         return inverses;
     };
     return
         [this, jacobian, first = bound(blocks_), second = bound(pressures_),
          scale = scaling_ ? scaling_->factors(jacobian) : at::Tensor()](const at::Tensor& given) {
+            const SharedDofs& shared_dofs = system_->constraints().shared_dofs();
             const at::Tensor residual =
-                scale.defined() ? given * scale : (shared_dofs_->empty() ? given : given.clone());
-            shared_dofs_->project(residual);
+                scale.defined() ? given * scale : (shared_dofs.empty() ? given : given.clone());
+            shared_dofs.project(residual);
             at::Tensor result;
             for (const BlockInverse& inverse : first) {
                 inverse(residual, result);
             }
             if (!second.empty()) {
-                shared_dofs_->project(result);
-                const at::Tensor left = residual - op_->apply(jacobian, result);
-                shared_dofs_->project(left);
+                shared_dofs.project(result);
+                const at::Tensor left = residual - system_->op().apply(jacobian, result);
+                shared_dofs.project(left);
                 for (const BlockInverse& inverse : second) {
                     inverse(left, result);
                 }
             }
-            shared_dofs_->project(result);
+            shared_dofs.project(result);
             return scale.defined() ? result.mul_(scale) : result;
         };
 }

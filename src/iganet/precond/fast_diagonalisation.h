@@ -1,42 +1,37 @@
 #pragma once
 
 #include "iganet/precond/diagonal_scaling.h"
+#include "iganet/precond/preconditioner.h"
 
 namespace iganet {
 
-/// Whether a preconditioner takes a DiagonalScaling where it can.
-enum class Scaling : std::uint8_t { if_it_helps, never, always };
-
 /// The inverse of an operator near the Jacobian that is separable on each patch, in blocks of
-/// components; on a lone patch it is exact (Sangalli and Tani, arXiv 1602.01636). The modes come
-/// from how some reference cases vary along each axis; the eigenvalues follow each case's own
-/// means.
-class FastDiagonalisation {
+/// components; on a single patch it is exact (Sangalli and Tani, arXiv 1602.01636). The
+/// eigenvectors come from how some typical cases vary along each axis; the eigenvalues follow each
+/// case's own means.
+///
+/// Saved U-Nets take their input from this class (model/input_step.h), so what it computes is part
+/// of the checkpoint format. A better method is a new Preconditioner, or an option that is off
+/// here.
+class FastDiagonalisation final : public Preconditioner {
 public:
-    struct Options {
-        Precision precision; ///< with the type of the operator
-        bool definite;       ///< or else eigenvalues keep away from zero
-        Scaling scaling;
-    };
+    static constexpr std::string_view type_name = "diagonalisation";
 
-    /// The reference is the Jacobian at `coefficients`. `op` and `joints` must outlive this.
-    FastDiagonalisation(const Operator& op, const SharedDofs& shared_dofs, const Batch& typical,
-                        const at::Tensor& coefficients, const Options& options);
+    /// `typical` is the Jacobian of those cases. `products` has the type of the system.
+    FastDiagonalisation(SystemPtr system, const Linearisation& typical, Precision products);
 
-    /// Its results keep the constraints and ties. This must outlive the map.
-    [[nodiscard]] LinearMap bind(const Linearisation& jacobian) const;
+    [[nodiscard]] bool can_be_scaled() const;
+    /// The same with a DiagonalScaling on both sides.
+    [[nodiscard]] PreconditionerPtr scaled() const;
+
+    [[nodiscard]] std::string_view name() const override { return type_name; }
+    [[nodiscard]] LinearMap set_up(const Linearisation& jacobian) const override;
 
 private:
-    /// The logarithm of what a few Krylov steps leave of a smooth error.
-    [[nodiscard]] double trial(const Linearisation& jacobian, const at::Tensor& error,
-                               int steps) const;
-    void try_scaling(const BlockSource& source, const Linearisation& jacobian);
-
-    const Operator* op_;
-    const SharedDofs* shared_dofs_;
-    bool definite_;
+    SystemPtr system_;
+    BlockSource source_;
     std::vector<Block> blocks_;
-    std::vector<Block> pressures_; ///< they act on the residual that the others leave
+    std::vector<Block> pressures_; ///< block Gauss-Seidel: they act on what the others leave
     std::optional<DiagonalScaling> scaling_;
 };
 

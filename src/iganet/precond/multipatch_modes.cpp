@@ -93,7 +93,7 @@ public:
         std::vector<SparseMatrix::Entry> squares;
         const at::Tensor sizes = on_host(energies.abs());
         const std::vector<double> harmonic =
-            complete_ ? std::vector<double>() : bases_.harmonic_shares(span_of(sizes));
+            complete_ ? std::vector<double>() : bases_.harmonic_coefficients(span_of(sizes));
         for (std::int64_t part = 0; part < local_parts_; ++part) {
             if (const std::int64_t mode = bases_.mode_of_part[part]; mode >= 0) {
                 shares.push_back({mode, part, harmonic[part]});

@@ -148,7 +148,7 @@ std::int64_t PatchBases::mode_at(int patch, const std::array<int, max_axes>& slo
     return mode_of_slot[function_starts[patch] + flat];
 }
 
-std::vector<double> PatchBases::harmonic_shares(std::span<const double> energies) const {
+std::vector<double> PatchBases::harmonic_coefficients(std::span<const double> energies) const {
     std::vector<double> shares(parts());
     std::vector<Link> links;
     add_continuity(*this, links);

@@ -18,7 +18,7 @@ struct PatchBases {
 
     /// [part]: its coefficient in its mode. The modes are continuous, of mass 1, and discrete
     /// harmonic: of least energy for their values on the face, edge or vertex that they belong to.
-    [[nodiscard]] std::vector<double> harmonic_shares(std::span<const double> energies) const;
+    [[nodiscard]] std::vector<double> harmonic_coefficients(std::span<const double> energies) const;
 
     std::vector<Interface> interfaces;
     std::vector<std::vector<AxisWeights>> weights; ///< [patch][axis]

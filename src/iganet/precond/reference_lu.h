@@ -1,44 +1,49 @@
 #pragma once
 
 #include "iganet/linear/block_tridiagonal_lu.h"
+#include "iganet/precond/preconditioner.h"
 
 namespace iganet {
 
-/// The exact inverses of the Jacobians of a few cases, as the preconditioner of a whole family that
-/// fast diagonalisation serves badly. Each case takes the one whose Jacobian acts most like its
-/// own.
-class References {
+/// The LU factors of a few reference cases, recycled as the preconditioner of a whole family. Each
+/// case takes the reference whose Jacobian acts most like its own.
+class ReferenceLU final : public Preconditioner {
 public:
-    /// `jacobian` is at the references' solutions, which are their first guesses plus `changes`.
-    /// `units` [1, coefficient] measure the fields.
-    References(const BlockTridiagonalLU& slabs, const Linearisation& jacobian,
-               const LinearMap& rough_inverse, at::Tensor changes, at::Tensor units);
+    static constexpr std::string_view type_name = "references";
 
-    [[nodiscard]] References in_type(at::ScalarType type) const;
+    /// `jacobian` is at the references' solutions, which are their initial guesses plus `changes`.
+    /// `rough` only gives the size of the entries, and `units` [1, coefficient] that of the fields.
+    ReferenceLU(std::shared_ptr<const BlockTridiagonalLU> lu, const Linearisation& jacobian,
+                const Preconditioner& rough, at::Tensor changes, at::Tensor units);
 
-    /// [case, coefficient]: what each Jacobian and then the first inverse make of the first change.
-    [[nodiscard]] at::Tensor fingerprints(const BlockTridiagonalLU& slabs,
-                                          const Linearisation& jacobian) const;
+    [[nodiscard]] std::string_view name() const override { return type_name; }
+    [[nodiscard]] LinearMap set_up(const Linearisation& jacobian) const override;
+    [[nodiscard]] double step_cost() const override { return lu_->solve_cost(); }
+    [[nodiscard]] double solve_cost(int steps) const override { return solve_cost(*lu_, steps); }
+    /// Finding the nearest reference costs one more step.
+    [[nodiscard]] static double solve_cost(const BlockTridiagonalLU& lu, int steps) {
+        return (steps + 1) * lu.solve_cost();
+    }
+    /// Adds the change of the reference that leaves each case the least residual, or nothing.
+    [[nodiscard]] at::Tensor improve_guess(const Batch& batch, at::Tensor guess) const override;
+    [[nodiscard]] PreconditionerPtr transferred_to(const SystemPtr& system) const override;
 
-    /// `slabs` has the same space and type, and must outlive the map. On a GPU nothing waits.
-    [[nodiscard]] LinearMap bind(const BlockTridiagonalLU& slabs,
-                                 const Linearisation& jacobian) const;
-
-    /// A guess plus the change that leaves each case the least residual, or plus nothing.
-    [[nodiscard]] at::Tensor improved(const BlockTridiagonalLU& slabs, const Batch& batch,
-                                      const at::Tensor& guess) const;
+    /// [case, coefficient]: J_0^-1 J d_0, for each Jacobian J and the first reference's Jacobian
+    /// and change. Cases are compared by these.
+    [[nodiscard]] at::Tensor signatures(const Linearisation& jacobian) const;
 
 private:
-    /// What the first inverse makes of residuals, in units.
-    [[nodiscard]] at::Tensor measured(const BlockTridiagonalLU& slabs, const Batch& batch,
-                                      const at::Tensor& residual) const;
+    /// J_0^-1 times residuals, in the units of the fields.
+    [[nodiscard]] at::Tensor scaled_solve(const Batch& batch, const at::Tensor& residual) const;
+
+    std::shared_ptr<const BlockTridiagonalLU> lu_;
     BlockTridiagonalLU::Factors factors_;
     at::Tensor changes_;
     at::Tensor units_;
-    at::Tensor fingerprints_;
+    at::Tensor signatures_;
 };
 
-/// [row of a, row of b]: the squared distance over the product of the lengths.
+/// [row of a, row of b]: |a - b|^2 / (|a| |b|).
 at::Tensor dissimilarity(const at::Tensor& a, const at::Tensor& b);
 
 } // namespace iganet

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/option_names.h"
 #include "iganet/base/text.h"
 #include "iganet/formula/scope.h"
 #include "iganet/io/table.h"
@@ -56,7 +57,8 @@ void judge_function(const Parameter& parameter, const FunctionInterpolator& inte
 
 Cases with_function(const Cases& cases, const Problem& problem, int index, const Expr& formula) {
     const FunctionInterpolator interpolator(problem, formula);
-    const std::string place = "--param " + problem.parameters[index].name;
+    const std::string place =
+        std::string(option_names().before_parameter) + problem.parameters[index].name;
     const CaseTable some = cases.spread(256);
     at_place(place, [&] { judge_function(problem.parameters[index], interpolator, some); });
     return {cases.size(), [=, &problem](std::int64_t first, std::int64_t size) {
@@ -90,7 +92,9 @@ void read_assignment(std::string_view assignment, const Problem& problem,
     const auto index = static_cast<int>(found - names.begin());
     const bool is_function = problem.parameters[index].function.has_value();
     if (!is_function && assignment.find('=', equals + 1) != std::string_view::npos) {
-        throw InputError("give each parameter a --param of its own");
+        const std::string_view option = trim(option_names().before_parameter);
+        throw InputError(
+            fmt::format("give each parameter a {} of its own", option.empty() ? "value" : option));
     }
     const Expr value = (is_function ? function_scope(problem) : Scope())
                            .read(assignment.substr(equals + 1))
@@ -230,7 +234,7 @@ Cases gather_cases(const Problem& problem, const CaseRequest& request, FunctionF
     }
     Fixed fixed;
     for (const std::string& assignment : request.assignments) {
-        at_place("--param " + assignment,
+        at_place(std::string(option_names().before_parameter) + assignment,
                  [&] { read_assignment(assignment, problem, names, fixed); });
     }
     std::shared_ptr<TableReader> table;
@@ -283,7 +287,8 @@ Cases gather_cases(const Problem& problem, const CaseRequest& request, FunctionF
         draws != nullptr && !request.geometry.empty()) {
         cases = for_each_shape(cases, parameters);
     } else if (draws != nullptr && request.sample == 0) {
-        spdlog::info("no --geometry, so the shape is {}", draws->shapes().names.front());
+        spdlog::info("no {}, so the shape is {}", option_names().geometry,
+                     draws->shapes().names.front());
     }
     std::erase_if(fixed, [&](const auto& entry) { return !parameters[entry.first].function; });
     for (const auto& [index, formula] : fixed) {

@@ -1,19 +1,82 @@
 #pragma once
 
+#include "iganet/model/predictor.h"
 #include "iganet/query/query.h"
+#include "iganet/query/screening.h"
 #include "iganet/query/sweep.h"
+#include "iganet/query/trajectories.h"
 
 namespace iganet {
 
-/// What the estimates of the query's answers must be below; infinite if nothing is iterated.
-double tolerance_of(const Query& query, const Model* model);
+/// The one way from cases to solutions and their results: for the programs, the library and the
+/// searches of a study. It starts from a model's prediction, if there is a model.
+class Evaluator {
+public:
+    /// What solvers and kernels are fitted to.
+    enum class Fit : std::uint8_t {
+        to_query, ///< the cases at hand, which is fastest for one query
+        /// The whole family, and they are kept. A small query is then cheap, and no answer depends
+        /// on the queries before. Cases outside the family are still fitted for themselves.
+        to_family
+    };
 
-/// The cases that get an error estimate: all, unless they are a network's answers as they are.
-Subsample estimated_cases(const Query& query, const Model* model);
+    /// `model` may be null, and must outlive this.
+    Evaluator(Discretisation discretisation, const Model* model, Fit fit = Fit::to_query);
+    Evaluator(const Evaluator&) = delete;
+    Evaluator& operator=(const Evaluator&) = delete;
+    ~Evaluator() = default;
 
-/// Gives the rows of a PostProcessor for cases like those of `query`, whose survey is `found`. It
-/// starts from `model`, if there is one. `discretisation` and `model` must outlive it.
-Answerer answerer_for(const Discretisation& discretisation, const Model* model, const Query& query,
-                      const Contents& contents, const Screening& found);
+    [[nodiscard]] const Discretisation& discretisation() const { return discretisation_; }
+
+    /// What the estimates of the query's answers must be below; infinite if nothing is iterated.
+    [[nodiscard]] double tolerance_of(const Query& query) const;
+    /// The cases that get an error estimate: all, unless they are a network's answers as they are.
+    [[nodiscard]] Subsample estimated_cases(const Query& query) const;
+
+    /// As screen_cases(). Cases without an estimate pass unchecked if training has seen their like.
+    [[nodiscard]] Screening screen(
+        const Query& query, const Ranks& ranks = {},
+        const std::function<void()>& between = [] {}) const;
+
+    /// The model's answers. There must be a model.
+    [[nodiscard]] at::Tensor predict(const Batch& batch) const { return predict_(batch); }
+    /// For so many `solves` of cases like these, whose screening is `found`.
+    [[nodiscard]] Solver solver_for(const Cases& cases, const Screening& found, double solves);
+    /// Gives the rows of a PostProcessor for the cases of `query`. This must outlive it.
+    [[nodiscard]] RowSource rows_for(const Query& query, const Contents& contents,
+                                     const Screening& found);
+
+private:
+    /// The latest of something that a query has needed.
+    template <class Value> struct Latest {
+        Contents contents;
+        std::optional<double> tolerance;
+        std::shared_ptr<Value> value;
+    };
+
+    [[nodiscard]] bool serves_family(const CaseTable& extremes) const;
+    [[nodiscard]] RowSource by_galerkin(const Query& query, const Contents& contents,
+                                        const Screening& found);
+    [[nodiscard]] RowSource by_explicit_steps(const Query& query, const Integration& integration,
+                                              const Contents& contents, const Screening& found);
+
+    Discretisation discretisation_;
+    Fit fit_;
+    CaseChecker checker_;
+    std::function<at::Tensor(const Batch&)> predict_; ///< none without a model
+
+    /// The rest is used only with Fit::to_family.
+    struct Family {
+        CaseTable typical;
+        std::optional<bool> may_be_indefinite; ///< none if some of its cases are faulty
+    };
+    [[nodiscard]] const Family& family();
+
+    std::optional<Family> family_;
+    /// By whether they take indefinite operators, and whether they are for many solves.
+    std::map<std::pair<bool, bool>, Solver> solvers_;
+    Latest<PostProcessor> post_processor_;
+    Latest<TrajectoryPostProcessor> trajectories_;
+};
 
 } // namespace iganet

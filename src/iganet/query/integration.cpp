@@ -1,10 +1,16 @@
 #include "iganet/query/integration.h"
 
 #include "iganet/base/error.h"
+#include "iganet/base/option_names.h"
 #include "iganet/base/text.h"
 #include "iganet/physics/ode.h"
 
 namespace iganet {
+
+std::string explicit_steps_advice() {
+    return "; the solution may blow up, or the problem be too stiff for explicit steps (" +
+           std::string(option_names().galerkin) + " is implicit)";
+}
 
 std::optional<Integration> integration_for(const Problem& problem, const OdeOptions& options,
                                            const Query& query) {

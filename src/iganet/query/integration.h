@@ -5,9 +5,7 @@
 namespace iganet {
 
 /// Ends the message about cases that explicit steps have failed on.
-inline constexpr const char* explicit_steps_advice =
-    "; the solution may blow up, or the problem be too stiff for explicit steps (--method galerkin "
-    "is implicit)";
+std::string explicit_steps_advice();
 
 /// As a user has written them; empty for the default.
 struct OdeOptions {

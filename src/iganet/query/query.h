@@ -3,7 +3,6 @@
 #include <cmath>
 #include <filesystem>
 
-#include "iganet/base/ranks.h"
 #include "iganet/physics/functions_of_space.h"
 #include "iganet/query/cases.h"
 #include "iganet/query/trained_model.h"
@@ -22,8 +21,8 @@ struct Query {
     std::optional<Integration> integration;
     /// How many of a network's answers get an error estimate; by default all, up to a limit.
     std::optional<std::int64_t> estimates;
-    bool is_sample =
-        false; ///< whether the cases are random, so that their statistics mean something
+    /// Whether the cases are random draws from the ranges, so that their statistics mean something.
+    bool is_sample = false;
     bool mesh_error = false;
     Keep keep = Keep::all;
     int grid = 0;
@@ -33,15 +32,5 @@ struct Query {
     /// Datasets about the query as a whole, which a results file holds as they are.
     State findings;
 };
-
-/// Throws unless answer() could write all outputs of the query.
-void check_outputs(const Problem& problem, const Query& query);
-
-/// SolveResult the cases, starting from `model` or, without one, from the Dirichlet data. Writes
-/// the outputs, or prints a table if there are none. After that, throws a RunError if a case missed
-/// the tolerance. The message about a faulty case starts with `origin`. The ranks share the cases,
-/// and the first writes.
-void answer(const Discretisation& discretisation, const Model* model, const Query& query,
-            const std::string& origin, const Ranks& ranks = {});
 
 } // namespace iganet

@@ -93,7 +93,7 @@ std::string ResultSummary::summary() const {
                        estimated_ < cases_ ? fmt::format(" in a sample of {}", estimated_) : "");
 }
 
-void ResultSummary::complain(const std::string& advice) const {
+void ResultSummary::report_failures(const std::string& advice) const {
     for (const Column& column : columns_) {
         if (column.undefined > 0 && column.dataset.starts_with("quantities/")) {
             spdlog::warn("{} is not a number in {}: its point is outside the domain, or its "

@@ -21,7 +21,7 @@ public:
 
     /// Warns of quantities that are not numbers. Throws a RunError that names the misses and ends
     /// in `advice`, if there are any.
-    void complain(const std::string& advice) const;
+    void report_failures(const std::string& advice) const;
 
 private:
     struct Column : CaseColumn {

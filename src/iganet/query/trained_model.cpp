@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/option_names.h"
 #include "iganet/base/text.h"
 #include "iganet/config/shape_files.h"
 #include "iganet/io/checkpoint.h"
@@ -23,10 +24,10 @@ TrainedModel load_model(const fs::path& path, const std::shared_ptr<const Backen
     return at_place(file.string(), [&] {
         const Config config = read_config(checkpoint.config);
         const Discretisation discretisation(config.problem, backend);
-        Model model(discretisation, model_of(checkpoint.config),
-                    config.training.network_precision(), 0);
+        const ModelSettings settings = checkpoint.model();
+        Model model(discretisation, settings, config.training.network_precision(), 0);
         restore(model.state(), checkpoint.state);
-        return TrainedModel{checkpoint.config, std::move(model)};
+        return TrainedModel{checkpoint.config, settings, std::move(model)};
     });
 }
 
@@ -35,12 +36,12 @@ Discretisation TrainedModel::problem_on(const std::vector<std::string>& geometry
     if (geometry.empty()) {
         return model.discretisation();
     }
-    return at_place("--geometry", [&] {
-        if (!text.shapes) {
+    return at_place(option_names().geometry, [&] {
+        if (!source.shapes) {
             throw InputError(
                 R"(this model knows only the geometry of its config; train on {"files": ...} to ask for other shapes, or use iganet-solve)");
         }
-        ConfigText other = text;
+        ConfigSource other = source;
         set_shape_files(other, files_named(geometry));
         Config config = read_config(other);
         skip_folded_shapes(config, backend);

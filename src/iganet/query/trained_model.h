@@ -9,10 +9,11 @@ namespace iganet {
 
 /// The model of a checkpoint, ready to predict.
 struct TrainedModel {
-    ConfigText text;
+    ConfigSource source;
+    ModelSettings settings;
     Model model;
 
-    /// The model's own problem, or that on the files of --geometry.
+    /// The model's own problem, or that on other `geometry` files.
     [[nodiscard]] Discretisation problem_on(const std::vector<std::string>& geometry,
                                             const std::shared_ptr<const Backend>& backend) const;
 };

@@ -1,6 +1,9 @@
 #include "iganet/query/trajectories.h"
 
+#include <fmt/format.h>
+
 #include "iganet/base/error.h"
+#include "iganet/base/option_names.h"
 #include "iganet/operator/transfer.h"
 
 namespace iganet {
@@ -25,8 +28,10 @@ TrajectoryPostProcessor::TrajectoryPostProcessor(const Discretisation& discretis
     if (contents.points.defined()) {
         const at::Tensor spans = time_spans(discretisation.problem(), extremes);
         if (!has_one_time_span(discretisation.problem(), extremes)) {
-            throw InputError("--points: the cases have different spans of time; use --grid, or "
-                             "--method galerkin");
+            const OptionNames& names = option_names();
+            throw InputError(
+                fmt::format("{}: the cases have different spans of time; use {}, or {}",
+                            names.points, names.grid, names.galerkin));
         }
         const at::Tensor shares = (contents.points.select(1, 0) - spans[0][0]) / spans[0][1];
         inside_ = ((shares >= -TimeSpan::slack) & (shares <= 1 + TimeSpan::slack))

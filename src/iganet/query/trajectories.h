@@ -9,7 +9,7 @@ namespace iganet {
 /// come from the integrator itself; the spline goes through its values at the Greville points.
 class TrajectoryPostProcessor {
 public:
-    /// `rates` come from explicit_rates(). `discretisation` must outlive the reporter. What
+    /// `rates` come from explicit_rates(). `discretisation` must outlive this. What
     /// `extremes` have alike, all cases must have.
     TrajectoryPostProcessor(const Discretisation& discretisation, const std::vector<Expr>& rates,
                             const Integration& integration, const Contents& contents,

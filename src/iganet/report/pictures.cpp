@@ -104,15 +104,14 @@ std::vector<Expr> drawn_formulas(const Discretisation& discretisation, int patch
     return formulas;
 }
 
-Json drawn_case(const Trainer& trainer, const ValidationAnswers& answers, std::int64_t row,
-                const std::vector<Slots>& patches, int elements, Packer& packer) {
-    const Discretisation& discretisation = trainer.solver().discretisation();
+Json drawn_case(const Discretisation& discretisation, const ValidationRecord& record,
+                const ValidationRecord::Example& example, const std::vector<Slots>& patches,
+                int elements, Packer& packer) {
     const Parameters& parameters = discretisation.problem().parameters;
-    const SolvedCases& cases = trainer.validation_cases();
-    const Batch batch = cases.batch().slice(row, 1);
-    const at::Tensor solution = cases.solutions().narrow(0, row, 1);
+    const Batch batch = discretisation.batch(example.parameters);
+    const at::Tensor solution = example.solution.to(discretisation.options());
     // The difference keeps its digits in float32, and the prediction would not.
-    const at::Tensor difference = answers.predictions.narrow(0, row, 1) - solution;
+    const at::Tensor difference = example.difference.to(discretisation.options());
     Json references = Json::array();
     Json differences = Json::array();
     for (int patch = 0; patch < count(patches); ++patch) {
@@ -129,10 +128,10 @@ Json drawn_case(const Trainer& trainer, const ValidationAnswers& answers, std::i
         references.push_back(packed(solution, 0, at::kDouble));
         differences.push_back(packed(difference, field_slot(0), at::kFloat));
     }
-    std::vector<double> values = cases.table().row(row);
+    std::vector<double> values = to_vector(example.parameters);
     values.resize(parameters.size());
-    Json result = {{"error", answers.errors[row]},
-                   {"estimate", answers.estimates[row]},
+    Json result = {{"error", record.errors[example.index].item<double>()},
+                   {"estimate", record.estimates[example.index].item<double>()},
                    {"parameters", values},
                    {"reference", std::move(references)},
                    {"difference", std::move(differences)}};
@@ -144,8 +143,7 @@ Json drawn_case(const Trainer& trainer, const ValidationAnswers& answers, std::i
 
 } // namespace
 
-Json pictures_section(const Trainer& trainer, const ValidationAnswers& answers) {
-    const Discretisation& discretisation = trainer.solver().discretisation();
+Json pictures_section(const Discretisation& discretisation, const ValidationRecord& record) {
     const Problem& problem = discretisation.problem();
     const std::string too_large =
         "The problem is too large to draw in this page; solution.h5 has some of its cases.";
@@ -182,8 +180,9 @@ Json pictures_section(const Trainer& trainer, const ValidationAnswers& answers) 
             {{"bases", std::move(bases)},
              {"program", packer.program(drawn_formulas(discretisation, patch, values))}});
     }
-    section["typical"] = drawn_case(trainer, answers, answers.typical, slots, elements, packer);
-    section["worst"] = drawn_case(trainer, answers, answers.worst, slots, elements, packer);
+    section["typical"] =
+        drawn_case(discretisation, record, record.typical, slots, elements, packer);
+    section["worst"] = drawn_case(discretisation, record, record.worst, slots, elements, packer);
     return packer.bytes() > max_picture_bytes ? missing_section(too_large)
                                               : packer.finish(std::move(section));
 }

@@ -2,7 +2,6 @@
 #include <fmt/ranges.h>
 
 #include "iganet/base/text.h"
-#include "iganet/config/sections.h"
 #include "iganet/physics/builtin.h"
 #include "iganet/report/sections.h"
 
@@ -99,23 +98,13 @@ std::string space_line(const Discretisation& discretisation) {
 std::map<Side, std::vector<std::string>> conditions_by_side(const Problem& problem,
                                                             const Json& config) {
     std::map<Side, std::vector<std::string>> conditions;
-    const Node root(config);
-    const std::optional<Node> boundary = root.find("boundary");
-    if (!boundary || problem.is_ode()) {
-        return conditions;
-    }
-    Problem unused{.fields = problem.fields};
-    Scope scope = read_names(root, Constants::folded, unused);
-    scope.enter_space(problem.geometry.dimension());
-    if (problem.geometry.time) {
-        scope.enter_time();
-    }
-    for (int index = 0; const Node& entry : boundary->one_or_more()) {
-        Json condition = boundary->is_list() ? config["boundary"][index++] : config["boundary"];
+    for (int index = 0; const std::vector<Side>& sides : problem.boundary_entries) {
+        const Json& boundary = config["boundary"];
+        Json condition = boundary.is_array() ? boundary[index++] : boundary;
         condition.erase("sides");
         condition.erase("where");
         const std::string text = clipped(on_paper(condition), 200);
-        for (const Side& side : read_sides(entry, scope, problem)) {
+        for (const Side& side : sides) {
             conditions[side].push_back(text);
         }
     }
@@ -148,8 +137,8 @@ Json outer_sides_of(const Problem& problem, const Json& config) {
 
 } // namespace
 
-Json problem_section(const Trainer& trainer, const Json& config) {
-    const Discretisation& discretisation = trainer.solver().discretisation();
+Json problem_section(const Discretisation& discretisation, const Json& config,
+                     const RunFiles& run) {
     const Problem& problem = discretisation.problem();
     Json parameters = Json::array();
     for (const Parameter& parameter : problem.parameters) {
@@ -178,10 +167,9 @@ Json problem_section(const Trainer& trainer, const Json& config) {
         add(key, assignments(config.value(key, Json())));
     }
     add("space", {space_line(discretisation)});
-    const ModelSettings& model = trainer.model_settings();
-    add("network",
-        {fmt::format("{} x {} {} with {}, {}", model.depth, model.width, model.type,
-                     model.activation, counted(trainer.model().weight_count(), "weight"))});
+    const ModelSettings& model = run.model;
+    add("network", {fmt::format("{} x {} {} with {}, {}", model.depth, model.width, model.type,
+                                model.activation, counted(run.weight_count(), "weight"))});
     return {{"parameters", std::move(parameters)},
             {"facts", std::move(facts)},
             {"sides", outer_sides_of(problem, config)},

@@ -40,20 +40,21 @@ std::string inert_json(const Json& data) {
 
 } // namespace
 
-void write_report(const Trainer& trainer, const RunRecord& record,
-                  const std::filesystem::path& path) {
-    const ValidationAnswers answers = answer_validation_cases(trainer, record);
-    Json data = {{"title", record.title},
-                 {"version", IGANET_VERSION},
-                 {"summary", record.summary},
-                 {"problem", problem_section(trainer, record.config)},
-                 {"metrics", metrics_section(record.metrics)},
-                 {"validation", validation_section(trainer, answers)},
-                 {"pictures", pictures_section(trainer, answers)}};
+void write_report(const std::filesystem::path& folder, const std::string& title,
+                  const ConfigSource& config, const Discretisation& discretisation) {
+    const RunFiles run(folder);
+    Json data = {
+        {"title", title},
+        {"version", IGANET_VERSION},
+        {"summary", run.summary},
+        {"problem", problem_section(discretisation, *config.json, run)},
+        {"metrics", metrics_section(run.metrics)},
+        {"validation", validation_section(discretisation.problem().parameters, run.validation)},
+        {"pictures", pictures_section(discretisation, run.validation)}};
     data["summary"].erase("validation_files");
-    Json sliders = sliders_section(trainer, data["pictures"]);
+    Json sliders = sliders_section(discretisation, run, data["pictures"]);
     data["sliders"] = std::move(sliders);
-    write_file(path, report_page(inert_json(data)));
+    write_file(folder / "report.html", report_page(inert_json(data)));
 }
 
 } // namespace iganet

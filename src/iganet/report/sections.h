@@ -1,32 +1,21 @@
 #pragma once
 
+#include "iganet/operator/discretisation.h"
 #include "iganet/report/packer.h"
-#include "iganet/report/report.h"
+#include "iganet/report/run_files.h"
 
 /// The parts of a report's data. One that cannot be had is {"missing": the reason, as a sentence}.
 namespace iganet {
 
 inline Json missing_section(const std::string& reason) { return {{"missing", reason}}; }
 
-/// The network's answers to the validation cases.
-struct ValidationAnswers {
-    at::Tensor predictions;
-    std::vector<double> errors;
-    std::vector<double> estimates; ///< NaN where none was taken
-    std::int64_t estimated = 0;    ///< how many were
-    std::int64_t typical = 0;      ///< the case of the median error
-    std::int64_t worst = 0;
-};
-
-/// Takes as many estimates as fit into a small share of the run's time.
-ValidationAnswers answer_validation_cases(const Trainer& trainer, const RunRecord& record);
-
-Json problem_section(const Trainer& trainer, const Json& config);
+Json problem_section(const Discretisation& discretisation, const Json& config, const RunFiles& run);
 /// Each case's parameters, error and estimate.
-Json validation_section(const Trainer& trainer, const ValidationAnswers& answers);
+Json validation_section(const Parameters& parameters, const ValidationRecord& record);
 /// The bases, what can be drawn, and the splines of the typical and the worst case.
-Json pictures_section(const Trainer& trainer, const ValidationAnswers& answers);
+Json pictures_section(const Discretisation& discretisation, const ValidationRecord& record);
 /// All that leads from parameters to splines in the bases of `pictures`, and on to quantities.
-Json sliders_section(const Trainer& trainer, const Json& pictures);
+Json sliders_section(const Discretisation& discretisation, const RunFiles& run,
+                     const Json& pictures);
 
 } // namespace iganet

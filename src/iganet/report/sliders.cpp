@@ -2,6 +2,7 @@
 
 #include "iganet/model/scaling.h"
 #include "iganet/operator/gradient_points.h"
+#include "iganet/operator/lift.h"
 #include "iganet/operator/side_data.h"
 #include "iganet/report/sections.h"
 
@@ -15,8 +16,8 @@ constexpr std::int64_t max_live_weights = 1'100'000;
 constexpr std::int64_t max_slider_bytes = 6'500'000;
 constexpr std::int64_t max_quantity_bytes = 400'000;
 
-std::optional<std::string> why_no_sliders(const Trainer& trainer, const Json& pictures) {
-    const Parameters& parameters = trainer.solver().discretisation().problem().parameters;
+std::optional<std::string> why_no_sliders(const Parameters& parameters, const RunFiles& run,
+                                          const Json& pictures) {
     const auto varying = std::ranges::count_if(parameters, &Parameter::varies);
     if (shapes_of(parameters) != nullptr) {
         return "this model takes its shape from a file";
@@ -30,10 +31,10 @@ std::optional<std::string> why_no_sliders(const Trainer& trainer, const Json& pi
     if (varying > max_sliders) {
         return fmt::format("{} parameters vary, and the page takes {}", varying, max_sliders);
     }
-    if (trainer.model_settings().type != "perceptron") {
+    if (run.model.type != "perceptron") {
         return "the page can run only a perceptron";
     }
-    if (const std::int64_t weights = trainer.model().weight_count(); weights > max_live_weights) {
+    if (const std::int64_t weights = run.weight_count(); weights > max_live_weights) {
         return fmt::format("the network has {} weights, and the page takes {}; a smaller "
                            "model.width or fewer elements would fit",
                            weights, max_live_weights);
@@ -44,22 +45,21 @@ std::optional<std::string> why_no_sliders(const Trainer& trainer, const Json& pi
     return std::nullopt;
 }
 
-Json packed_network(const Trainer& trainer, Packer& packer) {
-    const Model& model = trainer.model();
-    const Discretisation& discretisation = model.discretisation();
+Json packed_network(const Parameters& parameters, const RunFiles& run, Packer& packer) {
     Json layers = Json::array();
-    for (const Weights& weights : model.weights()) {
-        for (const at::Tensor& matrix : weights.value.unbind()) {
-            layers.push_back(packer.array(matrix, at::kFloat));
+    for (const char* name : {"input", "hidden", "output"}) {
+        if (const auto found = run.weights.find(name); found != run.weights.end()) {
+            for (const at::Tensor& matrix : found->second.unbind()) {
+                layers.push_back(packer.array(matrix, at::kFloat));
+            }
         }
     }
-    const State scaling = within(model.state(), "scaling");
-    const InputScaling inputs(discretisation.problem().parameters, at::kCPU);
+    const InputScaling inputs(parameters, at::kCPU);
     return {{"features", packer.program(inputs.formulas())},
-            {"activation", trainer.model_settings().activation},
+            {"activation", run.model.activation},
             {"layers", std::move(layers)},
-            {"trend", packer.array(scaling.at("trend"))},
-            {"shape", packer.array(scaling.at("shape"))}};
+            {"trend", packer.array(run.scaling.at("trend"))},
+            {"shape", packer.array(run.scaling.at("shape"))}};
 }
 
 /// The control points that are formulas, and where each field lies in a solution.
@@ -135,7 +135,7 @@ Json packed_region(const Discretisation& discretisation, const Quantity& quantit
                    const Region& region, Packer& packer) {
     const Space& space = discretisation.space();
     const Chart chart = discretisation.chart(region);
-    const bool has_slopes = has_gradients({quantity.formula});
+    const bool has_gradient = has_gradients({quantity.formula});
     Expr formula = chart.pull_back(quantity.formula);
     Grid grid;
     if (quantity.kind == Quantity::Kind::integral) {
@@ -146,14 +146,14 @@ Json packed_region(const Discretisation& discretisation, const Quantity& quantit
             grid.push_back(element_samples(axis, std::max(axis.degree(), 24 / axis.elements())));
         }
         grid = space.restricted(grid, region);
-        if (has_slopes && quantity.kind != Quantity::Kind::value) {
+        if (has_gradient && quantity.kind != Quantity::Kind::value) {
             formula = select(away_from_singular_corners(discretisation.problem(), region.patch),
                              formula, NAN);
         }
     }
     return {{"patch", region.patch},
-            {"grid",
-             packer.grid(has_slopes ? just_inside(grid, space.mesh_in_space(region.patch)) : grid)},
+            {"grid", packer.grid(has_gradient ? just_inside(grid, space.mesh_in_space(region.patch))
+                                              : grid)},
             {"program", packer.program({formula})}};
 }
 
@@ -185,17 +185,18 @@ Json packed_quantities(const Discretisation& discretisation, Packer& packer) {
 
 } // namespace
 
-Json sliders_section(const Trainer& trainer, const Json& pictures) {
+Json sliders_section(const Discretisation& discretisation, const RunFiles& run,
+                     const Json& pictures) {
+    const Parameters& parameters = discretisation.problem().parameters;
     const auto none = [](const std::string& reason) {
         return missing_section("There are no sliders, because " + reason + ".");
     };
-    if (const auto reason = why_no_sliders(trainer, pictures)) {
+    if (const auto reason = why_no_sliders(parameters, run, pictures)) {
         return none(*reason);
     }
-    const Discretisation& discretisation = trainer.solver().discretisation();
     Packer packer;
     Json section = {{"size", discretisation.space().size()},
-                    {"network", packed_network(trainer, packer)},
+                    {"network", packed_network(parameters, run, packer)},
                     {"constraints", packed_constraints(discretisation, packer)},
                     {"quantities", packed_quantities(discretisation, packer)}};
     for (int patch = 0; patch < discretisation.space().patches(); ++patch) {

@@ -1,7 +1,5 @@
 #include "iganet/run/metrics.h"
 
-#include <cmath>
-
 #include <fmt/format.h>
 
 #include "iganet/base/files.h"
@@ -47,20 +45,6 @@ void Metrics::secure() const {
             cannot_write(path_, error.code().message());
         }
     }
-}
-
-std::vector<std::vector<double>> read_metrics(const std::filesystem::path& path) {
-    std::vector<std::vector<double>> columns(5);
-    std::ifstream file(path);
-    for (std::string line; std::getline(file, line);) {
-        const std::vector<std::string_view> cells = split(line, ',');
-        if (cells.size() == columns.size() && parse_number(cells[0])) {
-            for (std::size_t i = 0; i < cells.size(); ++i) {
-                columns[i].push_back(parse_number(trim(cells[i])).value_or(NAN));
-            }
-        }
-    }
-    return columns;
 }
 
 } // namespace iganet

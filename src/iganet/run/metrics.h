@@ -24,7 +24,4 @@ private:
     std::int64_t last_step_ = 0;
 };
 
-/// [column, row] of such a file: the rows that are whole, and none if the file is gone.
-std::vector<std::vector<double>> read_metrics(const std::filesystem::path& path);
-
 } // namespace iganet

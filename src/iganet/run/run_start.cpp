@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/option_names.h"
 #include "iganet/base/text.h"
 #include "iganet/config/json_text.h"
 #include "iganet/io/checkpoint.h"
@@ -15,12 +16,13 @@ ModelSettings completed_from(ModelSettings model, const ModelSettings& before) {
     model.type = model.type.empty() ? before.type : model.type;
     model.width = model.width > 0 ? model.width : before.width;
     model.depth = model.depth > 0 ? model.depth : before.depth;
+    model.input_step = before.input_step;
     return model;
 }
 
-void log_inherited(const ConfigText& asked, const ConfigText& taken) {
-    const Json own = parse_json(asked.json).value("training", Json::object());
-    const Json all = parse_json(taken.json);
+void log_inherited(const ConfigSource& asked, const ConfigSource& taken) {
+    const Json own = asked.json->value("training", Json::object());
+    const Json& all = *taken.json;
     std::vector<std::string> settings;
     for (const auto& [key, value] : all["training"].items()) {
         if (own.value(key, Json()) != value) {
@@ -37,16 +39,16 @@ RunStart resumed(const RunRequest& request, const std::filesystem::path& path) {
     Config config = request.config;
     TrainingSettings before;
     at_place(path.string(), [&] {
-        config.model = completed_from(config.model, model_of(checkpoint.config));
-        config.text = with_earlier_training(config.text, request.overrides, checkpoint.config);
-        config.training = training_of(config.text);
+        config.model = completed_from(config.model, checkpoint.model());
+        config.source = with_earlier_training(config.source, request.overrides, checkpoint.config);
+        config.training = training_of(config.source);
         before = training_of(checkpoint.config);
     });
     if (const auto key =
-            first_difference(checkpoint.config, with_model(config.text, config.model))) {
+            first_difference(checkpoint.config, with_model(config.source, config.model))) {
         throw InputError(
-            fmt::format("{}: {} differs from the run in {}; undo that, or choose another --output",
-                        request.origin, *key, request.folder.string()));
+            fmt::format("{}: {} differs from the run in {}; undo that, or choose another {}",
+                        request.origin, *key, request.folder.string(), option_names().folder));
     }
     if (!config.training.precision && before.precision == Precision::float64) {
         throw InputError(
@@ -54,7 +56,7 @@ RunStart resumed(const RunRequest& request, const std::filesystem::path& path) {
                         "float64 again, or to float32 to round them",
                         request.origin, request.folder.string()));
     }
-    log_inherited(request.config.text, config.text);
+    log_inherited(request.config.source, config.source);
     if (config.training.optimizer != before.optimizer) {
         spdlog::info("{} takes over from {}, with nothing remembered", config.training.optimizer,
                      before.optimizer);
@@ -80,15 +82,15 @@ RunStart find_start(const RunRequest& request) {
             throw RunError(fmt::format("{}: cannot read: {}", path.string(), fault.message()));
         }
         if (is_there != first_has_one) {
-            throw InputError(fmt::format("only some ranks see {}; --output must be on a file "
+            throw InputError(fmt::format("only some ranks see {}; {} must be on a file "
                                          "system that all nodes share",
-                                         path.string()));
+                                         path.string(), option_names().folder));
         }
         if (is_there && !request.resume) {
             throw InputError(
-                fmt::format("{} exists; add --resume to go on with that run, or start afresh with "
-                            "another --output or by deleting the file",
-                            path.string()));
+                fmt::format("{} exists; {} to go on with that run, or start afresh with "
+                            "another {} or by deleting the file",
+                            path.string(), option_names().to_resume, option_names().folder));
         }
         if (is_there) {
             start = resumed(request, path);

@@ -8,7 +8,7 @@
 #include "iganet/config/json_text.h"
 #include "iganet/report/report.h"
 #include "iganet/results/post_processor.h"
-#include "iganet/run/metrics.h"
+#include "iganet/run/validation_record.h"
 #include "iganet/solve/mesh_error.h"
 
 namespace iganet {
@@ -49,7 +49,7 @@ std::optional<double> mean_mesh_error(const Trainer& trainer) {
                          std::exp2(count(discretisation.space().mesh(0)));
     // Where references are needed, each finer case is factored.
     const double affordable = (discretisation.backend().device().is_cpu() ? 3e4 : 1e6) /
-                              (trainer.solver().references() ? 10 : 1);
+                              (trainer.solver().has_other_preconditioner() ? 10 : 1);
     if (finer > 10 * affordable) {
         return std::nullopt;
     }
@@ -57,7 +57,7 @@ std::optional<double> mean_mesh_error(const Trainer& trainer) {
     const Batch batch =
         cases.batch().slice(0, static_cast<std::int64_t>(std::clamp(affordable / finer, 1.0, 8.0)));
     try {
-        const MeshError estimate(trainer.solver(), cases.table(), trainer.may_be_indefinite());
+        const MeshError estimate(trainer.solver(), cases.table());
         const auto mean =
             estimate(batch, cases.solutions().slice(0, 0, batch.size())).nanmean().item<double>();
         return std::isfinite(mean) ? std::optional(mean) : std::nullopt;
@@ -77,23 +77,22 @@ Json costs_as_json(const Comparison::Costs& costs, double training_seconds) {
 Json summary_of(const Trainer& trainer, const RunOutcome& outcome) {
     const Discretisation& discretisation = trainer.solver().discretisation();
     const Backend& backend = discretisation.backend();
-    Json summary = {
-        {"steps", outcome.steps},
-        {"train_seconds", outcome.seconds},
-        {"device", backend.device().str()},
-        {"ranks", trainer.exchange().ranks().size()},
-        {"validation_mean_error", outcome.mean_error},
-        {"validation_max_error", outcome.max_error},
-        {"validation_median_error", outcome.median_error},
-        {"validation_cases", outcome.validation_cases},
-        {"hardware", backend.hardware()},
-        {"backend", backend.name()},
-        {"unknowns", discretisation.space().unknowns()},
-        {"batch", trainer.batch()},
-        {"correction_steps", trainer.correction_steps()},
-        {"preconditioner", trainer.uses_references() ? "references" : "diagonalisation"},
-        {"network_precision", name_of(trainer.network_precision())},
-        {"residual_precision", name_of(full_precision(trainer.residual_type()))}};
+    Json summary = {{"steps", outcome.steps},
+                    {"train_seconds", outcome.seconds},
+                    {"device", backend.device().str()},
+                    {"ranks", trainer.exchange().ranks().size()},
+                    {"validation_mean_error", outcome.mean_error},
+                    {"validation_max_error", outcome.max_error},
+                    {"validation_median_error", outcome.median_error},
+                    {"validation_cases", outcome.validation_cases},
+                    {"hardware", backend.hardware()},
+                    {"backend", backend.name()},
+                    {"unknowns", discretisation.space().unknowns()},
+                    {"batch", trainer.batch()},
+                    {"correction_steps", trainer.correction_steps()},
+                    {"preconditioner", trainer.preconditioner().name()},
+                    {"network_precision", name_of(trainer.network_precision())},
+                    {"residual_precision", name_of(full_precision(trainer.residual_type()))}};
     if (outcome.mean_true_error) {
         summary["validation_mean_true_error"] = *outcome.mean_true_error;
     }
@@ -128,8 +127,8 @@ void if_memory_allows(const char* what, const std::function<void()>& measure) {
 
 } // namespace
 
-void write_run_summary(const Trainer& trainer, const RunRequest& request, const ConfigText& config,
-                       RunOutcome& outcome) {
+void write_run_summary(const Trainer& trainer, const RunRequest& request,
+                       const ConfigSource& config, RunOutcome& outcome) {
     const fs::path& folder = request.folder;
     const Problem& problem = trainer.solver().discretisation().problem();
     outcome.mean_true_error = mean_true_error(trainer);
@@ -157,13 +156,9 @@ void write_run_summary(const Trainer& trainer, const RunRequest& request, const 
     write_file(folder / "summary.json",
                summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
     try {
-        write_report(trainer,
-                     {.title = fs::path(request.origin).filename().string(),
-                      .config = parse_json(config.json),
-                      .summary = summary,
-                      .metrics = read_metrics(folder / "metrics.csv"),
-                      .comparison = outcome.comparison},
-                     folder / "report.html");
+        save_validation(folder / "validation.h5", record_validation(trainer, outcome.comparison));
+        write_report(folder, fs::path(request.origin).filename().string(), config,
+                     trainer.solver().discretisation());
     } catch (const RunError&) {
         throw;
     } catch (const std::exception& error) {

@@ -5,6 +5,7 @@
 #include "iganet/io/checkpoint.h"
 #include "iganet/io/progress.h"
 #include "iganet/run/metrics.h"
+#include "iganet/run/run_summary.h"
 
 namespace iganet {
 namespace {
@@ -14,7 +15,7 @@ public:
     TrainingLoop(const RunRequest& request, const Config& config, Trainer& trainer,
                  const std::optional<FolderLock>& lock)
         : request_(&request), settings_(&config.training),
-          text_(with_model(config.text, trainer.model_settings())), trainer_(&trainer),
+          source_(with_model(config.source, trainer.model_settings())), trainer_(&trainer),
           lock_(&lock), validated_step_(trainer.step()), validated_progress_(trainer.progress()),
           validated_seconds_(trainer.seconds()), saved_step_(trainer.step()),
           saved_seconds_(trainer.seconds()),
@@ -119,12 +120,12 @@ private:
             return;
         }
         const Stopwatch watch;
-        const Checkpoint checkpoint{text_, trainer_->step(), trainer_->state()};
+        const Checkpoint checkpoint{source_, trainer_->step(), trainer_->state()};
         write([&](const Metrics& metrics) {
             metrics.secure();
             save_checkpoint(request_->folder / "checkpoint.h5", checkpoint);
             // They are of an earlier model, and a script takes them for the sign of a finished run.
-            for (const char* name : {"summary.json", "solution.h5", "report.html"}) {
+            for (const char* name : summary_files) {
                 std::error_code ignored;
                 std::filesystem::remove(request_->folder / name, ignored);
             }
@@ -146,7 +147,7 @@ private:
 
     const RunRequest* request_;
     const TrainingSettings* settings_;
-    ConfigText text_;
+    ConfigSource source_;
     Trainer* trainer_;
     const std::optional<FolderLock>* lock_;
     std::optional<Metrics> metrics_; ///< on the first rank

@@ -78,8 +78,9 @@ void log_start(const Trainer& trainer, bool resumed) {
 /// Keeps other runs out of the folder, and clears it of what a killed one has left.
 void take_folder(const fs::path& folder, std::optional<FolderLock>& lock) {
     lock.emplace(folder);
-    for (const char* name :
-         {"checkpoint.h5", "solution.h5", "metrics.csv", "summary.json", "report.html"}) {
+    std::vector<const char*> names = {"checkpoint.h5", "metrics.csv"};
+    names.insert(names.end(), summary_files.begin(), summary_files.end());
+    for (const char* name : names) {
         remove_leftovers_of(folder / name);
         require_writable(folder / name);
     }
@@ -126,7 +127,7 @@ RunOutcome run_training(const RunRequest& request, const std::shared_ptr<const B
     }
     RunOutcome outcome = train_and_save(request, config, *trainer, lock);
     if (!outcome.stopped && request.ranks.is_first()) {
-        write_run_summary(*trainer, request, config.text, outcome);
+        write_run_summary(*trainer, request, config.source, outcome);
     }
     return outcome;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "iganet/linear/krylov.h"
-#include "iganet/operator/integrals.h"
+#include "iganet/precond/preconditioner.h"
 
 namespace iganet {
 
@@ -10,10 +9,10 @@ namespace iganet {
 /// make of it if their terms did not cancel.
 class FieldScales {
 public:
-    /// `response` is what a direction in one field does to all fields, in some typical cases.
-    FieldScales(const Discretisation& discretisation, std::int64_t cases,
-                const std::function<at::Tensor(const at::Tensor& direction,
-                                               const at::Tensor& other_rows)>& response);
+    /// From the Jacobian of some `typical` cases; none for one field.
+    static std::optional<FieldScales> fitted(const DiscreteSystem& system,
+                                             const Preconditioner& preconditioner,
+                                             const Linearisation& typical);
 
     /// [case, field]: root mean squares of the coefficients.
     [[nodiscard]] at::Tensor of(const at::Tensor& coefficients) const;
@@ -23,38 +22,13 @@ public:
     [[nodiscard]] at::Tensor units(const at::Tensor& sizes) const;
 
 private:
+    FieldScales(const DiscreteSystem& system, const LinearMap& inverse,
+                const Linearisation& typical);
+
     at::Tensor field_of_;  ///< [coefficient]
     at::Tensor averaging_; ///< [coefficient, field]
     at::Tensor roots_;     ///< [field]: of the number of its coefficients
     at::Tensor floors_;    ///< [field, other field]
-};
-
-/// The L2 norm over the physical domain.
-class Norm {
-public:
-    /// `sizes` is needed only for several fields.
-    Norm(const Discretisation& discretisation, std::optional<FieldScales> sizes);
-
-    /// [case, field].
-    [[nodiscard]] at::Tensor operator()(const Batch& batch, const at::Tensor& coefficients) const {
-        return squares_(batch, coefficients).sqrt();
-    }
-
-    /// [case, field]: what errors in `whole` are relative to.
-    [[nodiscard]] at::Tensor reference(const Batch& batch, const at::Tensor& whole) const {
-        return sizes_ ? sizes_->floored((*this)(batch, whole)) : (*this)(batch, whole);
-    }
-
-    /// [case]: the norm of `change` over that of `whole`, in the field where that is largest. It is
-    /// huge, not undefined, where `whole` is zero.
-    [[nodiscard]] at::Tensor ratio(const Batch& batch, const at::Tensor& change,
-                                   const at::Tensor& whole) const {
-        return quotient((*this)(batch, change), reference(batch, whole).clamp_min(1e-300)).amax(1);
-    }
-
-private:
-    Integrals squares_;
-    std::optional<FieldScales> sizes_;
 };
 
 } // namespace iganet

@@ -6,24 +6,22 @@
 
 namespace iganet {
 
-/// Estimates the error of the spline space itself, from a solve with each element halved.
+/// Estimates the discretisation error, from a solve with each element halved.
 class MeshError {
 public:
-    /// `solver` works in double precision, and must outlive this. Throws an InputError if the finer
-    /// space passes a limit or the memory. `formulas` are interpolated afresh there.
-    MeshError(const Solver& solver, const CaseTable& typical, bool may_be_indefinite,
-              FunctionFormulas formulas = {});
+    /// `solver` works in double precision. Throws an InputError if the finer space passes a limit
+    /// or the memory. `formulas` are interpolated afresh there.
+    MeshError(Solver solver, const CaseTable& typical, FunctionFormulas formulas = {});
 
     /// [case]: the relative distance between the solutions in both spaces; NaN where one is not
     /// found. `start` is near the solution in the solver's space.
     [[nodiscard]] at::Tensor operator()(const Batch& batch, const at::Tensor& start) const;
 
 private:
-    [[nodiscard]] CaseTable refined(const CaseTable& cases) const;
+    [[nodiscard]] Solver make_fine_solver(const CaseTable& typical) const;
 
-    const Solver* coarse_;
+    Solver coarse_;
     FunctionFormulas formulas_;
-    Discretisation space_;
     Solver fine_;
     SpaceChange change_;
 };

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "iganet/ode/ensemble.h"
-#include "iganet/operator/lift.h"
-#include "iganet/precond/fast_diagonalisation.h"
-#include "iganet/precond/reference_lu.h"
-#include "iganet/solve/field_scales.h"
+#include "iganet/linear/block_tridiagonal_lu.h"
+#include "iganet/linear/stop_reason.h"
+#include "iganet/solve/initial_guess.h"
+#include "iganet/solve/krylov_solver.h"
+#include "iganet/solve/norm.h"
 
 namespace iganet {
 
@@ -16,96 +16,71 @@ struct SolveResult {
     at::Tensor error_estimate;
     /// [case]: the Krylov steps that changed the coefficients.
     at::Tensor iterations;
+    /// [case]: a StopReason.
+    at::Tensor reasons;
 };
 
-/// How one attempt at a solution goes about it.
+/// One way to go about a solve.
 struct Attempt {
-    bool direct = false; ///< whether each Jacobian is factored
-    int max_steps = 0;   ///< of one Krylov solve
-    bool is_last = true; ///< whether to persist where it goes badly
+    PreconditionerPtr preconditioner;
+    int max_krylov_steps = 0; ///< of one linear solve
+    std::int64_t cases_at_once = INT64_MAX;
 };
 
-/// Improves coefficients by preconditioned Krylov steps on their residual.
+/// Each attempt gets the cases on which the one before has failed.
+using Strategy = std::vector<Attempt>;
+
+/// What all strategies for one system share.
+struct SolverParts {
+    /// `direct` may be null, where no strategy is to factor anything.
+    SolverParts(KrylovSolver krylov, InitialGuess guess,
+                std::shared_ptr<const BlockTridiagonalLU> direct)
+        : base(std::move(krylov)), initial_guess(std::move(guess)),
+          norm(base.discretisation(), base.scales), lu(std::move(direct)) {}
+
+    KrylovSolver base; ///< with the system's default preconditioner
+    InitialGuess initial_guess;
+    Norm norm;
+    std::shared_ptr<const BlockTridiagonalLU> lu;
+};
+
+/// Solves to a tolerance, and estimates the error. It follows a strategy and chooses nothing;
+/// make_solver() gives one. Copies share everything.
 class Solver {
 public:
-    /// The preconditioner is fitted to the first few `typical` cases.
-    /// `may_be_indefinite` comes from an CaseChecker. If `products` is reduced, a preconditioner in
-    /// float32 multiplies in it.
-    Solver(const Discretisation& discretisation, const CaseTable& typical, bool may_be_indefinite,
-           Precision products = Precision::float64, Scaling scaling = Scaling::if_it_helps);
+    Solver(std::shared_ptr<const SolverParts> parts, Strategy strategy);
 
-    Solver(const Solver&) = delete;
-    Solver& operator=(const Solver&) = delete;
-    ~Solver() = default;
+    [[nodiscard]] Solver with(Strategy strategy) const { return {parts_, std::move(strategy)}; }
+    /// With another word than "solve" in front of its lines of the verbose log.
+    [[nodiscard]] Solver logged_as(std::string label) const;
 
-    [[nodiscard]] const Discretisation& discretisation() const {
-        return operator_.discretisation();
+    [[nodiscard]] const SolverParts& parts() const { return *parts_; }
+    [[nodiscard]] const DiscreteSystem& system() const { return *krylov_.system; }
+    [[nodiscard]] const Discretisation& discretisation() const { return krylov_.discretisation(); }
+    [[nodiscard]] const Lift& lift() const { return system().lift(); }
+    [[nodiscard]] const Norm& norm() const { return parts_->norm; }
+    /// That of the first attempt.
+    [[nodiscard]] const KrylovSolver& krylov() const { return krylov_; }
+    /// Whether the strategy has passed over the system's default preconditioner.
+    [[nodiscard]] bool has_other_preconditioner() const {
+        return krylov_.preconditioner != parts_->base.preconditioner;
     }
-    [[nodiscard]] const Lift& lift() const { return lift_; }
-    [[nodiscard]] const Norm& norm() const;
-    /// None for one field.
-    [[nodiscard]] const std::optional<FieldScales>& field_scales() const;
-    /// [case, coefficient], or [case, 1] for one field: see FieldScales::units().
-    [[nodiscard]] at::Tensor units(const at::Tensor& coefficients) const;
 
-    /// Where to start without a network. For a nonlinear problem the data are spread smoothly over
-    /// the domain, since a jump at the boundary may leave a formula's domain; an ODE is integrated.
     [[nodiscard]] at::Tensor initial_guess(const Batch& batch) const;
-    /// The data, roughly spread over the domain. It never waits for the device.
-    [[nodiscard]] at::Tensor spread_data(const Batch& batch) const;
-    [[nodiscard]] bool is_linear() const { return linear_; }
-    /// Whether the Jacobian is symmetric and positive definite.
-    [[nodiscard]] bool is_positive() const { return definite_ && operator_.is_symmetric(); }
-
-    /// What a fixed number of steps adds to the coefficients. It never waits for the device.
-    [[nodiscard]] at::Tensor correction(const Batch& batch, const at::Tensor& coefficients,
-                                        int steps) const;
 
     /// Estimates the error of `start`, which must hold the Dirichlet data, and iterates until it is
     /// below `tolerance`. Cases that cannot get there come back with their larger estimate.
     [[nodiscard]] SolveResult solve(const Batch& batch, const at::Tensor& start,
                                     double tolerance) const;
 
-    /// The same with each case's own Jacobian factored, if that is affordable; solve() does so for
-    /// the cases that it finds too slow.
-    [[nodiscard]] SolveResult solve_directly(const Batch& batch, const at::Tensor& start,
-                                             double tolerance) const;
-
-    /// That of the operator, with a residual that a floating pressure allows.
-    [[nodiscard]] Linearisation linearise(const Batch& batch, const at::Tensor& coefficients) const;
-    [[nodiscard]] const Operator& op() const { return operator_; }
-    /// They take the place of fast diagonalisation, and may come from a solver on the same space.
-    void use(const std::optional<References>& references);
-    [[nodiscard]] const std::optional<References>& references() const { return references_; }
-    [[nodiscard]] const BlockTridiagonalLU& slabs() const;
-    /// The references if there are some, or else the next.
-    [[nodiscard]] LinearMap preconditioner_at(const Linearisation& jacobian) const;
-    [[nodiscard]] LinearMap diagonalisation_at(const Linearisation& jacobian) const;
-    [[nodiscard]] LinearMap inverse_at(const Linearisation& jacobian) const;
-
 private:
-    [[nodiscard]] SolveResult solve_linear(const Batch& batch, const at::Tensor& start,
-                                           double tolerance, const Attempt& how) const;
-    [[nodiscard]] SolveResult attempt(const Batch& batch, const at::Tensor& start, double tolerance,
-                                      const Attempt& how) const;
-    /// Solves Problem::harmonic_extension().
-    [[nodiscard]] const Solver& extension() const;
+    [[nodiscard]] SolveResult attempt(int number, const Batch& batch, const at::Tensor& start,
+                                      double tolerance) const;
 
-    Operator operator_;
-    Lift lift_;
-    Batch typical_;
-    bool linear_;
-    bool definite_;
-    Precision products_;
-    Scaling scaling_;
-    std::optional<References> references_;
-    // These are made when first needed: training needs no norm, and not every solver that it has.
-    mutable std::shared_ptr<const Solver> extension_;
-    mutable std::optional<Ensemble> ensemble_;
-    mutable std::optional<FastDiagonalisation> preconditioner_;
-    mutable std::optional<FieldScales> field_sizes_;
-    mutable std::optional<Norm> norm_;
-    mutable std::optional<BlockTridiagonalLU> slabs_;
+    std::shared_ptr<const SolverParts> parts_;
+    Strategy strategy_;
+    KrylovSolver krylov_;
+    std::string label_ = "solve";
 };
 
 } // namespace iganet

@@ -2,156 +2,249 @@
 
 #include <ATen/ops/arange.h>
 
-#include "iganet/solve/linear_system.h"
+#include "iganet/precond/direct_lu.h"
+#include "iganet/precond/fast_diagonalisation.h"
+#include "iganet/solve/trials.h"
 
 namespace iganet {
 namespace {
 
+/// The default preconditioner is fitted to so many cases, or to fewer if they take more bytes.
+constexpr double max_fitted_cases = 8;
+constexpr double max_fitted_bytes = 2e8;
+/// Newton's method needs no better start than a lifting of this relative error.
+constexpr double lifting_tolerance = 1e-4;
+
+/// Diagonal scaling is tried for so many steps, and for the longer number if those gain fewer than
+/// `slow_digits`: a slow solver shows its rate only later, and makes a longer trial cheap.
+constexpr int short_trial = 6;
+constexpr int long_trial = 16;
+constexpr double slow_digits = 1.3;
+/// At this rate there is nothing to gain from scaling.
+constexpr double fast_digits_per_step = 0.5;
+/// Scaling must gain this many times the digits, and so many more. It costs a little, and where a
+/// coefficient jumps within a patch its first steps are worse.
+constexpr double scaling_gain = 1.15;
+constexpr double scaling_margin = 0.05;
+
+/// Of one linear solve that has nothing to fall back on.
+constexpr int max_krylov_steps = 3000;
+/// Krylov steps go on until they have cost as much as a factorisation, but for at least this many.
+constexpr double min_steps_before_factoring = 100;
+/// Of one linear solve with the Jacobian's own factors.
+constexpr int max_direct_steps = 30;
+
 constexpr std::int64_t max_references = 8;
+/// Each reference needs room for so many factorisations, for the copies that training makes.
+constexpr std::int64_t room_per_reference = 4;
+/// Fewer cases than this cannot both supply references and judge them.
+constexpr std::int64_t min_trial_cases = 8;
+/// The steps that references take for two digits.
+constexpr double reference_steps = 8;
+/// Finding references costs some 16 factorisations, and a solve is some five times two digits.
+constexpr double factorisations_per_solve = 3;
+/// Trials of the default preconditioner end at these multiples of the steps that are tolerable.
+constexpr double first_trial_reach = 3;
+constexpr double second_trial_reach = 4;
+/// A loss with references that needs more steps than this is tried without them.
+constexpr int many_reference_steps = 8;
+/// The steps that a loss can hope for with references.
+constexpr int few_reference_steps = 3;
 
-/// Some cases, and where their solves start and end.
-struct Scouts {
-    Batch batch;
-    at::Tensor starts;
-    at::Tensor solutions;
+Batch fitted_cases(const Discretisation& discretisation, const CaseTable& typical) {
+    const auto cases = static_cast<std::int64_t>(
+        std::clamp(max_fitted_bytes / discretisation.bytes_per_case(), 1.0, max_fitted_cases));
+    return discretisation.batch(to_tensor(typical, at::kCPU).slice(0, 0, cases));
+}
 
-    [[nodiscard]] Scouts only(const Solver& solver, const at::Tensor& rows) const {
-        return {solver.discretisation().batch(batch.parameters.index_select(0, rows)),
-                starts.index_select(0, rows), solutions.index_select(0, rows)};
+InitialGuess make_initial_guess(const SystemPtr& system, const CaseTable& typical) {
+    return system->is_linear()
+               ? InitialGuess(system)
+               : InitialGuess(system, make_lifting(system, typical), lifting_tolerance);
+}
+
+/// `plain`, which `solver` has, or the same with diagonal scaling if that is clearly faster.
+PreconditionerPtr scaled_if_faster(const KrylovSolver& solver, const FastDiagonalisation& plain,
+                                   const Linearisation& jacobian) {
+    if (!plain.can_be_scaled()) {
+        return solver.preconditioner;
     }
-
-    /// Keeps those that converge.
-    [[nodiscard]] Scouts solved(const Solver& solver) const {
-        const SolveResult answers = solver.solve(batch, solver.initial_guess(batch), 1e-6);
-        return Scouts{batch, starts, answers.coefficients}.only(
-            solver, (answers.error_estimate <= 1e-6).nonzero().flatten());
+    int steps = short_trial;
+    double left = digits_left(solver, plain, jacobian, steps);
+    if (left > -slow_digits) {
+        steps = long_trial;
+        left = digits_left(solver, plain, jacobian, steps);
     }
-
-    /// The Krylov steps that take away most of an error, with the Jacobian at the solution.
-    [[nodiscard]] int steps_needed(const Solver& solver, double most) const {
-        const at::Tensor error = starts - solutions;
-        Linearisation jacobian = solver.linearise(batch, solutions);
-        jacobian.residual = solver.op().apply(jacobian, error);
-        const LinearSystem system(solver, jacobian, solutions);
-        const at::Tensor before = solver.norm().ratio(batch, error, solutions);
-        int steps = 1;
-        for (; steps < most; steps += (steps + 1) / 2) {
-            const at::Tensor left =
-                solver.norm().ratio(batch, error - system.solve({steps}).x, solutions);
-            if (quotient(left, before).mean().item<double>() < 0.02) {
-                break;
-            }
-        }
-        return steps;
+    if (!(left > -fast_digits_per_step * steps)) {
+        return solver.preconditioner;
     }
+    const PreconditionerPtr scaled = plain.scaled();
+    return digits_left(solver.with(scaled), plain, jacobian, steps) <
+                   scaling_gain * left - scaling_margin
+               ? scaled
+               : solver.preconditioner;
+}
 
-    [[nodiscard]] References as_references(const Solver& solver) const {
-        const Linearisation jacobian = solver.linearise(batch, solutions);
-        return {solver.slabs(), jacobian, solver.diagonalisation_at(jacobian), solutions - starts,
-                solver.units(solutions.slice(0, 0, 1))};
-    }
-};
+KrylovSolver default_krylov_solver(const SystemPtr& system, const CaseTable& typical,
+                                   const InitialGuess& guess, Precision products) {
+    const at::ScalarType type = system->discretisation().type();
+    const Batch batch = fitted_cases(system->discretisation(), typical);
+    const Linearisation jacobian = system->op().linearise(batch, guess(batch));
+    const auto plain = std::make_shared<const FastDiagonalisation>(
+        system, jacobian,
+        is_reduced(products) && type == at::kFloat ? products : full_precision(type));
+    KrylovSolver solver{system, system->is_spd() ? KrylovMethod::cg : KrylovMethod::gcr, plain};
+    solver.preconditioner = scaled_if_faster(solver, *plain, jacobian);
+    solver.scales = FieldScales::fitted(*system, *solver.preconditioner, jacobian);
+    return solver;
+}
 
-/// The rows in the order in which each brings all the others nearest to one that is chosen.
-at::Tensor medoids_first(const at::Tensor& distances) {
-    at::Tensor nearest = at::full({distances.size(0), 1}, HUGE_VAL, at::kDouble);
-    const at::Tensor taken = at::zeros({distances.size(0)}, at::kBool);
-    std::vector<std::int64_t> order;
-    while (std::ssize(order) < distances.size(0)) {
-        const at::Tensor sums = distances.minimum(nearest).sum(0).masked_fill(taken, HUGE_VAL);
-        order.push_back(sums.argmin().item<std::int64_t>());
-        taken[order.back()] = true;
-        nearest = nearest.minimum(distances.narrow(1, order.back(), 1));
+/// Iterates with `preconditioner`, and then solves directly if that is affordable. With none, it
+/// only does the latter.
+Strategy starting_with(const PreconditionerPtr& preconditioner, const SolverParts& parts) {
+    const BlockTridiagonalLU& lu = *parts.lu;
+    if (lu.cases_at_once() == 0) {
+        return {{preconditioner ? preconditioner : parts.base.preconditioner, max_krylov_steps}};
     }
-    return to_indices(order, at::kCPU);
+    const Attempt direct{std::make_shared<const DirectLU>(parts.lu, parts.base.preconditioner),
+                         max_direct_steps, lu.cases_at_once()};
+    if (!preconditioner) {
+        return {direct};
+    }
+    const double steps = std::clamp<double>(lu.factor_cost() / preconditioner->step_cost(),
+                                            min_steps_before_factoring, max_krylov_steps);
+    return {{preconditioner, static_cast<int>(steps)}, direct};
 }
 
 /// Of so many cases; the others are left to try them on.
-std::int64_t references_for(const Solver& solver, std::int64_t cases) {
-    return std::min({max_references, solver.slabs().cases_that_fit() / 4, cases / 2});
+std::int64_t affordable_references(const Solver& solver, std::int64_t cases) {
+    return std::min(
+        {max_references, solver.parts().lu->cases_that_fit() / room_per_reference, cases / 2});
 }
 
-/// The references, and the other cases. `single` gives the fingerprints.
-std::pair<References, Scouts> choose_among(const Solver& solver, const Scouts& scouts,
-                                           const References& single) {
-    const at::Tensor marks =
-        single.fingerprints(solver.slabs(), solver.linearise(scouts.batch, scouts.solutions));
-    const at::Tensor order =
-        medoids_first(on_host(dissimilarity(marks, marks)).nan_to_num(1e30, 1e30))
-            .to(marks.device());
-    const std::int64_t kept = references_for(solver, scouts.batch.size());
-    return {scouts.only(solver, order.slice(0, 0, kept)).as_references(solver),
-            scouts.only(solver, order.slice(0, kept))};
+/// References among solved cases; none if they cannot be afforded.
+PreconditionerPtr references_among(const Solver& solver, const Batch& batch,
+                                   const at::Tensor& solutions) {
+    const Batch few =
+        batch.slice(0, std::min(max_trial_cases, solver.discretisation().cases_at_once()));
+    const std::int64_t kept = affordable_references(solver, few.size());
+    if (kept == 0) {
+        return nullptr;
+    }
+    const TrialCases cases{few, solver.parts().initial_guess(few),
+                           solutions.slice(0, 0, few.size())};
+    const auto single =
+        cases.only(solver, to_indices({0}, solutions.device())).as_references(solver);
+    return cases.medoids(solver, *single, kept).first.as_references(solver);
 }
 
-/// [case]: the Krylov steps to two digits. A nonlinear problem may show its flow only after one
-/// Newton step, so the next one counts too.
-at::Tensor first_steps(const Solver& solver, const Scouts& scouts, double most) {
-    const at::Tensor all =
-        at::ones({scouts.batch.size()}, scouts.starts.options().dtype(at::kBool));
-    const auto step_from = [&](const at::Tensor& start) {
-        return LinearSystem(solver, solver.linearise(scouts.batch, start), start)
-            .solve(until_rough(static_cast<int>(most), all));
+/// References if the present preconditioner is slow, and they prove faster and are repaid.
+PreconditionerPtr select_preconditioner(const Solver& solver, const workload::Solves& work) {
+    const PreconditionerPtr& present = solver.krylov().preconditioner;
+    if (work.count < min_solves_for_trials) {
+        return present;
+    }
+    const Discretisation& discretisation = solver.discretisation();
+    const std::int64_t size =
+        std::min({max_trial_cases, work.cases.cases, discretisation.cases_at_once()});
+    if (size < min_trial_cases || affordable_references(solver, size) == 0) {
+        return present;
+    }
+    const Batch batch = discretisation.batch(
+        to_tensor(work.cases, at::kCPU)
+            .index_select(0, at::arange(size, at::kLong) * (work.cases.cases / size)));
+    const at::Tensor starts = solver.initial_guess(batch);
+    TrialCases cases{batch, starts, starts};
+    const BlockTridiagonalLU& lu = *solver.parts().lu;
+    const double tolerable = reference_steps * lu.solve_cost() +
+                             factorisations_per_solve * lu.factor_cost() / work.count;
+    const at::Tensor steps = cases.first_steps(solver, first_trial_reach * tolerable);
+    if (steps.mean().item<double>() <= tolerable) {
+        return present;
+    }
+
+    // The median case preconditions the solves of the others, among which the references are found.
+    const auto using_it = [&](const PreconditionerPtr& other) {
+        return solver.with(starting_with(other, solver.parts()));
     };
-    const KrylovResult first = step_from(scouts.starts);
-    return (solver.is_linear() ? first.steps
-                               : first.steps.maximum(step_from(scouts.starts - first.x).steps))
-        .squeeze(1)
-        .to(at::kDouble);
+    const TrialCases median =
+        cases.only(solver, steps.argsort().narrow(0, size / 2, 1)).solved(solver);
+    if (median.size() == 0) {
+        return present;
+    }
+    const auto single = median.as_references(solver);
+    cases = cases.solved(using_it(single));
+    const std::int64_t kept = affordable_references(solver, cases.size());
+    if (kept == 0) {
+        return present;
+    }
+    const auto [chosen, others] = cases.medoids(solver, *single, kept);
+    const PreconditionerPtr references = chosen.as_references(solver);
+    const int before = others.steps_needed(solver, second_trial_reach * tolerable);
+    return references->solve_cost(others.steps_needed(using_it(references), before)) < before
+               ? references
+               : present;
+}
+
+/// Where the default preconditioner was too slow on the coarse mesh, each case is factored.
+PreconditionerPtr select_preconditioner(const Solver& solver, const workload::Refinement& work) {
+    return work.coarse->has_other_preconditioner() ? nullptr : solver.krylov().preconditioner;
+}
+
+/// What is best for solves need not be so here: cases may differ too much for a few references to
+/// correct them quickly, or solves be quick and small errors slow to correct.
+PreconditionerPtr select_preconditioner(const Solver& solver, const workload::Corrections& work) {
+    const PreconditionerPtr& present = solver.krylov().preconditioner;
+    PreconditionerPtr rival;
+    if (solver.has_other_preconditioner()) {
+        rival = work.steps > many_reference_steps ? solver.parts().base.preconditioner : nullptr;
+    } else if (work.steps > ReferenceLU::solve_cost(*solver.parts().lu, few_reference_steps)) {
+        rival = references_among(solver, work.batch, work.solutions);
+    }
+    if (!rival) {
+        return present;
+    }
+    const int steps = work.steps_with(rival);
+    return steps < work.max_steps && rival->solve_cost(steps) < present->solve_cost(work.steps)
+               ? rival
+               : present;
+}
+
+PreconditionerPtr select_preconditioner(const Solver& solver, const workload::Repetition& work) {
+    if (work.preconditioner == solver.krylov().preconditioner->name()) {
+        return solver.krylov().preconditioner;
+    }
+    const PreconditionerPtr found = work.preconditioner == ReferenceLU::type_name
+                                        ? references_among(solver, work.batch, work.solutions)
+                                        : nullptr;
+    return found ? found : solver.parts().base.preconditioner;
 }
 
 } // namespace
 
-std::optional<References> references_among(const Solver& solver, const Batch& batch,
-                                           const at::Tensor& solutions) {
-    const Batch few = batch.slice(0, std::min(max_scouts, solver.discretisation().cases_at_once()));
-    if (references_for(solver, few.size()) == 0) {
-        return std::nullopt;
-    }
-    const Scouts scouts{few, solver.initial_guess(few), solutions.slice(0, 0, few.size())};
-    return choose_among(
-               solver, scouts,
-               scouts.only(solver, to_indices({0}, solutions.device())).as_references(solver))
-        .first;
+Strategy select_strategy(const Solver& solver, const Workload& work) {
+    return starting_with(
+        std::visit([&](const auto& kind) { return select_preconditioner(solver, kind); }, work),
+        solver.parts());
 }
 
-void scout_for_references(Solver& solver, const CaseTable& cases, double solves) {
-    const Discretisation& discretisation = solver.discretisation();
-    const std::int64_t size = std::min({max_scouts, cases.cases, discretisation.cases_at_once()});
-    if (solves < 2 * max_scouts || size < 8 || references_for(solver, size) == 0) {
-        return;
-    }
-    const Batch batch = discretisation.batch(
-        to_tensor(cases, at::kCPU)
-            .index_select(0, at::arange(size, at::kLong) * (cases.cases / size)));
-    const at::Tensor starts = solver.initial_guess(batch);
-    Scouts scouts{batch, starts, starts};
-    // References take a few steps too. A solve is some five times two digits, and all this costs
-    // some 16 factorisations.
-    const BlockTridiagonalLU& slabs = solver.slabs();
-    const double tolerable = 8 * slabs.solve_cost() + 3 * slabs.factor_cost() / solves;
-    const at::Tensor steps = first_steps(solver, scouts, 3 * tolerable);
-    if (steps.mean().item<double>() <= tolerable) {
-        return;
-    }
+Solver make_solver(const SystemPtr& system, const CaseTable& typical, const Workload& work) {
+    const InitialGuess guess = make_initial_guess(system, typical);
+    const auto parts = std::make_shared<const SolverParts>(
+        default_krylov_solver(system, typical, guess, Precision::float64), guess,
+        std::make_shared<const BlockTridiagonalLU>(system));
+    const Solver plain(parts, starting_with(parts->base.preconditioner, *parts));
+    return plain.with(select_strategy(plain, work));
+}
 
-    const Scouts first = scouts.only(solver, steps.argsort().narrow(0, size / 2, 1)).solved(solver);
-    if (first.batch.size() == 0) {
-        return;
-    }
-    const References single = first.as_references(solver);
-    solver.use(single);
-    scouts = scouts.solved(solver);
-    solver.use(std::nullopt);
-    if (references_for(solver, scouts.batch.size()) == 0) {
-        return;
-    }
-    const auto [references, others] = choose_among(solver, scouts, single);
-    const int before = others.steps_needed(solver, 4 * tolerable);
-    solver.use(references);
-    if (slabs.cost_of_steps(others.steps_needed(solver, before)) >= before) {
-        solver.use(std::nullopt);
-    }
+KrylovSolver make_krylov_solver(const SystemPtr& system, const CaseTable& typical,
+                                Precision products) {
+    return default_krylov_solver(system, typical, make_initial_guess(system, typical), products);
+}
+
+HarmonicLifting make_lifting(const SystemPtr& system, const CaseTable& typical) {
+    const CaseTable fitted = to_table(fitted_cases(system->discretisation(), typical).parameters);
+    return {system, [&](const SystemPtr& harmonic) { return make_solver(harmonic, fitted); }};
 }
 
 } // namespace iganet

@@ -1,20 +1,67 @@
 #pragma once
 
+#include <variant>
+
 #include "iganet/solve/solver.h"
 
+/// Every choice of a method is made here.
 namespace iganet {
 
-/// The cases that scouting looks at.
-inline constexpr std::int64_t max_scouts = 24;
+/// The most cases on which preconditioners are tried.
+inline constexpr std::int64_t max_trial_cases = 24;
+/// Fewer solves than this repay no trial.
+inline constexpr std::int64_t min_solves_for_trials = 2 * max_trial_cases;
 
-/// Tries fast diagonalisation on a few of `cases`. Where it is slow, gives the solver References
-/// among those, if they prove faster and `solves` solutions repay them. The solver works in double
-/// precision.
-void scout_for_references(Solver& solver, const CaseTable& cases, double solves);
+/// What a solver will be asked to do.
+namespace workload {
 
-/// Those of some solved cases that best stand for all; none if they cannot be afforded. The solver
-/// has no references yet.
-std::optional<References> references_among(const Solver& solver, const Batch& batch,
-                                           const at::Tensor& solutions);
+/// So many solves, of cases like these. With no cases, nothing is tried.
+struct Solves {
+    CaseTable cases;
+    double count = 1;
+};
+
+/// A few solves of the family of `coarse`, on a finer mesh.
+struct Refinement {
+    const Solver* coarse;
+};
+
+/// The corrections of a training loss: a fixed number of Krylov steps, many times over.
+struct Corrections {
+    Batch batch; ///< some cases, which have these solutions
+    at::Tensor solutions;
+    int steps;     ///< with the solver's present preconditioner
+    int max_steps; ///< what stands for a correction that never suffices
+    /// Measures the steps with another.
+    std::function<int(const PreconditionerPtr&)> steps_with;
+};
+
+/// The same with the preconditioner that has this name, as an earlier run has found it best.
+struct Repetition {
+    Batch batch;
+    at::Tensor solutions;
+    std::string_view preconditioner;
+};
+
+} // namespace workload
+
+using Workload = std::variant<workload::Solves, workload::Refinement, workload::Corrections,
+                              workload::Repetition>;
+
+/// The quickest way through a workload, on the parts of `solver`. That works in double precision if
+/// anything is to be tried.
+Strategy select_strategy(const Solver& solver, const Workload& work);
+
+/// A solver with the strategy for `work`. Its parts are fitted to the first few `typical` cases,
+/// which a CaseChecker must have passed.
+Solver make_solver(const SystemPtr& system, const CaseTable& typical,
+                   const Workload& work = workload::Solves());
+
+/// Only the SolverParts::base of such a solver. If `products` is reduced, a preconditioner in
+/// float32 multiplies in it.
+KrylovSolver make_krylov_solver(const SystemPtr& system, const CaseTable& typical,
+                                Precision products = Precision::float64);
+
+HarmonicLifting make_lifting(const SystemPtr& system, const CaseTable& typical);
 
 } // namespace iganet

@@ -206,7 +206,7 @@ LevelStructure narrowest_level_structure(const Problem& problem, const Space& sp
     };
     const bool joined = problem.has_shared_dofs() || !space.shared_dofs().empty();
     for (int axis = joined ? problem.geometry.axes() : 0; axis < count(space.mesh(0)); ++axis) {
-        if (!problem.wraps(axis)) {
+        if (!problem.is_periodic_axis(axis)) {
             offer(levels_along(space, axis));
         }
     }

@@ -28,15 +28,16 @@ std::vector<LinearConstraint> constraints_along(const Problem& problem, int patc
         linear_constraints.push_back(
             same_at(knots, knots.low(), knots.breakpoints()[1], knots.degree()));
     }
-    for (int order = 0; problem.wraps(axis) && problem.is_periodic({patch, axis}, field) &&
-                        order <= (problem.fields[field].needs_c1 ? 1 : 0);
+    for (int order = 0;
+         problem.is_periodic_axis(axis) && problem.is_periodic({patch, axis}, field) &&
+         order <= (problem.fields[field].needs_c1 ? 1 : 0);
          ++order) {
         linear_constraints.push_back(same_at(knots, knots.low(), knots.high(), order));
     }
     return linear_constraints;
 }
 
-void require_slopes(const Field& field, const KnotVector& axis) {
+void require_c1(const Field& field, const KnotVector& axis) {
     if (axis.degree() < 2) {
         throw InputError(fmt::format(
             "space.degree: derivatives of {} above the second order need a degree of at least 2",
@@ -44,7 +45,7 @@ void require_slopes(const Field& field, const KnotVector& axis) {
     }
     if (axis.inner_multiplicity() >= axis.degree()) {
         throw InputError(fmt::format(
-            "space: derivatives of {} above the second order need continuous slopes, but the "
+            "space: derivatives of {} above the second order need continuous slopes (C1), but the "
             "geometry has a knot that repeats as often as its degree; name lap({}) as a further "
             "field",
             field.name, field.name));
@@ -152,7 +153,7 @@ void Space::add_block(const Problem& problem, int patch, int field) {
             knots = knots.elevated();
         }
         if (axis < space_axes_ && fields_[field].needs_c1) {
-            require_slopes(fields_[field], knots);
+            require_c1(fields_[field], knots);
         }
         everything.push_back({0, knots.size()});
         block.linear_constraints.push_back(constraints_along(problem, patch, field, axis, knots));

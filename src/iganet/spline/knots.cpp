@@ -40,7 +40,8 @@ KnotVector::KnotVector(int degree, std::vector<double> knots)
         if (multiplicity(knot) > most) {
             throw InputError(fmt::format(
                 "the knot {} appears {} times; degree {} allows {} {}", knot, multiplicity(knot),
-                degree, most, is_end ? "at an end" : "inside, or the spline would tear there"));
+                degree, most,
+                is_end ? "at an end" : "inside, or the spline would be discontinuous there"));
         }
     }
 }

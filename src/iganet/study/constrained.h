@@ -24,8 +24,8 @@ struct Optimum {
     bool converged = false;
 };
 
-/// Sequential quadratic programming within the cube. The model of each value is the greatest of
-/// its tangents at the last few points, so it holds at the kinks of a maximum too.
+/// Trust-region SQP within the cube, on a bundle: the model of each value is the greatest of its
+/// tangents at the last few points, so it holds at the kinks of a maximum too.
 Optimum minimise(const Response& response, const Vector& start, const TrustRegion& region);
 
 } // namespace iganet::study

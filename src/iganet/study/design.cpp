@@ -21,7 +21,7 @@ public:
     /// `samples` are [point][goal], from all over the ranges.
     GoalScales(const Goals& goals, const Rows& samples) {
         for (int i = 0; i < count(goals); ++i) {
-            Vector values;
+            std::vector<double> values;
             for (const Vector& sample : samples) {
                 values.insert(values.end(), std::isfinite(sample[i]) ? 1 : 0, sample[i]);
             }
@@ -62,8 +62,8 @@ public:
     }
 
 private:
-    Vector origins_;
-    Vector factors_;
+    std::vector<double> origins_;
+    std::vector<double> factors_;
 };
 
 /// Orders designs as is_better() does.
@@ -76,7 +76,7 @@ double design_score(const Vector& values) {
 std::vector<LocalModel> optima_from(const Response& network, const Rows& starts) {
     std::vector<LocalModel> found;
     Rows points;
-    Vector scores;
+    std::vector<double> scores;
     for (const Vector& start : starts) {
         found.push_back(minimise(network, start, with_network).local);
         points.push_back(found.back().at);
@@ -99,7 +99,7 @@ Optimum finish(const ForwardModel& forward, const Response& solver, const GoalSc
     const double margin = std::max(1e-7, 100 * forward.noise());
     const double step = std::max(1e-5, 3 * std::sqrt(forward.noise()));
     const TrustRegion region{{step, true}, 0.05, step / 10, margin / 2, 150};
-    Optimum best{.local = {.values = {NAN}}};
+    Optimum best{.local = {.values = Vector::Constant(1, NAN)}};
     const auto try_from = [&](const Vector& start) {
         Optimum found = minimise(scales.of(solver, margin), start, region);
         if (is_better(found.local.values, best.local.values, region.slack)) {
@@ -109,13 +109,14 @@ Optimum finish(const ForwardModel& forward, const Response& solver, const GoalSc
     try_from(starts[0]);
     const double error = std::abs(best.local.values[0] - optima[0].values[0]);
     for (int i = 0; i < count(optima); ++i) {
-        const double own = all_finite(solved[i]) ? apart(solved[i], optima[i].values) : HUGE_VAL;
-        const Vector hope = plus(optima[i].values, -3 * (own + error), Vector(solved[i].size(), 1));
-        if (i > 0 && (!all_finite(hope) || is_better(hope, best.local.values, region.slack))) {
+        const double own =
+            solved[i].allFinite() ? max_norm(solved[i] - optima[i].values) : HUGE_VAL;
+        const Vector hope = optima[i].values.array() - 3 * (own + error);
+        if (i > 0 && (!hope.allFinite() || is_better(hope, best.local.values, region.slack))) {
             try_from(starts[i]);
         }
     }
-    if (!all_finite(solved[0]) || apart(solved[0], optima[0].values) > rough_network) {
+    if (!solved[0].allFinite() || max_norm(solved[0] - optima[0].values) > rough_network) {
         spdlog::info("the network is too rough to trust there, so the solver searches too");
         scattered.resize(scattered.size() / 4);
         std::ranges::for_each(
@@ -183,7 +184,7 @@ void warn_of_idle_unknowns(const Unknowns& unknowns, const Response& scaled, Fin
         ends[0][i] = 0;
         ends[1][i] = 1;
         if (std::ranges::all_of(scaled(ends), [&](const Vector& values) {
-                return all_finite(values) && apart(values, there) < 1e-6;
+                return values.allFinite() && max_norm(values - there) < 1e-6;
             })) {
             findings.warnings.push_back(
                 fmt::format("{} changes neither the goal nor a bound, so its value is arbitrary",
@@ -213,7 +214,7 @@ Findings design(const ForwardModel& forward, const Goals& goals, std::uint64_t s
     spdlog::info("the network's optimum is {}", unknowns.describe(optima[0].at));
 
     const Optimum best = finish(forward, solver, scales, optima, scattered);
-    if (!all_finite(best.local.values)) {
+    if (!best.local.values.allFinite()) {
         throw RunError("the solver finds no solution at the network's optimum, " +
                        unknowns.describe(optima[0].at));
     }

@@ -7,7 +7,7 @@
 
 namespace iganet::study {
 
-void Findings::keep(const std::string& name, const Vector& numbers) {
+void Findings::keep(const std::string& name, const std::vector<double>& numbers) {
     datasets[name] = to_tensor(numbers, {count(numbers)}, at::kDouble);
 }
 

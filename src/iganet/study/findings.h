@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "iganet/model/state.h"
-#include "iganet/study/dense.h"
+#include "iganet/study/vectors.h"
 
 namespace iganet::study {
 
@@ -16,7 +16,7 @@ struct Findings {
     /// Why the point is no answer, if it is none.
     std::optional<std::string> failure;
 
-    void keep(const std::string& name, const Vector& numbers);
+    void keep(const std::string& name, const std::vector<double>& numbers);
 };
 
 /// Aligns `cells` [row][column], but for the remark that ends each row.

@@ -58,7 +58,7 @@ Candidates candidates_among(std::vector<LocalModel> minima, const Response& solv
                             const Measurements& measurements) {
     minima.resize(std::min(count(minima), max_candidates));
     const Rows solved = solver(points_of(minima));
-    const auto error = [&](int i) { return plus(solved[i], -1, minima[i].values); };
+    const auto error = [&](int i) -> Vector { return solved[i] - minima[i].values; };
     const auto length = [](const Vector& values) { return std::sqrt(sum_of_squares(values)); };
     const double bar =
         2 * (length(minima[0].values) + length(error(0))) + (measurements.has_deviations() ? 3 : 0);
@@ -68,7 +68,7 @@ Candidates candidates_among(std::vector<LocalModel> minima, const Response& solv
             found.points.push_back(minima[i].at);
         }
     }
-    found.network_error = all_finite(solved[0]) ? relative_misfit(measurements, error(0)) : 1;
+    found.network_error = solved[0].allFinite() ? relative_misfit(measurements, error(0)) : 1;
     return found;
 }
 

@@ -15,7 +15,7 @@ constexpr double poor_misfit = 0.3;
 
 /// The solution less the measurements of a column, in the field's own units.
 Vector residuals_of(const Measurements& measurements, int column, const Vector& values) {
-    Vector residuals(measurements.points.size());
+    Vector residuals(count(measurements.points));
     for (int point = 0; point < count(residuals); ++point) {
         residuals[point] =
             values[column * residuals.size() + point] * measurements.columns[column].unit(point);
@@ -24,7 +24,7 @@ Vector residuals_of(const Measurements& measurements, int column, const Vector& 
 }
 
 double root_mean_square(const Vector& values) {
-    return std::sqrt(inner(values, values) / count(values));
+    return std::sqrt(values.squaredNorm() / count(values));
 }
 
 std::string why_blind(const Unknowns& unknowns, const Uncertainty::Unknown& unknown,
@@ -104,7 +104,7 @@ void describe_misfit(Findings& findings, const Problem& problem, const Measureme
             "misfit of {}: {:.3e} (root mean square over {}), {:.2g}% of the spread\n", name,
             misfit, counted(count(residuals), "point"), 100 * misfit / column.spread);
         findings.keep("fit/misfit_of/" + name, {misfit});
-        findings.keep("fit/residuals/" + name, residuals);
+        findings.keep("fit/residuals/" + name, {residuals.begin(), residuals.end()});
         if (!measurements.has_deviations() && misfit > poor_misfit * column.spread) {
             findings.warnings.push_back(fmt::format(
                 "the best fit misses {} by {:.0f}% of its spread: either the noise is that large, "
@@ -125,10 +125,10 @@ void describe_misfit(Findings& findings, const Problem& problem, const Measureme
 } // namespace
 
 double relative_misfit(const Measurements& measurements, const Vector& values) {
-    Vector misfits;
+    Vector misfits(count(measurements.columns));
     for (int i = 0; i < count(measurements.columns); ++i) {
-        misfits.push_back(root_mean_square(residuals_of(measurements, i, values)) /
-                          measurements.columns[i].spread);
+        misfits[i] = root_mean_square(residuals_of(measurements, i, values)) /
+                     measurements.columns[i].spread;
     }
     return root_mean_square(misfits);
 }
@@ -140,7 +140,7 @@ Findings describe_fit(const Problem& problem, const Unknowns& unknowns, const Se
     describe_unknowns(findings, unknowns, measurements.size(), fits, uncertainty);
     describe_misfit(findings, problem, measurements, fits.front().values, uncertainty);
     const Vector gaps = sensors.gaps(fits.front().values);
-    if (const auto widest = std::ranges::max_element(gaps); *widest > 1e-4) {
+    if (const auto widest = std::max_element(gaps.begin(), gaps.end()); *widest > 1e-4) {
         findings.warnings.push_back(fmt::format(
             "{} lies outside the fitted domain by {:.2g}% of its size, and is compared with the "
             "nearest point there",

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "iganet/model/predictor.h"
+#include "iganet/query/evaluator.h"
 #include "iganet/query/trained_model.h"
-#include "iganet/solve/solver.h"
 #include "iganet/study/search.h"
 #include "iganet/study/unknowns.h"
 
@@ -37,7 +36,7 @@ private:
 
     const Unknowns* unknowns_;
     Model model_;
-    Predictor predict_;
+    Evaluator evaluator_;
     Solver solver_;
     mutable double noise_ = 1e-11;
 };

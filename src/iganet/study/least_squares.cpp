@@ -3,37 +3,37 @@
 #include <algorithm>
 #include <cmath>
 
+#include <Eigen/Cholesky>
+
 namespace iganet::study {
 namespace {
 
-/// Keeps the rounding of the slopes from steering along a direction that changes nothing.
+/// Keeps the rounding of the Jacobian from steering along a direction that changes nothing.
 constexpr double min_damping = 1e-13;
+/// A step that succeeds divides the damping by the first. One that fails multiplies it by the
+/// second, and leaves at least the third.
+constexpr double damping_decrease = 8;
+constexpr double damping_increase = 6;
+constexpr double min_damping_after_failure = 1e-7;
+/// A relative change of the cost that ends a descent.
+constexpr double cost_tolerance = 1e-9;
 
-/// Where the damped Gauss-Newton step leads. An unknown that would leave the cube stays on its
-/// side, and the others make up for that.
+/// Where the damped Gauss-Newton step leads, by an active-set method: an unknown that would leave
+/// the cube stays on its side, and the others make up for that.
 Vector stepped(const LocalModel& local, double damping) {
     const int size = count(local.at);
-    Rows normal;
-    double curvature = 0;
+    Matrix normal = local.jacobian.transpose() * local.jacobian;
+    normal.diagonal().array() += damping * normal.diagonal().maxCoeff();
+    const Vector gradient = local.jacobian.transpose() * local.values;
+    Vector is_free(size);
     for (int i = 0; i < size; ++i) {
-        normal.push_back(times(local.slopes, local.slopes[i]));
-        curvature = std::max(curvature, normal[i][i]);
-    }
-    const Vector gradient = times(local.slopes, local.values);
-    std::vector<bool> held(size);
-    for (int i = 0; i < size; ++i) {
-        normal[i][i] += damping * curvature;
-        held[i] = gradient[i] > 0 ? local.at[i] == 0 : local.at[i] == 1;
+        is_free[i] = local.at[i] == (gradient[i] > 0 ? 0 : 1) ? 0 : 1;
     }
     for (Vector point = local.at;;) {
-        Rows matrix = normal;
-        Vector slope = plus(gradient, 1, times(normal, plus(point, -1, local.at)));
-        for (int i = 0; i < size; ++i) {
-            for (int j = 0; j < size && held[i]; ++j) {
-                matrix[i][j] = matrix[j][i] = slope[i] = 0;
-            }
-        }
-        const Vector retreat = solve_positive(std::move(matrix), std::move(slope));
+        // The factorisation leaves the unknown of a zero row at zero.
+        const Matrix reduced = is_free.asDiagonal() * normal * is_free.asDiagonal();
+        const Vector slope = (gradient + normal * (point - local.at)).cwiseProduct(is_free);
+        const Vector retreat = reduced.ldlt().solve(slope);
         int blocked = -1;
         double share = 1;
         for (int i = 0; i < size; ++i) {
@@ -43,14 +43,12 @@ Vector stepped(const LocalModel& local, double damping) {
                 share = room / std::abs(retreat[i]);
             }
         }
-        for (int i = 0; i < size; ++i) {
-            point[i] = std::clamp(point[i] - share * retreat[i], 0.0, 1.0);
-        }
+        point = (point - share * retreat).cwiseMax(0.0).cwiseMin(1.0);
         if (blocked < 0) {
             return point;
         }
         point[blocked] = std::round(point[blocked]);
-        held[blocked] = true;
+        is_free[blocked] = 0;
     }
 }
 
@@ -64,9 +62,11 @@ struct Iterate {
         const double reached = sum_of_squares(trial.values);
         const bool better = reached < cost;
         // Damping alone can make a step short, and so proves nothing if the step succeeds.
-        done = apart(better ? stepped(local, min_damping) : trial.at, local.at) < smallest_step ||
-               std::abs(reached - cost) <= 1e-9 * cost;
-        damping = better ? std::max(damping / 8, min_damping) : std::max(6 * damping, 1e-7);
+        done = max_norm((better ? stepped(local, min_damping) : trial.at) - local.at) <
+                   smallest_step ||
+               std::abs(reached - cost) <= cost_tolerance * cost;
+        damping = better ? std::max(damping / damping_decrease, min_damping)
+                         : std::max(damping_increase * damping, min_damping_after_failure);
         if (better) {
             local = std::move(trial);
             cost = reached;
@@ -77,7 +77,7 @@ struct Iterate {
 } // namespace
 
 double sum_of_squares(const Vector& values) {
-    return all_finite(values) ? inner(values, values) : HUGE_VAL;
+    return values.allFinite() ? values.squaredNorm() : HUGE_VAL;
 }
 
 std::vector<LocalModel> least_squares(const Response& response, const Rows& starts,
@@ -88,7 +88,7 @@ std::vector<LocalModel> least_squares(const Response& response, const Rows& star
     }
     for (int step = 0;; ++step) {
         Rows points;
-        Vector costs;
+        std::vector<double> costs;
         for (const Iterate& iterate : iterates) {
             points.push_back(iterate.local.at);
             costs.push_back(iterate.cost);

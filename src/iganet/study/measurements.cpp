@@ -48,10 +48,10 @@ public:
     }
 
     /// Empty if there is no such column.
-    [[nodiscard]] Vector values(const Meaning& meaning) const {
-        Vector found;
+    [[nodiscard]] std::vector<double> values(const Meaning& meaning) const {
+        std::vector<double> found;
         if (const auto column = columns_.find(meaning); column != columns_.end()) {
-            for (const Vector& row : table_.rows) {
+            for (const std::vector<double>& row : table_.rows) {
                 found.push_back(row[column->second]);
             }
         }
@@ -119,11 +119,11 @@ private:
     std::map<Meaning, int> columns_;
 };
 
-bool varies(const Vector& values) {
+bool varies(const std::vector<double>& values) {
     return std::ranges::adjacent_find(values, std::not_equal_to()) != values.end();
 }
 
-Rows points_in(const Sheet& sheet, const Geometry& geometry) {
+std::vector<std::vector<double>> points_in(const Sheet& sheet, const Geometry& geometry) {
     const auto is_needed = [&](int axis) {
         return axis == physical_time ? geometry.time.has_value() : axis < geometry.dimension();
     };
@@ -131,9 +131,9 @@ Rows points_in(const Sheet& sheet, const Geometry& geometry) {
     for (int axis = 0; axis < max_axes; ++axis) {
         needed.resize(needed.size() + (is_needed(axis) ? 1 : 0), {"xyzt"[axis]});
     }
-    Rows points(sheet.rows());
+    std::vector<std::vector<double>> points(sheet.rows());
     for (int axis = 0; axis < max_axes; ++axis) {
-        const Vector values = sheet.values({Meaning::Kind::coordinate, axis});
+        const std::vector<double> values = sheet.values({Meaning::Kind::coordinate, axis});
         if (is_needed(axis) && values.empty()) {
             throw InputError(fmt::format("there is no column \"{}\"; a point of this domain has {}",
                                          "xyzt"[axis], join(needed)));
@@ -169,11 +169,11 @@ void pass_over_columns_of_case(const Sheet& sheet) {
 }
 
 /// From the column that is most its own.
-Vector deviations_of(const Sheet& sheet, const Meaning& value) {
+std::vector<double> deviations_of(const Sheet& sheet, const Meaning& value) {
     constexpr auto deviation = Meaning::Kind::deviation;
     for (const Meaning& meaning : {Meaning{deviation, value.index, value.component},
                                    Meaning{deviation, value.index}, Meaning{deviation}}) {
-        Vector found = sheet.values(meaning);
+        std::vector<double> found = sheet.values(meaning);
         const auto bad = std::ranges::find_if(found, [](double entry) { return entry <= 0; });
         if (bad != found.end()) {
             throw InputError(fmt::format(

@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "iganet/physics/problem.h"
-#include "iganet/study/dense.h"
 
 namespace iganet::study {
 
@@ -13,8 +12,8 @@ struct Measurements {
     struct Column {
         int field = 0;
         int component = 0;
-        Vector values;
-        Vector deviations; ///< standard ones; empty in all columns or in none
+        std::vector<double> values;
+        std::vector<double> deviations; ///< standard ones; empty in all columns or in none
         /// How much the whole field varies over the points or, if it does not, its size.
         double spread = 1;
 
@@ -24,7 +23,7 @@ struct Measurements {
         }
     };
 
-    Rows points; ///< [point][coordinate]; time is the last
+    std::vector<std::vector<double>> points; ///< [point][coordinate]; time is the last
     std::vector<Column> columns;
 
     [[nodiscard]] int size() const { return count(points) * count(columns); }

@@ -8,7 +8,10 @@
 namespace iganet::study {
 namespace {
 
-Vector offsets_from(double share, const Differences& differences) {
+/// A slope that jumps by this share of the steepest one has a kink.
+constexpr double kink_share = 0.01;
+
+std::vector<double> offsets_from(double share, const Differences& differences) {
     const double step = share + 2 * differences.step > 1 ? -differences.step : differences.step;
     if (!differences.central) {
         return {step};
@@ -19,38 +22,35 @@ Vector offsets_from(double share, const Differences& differences) {
 /// Its `answers` are those at the point, and then at the offsets along each axis.
 LocalModel local_from(const Vector& point, std::span<const Vector> answers,
                       const Differences& differences) {
-    LocalModel local{point, answers.front()};
-    const Vector zero(local.values.size());
-    Rows jumps;
+    const Vector& values = answers.front();
+    LocalModel local{point, values, Matrix::Zero(values.size(), point.size())};
+    Matrix jumps = local.jacobian;
     std::size_t next = 1;
-    for (const double share : point) {
-        const Vector offsets = offsets_from(share, differences);
+    for (int i = 0; i < count(point); ++i) {
+        const std::vector<double> offsets = offsets_from(point[i], differences);
         Rows quotients;
         for (const double offset : offsets) {
-            Vector quotient = plus(zero, 1 / offset, plus(answers[next++], -1, local.values));
-            if (all_finite(quotient)) {
+            if (Vector quotient = (answers[next++] - values) / offset; quotient.allFinite()) {
                 quotients.push_back(std::move(quotient));
             }
         }
-        local.slopes.push_back(quotients.empty() ? zero : quotients[0]);
-        jumps.push_back(quotients.size() < 2 ? zero : plus(quotients[1], -1, quotients[0]));
+        if (!quotients.empty()) {
+            local.jacobian.col(i) = quotients[0];
+        }
         if (quotients.size() == 2) {
             // The slope of the parabola through all three.
-            local.slopes.back() =
-                plus(quotients[0], offsets[0] / (offsets[0] - offsets[1]), jumps.back());
+            jumps.col(i) = quotients[1] - quotients[0];
+            local.jacobian.col(i) += offsets[0] / (offsets[0] - offsets.back()) * jumps.col(i);
         }
     }
-    double sharpest = 0.01;
-    for (int value = 0; value < count(zero); ++value) {
-        double steepness = 0;
-        for (const Vector& slopes : local.slopes) {
-            steepness = std::max(steepness, std::abs(slopes[value]));
-        }
-        for (int i = 0; i < count(point); ++i) {
-            if (std::abs(jumps[i][value]) > sharpest * steepness && steepness > 0) {
-                sharpest = std::abs(jumps[i][value]) / steepness;
-                local.kink = i;
-            }
+    double sharpest = kink_share;
+    for (int value = 0; value < count(values); ++value) {
+        const double steepness = local.jacobian.row(value).cwiseAbs().maxCoeff();
+        int axis = 0;
+        const double jump = jumps.row(value).cwiseAbs().maxCoeff(&axis);
+        if (jump > sharpest * steepness && steepness > 0) {
+            sharpest = jump / steepness;
+            local.kink = axis;
         }
     }
     return local;
@@ -79,13 +79,13 @@ std::vector<LocalModel> linearise(const Response& response, const Rows& points,
 }
 
 Rows scattered_points(int unknowns, int points, std::uint64_t seed) {
-    // Steps of the powers of this root, the golden ratio in one dimension, never fall into line.
+    // A Kronecker sequence on the powers of this root, which in one dimension is the golden ratio.
     double root = 2;
     for (int i = 0; i < 50; ++i) {
         root = std::pow(1 + root, 1.0 / (unknowns + 1));
     }
     const Draws draws(seed, Purpose::sample);
-    Rows rows(points, Vector(unknowns));
+    Rows rows(points, Vector::Zero(unknowns));
     for (int i = 0; i < unknowns; ++i) {
         for (int point = 0; point < points; ++point) {
             rows[point][i] = std::fmod(draws.uniform(0, i) + point * std::pow(root, -1 - i), 1);
@@ -94,7 +94,8 @@ Rows scattered_points(int unknowns, int points, std::uint64_t seed) {
     return rows;
 }
 
-std::vector<int> best_apart(const Rows& points, const Vector& scores, double distance, int most) {
+std::vector<int> best_apart(const Rows& points, const std::vector<double>& scores, double distance,
+                            int most) {
     std::vector<int> order;
     for (int i = 0; i < count(points); ++i) {
         if (std::isfinite(scores[i])) {
@@ -105,7 +106,7 @@ std::vector<int> best_apart(const Rows& points, const Vector& scores, double dis
     std::vector<int> chosen;
     for (const int i : order) {
         if (count(chosen) < most && std::ranges::all_of(chosen, [&](int other) {
-                return apart(points[i], points[other]) > distance;
+                return max_norm(points[i] - points[other]) > distance;
             })) {
             chosen.push_back(i);
         }
@@ -115,9 +116,9 @@ std::vector<int> best_apart(const Rows& points, const Vector& scores, double dis
 
 Rows promising_starts(const Response& response, const std::function<double(const Vector&)>& score,
                       const Rows& points, int most) {
-    Vector scores;
+    std::vector<double> scores;
     for (const Vector& values : response(points)) {
-        scores.push_back(all_finite(values) ? score(values) : NAN);
+        scores.push_back(values.allFinite() ? score(values) : NAN);
     }
     const double distance = std::min(0.3, 0.06 * count(points.front()));
     Rows starts;

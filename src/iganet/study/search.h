@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "iganet/study/dense.h"
+#include "iganet/study/vectors.h"
 
 /// A search moves in the unit cube: a point is a share of the way through each range.
 namespace iganet::study {
@@ -15,7 +15,7 @@ using Response = std::function<Rows(const Rows& points)>;
 struct LocalModel {
     Vector at;
     Vector values;
-    Rows slopes; ///< [unknown][value]; zero where the points beside have no answer
+    Matrix jacobian; ///< [value, unknown]; zero where the points beside have no answer
     /// The unknown along which central differences show a slope to jump the most, if any does.
     std::optional<int> kink;
 };
@@ -35,7 +35,8 @@ Rows scattered_points(int unknowns, int points, std::uint64_t seed);
 
 /// The positions of at most `most` points, by rising score. Each is further than `distance` from
 /// those before it, and has a finite score.
-std::vector<int> best_apart(const Rows& points, const Vector& scores, double distance, int most);
+std::vector<int> best_apart(const Rows& points, const std::vector<double>& scores, double distance,
+                            int most);
 
 /// Where to start descents: the best of some scattered points, by the `score` of their values.
 Rows promising_starts(const Response& response, const std::function<double(const Vector&)>& score,

@@ -22,7 +22,8 @@ Sensors::Sensors(Discretisation discretisation, const Unknowns& unknowns, Measur
     : discretisation_(std::move(discretisation)), measurements_(std::move(measurements)) {
     const Problem& problem = discretisation_.problem();
     const Geometry& geometry = problem.geometry;
-    const Vector middle = unknowns.cases({Vector(unknowns.size(), 0.5)}).values;
+    const std::vector<double> middle =
+        unknowns.cases({Vector::Constant(unknowns.size(), 0.5)}).values;
     std::vector<Expr> shape = geometry.map;
     Box box;
     for (int patch = 0; patch < count(geometry.patches); ++patch) {
@@ -65,8 +66,8 @@ Sensors::Sensors(Discretisation discretisation, const Unknowns& unknowns, Measur
     require_inside(middle);
 }
 
-void Sensors::require_inside(const Vector& parameters) const {
-    const Vector span = span_in(parameters);
+void Sensors::require_inside(const std::vector<double>& parameters) const {
+    const std::vector<double> span = span_in(parameters);
     for (int point = 0; point < count(site_of_); ++point) {
         const double gap = shape_columns_.empty() ? fixed_sites_[site_of_[point]].gap : 0;
         if (!(gap <= max_fixed_gap)) {
@@ -86,7 +87,7 @@ void Sensors::require_inside(const Vector& parameters) const {
     }
 }
 
-Vector Sensors::span_in(const Vector& parameters) const {
+std::vector<double> Sensors::span_in(const std::vector<double>& parameters) const {
     return span_.run([&](const Symbol& symbol) { return parameters[symbol.index]; });
 }
 
@@ -108,7 +109,7 @@ Sensors::Place Sensors::locate(const std::vector<Locator>& patches, const Point&
     return best;
 }
 
-Sensors::Places Sensors::locate_sites(const Vector& parameters) const {
+Sensors::Places Sensors::locate_sites(const std::vector<double>& parameters) const {
     std::vector<Locator> patches;
     for (const Locator::Family& family : families_) {
         patches.emplace_back(family, parameters);
@@ -122,12 +123,12 @@ Sensors::Places Sensors::locate_sites(const Vector& parameters) const {
 
 std::vector<Sensors::Places> Sensors::locate_points(const CaseTable& cases) const {
     // Cases that differ only in their loads or materials share a shape.
-    std::map<Vector, int> numbers;
+    std::map<std::vector<double>, int> numbers;
     std::vector<int> shape_of_case;
-    Rows shapes;
+    std::vector<std::vector<double>> shapes;
     for (std::int64_t i = 0; i < cases.cases; ++i) {
-        const Vector row = cases.row(i);
-        Vector key;
+        const std::vector<double> row = cases.row(i);
+        std::vector<double> key;
         for (const int column : shape_columns_) {
             key.push_back(row[column]);
         }
@@ -143,7 +144,7 @@ std::vector<Sensors::Places> Sensors::locate_points(const CaseTable& cases) cons
     const int time_axis = discretisation_.problem().geometry.time_axis();
     std::vector<Places> places(cases.cases);
     for (std::int64_t i = 0; i < cases.cases; ++i) {
-        const Vector span = span_in(cases.row(i));
+        const std::vector<double> span = span_in(cases.row(i));
         for (int point = 0; point < count(site_of_); ++point) {
             Place& place = places[i].emplace_back(sites[shape_of_case[i]][site_of_[point]]);
             if (!span.empty()) {
@@ -161,8 +162,8 @@ at::Tensor Sensors::operator()(const Batch& batch, const at::Tensor& coefficient
     const int axes = problem.geometry.axes() + (problem.geometry.time ? 1 : 0);
     const std::int64_t points = count(site_of_);
     std::vector<int> patch_numbers;
-    Vector coordinates;
-    Vector distances;
+    std::vector<double> coordinates;
+    std::vector<double> distances;
     for (const Places& places : locate_points(to_table(batch.parameters))) {
         for (const Place& place : places) {
             patch_numbers.push_back(place.patch);
@@ -184,7 +185,8 @@ at::Tensor Sensors::operator()(const Batch& batch, const at::Tensor& coefficient
                 patches == patch,
                 on_host(kernels_[patch][column.field](component.contiguous(), places)), values);
         }
-        const Vector units = column.deviations.empty() ? Vector{column.spread} : column.deviations;
+        const std::vector<double> units =
+            column.deviations.empty() ? std::vector<double>{column.spread} : column.deviations;
         parts.push_back((values - to_tensor(column.values, {-1}, at::kDouble)) /
                         to_tensor(units, {-1}, at::kDouble));
     }
@@ -195,7 +197,7 @@ at::Tensor Sensors::operator()(const Batch& batch, const at::Tensor& coefficient
 }
 
 Vector Sensors::gaps(const Vector& row) const {
-    Vector result(site_of_.size());
+    Vector result = Vector::Zero(count(site_of_));
     for (int point = 0; point < count(result) && moves(); ++point) {
         result[point] = row[measurements_.size() + point] / gap_weight_;
     }

@@ -34,13 +34,13 @@ private:
     using Places = std::vector<Place>;
 
     /// [site].
-    [[nodiscard]] Places locate_sites(const Vector& parameters) const;
+    [[nodiscard]] Places locate_sites(const std::vector<double>& parameters) const;
     [[nodiscard]] Place locate(const std::vector<Locator>& patches, const Point& site) const;
     /// [case][point].
     [[nodiscard]] std::vector<Places> locate_points(const CaseTable& cases) const;
     /// The start and the duration.
-    [[nodiscard]] Vector span_in(const Vector& parameters) const;
-    void require_inside(const Vector& parameters) const;
+    [[nodiscard]] std::vector<double> span_in(const std::vector<double>& parameters) const;
+    void require_inside(const std::vector<double>& parameters) const;
 
     Discretisation discretisation_;
     Measurements measurements_;

@@ -5,6 +5,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/inputs.h"
+#include "iganet/query/answer.h"
 #include "iganet/study/design.h"
 #include "iganet/study/fit.h"
 
@@ -54,9 +55,9 @@ void run_study(const Discretisation& discretisation, const TrainedModel& trained
     const study::Goals goals =
         request.measurements ? study::Goals() : study::goals_of(problem, request);
     const study::Unknowns unknowns(problem, cases);
-    study::Vector point(unknowns.size());
+    study::Vector point = study::Vector::Constant(unknowns.size(), 0.5);
     query.formulas = unknowns.formulas();
-    query.cases = Cases(unknowns.cases({study::Vector(unknowns.size(), 0.5)}));
+    query.cases = Cases(unknowns.cases({point}));
     double noise = 0;
     ranks.on_first([&] {
         if (request.measurements) {
@@ -74,7 +75,7 @@ void run_study(const Discretisation& discretisation, const TrainedModel& trained
         query.findings = findings.datasets;
         noise = forward.noise();
     });
-    ranks.broadcast(std::as_writable_bytes(std::span(point)));
+    ranks.broadcast(std::as_writable_bytes(std::span(point.data(), point.size())));
     query.cases = Cases(unknowns.cases({point}));
     if (!request.measurements && !query.tolerance) {
         // The network's own answer might show the design beyond a bound that it meets.

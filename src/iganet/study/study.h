@@ -1,5 +1,6 @@
 #pragma once
 
+#include "iganet/base/ranks.h"
 #include "iganet/query/query.h"
 
 namespace iganet {

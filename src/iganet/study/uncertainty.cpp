@@ -45,7 +45,8 @@ bool is_beyond_chance(double squares, int freedom) {
 
 /// [unknown]: the standard errors, where each column's noise is judged by its own residuals.
 /// `gains` [unknown, column, point] turn noise into errors; `freedoms` and `squares` are [column].
-Vector errors_from_residuals(at::Tensor gains, at::Tensor freedoms, at::Tensor squares) {
+std::vector<double> errors_from_residuals(at::Tensor gains, at::Tensor freedoms,
+                                          at::Tensor squares) {
     gains = gains.square().sum(2);
     if (freedoms.min().item<double>() < 2) {
         gains = gains.sum(1, true);
@@ -53,9 +54,9 @@ Vector errors_from_residuals(at::Tensor gains, at::Tensor freedoms, at::Tensor s
         squares = squares.sum(0, true);
     }
     const at::Tensor parts = gains * squares / freedoms;
-    Vector errors = to_vector(parts.sum(1).sqrt());
+    std::vector<double> errors = to_vector(parts.sum(1).sqrt());
     // Welch and Satterthwaite's degrees of freedom, for a sum of estimated variances.
-    const Vector degrees =
+    const std::vector<double> degrees =
         to_vector(quotient(parts.sum(1).square(), (parts.square() / freedoms).sum(1)));
     for (int i = 0; i < count(errors); ++i) {
         errors[i] *= widening(degrees[i]);
@@ -82,10 +83,12 @@ Uncertainty assess(const LocalModel& fit, const Measurements& measurements, doub
     const int values = measurements.size();
     const int columns = count(measurements.columns);
     const auto measured = [&](const Vector& row) {
-        return to_tensor(row, {-1}, at::kDouble).narrow(0, 0, values);
+        return to_tensor(std::vector(row.begin(), row.begin() + values), {-1}, at::kDouble);
     };
     std::vector<at::Tensor> slopes;
-    std::ranges::transform(fit.slopes, std::back_inserter(slopes), measured);
+    for (int i = 0; i < size; ++i) {
+        slopes.push_back(measured(fit.jacobian.col(i)));
+    }
     const at::Tensor residuals = measured(fit.values);
     const double rounding = noise * (magnitude_of(measurements) + residuals.norm().item<double>());
 
@@ -99,7 +102,7 @@ Uncertainty assess(const LocalModel& fit, const Measurements& measurements, doub
 
     Uncertainty result{.freedom = values - static_cast<int>(rank)};
     const auto squares = residuals.square().sum().item<double>();
-    Vector errors(size, NAN);
+    std::vector<double> errors(size, NAN);
     if (measurements.has_deviations()) {
         if (result.freedom > 0 && is_beyond_chance(squares, result.freedom)) {
             result.surplus = std::sqrt(squares / result.freedom);
@@ -117,11 +120,12 @@ Uncertainty assess(const LocalModel& fit, const Measurements& measurements, doub
     result.leeway += std::pow(1e3 * rounding, 2);
 
     // One more step would go this far: to the solver's own best fit, or beyond the end of a range.
-    const Vector remaining = to_vector(gains.mv(residuals));
-    const Vector rounded = to_vector(gains.square().sum(1).sqrt() * rounding / std::sqrt(values));
+    const std::vector<double> remaining = to_vector(gains.mv(residuals));
+    const std::vector<double> rounded =
+        to_vector(gains.square().sum(1).sqrt() * rounding / std::sqrt(values));
     for (int i = 0; i < size; ++i) {
-        const Vector drift = to_vector(unseen[i]);
-        const double blindness = std::sqrt(inner(drift, drift));
+        const std::vector<double> drift = to_vector(unseen[i]);
+        const double blindness = vector_of(drift).norm();
         Uncertainty::Unknown& unknown = result.unknowns.emplace_back();
         unknown.error = blindness > blind_share ? HUGE_VAL
                                                 : std::hypot(std::hypot(errors[i], remaining[i]),

@@ -69,7 +69,7 @@ std::vector<int> Unknowns::columns_in(const std::vector<Expr>& expressions) cons
 CaseTable Unknowns::cases(const Rows& points) const {
     CaseTable table;
     for (const Vector& point : points) {
-        Vector row = middle_;
+        std::vector<double> row = middle_;
         for (int i = 0; i < size(); ++i) {
             row[columns_[i]] = (*this)[i].at(point[i]);
         }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "iganet/query/cases.h"
-#include "iganet/study/dense.h"
+#include "iganet/study/vectors.h"
 
 namespace iganet::study {
 
@@ -30,7 +30,7 @@ public:
 private:
     const Problem* problem_;
     std::vector<int> columns_;
-    Vector middle_; ///< a whole case
+    std::vector<double> middle_; ///< a whole case
     FunctionFormulas formulas_;
     /// The functions whose formulas hold an unknown, by the position of their parameter.
     std::map<int, FunctionInterpolator> moving_functions_;

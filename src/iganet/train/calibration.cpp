@@ -6,10 +6,31 @@ namespace iganet {
 namespace {
 
 constexpr std::int64_t trial_cases = 16;
+/// Quadrature may move a solution by this share of the model's error. Before that is asked again
+/// the error falls some ten times, and the two add in squares.
+constexpr double quadrature_share = 0.03;
+/// The share of the model's error that a correction may leave, on average. Without symmetry, what
+/// it misses also turns the gradient aside, which costs more.
+constexpr double spd_error_left = 0.25;
+constexpr double general_error_left = 0.15;
+/// No one case may keep more than so many times that.
+constexpr double worst_case_factor = 3;
+/// A whole Newton step takes at least so many Krylov steps, and so many times those on trial.
+constexpr int min_newton_steps = 24;
+constexpr int newton_step_factor = 4;
+/// An error at this level, that of the pilot's own solutions, counts as removed.
+constexpr double pilot_error = 1e-8;
+/// As shares of a solution's variation: the error that float32 is tried on, and the noise that its
+/// correction may have.
+constexpr double small_error = 1e-3;
+constexpr double max_float_noise = 3e-5;
+/// Later corrections are smaller by this factor, and their squares must stay above `min_square`.
+constexpr double later_share = 1e-4;
+constexpr double min_square = 1e-36;
 
 /// In double precision, whatever that of the solver.
-at::Tensor corrections(const Solver& solver, const SolvedCases& pilot, const at::Tensor& starts,
-                       int steps) {
+at::Tensor corrections(const KrylovSolver& solver, const SolvedCases& pilot,
+                       const at::Tensor& starts, int steps) {
     return pilot.in_chunks(starts, [&](const Batch& batch, const at::Tensor& start) {
         const Discretisation& discretisation = solver.discretisation();
         return solver
@@ -29,7 +50,7 @@ int fewest_points(const KnotVector& axis) {
 
 std::vector<std::vector<int>> quadrature_levels(const Discretisation& discretisation) {
     const std::vector<int>& own = discretisation.problem().resolution.quadrature;
-    std::vector<std::vector<int>> ladder(3, own);
+    std::vector<std::vector<int>> levels(3, own);
     for (int axis = 0; axis < count(own); ++axis) {
         int fewest = 0;
         for (int field = 0; field < count(discretisation.space().fields()); ++field) {
@@ -41,14 +62,14 @@ std::vector<std::vector<int>> quadrature_levels(const Discretisation& discretisa
                                       extra);
             }
         }
-        ladder[0][axis] = std::min(own[axis], fewest);
-        ladder[1][axis] = std::min(own[axis], ladder[0][axis] + 1);
+        levels[0][axis] = std::min(own[axis], fewest);
+        levels[1][axis] = std::min(own[axis], levels[0][axis] + 1);
     }
-    ladder.erase(std::ranges::unique(ladder).begin(), ladder.end());
-    return ladder;
+    levels.erase(std::ranges::unique(levels).begin(), levels.end());
+    return levels;
 }
 
-at::Tensor correction_floor(const Solver& solver, const SolvedCases& pilot, int steps) {
+at::Tensor correction_floor(const KrylovSolver& solver, const SolvedCases& pilot, int steps) {
     return pilot.lengths(
         corrections(solver, pilot, pilot.solutions().slice(0, 0, trial_cases), steps));
 }
@@ -59,55 +80,53 @@ bool quadrature_suffices(const at::Tensor& floor, const SolvedCases& pilot, cons
     const at::Tensor shift = quotient(floor, sizes);
     const at::Tensor error =
         quotient(pilot.lengths(pilot.predictions(model, trial_cases) - solutions), sizes);
-    // Before this is asked again the error falls some ten times, and the two add in squares.
-    return shift.mean().item<double>() <= 0.03 * error.mean().item<double>();
+    return shift.mean().item<double>() <= quadrature_share * error.mean().item<double>();
 }
 
-int choose_correction_steps(const Solver& solver, const at::Tensor& floor, const SolvedCases& pilot,
-                            const Model& model) {
+int choose_correction_steps(const KrylovSolver& solver, const at::Tensor& floor,
+                            const SolvedCases& pilot, const Model& model) {
     const at::Tensor predictions = pilot.predictions(model, trial_cases);
     const at::Tensor solutions = pilot.solutions().slice(0, 0, trial_cases);
     at::Tensor error = predictions - solutions;
     int reference_steps = 0;
     const at::Tensor noise = 2 * floor;
-    // Without symmetry, what a correction misses also turns the gradient aside, which costs more.
-    const double allowed = solver.is_positive() ? 0.25 : 0.15;
+    const double allowed = solver.system->is_spd() ? spd_error_left : general_error_left;
     int steps = 1;
     for (; steps < max_correction_steps; steps += (steps + 1) / 2) {
         // A nonlinear problem's corrections can at best be one whole Newton step.
-        if (!solver.is_linear() && 2 * steps > reference_steps) {
-            reference_steps = std::max(24, 4 * steps);
+        if (!solver.system->is_linear() && 2 * steps > reference_steps) {
+            reference_steps = std::max(min_newton_steps, newton_step_factor * steps);
             error = -corrections(solver, pilot, predictions, reference_steps);
         }
-        // An error at the level of the pilot's own counts as removed.
-        const at::Tensor before = pilot.lengths(error) + 1e-8 * pilot.lengths(solutions);
+        const at::Tensor before = pilot.lengths(error) + pilot_error * pilot.lengths(solutions);
         const at::Tensor correction = corrections(solver, pilot, predictions, steps);
         const at::Tensor left =
             quotient((pilot.lengths(error + correction) - noise).clamp_min(0), before);
-        if (left.mean().item<double>() < allowed && left.max().item<double>() < 3 * allowed) {
+        if (left.mean().item<double>() < allowed &&
+            left.max().item<double>() < worst_case_factor * allowed) {
             break;
         }
     }
     return steps;
 }
 
-bool single_precision_suffices(const Solver& solver, const Solver& single, const SolvedCases& pilot,
-                               const Model& model) {
+bool single_precision_suffices(const KrylovSolver& solver, const KrylovSolver& single,
+                               const SolvedCases& pilot, const Model& model) {
     const at::Tensor& solutions = pilot.solutions();
     const at::Tensor variation =
         model.variation(pilot.batch().parameters, solutions, pilot.units());
     const at::Tensor towards = pilot.predictions(model) - solutions;
     const at::Tensor near =
-        solutions + towards * quotient(1e-3 * variation, pilot.lengths(towards));
+        solutions + towards * quotient(small_error * variation, pilot.lengths(towards));
     const at::Tensor rounded = near.to(at::kFloat);
     const at::Tensor correction = corrections(single, pilot, near, 1);
     const at::Tensor noise = pilot.lengths(rounded.to(at::kDouble) + correction - near -
                                            corrections(solver, pilot, near, 1));
-    // The loss squares both in single precision, and later corrections are far smaller.
+    // The loss squares both in single precision.
     const at::Tensor in_range =
         length(rounded).square().isfinite() &
-        ((length(1e-4 * correction).square() > 1e-36) | (length(near) == 0));
-    return all_of(in_range & (noise <= 3e-5 * variation));
+        ((length(later_share * correction).square() > min_square) | (length(near) == 0));
+    return all_of(in_range & (noise <= max_float_noise * variation));
 }
 
 double gradient_gain(const SolvedCases& pilot, const Model& model) {

@@ -5,6 +5,12 @@
 namespace iganet {
 namespace {
 
+/// A nonlinear problem is linearised again after so many Krylov steps.
+constexpr int steps_per_linearisation = 8;
+/// The solver's steps are counted on so many cases, up to so many steps.
+constexpr std::int64_t matched_cases = 16;
+constexpr int max_matching_steps = 512;
+
 /// The least of a few runs, the first of which warms up; a slow one is run only once.
 double seconds_per_case(const Discretisation& discretisation, const at::Tensor& parameters,
                         const std::function<at::Tensor(const Batch&)>& answer) {
@@ -23,10 +29,9 @@ double seconds_per_case(const Discretisation& discretisation, const at::Tensor& 
 
 at::Tensor iterate_fixed_steps(const Solver& solver, const Batch& batch, int steps) {
     at::Tensor start = solver.initial_guess(batch);
-    // A nonlinear problem is linearised again every few steps.
-    const int round = solver.is_linear() ? steps : 8;
+    const int round = solver.system().is_linear() ? steps : steps_per_linearisation;
     for (int done = 0; done < steps; done += round) {
-        start = start + solver.correction(batch, start, std::min(round, steps - done));
+        start = start + solver.krylov().correction(batch, start, std::min(round, steps - done));
     }
     return start;
 }
@@ -34,14 +39,14 @@ at::Tensor iterate_fixed_steps(const Solver& solver, const Batch& batch, int ste
 std::optional<int> steps_to_match(const Solver& solver, const SolvedCases& cases,
                                   const Model& model) {
     const Batch few =
-        cases.batch().slice(0, std::min<std::int64_t>(16, solver.discretisation().cases_at_once()));
+        cases.batch().slice(0, std::min(matched_cases, solver.discretisation().cases_at_once()));
     const auto error = cases.errors(cases.predictions(model, few.size())).mean().item<double>();
     const auto reaches = [&](int steps) {
         return cases.errors(iterate_fixed_steps(solver, few, steps)).mean().item<double>() <= error;
     };
     int enough = 1;
     for (; !reaches(enough); enough *= 2) {
-        if (enough == 512) {
+        if (enough == max_matching_steps) {
             return std::nullopt;
         }
     }

@@ -2,17 +2,21 @@
 
 #include "iganet/base/error.h"
 #include "iganet/operator/collocation.h"
+#include "iganet/solve/strategy.h"
 
 namespace iganet {
 namespace {
 
+/// The Krylov steps of the lifting against which the classical losses are normalised.
+constexpr int lifting_steps = 4;
+
 /// |c - c+| / |c+|, where c+ is c after some Krylov steps and counts as fixed.
-Loss correction_loss(const Solver& solver) {
-    return [&solver](const Batch& batch, const at::Tensor& coefficients, int steps) -> LossValues {
+Loss correction_loss(const KrylovSolver& solver, const CaseTable& /*typical*/) {
+    return [solver](const Batch& batch, const at::Tensor& coefficients, int steps) -> LossValues {
         at::Tensor correction = solver.correction(batch, coefficients, steps);
         at::Tensor better = coefficients + correction;
         at::Tensor units;
-        if (const auto& sizes = solver.field_scales()) {
+        if (const auto& sizes = solver.scales) {
             units = sizes->units(sizes->of(better).maximum(sizes->of(correction)));
             correction = correction / units;
             better = better / units;
@@ -26,21 +30,23 @@ Loss correction_loss(const Solver& solver) {
     };
 }
 
-/// The energy above that of the spread data, over roughly twice the most that it can fall. It is
+/// The energy above that of the lifting, over roughly twice the most that it can fall. It is
 /// the integral of the residual along the straight way there.
-Loss energy_loss(const Solver& solver) {
+Loss energy_loss(const KrylovSolver& solver, const CaseTable& typical) {
     const Rule rule = gauss_rule(KnotVector::uniform(1, 1), 3);
-    return [&solver, rule](const Batch& batch, const at::Tensor& coefficients, int) -> LossValues {
-        const at::Tensor data = solver.spread_data(batch);
-        const Linearisation first = solver.op().linearise(batch, data);
+    return [solver, rule, lifting = make_lifting(solver.system, typical)](
+               const Batch& batch, const at::Tensor& coefficients, int) -> LossValues {
+        const at::Tensor data = lifting.after_steps(batch, lifting_steps);
+        const Linearisation first = solver.system->op().linearise(batch, data);
         const at::Tensor scale =
-            (first.residual * solver.preconditioner_at(first)(first.residual)).sum(1, true);
-        const at::Tensor residual = solver.op().linearise(batch, coefficients).residual;
+            (first.residual * solver.preconditioner->set_up(first)(first.residual)).sum(1, true);
+        const at::Tensor residual = solver.system->op().linearise(batch, coefficients).residual;
         at::Tensor mean =
-            solver.is_linear() ? (first.residual + residual) / 2 : at::zeros_like(residual);
-        for (int i = 0; i < count(rule.points) && !solver.is_linear(); ++i) {
-            mean += rule.weights[i] *
-                    solver.op().linearise(batch, data.lerp(coefficients, rule.points[i])).residual;
+            solver.system->is_linear() ? (first.residual + residual) / 2 : at::zeros_like(residual);
+        for (int i = 0; i < count(rule.points) && !solver.system->is_linear(); ++i) {
+            mean += rule.weights[i] * solver.system->op()
+                                          .linearise(batch, data.lerp(coefficients, rule.points[i]))
+                                          .residual;
         }
         return {quotient((mean * (coefficients - data)).sum(1, true), scale),
                 quotient(residual, scale)};
@@ -65,11 +71,12 @@ void require_energy(const Discretisation& discretisation, bool may_be_indefinite
     }
 }
 
-/// Over its value at the spread data.
-Loss collocation_loss(const Solver& solver) {
-    return [&solver, residual = Collocation(solver.discretisation())](
+/// Over its value at the lifting.
+Loss collocation_loss(const KrylovSolver& solver, const CaseTable& typical) {
+    return [lifting = make_lifting(solver.system, typical),
+            residual = Collocation(solver.discretisation())](
                const Batch& batch, const at::Tensor& coefficients, int) -> LossValues {
-        const at::Tensor scale = residual(batch, solver.spread_data(batch)).value;
+        const at::Tensor scale = residual(batch, lifting.after_steps(batch, lifting_steps)).value;
         const Collocation::Values values = residual(batch, coefficients);
         return {quotient(values.value, scale), quotient(values.gradient, scale)};
     };

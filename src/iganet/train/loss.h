@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "iganet/solve/solver.h"
+#include "iganet/solve/krylov_solver.h"
 
 namespace iganet {
 
@@ -15,8 +15,8 @@ struct LossValues {
 using Loss = std::function<LossValues(const Batch&, const at::Tensor& coefficients, int steps)>;
 
 struct LossType {
-    /// The solver must outlive the loss.
-    Loss (*make)(const Solver&);
+    /// `typical` are the cases that the solver was fitted to.
+    Loss (*make)(const KrylovSolver&, const CaseTable& typical);
     /// Throws an InputError if the loss does not suit the problem. The flag is the CaseChecker's.
     void (*require)(const Discretisation&, bool may_be_indefinite) = nullptr;
     bool takes_steps = false;

@@ -6,6 +6,13 @@
 #include "iganet/train/exchange.h"
 
 namespace iganet {
+namespace {
+
+constexpr double solved_tolerance = 1e-10;
+/// Rounding may stop an ill-conditioned case short of the tolerance, and up to this does no harm.
+constexpr double harmless_error = 1e-6;
+
+} // namespace
 
 SolvedCases::SolvedCases(const Solver& solver, const CaseChecker& checker, CaseTable table,
                          const Ranks& ranks)
@@ -22,13 +29,13 @@ SolvedCases::SolvedCases(const Solver& solver, const CaseChecker& checker, CaseT
     });
     sum_over(ranks, solutions_);
     norms_ = in_chunks(solutions_, std::bind_front(&Norm::reference, &solver.norm()));
-    units_ = solver.units(solutions_);
+    units_ = solver.krylov().units(solutions_);
 }
 
 at::Tensor SolvedCases::solve(const Batch& batch) const {
-    const SolveResult answers = solver_->solve(batch, solver_->initial_guess(batch), 1e-10);
-    // Rounding may stop an ill-conditioned case short of the tolerance, and do no harm.
-    const at::Tensor converged = answers.error_estimate < 1e-6;
+    const SolveResult answers =
+        solver_->solve(batch, solver_->initial_guess(batch), solved_tolerance);
+    const at::Tensor converged = answers.error_estimate < harmless_error;
     if (const auto row = first_row(converged.logical_not())) {
         const Problem& problem = solver_->discretisation().problem();
         throw RunError(fmt::format(

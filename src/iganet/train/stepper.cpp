@@ -3,8 +3,8 @@
 namespace iganet {
 namespace {
 
-/// The most that one case may pull, in units of a typical one.
-constexpr double heaviest_case = 10;
+/// Each case's gradient is clipped to this norm, in units of a typical one.
+constexpr double max_gradient_norm = 10;
 
 } // namespace
 
@@ -28,11 +28,11 @@ void Stepper::prepare(Plan plan) {
 }
 
 void Stepper::differentiate(const at::Tensor& parameters, const at::Tensor& output) const {
-    const Solver& solver = *plan_.solver;
-    const std::int64_t chunk = solver.discretisation().cases_at_once();
-    const Batch batch = solver.discretisation().batch(parameters);
+    const DiscreteSystem& system = *plan_.system;
+    const std::int64_t chunk = system.discretisation().cases_at_once();
+    const Batch batch = system.discretisation().batch(parameters);
     Model::Tape tape;
-    const at::Tensor coefficients = model_->predict(parameters, solver.lift()(batch), &tape);
+    const at::Tensor coefficients = model_->predict(parameters, system.lift()(batch), &tape);
     std::vector<at::Tensor> values;
     std::vector<at::Tensor> gradients;
     for (std::int64_t first = 0; first < batch.size(); first += chunk) {
@@ -51,7 +51,7 @@ void Stepper::differentiate(const at::Tensor& parameters, const at::Tensor& outp
         gradient.div_(plan_.batch);
     } else {
         const at::Tensor norm = length(gradient.mul_(plan_.gain));
-        if (!solver.is_linear()) {
+        if (!system.is_linear()) {
             // A poor prediction may leave the domain of a formula; its neighbours will draw it
             // back.
             const at::Tensor lost = (norm + value).isfinite().logical_not_();
@@ -62,7 +62,7 @@ void Stepper::differentiate(const at::Tensor& parameters, const at::Tensor& outp
         }
         // A case whose solution nearly vanishes has a huge relative error, and must not drown the
         // rest.
-        gradient.div_(norm.div_(heaviest_case).clamp_min_(1).mul_(plan_.batch));
+        gradient.div_(norm.div_(max_gradient_norm).clamp_min_(1).mul_(plan_.batch));
     }
     model_->backward(tape, gradient);
     output[0].copy_(value.sum());

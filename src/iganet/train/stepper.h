@@ -18,14 +18,14 @@ public:
     ~Stepper() = default;
 
     struct Plan {
-        const Solver* solver = nullptr;
+        SystemPtr system; ///< that of the loss
         Loss loss;
         int correction_steps = 1;
         double gain = 1;
         int batch = 0;                  ///< of all ranks together
         std::int64_t cases_at_once = 0; ///< in the network
     };
-    /// Comes before the first step, and again after any change to the plan or its solver.
+    /// Comes before the first step, and again after any change to the plan.
     void prepare(Plan plan);
 
     /// `input` holds this rank's cases [case, column] and then the rate. Returns the sum of their

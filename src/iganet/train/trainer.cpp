@@ -16,18 +16,12 @@ namespace {
 
 /// This costs a tenth in the mean error, and cuts that at the corners of the ranges to a quarter.
 constexpr int outer_every = 4;
+/// Training repays any set-up, as each of its steps is a short solve of a whole batch.
+constexpr double solves_of_a_run = 2000;
 
 CaseTable draw(const Discretisation& discretisation, const TrainingSettings& settings,
                Purpose purpose, std::int64_t cases) {
     return draw_cases(discretisation.problem().parameters, Draws(settings.seed, purpose), 0, cases);
-}
-
-SolvedCases solve_pilot(Solver& solver, const CaseChecker& checker, const CaseTable& cases,
-                        const Ranks& ranks) {
-    checker.check(cases);
-    // Training repays any set-up: each of its steps is a short solve of a whole batch.
-    scout_for_references(solver, cases, 2000);
-    return {solver, checker, cases, ranks};
 }
 
 [[noreturn]] void fail_at(std::int64_t step, std::string_view cause) {
@@ -47,22 +41,28 @@ Trainer::Trainer(const Discretisation& discretisation, const ModelSettings& mode
                  const TrainingSettings& settings, const State* saved, const Ranks& ranks)
     : settings_(settings), exchange_(ranks, discretisation.backend()),
       size_(discretisation, model, settings, ranks), schedule_(settings), checker_(discretisation),
-      may_be_indefinite_(check_for_training(checker_, discretisation, settings)),
-      solver_(discretisation, draw(discretisation, settings, Purpose::pilot, 8),
-              may_be_indefinite_),
-      pilot_(solve_pilot(solver_, checker_,
-                         draw(discretisation, settings, Purpose::pilot, size_.pilot_cases), ranks)),
+      solver_(fit_solver(discretisation)),
+      pilot_(solver_, checker_, draw(discretisation, settings, Purpose::pilot, size_.pilot_cases),
+             ranks),
       validation_(solver_, checker_,
                   draw(discretisation, settings, Purpose::validation, size_.validation_cases),
                   ranks),
       model_(discretisation, size_.model, size_.precision, settings.seed),
-      corrector_(solver_, pilot_, model_, settings, may_be_indefinite_),
+      corrector_(solver_, pilot_, model_, settings),
       stepper_(model_, settings.optimizer, exchange_) {
     if (saved != nullptr) {
         resume(*saved);
     } else {
         start();
     }
+}
+
+Solver Trainer::fit_solver(const Discretisation& discretisation) const {
+    const bool may_be_indefinite = check_for_training(checker_, discretisation, settings_);
+    const CaseTable pilot = draw(discretisation, settings_, Purpose::pilot, size_.pilot_cases);
+    checker_.check(pilot);
+    return make_solver(make_system(discretisation, may_be_indefinite), pilot,
+                       workload::Solves{pilot, solves_of_a_run});
 }
 
 bool Trainer::searches() const { return optimiser_types().at(settings_.optimizer).searches; }
@@ -84,11 +84,9 @@ void Trainer::calibrate() {
     corrector_.calibrate();
     corrector_.adopt(ranks().of_first(corrector_.choice()));
     if (!settings_.batch && !searches()) {
-        const int steps = correction_steps();
         size_.batch = ranks().of_first(std::min(
-            size_.batch,
-            affordable_batch(solver_.discretisation(),
-                             uses_references() ? solver_.slabs().cost_of_steps(steps) : steps)));
+            size_.batch, affordable_batch(solver_.discretisation(),
+                                          preconditioner().solve_cost(correction_steps()))));
     }
     has_plan_ = has_plan_ && before == std::pair(corrector_.choice(), size_.batch);
     calibrated_step_ = step_;
@@ -111,9 +109,10 @@ void Trainer::prepare() {
         seconds_ += seconds_to_calibrate_;
     }
     if (!std::exchange(has_plan_, true)) {
-        const Solver& solver = corrector_.solver();
-        stepper_.prepare({&solver, loss_types().at(settings_.loss).make(solver), correction_steps(),
-                          gain_, size_.batch, size_.cases_at_once});
+        const KrylovSolver& solver = corrector_.solver();
+        stepper_.prepare({solver.system,
+                          loss_types().at(settings_.loss).make(solver, pilot_.table()),
+                          correction_steps(), gain_, size_.batch, size_.cases_at_once});
     }
 }
 
@@ -131,8 +130,8 @@ State Trainer::state() const {
           {"batch", number(size_.batch)},
           {"gain", number(gain_)},
           {"correction_steps", number(choice.steps)},
-          {"quadrature_rung", number(choice.rung)},
-          {"references", number(choice.references)},
+          {"quadrature_rung", number(choice.quadrature_level)},
+          {"references", number(choice.trial)},
           {"single_precision", number(choice.type == at::kFloat)}});
     return result;
 }
@@ -164,7 +163,7 @@ void Trainer::resume(const State& saved) {
     size_.batch = settings_.batch.value_or(whole("batch", 1, TrainingSettings::largest_batch));
     corrector_.adopt({whole("quadrature_rung", 0, 100),
                       whole("correction_steps", 1, TrainingSettings::max_correction_steps),
-                      static_cast<Corrector::Verdict>(whole("references", 0, 3)),
+                      static_cast<Corrector::Trial>(whole("references", 0, 3)),
                       whole("single_precision", 0, 1) == 1 ? at::kFloat : at::kDouble});
     schedule_.extend_beyond(step_ - 1);
 }

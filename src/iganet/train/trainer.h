@@ -52,8 +52,9 @@ public:
     [[nodiscard]] int batch() const { return size_.batch; }
     [[nodiscard]] const TrainingSize& size() const { return size_; }
     [[nodiscard]] int correction_steps() const { return corrector_.choice().steps; }
-    [[nodiscard]] bool uses_references() const {
-        return corrector_.solver().references().has_value();
+    /// That of the loss.
+    [[nodiscard]] const Preconditioner& preconditioner() const {
+        return *corrector_.solver().preconditioner;
     }
     [[nodiscard]] Precision network_precision() const { return size_.precision; }
     /// The type that residuals are computed in.
@@ -61,7 +62,6 @@ public:
     [[nodiscard]] const ModelSettings& model_settings() const { return size_.model; }
     [[nodiscard]] const Model& model() const { return model_; }
     [[nodiscard]] const Exchange& exchange() const { return exchange_; }
-    [[nodiscard]] bool may_be_indefinite() const { return may_be_indefinite_; }
     [[nodiscard]] const Solver& solver() const { return solver_; }
     [[nodiscard]] const SolvedCases& validation_cases() const { return validation_; }
 
@@ -71,6 +71,7 @@ public:
 private:
     [[nodiscard]] const Ranks& ranks() const { return exchange_.ranks(); }
     [[nodiscard]] bool searches() const;
+    [[nodiscard]] Solver fit_solver(const Discretisation& discretisation) const;
     void start();
     void resume(const State& saved);
     /// Picks the corrector and the batch for the model as it now is.
@@ -88,7 +89,6 @@ private:
     TrainingSize size_;
     Schedule schedule_;
     CaseChecker checker_;
-    bool may_be_indefinite_;
     Solver solver_;
     SolvedCases pilot_;
     SolvedCases validation_;

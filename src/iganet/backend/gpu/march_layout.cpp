@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "iganet/base/error.h"
+#include "iganet/base/option_names.h"
 
 namespace iganet {
 namespace {
@@ -80,7 +81,8 @@ MarchLayout::MarchLayout(const GridPlan& plan, int real_bytes, const Launcher::L
          most /= 2) {
         if (most == 0) {
             throw InputError("space: the GPU's shared memory is too small for this degree; use a "
-                             "lower one, or --backend aten");
+                             "lower one, or " +
+                             std::string(option_names().plain_kernels));
         }
         cut_tiles(plan.integration, most, real_bytes);
     }

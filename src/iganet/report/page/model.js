@@ -114,7 +114,7 @@ class LiveModel {
     }
   }
 
-  /** Takes from a floating pressure its mean over space, at every time. */
+  /** Takes from a pressure with a constant null space its mean over space, at every time. */
   removeMeanPressure(state, field) {
     const patches = this.patches.map(({ volume: { grid, program } }, patch) => {
       const [measure] = this.domain.evaluate(this.programs[program], state, patch, grid);

@@ -1,4 +1,4 @@
-#include "iganet/query/query.h"
+#include "iganet/query/answer.h"
 
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
@@ -6,12 +6,18 @@
 #include "iganet/base/error.h"
 #include "iganet/base/text.h"
 #include "iganet/query/evaluator.h"
+#include "iganet/query/integration.h"
 #include "iganet/query/points.h"
 #include "iganet/query/result_summary.h"
 #include "iganet/query/statistics.h"
 
 namespace iganet {
 namespace {
+
+/// A relative error that gets a warning, if the user has set no tolerance.
+constexpr double large_error = 0.03;
+/// Adaptive steps get one if they miss their own tolerance by this factor.
+constexpr double large_miss = 100;
 
 Contents contents_of(const Problem& problem, const Query& query) {
     if (query.keep == Keep::final && !problem.geometry.time) {
@@ -37,14 +43,14 @@ void warn_of_large_errors(const Query& query, bool from_network, double largest)
     if (query.tolerance) {
         return;
     }
-    if (from_network && largest > 0.03) {
+    if (from_network && largest > large_error) {
         spdlog::warn(
             "the network is off by as much as {:.2g}%; add --tolerance, or train for longer",
             100 * largest);
     }
     if (query.integration && largest > (query.integration->method == Method::adaptive
-                                            ? 100 * query.integration->tolerance
-                                            : 0.03)) {
+                                            ? large_miss * query.integration->tolerance
+                                            : large_error)) {
         spdlog::warn(
             "the error estimate reaches {:.2e}: {}", largest,
             query.integration->method == Method::adaptive
@@ -61,16 +67,16 @@ std::optional<Statistics> statistics_for(const Problem& problem, const Query& qu
     return Statistics(problem, extremes, query.cases.size());
 }
 
-void tell_results(const Query& query, const ResultSummary& digest,
+void tell_results(const Query& query, const ResultSummary& summary,
                   const std::optional<PointSummary>& points) {
     if (query.outputs.empty()) {
-        fmt::print("{}\n", digest.table());
+        fmt::print("{}\n", summary.table());
         if (points) {
             fmt::print("\n{}\n", points->table());
         }
     }
     for (const std::filesystem::path& output : query.outputs) {
-        spdlog::info("wrote {}: {}", output.string(), digest.summary());
+        spdlog::info("wrote {}: {}", output.string(), summary.summary());
     }
 }
 
@@ -85,28 +91,25 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
     const Problem& problem = discretisation.problem();
     const Contents contents = contents_of(problem, query);
     ranks.on_first([&] { check_outputs(problem, query); });
-    const Subsample estimated = estimated_cases(query, model);
+    const auto evaluator =
+        at_place(origin, [&] { return std::make_unique<Evaluator>(discretisation, model); });
+    const Subsample estimated = evaluator->estimated_cases(query);
     if (!estimated.is_complete()) {
         spdlog::info("{} of the {} get an error estimate; --estimates chooses how many",
                      estimated.chosen, counted(estimated.all, "case"));
     }
-    // Training has inspected the family, but not what a formula or a file has put in since.
-    const bool is_familiar = query.formulas.empty() && shapes_of(problem.parameters) == nullptr;
-    const Screening found = at_place(origin, [&] {
-        return screen_cases(discretisation, query.cases, ranks,
-                            is_familiar ? estimated : Subsample());
-    });
-    const Answerer answerer = answerer_for(discretisation, model, query,
-                                           contents_for(query.outputs, problem, contents), found);
+    const Screening found = at_place(origin, [&] { return evaluator->screen(query, ranks); });
+    const RowSource source =
+        evaluator->rows_for(query, contents_for(query.outputs, problem, contents), found);
     if (!ranks.is_first()) {
-        sweep(query.cases, answerer, ranks, nullptr);
+        sweep(query.cases, source, ranks, nullptr);
         return;
     }
 
-    ResultSummary digest(problem, tolerance_of(query, model));
-    std::optional<PointSummary> point_digest;
+    ResultSummary summary(problem, evaluator->tolerance_of(query));
+    std::optional<PointSummary> point_summary;
     if (contents.points.defined()) {
-        point_digest.emplace(problem, contents.points);
+        point_summary.emplace(problem, contents.points);
     }
     std::optional<Statistics> statistics = statistics_for(problem, query, found.extremes);
     State findings = query.findings;
@@ -114,11 +117,11 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
         discretisation,          contents,       query.view, query.cases.size(),
         query.cases.slice(0, 1), found.extremes, &findings};
     write_outputs(query.outputs, context, [&](const PostProcessor::Append& append) {
-        sweep(query.cases, answerer, ranks, [&](const at::Tensor& parameters, const State& rows) {
+        sweep(query.cases, source, ranks, [&](const at::Tensor& parameters, const State& rows) {
             append(parameters, rows);
-            digest.add(parameters, rows);
-            if (point_digest) {
-                point_digest->add(rows);
+            summary.add(parameters, rows);
+            if (point_summary) {
+                point_summary->add(rows);
             }
             if (statistics) {
                 statistics->add(parameters, rows);
@@ -126,20 +129,18 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
         });
         findings.merge(statistics ? statistics->datasets() : State());
     });
-    tell_results(query, digest, point_digest);
+    tell_results(query, summary, point_summary);
     if (statistics) {
         fmt::print("{}{}\n", query.outputs.empty() ? "\n" : "", statistics->tables(findings));
     }
     if (query.outputs.empty() && !estimated.is_complete()) {
-        spdlog::info(digest.summary());
+        spdlog::info(summary.summary());
     }
-    if (point_digest) {
-        point_digest->warn_of_points_outside();
+    if (point_summary) {
+        point_summary->warn_of_points_outside();
     }
-    warn_of_large_errors(query, model != nullptr, digest.largest_estimate());
-    digest.complain(query.integration ? "; the solution may blow up, or the problem be too stiff "
-                                        "for explicit steps (--method galerkin is implicit)"
-                                      : "");
+    warn_of_large_errors(query, model != nullptr, summary.largest_estimate());
+    summary.report_failures(query.integration ? explicit_steps_advice() : "");
 }
 
 } // namespace iganet

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "iganet/operator/integrals.h"
+#include "iganet/solve/field_scales.h"
+
+namespace iganet {
+
+/// The L2 norm over the physical domain.
+class Norm {
+public:
+    /// `scales` is needed only for several fields.
+    Norm(const Discretisation& discretisation, std::optional<FieldScales> scales);
+
+    /// [case, field].
+    [[nodiscard]] at::Tensor operator()(const Batch& batch, const at::Tensor& coefficients) const {
+        return squares_(batch, coefficients).sqrt();
+    }
+    /// [case, field]: what errors in `whole` are relative to.
+    [[nodiscard]] at::Tensor reference(const Batch& batch, const at::Tensor& whole) const {
+        return scales_ ? scales_->floored((*this)(batch, whole)) : (*this)(batch, whole);
+    }
+    /// [case]: the norm of `change` over that of `whole`, in the field where that is largest. It is
+    /// huge, not undefined, where `whole` is zero.
+    [[nodiscard]] at::Tensor ratio(const Batch& batch, const at::Tensor& change,
+                                   const at::Tensor& whole) const {
+        return quotient((*this)(batch, change), reference(batch, whole).clamp_min(tiny_divisor))
+            .amax(1);
+    }
+
+private:
+    Integrals squares_;
+    std::optional<FieldScales> scales_;
+};
+
+} // namespace iganet
