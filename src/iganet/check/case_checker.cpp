@@ -12,6 +12,17 @@
 namespace iganet {
 namespace {
 
+/// About so many samples along each axis of a patch look for folds, unless its mesh needs more.
+constexpr int fold_samples_3d = 20;
+constexpr int fold_samples = 64;
+/// At a singular corner the determinant is zero only up to the file's rounding, so its values of
+/// the other sign may add up to this share of its mean.
+constexpr double fold_tolerance = 1e-3;
+/// A family is screened on as many cases as have this many quadrature points, within two bounds.
+constexpr std::int64_t screening_points = 20'000'000;
+constexpr std::int64_t min_screening_cases = 16;
+constexpr std::int64_t max_screening_cases = 1024;
+
 Expr is_finite(const std::vector<Expr>& entries) {
     Expr result = 1;
     for (const Expr& entry : entries) {
@@ -63,7 +74,7 @@ void CaseChecker::add_geometry_checks(const Region& region) {
     const Chart chart = discretisation_.chart(region);
     // Folds start at corners and knots, which Gauss points avoid; a coarse mesh also has few.
     const TensorBasis& shape = discretisation_.problem().geometry.patches[region.patch].basis;
-    const int least = count(shape) == 3 ? 20 : 64;
+    const int least = count(shape) == 3 ? fold_samples_3d : fold_samples;
     Grid samples;
     for (const KnotVector& axis : shape) {
         samples.push_back(
@@ -162,8 +173,8 @@ void CaseChecker::check_folds(const Batch& batch, Report& report) const {
     for (const Sums& sums : determinants_) {
         const at::Tensor parts = run(sums, batch);
         const at::Tensor positive = parts.select(1, 0) > parts.select(1, 1);
-        // At a singular corner the determinant is zero only up to the file's rounding.
-        const at::Tensor slack = parts.amax(1) * (1e-3 / static_cast<double>(size_of(sums.grid)));
+        const at::Tensor slack =
+            parts.amax(1) * (fold_tolerance / static_cast<double>(size_of(sums.grid)));
         const at::Tensor tolerated =
             parts.amax(1) * discretisation_.problem().geometry.tolerated_fold;
         const std::string patch = discretisation_.problem().geometry.name_of(sums.region.patch);
@@ -245,8 +256,9 @@ CaseChecker::Report CaseChecker::check(const CaseTable& cases) const {
 CaseChecker::Report CaseChecker::check_family() const {
     const Parameters& parameters = discretisation_.problem().parameters;
     const std::int64_t points = discretisation_.space().quadrature_points();
-    Report report =
-        check(screening_cases(parameters, std::clamp<std::int64_t>(20'000'000 / points, 16, 1024)));
+    Report report = check(screening_cases(
+        parameters, std::clamp<std::int64_t>(screening_points / points, min_screening_cases,
+                                             max_screening_cases)));
     for (const auto& [patch, positive] : report.positive) {
         // The files of a family are discrete, so their orientations may differ without a fold.
         if (report.negative.contains(patch) && shapes_of(parameters) == nullptr) {

@@ -5,6 +5,12 @@
 #include "iganet/base/error.h"
 
 namespace iganet {
+namespace {
+
+/// Joined points may be this far apart, relative to the diagonal of the domain's bounding box.
+constexpr double max_interface_gap = 2e-4;
+
+} // namespace
 
 InterfaceGapCheck::InterfaceGapCheck(Discretisation discretisation)
     : discretisation_(std::move(discretisation)) {
@@ -62,7 +68,7 @@ void InterfaceGapCheck::check(const Batch& batch) const {
                                 .unflatten(0, {batch.size(), -1})
                                 .norm(2, 1);
     const at::Tensor sizes = (x.amax(2) - x.amin(2)).norm(2, 1);
-    if (const auto row = first_row(gaps.amax(1) > 2e-4 * sizes)) {
+    if (const auto row = first_row(gaps.amax(1) > max_interface_gap * sizes)) {
         const auto pair = gaps[*row].argmax().item<std::int64_t>();
         const Problem& problem = discretisation_.problem();
         throw InputError(

@@ -10,12 +10,20 @@
 namespace iganet {
 namespace {
 
+/// This relative shift of the diagonal lets through zero-energy modes, such as the rigid rotations
+/// of a solid.
+constexpr double semidefinite_shift = 1e-9;
+/// The net flow out of an enclosed fluid, relative to the integral of the prescribed velocities.
+constexpr double max_net_flow = 0.02;
+/// A rotation is free if its squared motion of the supports is at most this share of their squared
+/// extent.
+constexpr double free_rotation_tolerance = 1e-14;
+
 /// Whether the symmetric part of the couplings is positive semi-definite, by its LDL^T pivots.
 Expr is_semidefinite(const std::vector<Coupling>& couplings) {
     std::map<Symbol, std::map<Symbol, Expr>> matrix;
     for (const auto& [test, trial, coefficient] : couplings) {
-        // The shift lets through zero-energy modes, such as the rigid rotations of a solid.
-        const Expr entry = test == trial ? (1 + 1e-9) * coefficient : coefficient;
+        const Expr entry = test == trial ? (1 + semidefinite_shift) * coefficient : coefficient;
         matrix[test][trial] = matrix[test][trial] + entry;
         matrix[trial][test] = matrix[trial][test] + entry;
     }
@@ -171,7 +179,7 @@ void WellPosedness::check_compatibility(const Compatibility& compatibility,
     for (const Integrals& side : compatibility) {
         flow += on_host(side(batch, {}));
     }
-    if (const auto row = first_row(flow.select(1, 0).abs() > 0.02 * flow.select(1, 1))) {
+    if (const auto row = first_row(flow.select(1, 0).abs() > max_net_flow * flow.select(1, 1))) {
         throw InputError(fmt::format(
             "boundary: the sides enclose the fluid, yet a net flow of {:.3g} leaves through "
             "them{}; "
@@ -244,8 +252,8 @@ void WellPosedness::check_rotations(const Supports& supports, const Batch& batch
     }
     const at::Tensor all = at::cat(moves, 2);
     const at::Tensor weakest = at::linalg_eigvalsh(all.bmm(all.mT())).select(1, 0);
-    if (const auto row =
-            first_row((weakest <= 1e-14 * extent) & elastically_supported.logical_not())) {
+    if (const auto row = first_row((weakest <= free_rotation_tolerance * extent) &
+                                   elastically_supported.logical_not())) {
         throw InputError(fmt::format(
             "boundary: the problem is singular{}: the body is free to turn, as a rigid rotation is "
             "unconstrained; {} {}, or hold more "

@@ -5,19 +5,35 @@
 #include <fmt/ranges.h>
 
 namespace iganet {
+namespace {
+
+/// The intervals between the samples along each axis of a patch.
+constexpr int sample_intervals_3d = 6;
+constexpr int sample_intervals = 12;
+/// The samples are slightly nonuniform, or a periodic deviation could vanish at all of them.
+constexpr double sample_warp = 0.02;
+/// The finite-difference step for a tangent, as a share of the parametric axis.
+constexpr double tangent_step = 1e-5;
+/// Points coincide within the lesser of these shares: of the domain's size, and of the patch's
+/// least dimension at the side.
+constexpr double coincidence_of_domain = 2e-5;
+constexpr double coincidence_of_patch = 1e-3;
+/// A coordinate below this share of the domain's size is printed as 0.
+constexpr double min_printed_coordinate = 1e-9;
+
+} // namespace
 
 PatchSamples::PatchSamples(const Geometry& geometry, int patch,
                            const std::vector<double>& parameters)
     : family_(geometry, patch), probe_(family_, parameters),
       position_(Chart(geometry, patch).position()) {
-    const int steps = geometry.axes() == 3 ? 6 : 12;
+    const int steps = geometry.axes() == 3 ? sample_intervals_3d : sample_intervals;
     for (const KnotVector& axis : family_.basis) {
         std::vector<double> points(steps + 1, axis.high());
         for (int i = 0; i < steps; ++i) {
-            // Slightly nonuniform, or a periodic deviation could vanish at all of them.
             const double share = static_cast<double>(i) / steps;
             points[i] = std::lerp(axis.low(), axis.high(),
-                                  share - 0.02 * std::sin(2 * std::numbers::pi * share));
+                                  share - sample_warp * std::sin(2 * std::numbers::pi * share));
         }
         grid_.push_back(Rule::at(points));
     }
@@ -82,7 +98,7 @@ Point PatchSamples::inward(const Side& side, std::int64_t entry) const {
     for (int turn = 1; turn <= count(shape_); ++turn) {
         const int axis = (side.axis + turn) % count(shape_);
         Point at = point_of(grid_, entry);
-        at[axis] += (axis == side.axis && side.high ? -1e-5 : 1e-5) *
+        at[axis] += (axis == side.axis && side.high ? -tangent_step : tangent_step) *
                     (basis()[axis].high() - basis()[axis].low());
         Point step = moved(image(at), -1, points_[entry]);
         for (const Point& unit : units) {
@@ -107,7 +123,8 @@ GeometrySamples::GeometrySamples(const Geometry& geometry, const std::vector<dou
 
 double GeometrySamples::tolerance(const Side& side) const {
     const PatchSamples& own = patches_[side.patch];
-    return std::min(2e-5 * size_, 1e-3 * std::min(own.width(side), own.extent(side.axis)));
+    return std::min(coincidence_of_domain * size_,
+                    coincidence_of_patch * std::min(own.width(side), own.extent(side.axis)));
 }
 
 double GeometrySamples::mismatch(const Interface& interface, const Point& shift) const {
@@ -140,7 +157,7 @@ double GeometrySamples::cosine(const Interface& interface) const {
 std::string GeometrySamples::format(const Point& point) const {
     std::vector<double> shown(point.begin(), point.begin() + dimension_);
     for (double& coordinate : shown) {
-        coordinate = std::abs(coordinate) < 1e-9 * size_ ? 0 : coordinate;
+        coordinate = std::abs(coordinate) < min_printed_coordinate * size_ ? 0 : coordinate;
     }
     return fmt::format("({:.6g})", fmt::join(shown, ", "));
 }

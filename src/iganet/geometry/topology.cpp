@@ -7,11 +7,18 @@
 namespace iganet {
 namespace {
 
+/// A line has collapsed if it is shorter than this share of the patch's extent along it.
+constexpr double collapse_tolerance = 1e-5;
+/// Sides that the file joins may be this share of their width apart, even beyond the tolerance.
+constexpr double max_listed_gap = 2e-4;
+/// Above this cosine of their angle, two patches lie on the same side of where they meet.
+constexpr double overlap_cosine = 0.999;
+
 bool has_no_extent(const Collapse& collapse, const PatchSamples& patch_samples) {
     return std::ranges::all_of(line_starts(collapse, patch_samples.shape()),
                                [&](std::int64_t entry) {
                                    return patch_samples.length_through(entry, collapse.axis) <
-                                          1e-5 * patch_samples.extent(collapse.axis);
+                                          collapse_tolerance * patch_samples.extent(collapse.axis);
                                });
 }
 
@@ -48,7 +55,8 @@ void join_listed(Geometry& geometry, const GeometrySamples& samples) {
         }
         const Interface fit = samples.best_fit(first, second);
         if (const double gap = samples.mismatch(fit);
-            gap > std::max(samples.tolerance(first), 2e-4 * samples[first].width(first))) {
+            gap >
+            std::max(samples.tolerance(first), max_listed_gap * samples[first].width(first))) {
             throw InputError(fmt::format(
                 "the file joins side {} of {} to side {} of {}, but their points are up to {:.3g} "
                 "apart: there is a gap or an overlap, or the two do not run alike from end to end",
@@ -77,7 +85,7 @@ void join_coinciding(Geometry& geometry, const GeometrySamples& samples) {
             // A patch that doubles back on itself is folded, which is found elsewhere.
             const Interface fit = samples.best_fit(sides[i], sides[j]);
             if (samples.mismatch(fit) < std::min(tolerance, samples.tolerance(sides[j])) &&
-                (sides[i].patch != sides[j].patch || samples.cosine(fit) < 0.999)) {
+                (sides[i].patch != sides[j].patch || samples.cosine(fit) < overlap_cosine)) {
                 geometry.interfaces.push_back(fit);
             }
         }
@@ -116,7 +124,7 @@ void connect(Geometry& geometry, const GeometrySamples& samples) {
                       [](const Interface& one) { return std::pair(one.first, one.second); });
     for (const Interface& interface : geometry.interfaces) {
         // Surfaces may meet at any angle.
-        if (samples.cosine(interface) > 0.999) {
+        if (samples.cosine(interface) > overlap_cosine) {
             const Side& side = interface.first;
             throw InputError(fmt::format(
                 "{} and {} overlap: both lie on the same side of where they meet, near {}",

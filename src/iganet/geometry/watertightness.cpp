@@ -8,6 +8,13 @@
 namespace iganet {
 namespace {
 
+/// A gap is narrow up to the lesser of these shares: of the side's width, and of the patch's
+/// length across the side.
+constexpr double narrow_gap_of_width = 0.1;
+constexpr double narrow_gap_of_length = 0.25;
+/// A gap that is this many times narrower still is too close for an intended slot.
+constexpr int close_gap_divisor = 4;
+
 /// How the sample points of a side lie relative to another patch.
 struct Contact {
     int inside = 0;
@@ -52,8 +59,8 @@ private:
     /// The distance up to which a gap beside a point of a side counts as narrow.
     [[nodiscard]] double reach(const Side& side, std::int64_t entry) const {
         const PatchSamples& patch_samples = (*samples_)[side];
-        return std::min(0.1 * patch_samples.width(side),
-                        0.25 * patch_samples.length_through(entry, side.axis));
+        return std::min(narrow_gap_of_width * patch_samples.width(side),
+                        narrow_gap_of_length * patch_samples.length_through(entry, side.axis));
     }
 
     /// From a point of a patch to its sides, along the axes.
@@ -92,7 +99,7 @@ private:
                     own.gap = found->gap;
                 }
                 ++own.nearby;
-                own.close += found->gap <= far / 4 ? 1 : 0;
+                own.close += found->gap <= far / close_gap_divisor ? 1 : 0;
                 own.touching += meets ? 1 : 0;
                 own.inside += meets && depth(patch, found->at) > 2 * tolerance ? 1 : 0;
             }
@@ -154,7 +161,7 @@ private:
     void check_opposite(const Side& side) {
         const Interface fit = samples_->best_fit(side, side.opposite());
         const double gap = samples_->mismatch(fit);
-        if (gap < reach(side, (*samples_)[side].inside(side).front()) / 4 &&
+        if (gap < reach(side, (*samples_)[side].inside(side).front()) / close_gap_divisor &&
             samples_->cosine(fit) < 0) {
             warn_once(
                 side.patch, side.patch,

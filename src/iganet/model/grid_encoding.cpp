@@ -9,6 +9,16 @@
 namespace iganet {
 namespace {
 
+/// This share of the lifting's mean is added to its spread, which may be mere rounding.
+constexpr double lifting_spread_floor = 1e-6;
+/// The gain over the error that the input step leaves. A last layer learns fastest if outputs of a
+/// few tenths are all that is asked of it.
+constexpr int gain_headroom = 3;
+/// Stands for a gain of zero, and is zero in single precision.
+constexpr double negligible_gain = 1e-200;
+/// A step counts as at least this share of the typical one: a small step proves no small error.
+constexpr double min_input_step_share = 0.1;
+
 /// [axis, point]: the Greville points, from -1 to 1.
 at::Tensor grid_positions(const TensorBasis& basis) {
     const Grid grid = greville_grid(basis);
@@ -92,12 +102,12 @@ public:
         fitted_[centre] = means(data).mean(0);
         fitted_[spread] =
             positive(means((data - by_coefficient(fitted_[centre])).square()).mean(0).sqrt() +
-                     1e-6 * fitted_[centre].abs());
+                     lifting_spread_floor * fitted_[centre].abs());
         fitted_[typical] = positive(means(step.square()).sqrt().mean(0));
-        // A last layer learns fastest if outputs of a few tenths are all that is asked of it.
         fitted_[gain] =
-            3 * (means((solutions - data - step).square()).sqrt() / sizes_of(step)).mean(0) +
-            1e-200;
+            gain_headroom *
+                (means((solutions - data - step).square()).sqrt() / sizes_of(step)).mean(0) +
+            negligible_gain;
     }
 
     [[nodiscard]] Coded encode(const at::Tensor& parameters, at::ScalarType type) const override {
@@ -174,9 +184,9 @@ private:
         return at::stack(columns, 1);
     }
 
-    /// [case, field]: never far below the typical one, since a small step proves no small error.
+    /// [case, field]: never far below the typical one.
     [[nodiscard]] at::Tensor sizes_of(const at::Tensor& step) const {
-        return means(step.square()).sqrt().hypot(0.1 * fitted_[typical]);
+        return means(step.square()).sqrt().hypot(min_input_step_share * fitted_[typical]);
     }
 
     [[nodiscard]] at::Tensor by_coefficient(const at::Tensor& by_field) const {

@@ -15,22 +15,37 @@ namespace {
 constexpr double headroom = 3;
 /// Stands for an amplitude of zero, and is zero in single precision.
 constexpr double negligible = 1e-200;
+/// The fit of a trend ignores singular values below this share of the largest.
+constexpr double trend_rank_tolerance = 1e-10;
+/// This share of a solution's size is added to its variation, so a constant has a finite weight.
+constexpr double variation_floor = 1e-9;
+/// An offset is used only if it leaves less than this share of every solution.
+constexpr double max_offset_remainder = 0.2;
+/// A positive range whose ends have a larger ratio also gives the logarithm as a feature.
+constexpr int max_linear_range_ratio = 3;
+/// A logarithm's argument is kept above the low end of its range divided by this.
+constexpr int logarithm_floor_divisor = 100;
+/// Even where all solutions look alike, the network must be able to correct the trend, so their
+/// spread counts as at least this share of their size.
+constexpr double min_solution_spread = 1e-2;
+/// Far outside the ranges, which span -1 to 1, the exponential of a trend would overflow.
+constexpr int max_trend_feature = 3;
 
 at::Tensor root_mean_square(const at::Tensor& x) { return x.square().mean(1, true).sqrt(); }
 
 at::Tensor least_squares(const at::Tensor& design, const at::Tensor& values) {
-    return std::get<0>(at::linalg_lstsq(design, values, 1e-10, "gelsd"));
+    return std::get<0>(at::linalg_lstsq(design, values, trend_rank_tolerance, "gelsd"));
 }
 
 /// The offset's coefficients: zero, unless it takes away most of every solution.
 at::Tensor fit_offset(const at::Tensor& design, const at::Tensor& solutions) {
     const at::Tensor level = solutions.mean(1, true);
     const at::Tensor size = root_mean_square(solutions) + negligible;
-    const at::Tensor variation = root_mean_square(solutions - level) + 1e-9 * size;
+    const at::Tensor variation = root_mean_square(solutions - level) + variation_floor * size;
     const at::Tensor weights = variation.min() / variation;
     const at::Tensor fit = least_squares(design * weights, level * weights);
     const at::Tensor left = root_mean_square(solutions - design.mm(fit)) + negligible;
-    return all_of(left < 0.2 * size) ? fit : at::zeros_like(fit);
+    return all_of(left < max_offset_remainder * size) ? fit : at::zeros_like(fit);
 }
 
 } // namespace
@@ -53,9 +68,9 @@ InputScaling::InputScaling(const Parameters& parameters, const at::Device& devic
     }
     for (const std::int64_t i : linear) {
         if (const Parameter& p = parameters[i];
-            p.logarithmic || (p.low > 0 && p.high > 3 * p.low)) {
+            p.logarithmic || (p.low > 0 && p.high > max_linear_range_ratio * p.low)) {
             logarithmic.push_back(i);
-            floor.push_back(p.low / 100);
+            floor.push_back(p.low / logarithm_floor_divisor);
             add(std::log(p.low), std::log(p.high));
         }
     }
@@ -139,9 +154,9 @@ void OutputScaling::fit_field(int field, const at::Tensor& design, const at::Ten
         least_squares(design * counts, (sizes + negligible).log() * counts);
     const at::Tensor unit = rest / design.mm(logarithm).exp();
     const at::Tensor shape = unit.mean(0);
-    // Even where all solutions look alike, the network must be able to correct the trend.
-    const double spread = std::max(root_mean_square(unit - shape).mean().item<double>(),
-                                   1e-2 * root_mean_square(unit).mean().item<double>());
+    const double spread =
+        std::max(root_mean_square(unit - shape).mean().item<double>(),
+                 min_solution_spread * root_mean_square(unit).mean().item<double>());
     const double amplitude = headroom * spread + negligible;
     logarithm[-1] += std::log(amplitude);
     trend_.slice(1, field, std::nullopt, fields_).copy_(at::cat({offset, logarithm}, 1));
@@ -150,9 +165,10 @@ void OutputScaling::fit_field(int field, const at::Tensor& design, const at::Ten
 
 std::pair<at::Tensor, at::Tensor> OutputScaling::operator()(const at::Tensor& features,
                                                             at::ScalarType type) const {
-    // Far outside the ranges the exponential of a trend would overflow.
     const at::Tensor both =
-        trend_[-1].addmm(features.clamp(-3, 3), trend_.slice(0, 0, -1)).to(type);
+        trend_[-1]
+            .addmm(features.clamp(-max_trend_feature, max_trend_feature), trend_.slice(0, 0, -1))
+            .to(type);
     const auto spread = [&](const at::Tensor& values) {
         return fields_ == 1 ? values : values.index_select(1, field_of_);
     };

@@ -7,6 +7,11 @@
 namespace iganet {
 namespace {
 
+/// Keeps the logarithm of the scaled Jacobian finite at a singular corner.
+constexpr double scaled_jacobian_floor = 1e-3;
+/// A channel that hardly varies must not become large for a shape that is new.
+constexpr double min_channel_spread = 0.2;
+
 std::vector<TensorBasis> meshes_in_space(const Space& space) {
     std::vector<TensorBasis> bases;
     for (int patch = 0; patch < space.patches(); ++patch) {
@@ -31,7 +36,8 @@ std::vector<Expr> features_of(const Chart& chart, const TensorBasis& basis, bool
             features.push_back(dot(units[axis], units[earlier]).scalar());
         }
     }
-    features.push_back(call(Op::log, call(Op::abs, chart.scaled_determinant()) + 1e-3));
+    features.push_back(
+        call(Op::log, call(Op::abs, chart.scaled_determinant()) + scaled_jacobian_floor));
     if (!isotropic) {
         units.push_back(Value::vector(chart.position()));
         for (const Value& vector : units) {
@@ -90,8 +96,7 @@ at::Tensor ShapeFeatures::unscaled(const Batch& batch) const {
 void ShapeFeatures::fit(const Batch& batch) {
     const at::Tensor values = unscaled(batch).transpose(0, 2).flatten(1);
     const at::Tensor spread = values.std(1, false, true);
-    // A channel that hardly varies must not become large for a shape that is new.
-    const at::Tensor least = at::full_like(spread, 0.2);
+    const at::Tensor least = at::full_like(spread, min_channel_spread);
     if (positions_ > 0) {
         least.narrow(0, -positions_, positions_)
             .fill_(spread.narrow(0, -positions_, positions_).max());

@@ -14,6 +14,10 @@ namespace {
 
 /// One convolution sees most of an axis this short.
 constexpr int coarsest_size = 5;
+/// The taps of a filter along an axis that has more than one point.
+constexpr int filter_taps = 3;
+/// Many residual blocks add up, so each starts with a small share.
+constexpr double initial_block_scale = 0.3;
 
 /// A grid, and the linear interpolation between it and the next coarser one.
 struct Level {
@@ -70,7 +74,7 @@ public:
                 shape.patches, shape.interfaces, shape.options);
         }
         for (const int size : shape_.grid) {
-            taps_.insert(taps_.begin(), size > 1 ? 3 : 1);
+            taps_.insert(taps_.begin(), size > 1 ? filter_taps : 1);
         }
         const std::int64_t layers = std::int64_t{2} * depth_ * (2 * count(levels_) - 1);
         weights_ = {
@@ -78,8 +82,7 @@ public:
             random_weights("hidden", {layers, c10::multiply_integers(taps_) * width_, width_}, 1,
                            draws, 1, shape.options),
             random_weights("output", {1, width_, shape.outputs}, 0, draws, 2, shape.options)};
-        // Many blocks add up, so each starts with a small share.
-        weights_[1].value.slice(0, 1, layers, 2).mul_(0.3);
+        weights_[1].value.slice(0, 1, layers, 2).mul_(initial_block_scale);
         at::globalContext().setDeterministicCuDNN(true);
         at::globalContext().setAllowTF32CuDNN(false);
     }

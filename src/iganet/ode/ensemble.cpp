@@ -13,11 +13,33 @@
 namespace iganet {
 namespace {
 
+/// The rows of one table of fixed steps.
 constexpr std::int64_t steps_at_once = 1 << 18;
 /// Errors are compared at these many times besides those that are asked for.
 constexpr int checked_times = 8;
 /// Adaptive steps grow where nothing happens, and would jump over a short pulse.
 constexpr double min_steps_with_switches = 2048;
+/// The memory of a case counts so many copies of its variables, and of its states at each time.
+constexpr int variable_copies = 3;
+constexpr double trajectory_copies = 5;
+/// A time within this share of a fixed step from the end of one counts as that end.
+constexpr double step_end_tolerance = 1e-6;
+/// A field's error is relative to at least this share of the largest field.
+constexpr double min_field_share = 1e-6;
+/// Where only the longer steps fail, nothing is known of the error but that it may be large.
+constexpr double unknown_distance = 1e3;
+/// The tolerances of an adaptive step that rounding allows, in single and in double precision.
+constexpr double min_step_tolerance_single = 1e-7;
+constexpr double min_step_tolerance_double = 1e-15;
+/// A tolerance within this factor of those is not tightened again.
+constexpr int min_step_tolerance_margin = 16;
+/// The loosest tolerance of a first run.
+constexpr double max_step_tolerance = 1e-3;
+/// A 32nd of the tolerance halves the steps.
+constexpr int tolerance_reduction = 32;
+/// The distance between two runs over the finer one's error, which falls by a little less than the
+/// tolerance does.
+constexpr int richardson_divisor = 24;
 
 std::map<int, double> shared_values(const CaseTable& cases) {
     std::map<int, double> fixed;
@@ -54,8 +76,9 @@ Ensemble::Ensemble(const Problem& problem, const std::vector<Expr>& rates, const
 }
 
 double Ensemble::bytes_per_case(std::int64_t times) const {
-    return 8.0 * (3 * count(method_.step.next) + 5.0 * static_cast<double>(times + checked_times) *
-                                                     (method_.quantities - method_.state));
+    return 8.0 * (variable_copies * count(method_.step.next) +
+                  trajectory_copies * static_cast<double>(times + checked_times) *
+                      (method_.quantities - method_.state));
 }
 
 void Ensemble::advance(const at::Tensor& variables, double from, double size,
@@ -101,11 +124,11 @@ Trajectories Ensemble::run(const at::Tensor& parameters, const std::vector<doubl
             return variables;
         }
         const double exact = time * static_cast<double>(steps);
-        const auto whole = static_cast<std::int64_t>(exact + 1e-6);
+        const auto whole = static_cast<std::int64_t>(exact + step_end_tolerance);
         advance(variables, static_cast<double>(taken) * step_size, step_size, whole - taken);
         taken = whole;
         const double rest = exact - static_cast<double>(whole);
-        if (rest < 1e-6) {
+        if (rest < step_end_tolerance) {
             return variables;
         }
         at::Tensor aside = variables.clone();
@@ -144,10 +167,9 @@ at::Tensor Ensemble::distance(const Trajectories& rough, const Trajectories& fin
     };
     const at::Tensor sizes = norms(fine.states);
     const at::Tensor largest = sizes.amax(1, true);
-    // Where only the longer steps fail, nothing is known of the error but that it may be large.
-    return relative(norms(rough.states - fine.states), sizes.maximum(1e-6 * largest))
+    return relative(norms(rough.states - fine.states), sizes.maximum(min_field_share * largest))
         .amax(1)
-        .nan_to_num(1e3, 1e3)
+        .nan_to_num(unknown_distance, unknown_distance)
         .masked_fill(largest.squeeze(1).isfinite().logical_not(), NAN);
 }
 
@@ -167,19 +189,20 @@ Trajectories Ensemble::solve(const at::Tensor& parameters, const std::vector<dou
         result.error_estimate =
             distance(run(parameters, all, other, 0), result) / std::abs(growth - 1);
     } else {
-        // A 32nd of the tolerance halves the steps. The error falls by a little less than that.
-        const double tightest = integration_.type == at::kFloat ? 1e-7 : 1e-15;
-        double tolerance = std::clamp(integration_.tolerance, 32 * tightest, 1e-3);
+        const double tightest =
+            integration_.type == at::kFloat ? min_step_tolerance_single : min_step_tolerance_double;
+        double tolerance =
+            std::clamp(integration_.tolerance, tolerance_reduction * tightest, max_step_tolerance);
         result = run(parameters, all, 1, tolerance);
         std::int64_t stops = 1;
         do {
-            tolerance /= 32;
+            tolerance /= tolerance_reduction;
             // Where close times limit the steps, a tighter tolerance alone would repeat them.
             stops *= count(all) > 2 * checked_times ? 2 : 1;
             const Trajectories rough =
                 std::exchange(result, run(parameters, all, stops, tolerance));
-            result.error_estimate = distance(rough, result) / 24;
-        } while (tolerance > 16 * tightest &&
+            result.error_estimate = distance(rough, result) / richardson_divisor;
+        } while (tolerance > min_step_tolerance_margin * tightest &&
                  any_of(result.error_estimate > integration_.tolerance));
     }
     if (logs_solves()) {

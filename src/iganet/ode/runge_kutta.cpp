@@ -10,6 +10,29 @@ namespace {
 
 using Exprs = std::vector<Expr>;
 
+/// The first adaptive step. Like all step sizes, it is a share of the span of time.
+constexpr double initial_step_size = 1e-4;
+/// A step this short is accepted whatever its error, in single and in double precision.
+constexpr double min_step_size_single = 1e-6;
+constexpr double min_step_size_double = 1e-13;
+/// Longer steps could pass over a short pulse.
+constexpr double max_step_size = 1.0 / 64;
+/// The absolute tolerance, which only keeps a quotient finite where all variables are zero.
+constexpr double absolute_tolerance_single = 1e-30;
+constexpr double absolute_tolerance_double = 1e-290;
+/// A variable that is only rounding noise must not bring the steps to a halt, so its error is
+/// relative to at least this share of the largest.
+constexpr double min_variable_share = 1e-6;
+/// The step-size controller works between these ratios of the error to the tolerance.
+constexpr double min_error_ratio = 1e-10;
+constexpr double max_error_ratio = 1e4;
+/// The share that the controller takes of the step that would just meet the tolerance.
+constexpr double step_safety_factor = 0.9;
+/// The bounds on the ratio of a step to the last. The lower is for an error beyond
+/// `max_error_ratio`, or NaN.
+constexpr double min_step_factor = 0.14;
+constexpr double max_step_factor = 5;
+
 struct Tableau {
     std::vector<std::vector<double>> stages; ///< each from the slopes before it
     std::vector<double> weights;
@@ -252,8 +275,8 @@ private:
 void add_adaptive_step(RungeKutta& method, const OdeTerms& terms, bool single_precision) {
     using enum RungeKutta::Control;
     const auto control = [&](int offset) { return variable(method.control + offset); };
-    const double smallest = single_precision ? 1e-6 : 1e-13;
-    const double tiny = single_precision ? 1e-30 : 1e-290;
+    const double smallest = single_precision ? min_step_size_single : min_step_size_double;
+    const double tiny = single_precision ? absolute_tolerance_single : absolute_tolerance_double;
     const Expr left = control(target) - control(clock);
     const Expr arrives = call(Op::less_equal, left, control(size));
     const Expr tried = select(arrives, left, control(size));
@@ -268,17 +291,19 @@ void add_adaptive_step(RungeKutta& method, const OdeTerms& terms, bool single_pr
         largest = i < method.quantities ? larger(largest, sizes.back()) : largest;
         reached = reached + before;
     }
-    Expr error = 1e-10;
+    Expr error = min_error_ratio;
     for (int k = 0; k < count(sizes); ++k) {
-        // A variable that is only rounding noise must not bring the steps to a halt.
-        error = larger(error, call(Op::abs, errors[terms.integrated()[k]]) /
-                                  (control(tolerance) * larger(sizes[k], 1e-6 * largest) + tiny));
+        error =
+            larger(error, call(Op::abs, errors[terms.integrated()[k]]) /
+                              (control(tolerance) * larger(sizes[k], min_variable_share * largest) +
+                               tiny));
     }
     const Expr accepted = call(Op::less_equal, error, 1) + call(Op::less_equal, tried, smallest);
     const Expr factor =
-        select(below(error, 1e4), call(Op::min, 0.9 * call(Op::pow, error, -0.2), 5), 0.14);
-    // Longer steps could pass over a short pulse.
-    const Expr proposed = call(Op::min, larger(tried * factor, smallest), 1.0 / 64);
+        select(below(error, max_error_ratio),
+               call(Op::min, step_safety_factor * call(Op::pow, error, -0.2), max_step_factor),
+               min_step_factor);
+    const Expr proposed = call(Op::min, larger(tried * factor, smallest), max_step_size);
 
     Exprs& step = method.step.next;
     for (int i = 0; i < method.control; ++i) {
@@ -290,7 +315,7 @@ void add_adaptive_step(RungeKutta& method, const OdeTerms& terms, bool single_pr
          select(accepted, select(arrives, control(target), control(clock) + tried), control(clock)),
          select(accepted * arrives, control(size), proposed), control(attempts) + 1});
     Exprs& start = method.start.next;
-    start.insert(start.end(), {0, 0, 0, 1e-4, 0});
+    start.insert(start.end(), {0, 0, 0, initial_step_size, 0});
     for (int k = 0; k < count(sizes); ++k) {
         step.push_back(select(accepted, sizes[k], control(scales + k)));
         start.push_back(call(Op::abs, start[terms.integrated()[k]]));

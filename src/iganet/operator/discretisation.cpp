@@ -9,6 +9,24 @@
 namespace iganet {
 namespace {
 
+/// The vectors that the memory of a case counts for a Krylov method.
+constexpr double krylov_vectors = 32;
+/// An eigenproblem was measured to hold 11 matrices at its peak: these, and the one that is kept.
+constexpr int eigenproblem_matrices = 10;
+/// The indices that the set-up counts for each coefficient.
+constexpr int indices_per_coefficient = 3;
+/// The reference back end's steps count as this many arrays, times (axes + 1)^2.
+constexpr int reference_step_arrays = 4;
+/// The share of the memory that one case, or the set-up, may need.
+constexpr double max_memory_share = 0.9;
+/// The bytes of the cases that are taken at once. More than keeps a processor's threads busy would
+/// only spill its caches.
+constexpr double batch_bytes_per_cpu_thread = 24e6;
+constexpr double batch_bytes_gpu = 4e9;
+/// The cases that are taken at once are also bounded by a share of the memory, and in number.
+constexpr double max_batch_memory_share = 0.25;
+constexpr double max_cases_in_batch = 32768;
+
 /// The homogeneous control points of a patch: columns of the case, or else numbers and a kernel for
 /// those that are formulas.
 class ControlNet {
@@ -75,8 +93,6 @@ Forms pull_forms(const Problem& problem, const Backend& backend, at::ScalarType 
     return forms;
 }
 
-constexpr double krylov_vectors = 32;
-
 /// The dense matrices on the host from which the preconditioner takes its modes: those of each
 /// axis, and those of the corners where patches meet.
 double set_up_bytes(const Geometry& geometry, const std::vector<TensorBasis>& meshes) {
@@ -89,12 +105,11 @@ double set_up_bytes(const Geometry& geometry, const std::vector<TensorBasis>& me
             kept += std::pow(axis.size(), 2);
         }
     }
-    // An eigenproblem was measured to hold 11 matrices at its peak.
-    return sizeof(double) * (10 * largest * largest + kept);
+    return sizeof(double) * (eigenproblem_matrices * largest * largest + kept);
 }
 
 void require_room(const char* what, double bytes, double memory) {
-    if (bytes > 0.9 * memory) {
+    if (bytes > max_memory_share * memory) {
         throw InputError(
             fmt::format("space: {} needs about {} of memory, but there are {}; use fewer elements",
                         what, format_bytes(bytes), format_bytes(memory)));
@@ -114,7 +129,8 @@ void require_room_for(const Problem& problem, const Backend& backend, at::Scalar
                  krylov_vectors * static_cast<double>(c10::elementSize(type)) * coefficients,
                  backend.memory());
     require_room("setting up the solver",
-                 3 * sizeof(std::int64_t) * coefficients + set_up_bytes(problem.geometry, meshes),
+                 indices_per_coefficient * sizeof(std::int64_t) * coefficients +
+                     set_up_bytes(problem.geometry, meshes),
                  usable_memory());
 }
 
@@ -130,7 +146,9 @@ double estimate_bytes(const Forms& forms, const Space& space, const Backend& bac
     }
     for (const auto& [region, form] : forms) {
         const Grid grid = space.quadrature(region);
-        const int steps = backend.name() == "aten" ? 4 * (count(grid) + 1) * (count(grid) + 1) : 0;
+        const int steps = backend.name() == "aten"
+                              ? reference_step_arrays * (count(grid) + 1) * (count(grid) + 1)
+                              : 0;
         numbers += (count(form.stored) + 1 + steps) * static_cast<double>(size_of(grid));
     }
     return numbers * static_cast<double>(c10::elementSize(type));
@@ -139,12 +157,13 @@ double estimate_bytes(const Forms& forms, const Space& space, const Backend& bac
 std::int64_t cases_that_fit(double bytes, const Backend& backend) {
     const double memory = backend.memory();
     require_room("one case", bytes, memory);
-    // More than keeps a processor's threads busy would only spill its caches.
     const bool cpu = backend.device().is_cpu();
     const int threads = cpu ? at::get_num_threads() : 1;
-    const double wanted = cpu ? threads * std::max(1.0, std::floor(24e6 / bytes)) : 4e9 / bytes;
-    return static_cast<std::int64_t>(
-        std::clamp(std::min(wanted, 0.25 * memory / bytes), 1.0, 32768.0));
+    const double wanted =
+        cpu ? threads * std::max(1.0, std::floor(batch_bytes_per_cpu_thread / bytes))
+            : batch_bytes_gpu / bytes;
+    return static_cast<std::int64_t>(std::clamp(
+        std::min(wanted, max_batch_memory_share * memory / bytes), 1.0, max_cases_in_batch));
 }
 
 } // namespace

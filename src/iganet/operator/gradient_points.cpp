@@ -8,8 +8,17 @@
 namespace iganet {
 namespace {
 
+/// How far a point is kept from the ends of an axis, as a share of its length.
+constexpr double inside_margin = 1e-10;
+/// The search for singular corners samples at least so many intervals along each axis.
+constexpr int min_corner_search_intervals = 4;
+/// A patch has a singular corner if its scaled Jacobian falls below this share of its largest.
+constexpr double singular_jacobian_share = 1e-3;
+/// On such a patch, only the points above this share count.
+constexpr double regular_jacobian_share = 0.1;
+
 double within(double point, const KnotVector& axis) {
-    const double margin = 1e-10 * (axis.high() - axis.low());
+    const double margin = inside_margin * (axis.high() - axis.low());
     return std::clamp(point, axis.low() + margin, axis.high() - margin);
 }
 
@@ -44,7 +53,8 @@ Expr away_from_singular_corners(const Problem& problem, int patch) {
     const Probe probe(family, middle_case(problem.parameters));
     Grid grid;
     for (const KnotVector& axis : family.basis) {
-        grid.push_back(element_samples(axis, parts_of(4, axis.elements())));
+        grid.push_back(
+            element_samples(axis, parts_of(min_corner_search_intervals, axis.elements())));
     }
     double least = HUGE_VAL;
     double most = 0;
@@ -54,7 +64,9 @@ Expr away_from_singular_corners(const Problem& problem, int patch) {
         least = std::fmin(least, value);
         most = std::fmax(most, value);
     }
-    return least < 1e-3 * most ? call(Op::less, 0.1 * most, sine) : 1;
+    return least < singular_jacobian_share * most
+               ? call(Op::less, regular_jacobian_share * most, sine)
+               : 1;
 }
 
 } // namespace iganet

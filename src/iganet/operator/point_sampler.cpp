@@ -5,6 +5,9 @@
 namespace iganet {
 namespace {
 
+/// The memory for the cases that are sampled at scattered points at once.
+constexpr double point_sampling_bytes = 2e8;
+
 /// The patch that comes nearest to `target`, and the place on it; the patch is -1 outside all.
 std::pair<int, Point> locate_among(const std::vector<Locator>& patches,
                                    std::span<const double> target) {
@@ -48,7 +51,7 @@ std::int64_t PointSampler::cases_at_once() const {
         numbers += 3 * field.components;
     }
     const double bytes = sizeof(double) * numbers * static_cast<double>(points_.size(0));
-    return static_cast<std::int64_t>(std::max(1.0, 2e8 / bytes));
+    return static_cast<std::int64_t>(std::max(1.0, point_sampling_bytes / bytes));
 }
 
 PointSampler::Places PointSampler::locate(const CaseTable& cases) const {

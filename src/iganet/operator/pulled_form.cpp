@@ -8,6 +8,12 @@
 namespace iganet {
 namespace {
 
+/// Rough costs, in multiplications and additions: of a spline's value, of a division or a square
+/// root, and of a function such as exp or sin.
+constexpr int cost_of_spline = 6;
+constexpr int cost_of_division = 12;
+constexpr int cost_of_function = 40;
+
 using SymbolPair = std::pair<Symbol, Symbol>;
 
 /// The coefficient of each pair of parametric derivatives of a test and a trial function.
@@ -68,13 +74,15 @@ double cost_of(const std::vector<Expr>& roots) {
     for (const Expr& node : postorder(roots)) {
         switch (node.op()) {
         case Op::constant: break;
-        case Op::symbol: cost += node.symbol().kind == Symbol::Kind::spline ? 6 : 0; break;
+        case Op::symbol:
+            cost += node.symbol().kind == Symbol::Kind::spline ? cost_of_spline : 0;
+            break;
         case Op::divide:
-        case Op::sqrt: cost += 12; break;
+        case Op::sqrt: cost += cost_of_division; break;
         case Op::abs:
         case Op::min:
         case Op::max: cost += 1; break;
-        default: cost += function_name(node.op()).empty() ? 1 : 40;
+        default: cost += function_name(node.op()).empty() ? 1 : cost_of_function;
         }
     }
     return cost;

@@ -12,6 +12,18 @@ namespace {
 
 /// The weak form's own Gauss points are superconvergent, so reports use others.
 constexpr int extra_points = 2;
+/// The search for an extreme starts from about so many samples along each axis, or from `degree`
+/// in each element if that is more.
+constexpr int extreme_samples = 24;
+/// The first and the least step of the compass search, as shares of the samples' spacing.
+constexpr double initial_compass_step = 0.5;
+constexpr double min_compass_step = 1e-4;
+/// The step shrinks by this factor after a round without a gain.
+constexpr double compass_contraction = 0.25;
+/// A round tries both directions along each axis.
+constexpr int max_compass_rounds = 100;
+/// An exact field counts as zero if its best-fitting shift leaves at most this share of its norm.
+constexpr double zero_field_tolerance = 1e-7;
 
 /// [case]: what `look` finds with a probe of each case.
 at::Tensor probe_cases(const Discretisation& discretisation, int patch, const Probe::Family& family,
@@ -51,8 +63,8 @@ double climb(const Probe& probe, const Program& formula, const Grid& grid, std::
     const auto index = unflatten(start, shape_of(grid));
     Point best_point = point_of(grid, start);
     double best = probe.evaluate(formula, best_point)[0];
-    double scale = 0.5;
-    for (int round = 0; round < 100 && scale > 1e-4; ++round) {
+    double scale = initial_compass_step;
+    for (int round = 0; round < max_compass_rounds && scale > min_compass_step; ++round) {
         const double before = best;
         for (int move = 0; move < 2 * count(grid); ++move) {
             const int axis = move / 2;
@@ -68,7 +80,7 @@ double climb(const Probe& probe, const Program& formula, const Grid& grid, std::
                 best_point = trial;
             }
         }
-        scale *= best > before ? 1 : 0.25;
+        scale *= best > before ? 1 : compass_contraction;
     }
     return best;
 }
@@ -77,7 +89,8 @@ Functional compile_maximum(const Discretisation& discretisation, const Region& r
                            const Expr& formula) {
     Grid grid;
     for (const KnotVector& axis : discretisation.space().mesh(region.patch)) {
-        grid.push_back(element_samples(axis, std::max(axis.degree(), 24 / axis.elements())));
+        grid.push_back(
+            element_samples(axis, std::max(axis.degree(), extreme_samples / axis.elements())));
     }
     const TensorBasis inner = has_gradients({formula})
                                   ? discretisation.space().mesh_in_space(region.patch)
@@ -231,9 +244,9 @@ Functional compile_true_error(const Discretisation& discretisation) {
         const at::Tensor distance = (sums[0] - shift).clamp_min(0).sqrt();
         const at::Tensor size = (sums[1] - shift).clamp_min(0).sqrt();
         // A field that is zero throughout has no norm to be relative to.
-        return on_host(
-            relative(distance, at::where(size > 1e-7 * sums[1].sqrt(), size, size.amax(1, true)))
-                .amax(1));
+        return on_host(relative(distance, at::where(size > zero_field_tolerance * sums[1].sqrt(),
+                                                    size, size.amax(1, true)))
+                           .amax(1));
     };
 }
 

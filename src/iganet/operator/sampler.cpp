@@ -14,6 +14,12 @@
 namespace iganet {
 namespace {
 
+/// The memory for the cases that are sampled on a grid at once.
+constexpr double grid_sampling_bytes = 2e8;
+/// Below this scaled Jacobian, as at a singular corner or on a collapsed side, there is no
+/// gradient.
+constexpr double min_jacobian_for_gradient = 1e-6;
+
 /// Of the position, each field and each derived one.
 std::vector<std::int64_t> components_of(const Problem& problem) {
     std::vector<std::int64_t> components = {problem.geometry.dimension()};
@@ -69,8 +75,8 @@ Sampler::Sampler(Discretisation discretisation, const std::vector<PatchGrid>& gr
     for (const PatchGrid& one : grids) {
         points += static_cast<double>(size_of(one.grid));
     }
-    cases_at_once_ =
-        static_cast<std::int64_t>(std::max(1.0, 2e8 / bytes_to_sample(discretisation_, points)));
+    cases_at_once_ = static_cast<std::int64_t>(
+        std::max(1.0, grid_sampling_bytes / bytes_to_sample(discretisation_, points)));
 
     for (const auto& [patch, grid] : grids) {
         const Chart chart = discretisation_.chart({patch});
@@ -83,9 +89,8 @@ Sampler::Sampler(Discretisation discretisation, const std::vector<PatchGrid>& gr
         }
         for (const Derived& derived : problem.derived) {
             for (const Expr& entry : derived.value.entries) {
-                // There is no gradient at a singular corner or on a collapsed side.
-                const Expr is_regular =
-                    call(Op::less, 1e-6, call(Op::abs, chart.scaled_determinant()));
+                const Expr is_regular = call(Op::less, min_jacobian_for_gradient,
+                                             call(Op::abs, chart.scaled_determinant()));
                 stored.push_back(
                     select(has_gradients({entry}) ? is_regular : 1, chart.pull_back(entry), NAN));
             }

@@ -10,12 +10,14 @@
 namespace iganet {
 namespace {
 
+/// Entries fall off fast; subnormal ones would only slow the products down.
+constexpr double transfer_drop_tolerance = 1e-20;
+
 /// Interpolates each column of `values`, in place.
 at::Tensor through_values(const KnotVector& axis, const at::Tensor& values) {
     interpolate(axis, {values.data_ptr<double>(), static_cast<std::size_t>(values.numel())},
                 values.size(1));
-    // Entries fall off fast; subnormal ones would only slow the products down.
-    return values.masked_fill_(values.abs() < 1e-20, 0);
+    return values.masked_fill_(values.abs() < transfer_drop_tolerance, 0);
 }
 
 } // namespace

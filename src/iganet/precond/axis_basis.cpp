@@ -8,6 +8,19 @@
 namespace iganet {
 namespace {
 
+/// The least positive shift of the harmonic extensions, and the ratio of each to the last.
+/// Frequencies a factor 10 apart represent all between them to a few percent in energy.
+constexpr int min_extension_shift = 250;
+constexpr int extension_shift_ratio = 100;
+/// One more shift lies this many times above the highest eigenvalue.
+constexpr double top_shift_factor = 1e3;
+/// Below this eigenvalue of their Gram matrix, normalised extensions are linearly dependent.
+constexpr double extension_rank_tolerance = 1e-11;
+/// The harmonic extension of a mode decays over a third of its half wavelength.
+constexpr int decays_per_half_wavelength = 3;
+/// The most modes of an axis that count as coupling two interfaces.
+constexpr double max_coupling_modes = 64;
+
 /// Even and odd eigenfunctions, added and subtracted so that column k mirrors the k-th from the
 /// end.
 at::Tensor mirrored_pairs(const at::Tensor& stiffness, const at::Tensor& mass,
@@ -29,10 +42,10 @@ std::pair<at::Tensor, at::Tensor> enrichments_of(const at::Tensor& stiffness,
                                                  const at::Tensor& end) {
     const at::Tensor eigenvalues = diagonal_in(modes, stiffness).unsqueeze(1);
     const double highest = modes.size(1) == 0 ? 1 : eigenvalues.max().item<double>();
-    // Frequencies a factor 10 apart represent all between them to a few percent in energy.
-    std::vector<double> shifts = {0, 1e3 * highest};
-    for (int power = 0; 250 * std::pow(100, power) < highest; ++power) {
-        shifts.push_back(250 * std::pow(100, power));
+    std::vector<double> shifts = {0, top_shift_factor * highest};
+    for (int power = 0; min_extension_shift * std::pow(extension_shift_ratio, power) < highest;
+         ++power) {
+        shifts.push_back(min_extension_shift * std::pow(extension_shift_ratio, power));
     }
     const at::Tensor shift = to_tensor(shifts, {1, -1}, at::kDouble);
     const at::Tensor extensions =
@@ -40,7 +53,7 @@ std::pair<at::Tensor, at::Tensor> enrichments_of(const at::Tensor& stiffness,
                        (eigenvalues + shift));
     const at::Tensor unit = extensions / diagonal_in(extensions, mass).sqrt();
     const auto [sizes, eigenvectors] = at::linalg_eigh(unit.t().mm(mass).mm(unit));
-    const auto dependent = (sizes < 1e-11).sum().item<std::int64_t>();
+    const auto dependent = (sizes < extension_rank_tolerance).sum().item<std::int64_t>();
     const at::Tensor enrichments = eigenfunctions(
         stiffness, mass, unit.mm((eigenvectors / sizes.abs().sqrt()).slice(1, dependent)));
     return {enrichments, enrichments.t().mv(mass.mv(extensions.select(1, 0)))};
@@ -66,8 +79,8 @@ AxisBasis::End end_of(const AxisClass& axes, bool high, const Problem& problem,
                    : (dirichlet ? AxisBasis::End::dirichlet : AxisBasis::End::extended);
 }
 
-/// The harmonic extension of a mode decays over a third of its half wavelength, and so couples the
-/// two interfaces of a patch that is thinner than that.
+/// The harmonic extension of a mode couples the two interfaces of a patch that is thinner than the
+/// length over which it decays.
 int low_modes_of(const AxisClass& axes, const std::set<Side>& joined,
                  const std::vector<std::vector<AxisWeights>>& weights) {
     double slenderness = 0;
@@ -81,7 +94,7 @@ int low_modes_of(const AxisClass& axes, const std::set<Side>& joined,
             }
         }
     }
-    return static_cast<int>(std::min(slenderness / 3, 64.0));
+    return static_cast<int>(std::min(slenderness / decays_per_half_wavelength, max_coupling_modes));
 }
 
 } // namespace

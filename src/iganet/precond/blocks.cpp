@@ -7,6 +7,9 @@
 namespace iganet {
 namespace {
 
+/// An eigenvalue whose terms may cancel keeps at least this share of its bound, in magnitude.
+constexpr double min_eigenvalue_share = 0.05;
+
 int field_of(const Symbol& component) { return component.index - field_slot(0); }
 
 /// Between the coefficients of some components and their modes [case, time after the first,
@@ -107,7 +110,7 @@ std::vector<BandEntry> band_entries(const BlockSource& source,
 }
 
 at::Tensor away_from_zero(const at::Tensor& values, const at::Tensor& bounds) {
-    return values.abs().maximum(0.05 * bounds).copysign(values);
+    return values.abs().maximum(min_eigenvalue_share * bounds).copysign(values);
 }
 
 /// The parts of a pressure's Schur complement.

@@ -6,6 +6,13 @@
 namespace iganet {
 namespace {
 
+/// The most low-frequency modes along one axis.
+constexpr int max_coarse_modes_per_axis = 64;
+/// The estimated size of the coarse space up to which its dense products stay cheap.
+constexpr int max_coarse_size = 800;
+/// The patches' own masses are used only if the least is above this share of the largest.
+constexpr double min_patch_mass_share = 1e-8;
+
 /// The most low-frequency modes along an axis with which the dense products stay cheap.
 int affordable_low_modes(const PatchBases& bases) {
     const auto size_with = [&](int most) {
@@ -22,8 +29,8 @@ int affordable_low_modes(const PatchBases& bases) {
         }
         return size;
     };
-    int most = 64;
-    while (most > 0 && size_with(most) > 800) {
+    int most = max_coarse_modes_per_axis;
+    while (most > 0 && size_with(most) > max_coarse_size) {
         --most;
     }
     return most;
@@ -54,7 +61,7 @@ CoarseSpace::CoarseSpace(const PatchBases& bases, const std::vector<SampledTerm>
     const auto [least, most] = std::ranges::minmax(masses);
     const at::Tensor mass = at::zeros_like(energy);
     for (int patch = 0; patch < bases.patches(); ++patch) {
-        add_to(mass, {{patch}}, least > 1e-8 * most ? masses[patch] / most : 1);
+        add_to(mass, {{patch}}, least > min_patch_mass_share * most ? masses[patch] / most : 1);
     }
     modes_ = eigenfunctions(energy.nan_to_num(0, 0, 0), mass, at::eye(size_, at::kDouble));
 }

@@ -4,6 +4,9 @@
 namespace iganet {
 namespace {
 
+/// A transient problem with at most so many modes is small enough for exact ones.
+constexpr int max_exact_modes = 1500;
+
 /// A Kronecker product on each patch, between vectors that hold all patches one after the other.
 class PatchProducts {
 public:
@@ -43,7 +46,7 @@ private:
 /// problem gets exact ones.
 bool takes_all_as_coarse(const Discretisation& discretisation, const PatchBases& bases, int field) {
     return discretisation.problem().geometry.time &&
-           !discretisation.space().fields()[field].multiplier_of && bases.modes <= 1500;
+           !discretisation.space().fields()[field].multiplier_of && bases.modes <= max_exact_modes;
 }
 
 /// Its parts are those of the PatchBases, and then the coarse modes.

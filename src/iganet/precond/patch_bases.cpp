@@ -5,6 +5,13 @@
 namespace iganet {
 namespace {
 
+/// A row is linearly dependent once elimination has left this share of its diagonal entry.
+constexpr double constraint_pivot_tolerance = 1e-12;
+/// Stands for the largest energy of a mode's parts where all are zero.
+constexpr double negligible_energy = 1e-300;
+/// A part's energy counts as at least this share of the largest, so that it has an inverse.
+constexpr double min_part_energy_share = 1e-8;
+
 /// One entry of a linear constraint on the coefficients of a mode's parts. Condition 0 says that
 /// the mode is 1 on its face, edge or vertex; the others, that it is continuous.
 struct Link {
@@ -22,7 +29,9 @@ std::vector<double> solve_for_last(std::vector<double>& matrix, int size) {
     for (int i = 0; i < size; ++i) {
         original[i] = entry(i, i);
     }
-    const auto counts = [&](int i) { return entry(i, i) > 1e-12 * original[i]; };
+    const auto counts = [&](int i) {
+        return entry(i, i) > constraint_pivot_tolerance * original[i];
+    };
     for (int pivot = 0; pivot < size; ++pivot) {
         for (int row = pivot + 1; row < size && counts(pivot); ++row) {
             const double factor = entry(pivot, row) / entry(pivot, pivot);
@@ -47,7 +56,7 @@ std::vector<double> solve_for_last(std::vector<double>& matrix, int size) {
 void share_out_mode(std::span<const Link> links, std::span<const double> energies,
                     std::vector<double>& shares) {
     std::vector<std::int64_t> conditions;
-    double largest = 1e-300;
+    double largest = negligible_energy;
     for (const Link& link : links) {
         conditions.push_back(link.condition);
         largest = std::fmax(largest, energies[link.part]);
@@ -60,7 +69,7 @@ void share_out_mode(std::span<const Link> links, std::span<const double> energie
                conditions.begin();
     };
     const auto inverse_energy = [&](const Link& link) {
-        return 1 / std::fmax(energies[link.part] / largest, 1e-8);
+        return 1 / std::fmax(energies[link.part] / largest, min_part_energy_share);
     };
     std::vector<double> matrix(size * size);
     for (std::size_t first = 0, i = 0; i < links.size(); ++i) {

@@ -4,6 +4,10 @@
 namespace iganet {
 namespace {
 
+/// The eigenvalues of a pressure are quotients of the values along its axes, so the constant mode
+/// gets this share of the next one's value.
+constexpr double constant_pressure_share = 0.1;
+
 class ProductModes final : public Modes {
 public:
     ProductModes(Discretisation discretisation, const Symbol& component,
@@ -73,9 +77,10 @@ private:
             return at::ones({modes.size(1)}, at::kDouble);
         }
         const at::Tensor values = diagonal_in(modes, weights_[axis].factor(term));
-        // The eigenvalues of a pressure are quotients of such values, also for its constant mode.
         const bool is_pressure = discretisation_.space().fields()[field_].multiplier_of.has_value();
-        const double least = is_pressure && values.size(0) > 1 ? 0.1 * values[1].item<double>() : 0;
+        const double least = is_pressure && values.size(0) > 1
+                                 ? constant_pressure_share * values[1].item<double>()
+                                 : 0;
         return test == trial ? values.clamp_min(least) : values;
     }
 

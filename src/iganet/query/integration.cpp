@@ -6,6 +6,14 @@
 #include "iganet/physics/ode.h"
 
 namespace iganet {
+namespace {
+
+/// The most that --time-steps may ask for, as its error message says.
+constexpr double max_time_steps = 1e10;
+/// The tolerance of explicit steps in single precision, if none is given.
+constexpr double default_tolerance_single = 1e-5;
+
+} // namespace
 
 std::string explicit_steps_advice() {
     return "; the solution may blow up, or the problem be too stiff for explicit steps (" +
@@ -38,15 +46,15 @@ std::optional<Integration> integration_for(const Problem& problem, const OdeOpti
     }
     if (!options.steps.empty()) {
         const double steps = parse_number(options.steps).value_or(0);
-        if (steps < 1 || steps > 1e10 || steps != std::floor(steps)) {
+        if (steps < 1 || steps > max_time_steps || steps != std::floor(steps)) {
             throw InputError("--time-steps " + options.steps +
                              ": this must be a whole number from 1 to 1e10");
         }
         integration.steps = static_cast<std::int64_t>(steps);
     }
     integration.type = options.precision == "float32" ? at::kFloat : at::kDouble;
-    integration.tolerance =
-        query.tolerance.value_or(integration.type == at::kFloat ? 1e-5 : default_tolerance);
+    integration.tolerance = query.tolerance.value_or(
+        integration.type == at::kFloat ? default_tolerance_single : default_tolerance);
     return integration;
 }
 

@@ -10,7 +10,10 @@
 namespace iganet {
 namespace {
 
+/// Of the cases that miss the tolerance, the error message names so many.
 constexpr int named_misses = 10;
+/// A larger mesh error draws a warning.
+constexpr double max_quiet_mesh_error = 0.03;
 
 } // namespace
 
@@ -105,7 +108,7 @@ void ResultSummary::report_failures(const std::string& advice) const {
                          counted(column.undefined, "case"));
         }
     }
-    if (worst_mesh_error_ > 0.03) {
+    if (worst_mesh_error_ > max_quiet_mesh_error) {
         spdlog::warn("halving the elements moves the solution by as much as {:.3g}%: the mesh is "
                      "too coarse, the "
                      "solution singular, or the problem not well posed",

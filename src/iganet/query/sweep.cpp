@@ -7,6 +7,13 @@
 #include "iganet/io/progress.h"
 
 namespace iganet {
+namespace {
+
+/// A processor streams at most the larger of these at once: so many cases, or so many a thread.
+constexpr int streamed_cases_cpu = 8192;
+constexpr int streamed_cases_per_thread = 256;
+
+} // namespace
 
 std::int64_t chunk_size(std::int64_t most, const Cases& cases, const Ranks& ranks) {
     double negated = -static_cast<double>(most);
@@ -17,7 +24,9 @@ std::int64_t chunk_size(std::int64_t most, const Cases& cases, const Ranks& rank
 
 std::int64_t streamed_cases(const Backend& backend, std::int64_t most) {
     return backend.device().is_cpu()
-               ? std::min<std::int64_t>(most, std::max(8192, 256 * at::get_num_threads()))
+               ? std::min<std::int64_t>(most,
+                                        std::max(streamed_cases_cpu,
+                                                 streamed_cases_per_thread * at::get_num_threads()))
                : most;
 }
 

@@ -7,6 +7,15 @@
 #include "iganet/operator/transfer.h"
 
 namespace iganet {
+namespace {
+
+/// The bytes of the cases that are integrated at once, on a processor and on a GPU.
+constexpr double ensemble_bytes_cpu = 1e8;
+constexpr double ensemble_bytes_gpu = 4e9;
+/// They take no more than the memory divided by this.
+constexpr int ensemble_memory_divisor = 4;
+
+} // namespace
 
 TrajectoryPostProcessor::TrajectoryPostProcessor(const Discretisation& discretisation,
                                                  const std::vector<Expr>& rates,
@@ -48,7 +57,9 @@ void TrajectoryPostProcessor::add_times(const std::string& group,
 
 std::int64_t TrajectoryPostProcessor::cases_at_once() const {
     const Backend& backend = discretisation_->backend();
-    const double bytes = std::min(backend.device().is_cpu() ? 1e8 : 4e9, backend.memory() / 4);
+    const double bytes =
+        std::min(backend.device().is_cpu() ? ensemble_bytes_cpu : ensemble_bytes_gpu,
+                 backend.memory() / ensemble_memory_divisor);
     return static_cast<std::int64_t>(
         std::max(1.0, bytes / ensemble_.bytes_per_case(count(times_))));
 }

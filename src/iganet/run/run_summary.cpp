@@ -16,14 +16,34 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// The points along each axis in solution.h5, by the number of axes.
+constexpr std::array<int, max_axes> solution_points = {65, 65, 17, 9};
+/// With more patches, each gets half as many.
+constexpr int max_finely_sampled_patches = 4;
+/// The most validation cases in solution.h5.
+constexpr std::int64_t max_solution_cases = 8;
+/// The budget for the mesh error, in coefficients of all finer cases, on a processor and on a GPU.
+constexpr double mesh_error_budget_cpu = 3e4;
+constexpr double mesh_error_budget_gpu = 1e6;
+/// Where references are needed, each finer case is factored, and counts so many times.
+constexpr int factored_case_cost = 10;
+/// A single case may be this many times the budget.
+constexpr int max_budget_overrun = 10;
+/// The mesh error is the mean over at most so many cases.
+constexpr double max_mesh_error_cases = 8;
+/// A larger mean error of the network draws a warning.
+constexpr double max_quiet_network_error = 0.1;
+/// So does a mesh error of more than this many times the network's.
+constexpr int max_mesh_error_ratio = 2;
+
 void write_solution(const Trainer& trainer, const fs::path& path) {
     const Discretisation& discretisation = trainer.solver().discretisation();
-    constexpr std::array<int, max_axes> points = {65, 65, 17, 9};
-    const int fewer = discretisation.space().patches() > 4 ? 2 : 1;
+    const int fewer = discretisation.space().patches() > max_finely_sampled_patches ? 2 : 1;
     const PostProcessor post_processor(
-        discretisation, {.grid = points.at(discretisation.space().mesh(0).size() - 1) / fewer | 1});
+        discretisation,
+        {.grid = solution_points.at(discretisation.space().mesh(0).size() - 1) / fewer | 1});
     const Batch batch = trainer.validation_cases().batch().slice(
-        0, std::min<std::int64_t>(8, post_processor.cases_at_once()));
+        0, std::min<std::int64_t>(max_solution_cases, post_processor.cases_at_once()));
     const at::Tensor predictions =
         trainer.model().predict(batch.parameters, trainer.solver().lift()(batch));
     post_processor.write(
@@ -47,15 +67,16 @@ std::optional<double> mean_mesh_error(const Trainer& trainer) {
     const Discretisation& discretisation = trainer.solver().discretisation();
     const double finer = static_cast<double>(discretisation.space().size()) *
                          std::exp2(count(discretisation.space().mesh(0)));
-    // Where references are needed, each finer case is factored.
-    const double affordable = (discretisation.backend().device().is_cpu() ? 3e4 : 1e6) /
-                              (trainer.solver().has_other_preconditioner() ? 10 : 1);
-    if (finer > 10 * affordable) {
+    const double affordable =
+        (discretisation.backend().device().is_cpu() ? mesh_error_budget_cpu
+                                                    : mesh_error_budget_gpu) /
+        (trainer.solver().has_other_preconditioner() ? factored_case_cost : 1);
+    if (finer > max_budget_overrun * affordable) {
         return std::nullopt;
     }
     const SolvedCases& cases = trainer.validation_cases();
-    const Batch batch =
-        cases.batch().slice(0, static_cast<std::int64_t>(std::clamp(affordable / finer, 1.0, 8.0)));
+    const Batch batch = cases.batch().slice(
+        0, static_cast<std::int64_t>(std::clamp(affordable / finer, 1.0, max_mesh_error_cases)));
     try {
         const MeshError estimate(trainer.solver(), cases.table());
         const auto mean =
@@ -133,14 +154,14 @@ void write_run_summary(const Trainer& trainer, const RunRequest& request,
     const Problem& problem = trainer.solver().discretisation().problem();
     outcome.mean_true_error = mean_true_error(trainer);
     write_solution(trainer, folder / "solution.h5");
-    if (outcome.mean_error > 0.1) {
+    if (outcome.mean_error > max_quiet_network_error) {
         spdlog::warn("the network is still {:.0f}% off; train for longer or, if the error has "
                      "jumped, with a lower training.learning_rate",
                      100 * outcome.mean_error);
     }
     if_memory_allows("measure the error of the mesh",
                      [&] { outcome.mesh_error = mean_mesh_error(trainer); });
-    if (outcome.mesh_error > 2 * outcome.mean_error) {
+    if (outcome.mesh_error > max_mesh_error_ratio * outcome.mean_error) {
         spdlog::warn("the spline space is too coarse for an error of {:.1e}: halving its "
                      "elements moves the solution by {:.1e}; raise {}",
                      outcome.mean_error, outcome.mesh_error.value_or(0),

@@ -10,6 +10,11 @@
 namespace iganet {
 namespace {
 
+/// A validation is due this many seconds of training after the last.
+constexpr int validation_interval_seconds = 60;
+/// In a run that goes by the clock, one is also due after this share of the run.
+constexpr double validation_interval_share = 0.025;
+
 class TrainingLoop {
 public:
     TrainingLoop(const RunRequest& request, const Config& config, Trainer& trainer,
@@ -86,9 +91,9 @@ private:
             return true;
         }
         return trainer_->step() % Schedule::stride == 0 &&
-               (trainer_->seconds() - validated_seconds_ > 60 ||
+               (trainer_->seconds() - validated_seconds_ > validation_interval_seconds ||
                 (schedule.goes_by_the_clock() &&
-                 trainer_->progress() - validated_progress_ >= 0.025));
+                 trainer_->progress() - validated_progress_ >= validation_interval_share));
     }
 
     void validate() {

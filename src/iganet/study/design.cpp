@@ -11,9 +11,46 @@
 namespace iganet::study {
 namespace {
 
+/// The descents on the network, and the most of their optima that the solver goes on from.
 constexpr int network_starts = 10;
 constexpr int max_finishes = 3;
-constexpr TrustRegion with_network{{1e-6, false}, 0.2, 1e-4, 1e-4, 60};
+/// The descent on the network, whose optimum the solver refines.
+constexpr TrustRegion with_network{.differences = {.step = 1e-6, .central = false},
+                                   .radius = 0.2,
+                                   .smallest_step = 1e-4,
+                                   .slack = 1e-4,
+                                   .max_steps = 60};
+/// The network is first sampled at so many points for each unknown, up to a bound.
+constexpr int design_samples_per_unknown = 64;
+constexpr int max_design_samples = 512;
+/// Where the network is too rough, the solver samples one in so many of them.
+constexpr int design_solver_thinning = 4;
+/// The network's optima are distinct if further apart than this.
+constexpr double min_optimum_distance = 5 * same_minimum;
+/// A bound's scale is at least its limit divided by this.
+constexpr int bound_scale_divisor = 100;
+/// Any goal's scale is at least this share of its origin, so that rounding is not magnified.
+constexpr double min_goal_scale = 1e-6;
+/// The design stays just within its bounds, so that any other solve finds it there too: by the
+/// larger of this scaled margin and this many times the solver's noise.
+constexpr double min_bound_margin = 1e-7;
+constexpr int bound_margin_over_noise = 100;
+/// The solver's finite-difference step: at least the first, else the second times the square root
+/// of its noise.
+constexpr double min_difference_step = 1e-5;
+constexpr int difference_step_factor = 3;
+/// The solver's descent: its first trust-region radius, the finite-difference step over its
+/// smallest step, and its most steps.
+constexpr double finish_radius = 0.05;
+constexpr int finish_step_divisor = 10;
+constexpr int max_finish_steps = 150;
+/// Another optimum is finished if it would win with this many times the network's error in its
+/// favour.
+constexpr int optimum_safety_factor = 3;
+/// A bound is reported as at its limit within this scaled distance.
+constexpr double active_bound_tolerance = 1e-3;
+/// An unknown is idle if it changes no scaled goal by this much.
+constexpr double idle_tolerance = 1e-6;
 
 /// Turns the values of goals, in any units, into those that minimise() takes.
 class GoalScales {
@@ -35,9 +72,9 @@ public:
             const double origin = i == 0 ? values[values.size() / 2] : goals[i].limit;
             double scale = values[values.size() * 9 / 10] - values[values.size() / 10];
             if (i > 0 && origin != 0) {
-                scale = std::clamp(scale, std::abs(origin) / 100, std::abs(origin));
+                scale = std::clamp(scale, std::abs(origin) / bound_scale_divisor, std::abs(origin));
             }
-            scale = std::max(scale, 1e-6 * std::abs(origin));
+            scale = std::max(scale, min_goal_scale * std::abs(origin));
             origins_.push_back(origin);
             factors_.push_back(goals[i].sign / (scale > 0 ? scale : 1));
         }
@@ -83,7 +120,7 @@ std::vector<LocalModel> optima_from(const Response& network, const Rows& starts)
         scores.push_back(design_score(found.back().values));
     }
     std::vector<LocalModel> best;
-    for (const int i : best_apart(points, scores, 5 * same_minimum, max_finishes)) {
+    for (const int i : best_apart(points, scores, min_optimum_distance, max_finishes)) {
         best.push_back(found[i]);
     }
     return best;
@@ -95,10 +132,11 @@ Optimum finish(const ForwardModel& forward, const Response& solver, const GoalSc
     Rows starts;
     std::ranges::transform(optima, std::back_inserter(starts), &LocalModel::at);
     const Rows solved = scales.of(solver)(starts);
-    // The design stays just within its bounds, so that any other solve finds it there too.
-    const double margin = std::max(1e-7, 100 * forward.noise());
-    const double step = std::max(1e-5, 3 * std::sqrt(forward.noise()));
-    const TrustRegion region{{step, true}, 0.05, step / 10, margin / 2, 150};
+    const double margin = std::max(min_bound_margin, bound_margin_over_noise * forward.noise());
+    const double step =
+        std::max(min_difference_step, difference_step_factor * std::sqrt(forward.noise()));
+    const TrustRegion region{
+        {step, true}, finish_radius, step / finish_step_divisor, margin / 2, max_finish_steps};
     Optimum best{.local = {.values = Vector::Constant(1, NAN)}};
     const auto try_from = [&](const Vector& start) {
         Optimum found = minimise(scales.of(solver, margin), start, region);
@@ -111,14 +149,14 @@ Optimum finish(const ForwardModel& forward, const Response& solver, const GoalSc
     for (int i = 0; i < count(optima); ++i) {
         const double own =
             solved[i].allFinite() ? max_norm(solved[i] - optima[i].values) : HUGE_VAL;
-        const Vector hope = optima[i].values.array() - 3 * (own + error);
+        const Vector hope = optima[i].values.array() - optimum_safety_factor * (own + error);
         if (i > 0 && (!hope.allFinite() || is_better(hope, best.local.values, region.slack))) {
             try_from(starts[i]);
         }
     }
     if (!solved[0].allFinite() || max_norm(solved[0] - optima[0].values) > rough_network) {
         spdlog::info("the network is too rough to trust there, so the solver searches too");
-        scattered.resize(scattered.size() / 4);
+        scattered.resize(scattered.size() / design_solver_thinning);
         std::ranges::for_each(
             promising_starts(scales.of(solver), design_score, scattered, max_finishes), try_from);
     }
@@ -140,7 +178,8 @@ Findings describe_design(const Unknowns& unknowns, const Goals& goals, const Goa
     const Vector scaled = scales(solved);
     for (int i = 0; i < count(goals); ++i) {
         const Goal& goal = goals[i];
-        std::string remark = i == 0 ? "" : (scaled[i] > -1e-3 ? "met, at its limit" : "met");
+        std::string remark =
+            i == 0 ? "" : (scaled[i] > -active_bound_tolerance ? "met, at its limit" : "met");
         if (i > 0 && !goal.is_met(solved[i])) {
             remark = "not met";
             misses.push_back(
@@ -184,7 +223,7 @@ void warn_of_idle_unknowns(const Unknowns& unknowns, const Response& scaled, Fin
         ends[0][i] = 0;
         ends[1][i] = 1;
         if (std::ranges::all_of(scaled(ends), [&](const Vector& values) {
-                return values.allFinite() && max_norm(values - there) < 1e-6;
+                return values.allFinite() && max_norm(values - there) < idle_tolerance;
             })) {
             findings.warnings.push_back(
                 fmt::format("{} changes neither the goal nor a bound, so its value is arbitrary",
@@ -200,8 +239,9 @@ Findings design(const ForwardModel& forward, const Goals& goals, std::uint64_t s
     const Observer observer = observer_of(forward.discretisation(), goals);
     const Response network = forward.by_network(observer);
     const Response solver = forward.by_solver(observer);
-    const Rows scattered =
-        scattered_points(unknowns.size(), std::min(64 * unknowns.size(), 512), seed);
+    const Rows scattered = scattered_points(
+        unknowns.size(), std::min(design_samples_per_unknown * unknowns.size(), max_design_samples),
+        seed);
     const Rows samples = network(scattered);
     const GoalScales scales(goals, samples);
     const Response sampled = [&](const Rows&) { return Rows(samples); };

@@ -12,6 +12,10 @@ namespace {
 constexpr double vague_share = 0.25;
 /// A misfit of this share of a field's spread is more than most noise.
 constexpr double poor_misfit = 0.3;
+/// The standard error is at least this share of the way to an equally good fit, so two cover it.
+constexpr double rival_error_share = 0.55;
+/// A point that is further outside the fitted domain, as a share of its size, draws a warning.
+constexpr double max_quiet_sensor_gap = 1e-4;
 
 /// The solution less the measurements of a column, in the field's own units.
 Vector residuals_of(const Measurements& measurements, int column, const Vector& values) {
@@ -62,7 +66,7 @@ void describe_unknowns(Findings& findings, const Unknowns& unknowns, int measure
             if (sum_of_squares(rival.values) <= sum_of_squares(best.values) + uncertainty.leeway &&
                 way > same_minimum && !(way <= 2 * error)) {
                 doubt = "another fit is as good, with " + unknowns.describe(rival.at);
-                error = std::max(error, 0.55 * way);
+                error = std::max(error, rival_error_share * way);
             }
         }
         // A parameter that the data are blind to may end up anywhere.
@@ -140,7 +144,8 @@ Findings describe_fit(const Problem& problem, const Unknowns& unknowns, const Se
     describe_unknowns(findings, unknowns, measurements.size(), fits, uncertainty);
     describe_misfit(findings, problem, measurements, fits.front().values, uncertainty);
     const Vector gaps = sensors.gaps(fits.front().values);
-    if (const auto widest = std::max_element(gaps.begin(), gaps.end()); *widest > 1e-4) {
+    if (const auto widest = std::max_element(gaps.begin(), gaps.end());
+        *widest > max_quiet_sensor_gap) {
         findings.warnings.push_back(fmt::format(
             "{} lies outside the fitted domain by {:.2g}% of its size, and is compared with the "
             "nearest point there",

@@ -10,6 +10,11 @@ namespace {
 
 /// A slope that jumps by this share of the steepest one has a kink.
 constexpr double kink_share = 0.01;
+/// The fixed-point iterations for the root of the Kronecker sequence.
+constexpr int kronecker_iterations = 50;
+/// Starts lie this far apart for each unknown, in shares of the ranges, up to a bound.
+constexpr double start_distance_per_unknown = 0.06;
+constexpr double max_start_distance = 0.3;
 
 std::vector<double> offsets_from(double share, const Differences& differences) {
     const double step = share + 2 * differences.step > 1 ? -differences.step : differences.step;
@@ -81,7 +86,7 @@ std::vector<LocalModel> linearise(const Response& response, const Rows& points,
 Rows scattered_points(int unknowns, int points, std::uint64_t seed) {
     // A Kronecker sequence on the powers of this root, which in one dimension is the golden ratio.
     double root = 2;
-    for (int i = 0; i < 50; ++i) {
+    for (int i = 0; i < kronecker_iterations; ++i) {
         root = std::pow(1 + root, 1.0 / (unknowns + 1));
     }
     const Draws draws(seed, Purpose::sample);
@@ -120,7 +125,8 @@ Rows promising_starts(const Response& response, const std::function<double(const
     for (const Vector& values : response(points)) {
         scores.push_back(values.allFinite() ? score(values) : NAN);
     }
-    const double distance = std::min(0.3, 0.06 * count(points.front()));
+    const double distance =
+        std::min(max_start_distance, start_distance_per_unknown * count(points.front()));
     Rows starts;
     for (const int i : best_apart(points, scores, distance, most)) {
         starts.push_back(points[i]);

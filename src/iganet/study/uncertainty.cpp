@@ -13,10 +13,22 @@ namespace {
 
 /// An unknown is not determined if a change that no measurement sees moves it by this share.
 constexpr double blind_share = 0.01;
+/// With more degrees of freedom, Student's t is as good as normal.
+constexpr double max_student_degrees = 1000;
+/// The bisection for its quantile ends at an interval of this angle.
+constexpr double quantile_tolerance = 1e-9;
+/// A standard normal number exceeds this once in a thousand draws.
+constexpr double chance_quantile = 3.1;
+/// Singular values of the Jacobian below this share of the largest count as zero.
+constexpr double jacobian_rank_tolerance = 1e-6;
+/// Another fit is as credible if its sum of squares is greater by so many variances of the noise,
+/// plus the square of so many times the rounding.
+constexpr int leeway_variances = 6;
+constexpr double leeway_roundings = 1e3;
 
 /// Half the bound that Student's t keeps as often as a normal number keeps 2.
 double widening(double freedom) {
-    const int degrees = static_cast<int>(std::clamp(freedom + 0.5, 1.0, 1000.0));
+    const int degrees = static_cast<int>(std::clamp(freedom + 0.5, 1.0, max_student_degrees));
     // In the angle atan(t / sqrt(degrees)), the density is a power of the cosine.
     const auto mass = [&](double angle) {
         const double cosine = std::cos(angle);
@@ -29,7 +41,7 @@ double widening(double freedom) {
     double low = 0;
     double high = std::numbers::pi / 2;
     const double wanted = std::erf(std::numbers::sqrt2) * mass(high);
-    while (high - low > 1e-9) {
+    while (high - low > quantile_tolerance) {
         const double middle = (low + high) / 2;
         (mass(middle) < wanted ? low : high) = middle;
     }
@@ -40,7 +52,7 @@ double widening(double freedom) {
 /// less, by Wilson and Hilferty's normal approximation.
 bool is_beyond_chance(double squares, int freedom) {
     const double variance = 2.0 / (9 * freedom);
-    return std::cbrt(squares / freedom) > 1 - variance + 3.1 * std::sqrt(variance);
+    return std::cbrt(squares / freedom) > 1 - variance + chance_quantile * std::sqrt(variance);
 }
 
 /// [unknown]: the standard errors, where each column's noise is judged by its own residuals.
@@ -93,7 +105,8 @@ Uncertainty assess(const LocalModel& fit, const Measurements& measurements, doub
     const double rounding = noise * (magnitude_of(measurements) + residuals.norm().item<double>());
 
     const auto [all_left, strengths, all_right] = at::linalg_svd(at::stack(slopes, 1), false);
-    const double weakest = std::max(rounding / step, 1e-6 * strengths[0].item<double>());
+    const double weakest =
+        std::max(rounding / step, jacobian_rank_tolerance * strengths[0].item<double>());
     const auto rank = (strengths > weakest).sum().item<std::int64_t>();
     const at::Tensor left = all_left.narrow(1, 0, rank);
     const at::Tensor right = all_right.narrow(0, 0, rank);
@@ -109,15 +122,16 @@ Uncertainty assess(const LocalModel& fit, const Measurements& measurements, doub
         }
         const double factor = result.surplus ? *result.surplus * widening(result.freedom) : 1;
         errors = to_vector(factor * gains.square().sum(1).sqrt());
-        result.leeway = 6 * factor * factor;
+        result.leeway = leeway_variances * factor * factor;
     } else if (result.freedom > 0) {
         const at::Tensor scatter = residuals - left.mv(left.t().mv(residuals));
         errors = errors_from_residuals(gains.view({size, columns, -1}),
                                        (1 - left.square().sum(1)).view({columns, -1}).sum(1),
                                        scatter.square().view({columns, -1}).sum(1));
-        result.leeway = 6 * std::pow(widening(result.freedom), 2) * squares / result.freedom;
+        result.leeway =
+            leeway_variances * std::pow(widening(result.freedom), 2) * squares / result.freedom;
     }
-    result.leeway += std::pow(1e3 * rounding, 2);
+    result.leeway += std::pow(leeway_roundings * rounding, 2);
 
     // One more step would go this far: to the solver's own best fit, or beyond the end of a range.
     const std::vector<double> remaining = to_vector(gains.mv(residuals));

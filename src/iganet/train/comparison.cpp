@@ -10,13 +10,28 @@ constexpr int steps_per_linearisation = 8;
 /// The solver's steps are counted on so many cases, up to so many steps.
 constexpr std::int64_t matched_cases = 16;
 constexpr int max_matching_steps = 512;
+/// The bisection for their number ends at one part in so many.
+constexpr int matching_resolution = 16;
+/// A timing is the least of at most so many runs.
+constexpr int max_timing_runs = 4;
+/// A second run starts only within the first of these times, and any later one within the second.
+constexpr double max_seconds_to_repeat = 0.5;
+constexpr double max_seconds_to_refine = 0.05;
+/// The coefficients of the cases that are timed at once, on a processor and on a GPU: what a
+/// U-Net's memory allows.
+constexpr int timed_coefficients_cpu = 100'000;
+constexpr int timed_coefficients_gpu = 4'000'000;
+/// The solver is timed to the network's error, but to no less than this.
+constexpr double min_timed_tolerance = 1e-10;
 
 /// The least of a few runs, the first of which warms up; a slow one is run only once.
 double seconds_per_case(const Discretisation& discretisation, const at::Tensor& parameters,
                         const std::function<at::Tensor(const Batch&)>& answer) {
     double least = HUGE_VAL;
     const Stopwatch all;
-    for (int run = 0; run < 4 && all.seconds() < (run < 2 ? 0.5 : 0.05); ++run) {
+    for (int run = 0; run < max_timing_runs &&
+                      all.seconds() < (run < 2 ? max_seconds_to_repeat : max_seconds_to_refine);
+         ++run) {
         const Stopwatch watch;
         // Reading a number waits for the device.
         static_cast<void>(answer(discretisation.batch(parameters))[-1][-1].item<double>());
@@ -50,7 +65,7 @@ std::optional<int> steps_to_match(const Solver& solver, const SolvedCases& cases
             return std::nullopt;
         }
     }
-    for (int step = enough / 4; step >= std::max(1, enough / 16); step /= 2) {
+    for (int step = enough / 4; step >= std::max(1, enough / matching_resolution); step /= 2) {
         enough -= reaches(enough - step) ? step : 0;
     }
     return enough;
@@ -66,9 +81,10 @@ Comparison compare(const Solver& solver, const Model& model, const SolvedCases& 
     const Discretisation& discretisation = solver.discretisation();
     const at::Tensor& known = cases.batch().parameters;
     // As many at once as the programs take, up to what a U-Net's memory allows.
-    const std::int64_t size = std::clamp<std::int64_t>((known.is_cpu() ? 100'000 : 4'000'000) /
-                                                           discretisation.space().size(),
-                                                       1, discretisation.cases_at_once());
+    const std::int64_t size = std::clamp<std::int64_t>(
+        (known.is_cpu() ? timed_coefficients_cpu : timed_coefficients_gpu) /
+            discretisation.space().size(),
+        1, discretisation.cases_at_once());
     const at::Tensor parameters =
         known.repeat({parts_of(size, known.size(0)), 1}).slice(0, 0, size);
     const auto timed = std::bind_front(seconds_per_case, discretisation, parameters);
@@ -82,7 +98,8 @@ Comparison compare(const Solver& solver, const Model& model, const SolvedCases& 
                       }),
                       timed([&](const Batch& batch) {
                           return solver
-                              .solve(batch, solver.initial_guess(batch), std::max(error, 1e-10))
+                              .solve(batch, solver.initial_guess(batch),
+                                     std::max(error, min_timed_tolerance))
                               .coefficients;
                       })};
     result.bare.solver = steps ? timed([&, fixed = *steps](const Batch& batch) {

@@ -4,12 +4,24 @@
 namespace iganet {
 namespace {
 
+/// The history size: the pairs of a move and the change of the gradient that are kept.
+constexpr int lbfgs_history = 30;
+/// The line search tries so many steps, each this share of the last.
+constexpr int max_backtracking_trials = 12;
+constexpr double backtracking_factor = 0.3;
+/// Armijo's constant: a step must achieve this share of the decrease that the slope promises.
+constexpr double armijo_constant = 1e-4;
+/// The curvature condition: a pair is kept only if the cosine of its angle is above this.
+constexpr double min_curvature_cosine = 1e-10;
+/// The length of a step without any history.
+constexpr double steepest_descent_length = 0.1;
+
 /// With a backtracking line search. All that it remembers lies in tensors, for checkpoints.
 class Lbfgs final : public Optimiser {
 public:
     Lbfgs(std::vector<Weights> weights, const Ranks& ranks)
         : ranks_(ranks), weights_(std::move(weights)),
-          moves_(flat(&Weights::value).repeat({remembered, 1}).zero_()),
+          moves_(flat(&Weights::value).repeat({lbfgs_history, 1}).zero_()),
           changes_(at::zeros_like(moves_)), pairs_(at::zeros({1}, at::kDouble)) {}
 
     void step(const Objective& objective, const at::Tensor& /*rate*/) override {
@@ -21,9 +33,10 @@ public:
         copy_from_first(ranks_, way);
         const double slope = ranks_.of_first(way.dot(gradient).item<double>());
         double share = 1;
-        for (int trial = 0; trial < max_trials && slope < 0; ++trial, share *= 0.3) {
+        for (int trial = 0; trial < max_backtracking_trials && slope < 0;
+             ++trial, share *= backtracking_factor) {
             move_to(start + share * way);
-            if (objective().item<double>() <= before + 1e-4 * share * slope) {
+            if (objective().item<double>() <= before + armijo_constant * share * slope) {
                 remember(share * way, flat(&Weights::gradient) - gradient);
                 return;
             }
@@ -37,9 +50,6 @@ public:
     }
 
 private:
-    static constexpr int remembered = 30;
-    static constexpr int max_trials = 12;
-
     [[nodiscard]] at::Tensor flat(at::Tensor Weights::* member) const {
         std::vector<at::Tensor> parts;
         parts.reserve(weights_.size());
@@ -58,8 +68,8 @@ private:
     }
 
     void remember(const at::Tensor& move, const at::Tensor& change) const {
-        if (all_of(move.dot(change) > 1e-10 * move.norm() * change.norm())) {
-            const auto slot = pairs_.item<std::int64_t>() % remembered;
+        if (all_of(move.dot(change) > min_curvature_cosine * move.norm() * change.norm())) {
+            const auto slot = pairs_.item<std::int64_t>() % lbfgs_history;
             moves_[slot] = move;
             changes_[slot] = change;
             pairs_.add_(1);
@@ -69,10 +79,10 @@ private:
     [[nodiscard]] at::Tensor direction(const at::Tensor& gradient) const {
         const auto pairs = pairs_.item<std::int64_t>();
         if (pairs == 0) {
-            return gradient * (-0.1 / gradient.norm());
+            return gradient * (-steepest_descent_length / gradient.norm());
         }
-        const auto kept = static_cast<int>(std::min<std::int64_t>(pairs, remembered));
-        const auto slot = [&](int age) { return (pairs - 1 - age) % remembered; };
+        const auto kept = static_cast<int>(std::min<std::int64_t>(pairs, lbfgs_history));
+        const auto slot = [&](int age) { return (pairs - 1 - age) % lbfgs_history; };
         at::Tensor way = -gradient;
         std::vector<at::Tensor> curvatures;
         std::vector<at::Tensor> shares;

@@ -1,5 +1,7 @@
 #include "iganet/train/optimiser.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <ATen/ops/eye.h>
@@ -9,6 +11,20 @@
 
 namespace iganet {
 namespace {
+
+/// Keeps Adam's quotient finite where the gradients have been zero.
+constexpr double adam_epsilon = 1e-12;
+/// The highest learning rates, if none is given.
+constexpr double adam_default_rate = 6e-3;
+constexpr double soap_default_rate = 1.5e-2;
+/// SOAP's bases change fast at first, and slowly once the rate has fallen: up to each of these
+/// steps, and after the last, they are refreshed at the next of the intervals.
+constexpr std::array refresh_phase_ends = {10, 600, 2000};
+constexpr std::array refresh_intervals = {5, 10, 20, 40};
+/// Stands for the strongest direction of a covariance that is zero.
+constexpr double negligible_strength = 1e-30;
+/// This shift keeps the directions that no gradient has taken yet where they are.
+constexpr double orthogonal_iteration_shift = 1e-7;
 
 /// Adam's running averages for one tensor.
 class Moments {
@@ -30,7 +46,7 @@ public:
     at::Tensor direction(const at::Tensor& gradient, const Decay& decay) const {
         mean.lerp_(gradient, 1 - decay.first);
         square.mul_(decay.second).addcmul_(gradient, gradient, 1 - decay.second);
-        return mean / square.sqrt().add_(1e-12);
+        return mean / square.sqrt().add_(adam_epsilon);
     }
 
     at::Tensor mean;
@@ -46,7 +62,7 @@ public:
         }
     }
 
-    [[nodiscard]] double default_rate() const override { return 6e-3; }
+    [[nodiscard]] double default_rate() const override { return adam_default_rate; }
 
     [[nodiscard]] double bias_correction(std::int64_t step) const override {
         return decay.bias_correction(step);
@@ -69,6 +85,7 @@ public:
     }
 
 private:
+    /// Adam's beta_1 and beta_2.
     static constexpr Moments::Decay decay = {0.9, 0.99};
 
     std::vector<Weights> weights_;
@@ -91,7 +108,7 @@ public:
         }
     }
 
-    [[nodiscard]] double default_rate() const override { return 1.5e-2; }
+    [[nodiscard]] double default_rate() const override { return soap_default_rate; }
 
     [[nodiscard]] double bias_correction(std::int64_t step) const override {
         return decay.bias_correction(step);
@@ -114,9 +131,8 @@ public:
 
     void maintain(std::int64_t steps_done) override {
         exchange_.sum(layers_.back().sides[0].covariance);
-        // The bases change fast at first, and slowly once the rate has fallen.
-        const int interval =
-            steps_done <= 10 ? 5 : (steps_done <= 600 ? 10 : (steps_done <= 2000 ? 20 : 40));
+        const int interval = refresh_intervals.at(
+            std::ranges::count_if(refresh_phase_ends, [&](int end) { return steps_done > end; }));
         if (steps_done % interval == 0) {
             refresh();
         }
@@ -137,6 +153,7 @@ public:
     [[nodiscard]] State common_state() const override { return layers_.back().state_of_sides(); }
 
 private:
+    /// Adam's beta_1 and beta_2; the covariances also decay by the second.
     static constexpr Moments::Decay decay = {0.95, 0.95};
 
     struct Side {
@@ -188,8 +205,8 @@ private:
                 at::Tensor image = covariance.bmm(basis);
                 const at::Tensor strengths = (basis * image).sum(1, true);
                 const at::Tensor order = strengths.argsort(true, 2, true);
-                // The shift keeps the directions that no gradient has taken yet where they are.
-                image = (image / (strengths.amax(2, true) + 1e-30)).add_(basis, 1e-7);
+                image = (image / (strengths.amax(2, true) + negligible_strength))
+                            .add_(basis, orthogonal_iteration_shift);
                 images.push_back(image.gather(2, order.expand_as(image)));
                 square.copy_(
                     square.gather(1 + side, (side == 0 ? order.mT() : order).expand_as(square)));

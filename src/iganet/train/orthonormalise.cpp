@@ -9,11 +9,14 @@
 namespace iganet {
 namespace {
 
+/// Added to the diagonal of the Gram matrix, so that its Cholesky factor exists despite rounding.
+constexpr double cholesky_shift = 1e-12;
+
 /// Shifted Cholesky QR. The first pass brings a condition number of 1e7 down to about 10.
 at::Tensor cholesky_qr(at::Tensor matrices, const at::Tensor& identity) {
     matrices = matrices / at::linalg_vector_norm(matrices, 2, 1, true);
     for (int pass = 0; pass < 2; ++pass) {
-        const at::Tensor gram = identity.baddbmm(matrices.mT(), matrices, 1e-12);
+        const at::Tensor gram = identity.baddbmm(matrices.mT(), matrices, cholesky_shift);
         matrices = at::linalg_solve_triangular(std::get<0>(at::linalg_cholesky_ex(gram, true)),
                                                matrices, true, false);
     }

@@ -6,8 +6,16 @@
 namespace iganet {
 namespace {
 
+/// A run that has only a target error doubles its steps from the first of these to the last.
 constexpr std::int64_t first_round = 500;
 constexpr std::int64_t last_round = 256'000;
+/// The learning rate rises linearly over so many steps.
+constexpr int warm_up_steps = 20;
+/// The rate also falls as 1 / sqrt(1 + step / this). Long runs do best at a lower rate, and this
+/// needs no knowledge of their length.
+constexpr int rate_decay_steps = 500;
+/// The validations of a run that goes by its steps alone.
+constexpr int milestones_per_run = 40;
 
 } // namespace
 
@@ -26,15 +34,15 @@ double Schedule::progress(std::int64_t step, double seconds) const {
 
 double Schedule::rate(std::int64_t step, double seconds) const {
     const auto taken = static_cast<double>(step + 1);
-    const double warm_up = std::min(1.0, taken / 20);
-    // Long runs do best at a lower rate, and this needs no knowledge of their length.
-    return warm_up * (1 - progress(step, seconds)) / std::sqrt(1 + taken / 500);
+    const double warm_up = std::min(1.0, taken / warm_up_steps);
+    return warm_up * (1 - progress(step, seconds)) / std::sqrt(1 + taken / rate_decay_steps);
 }
 
 bool Schedule::is_milestone(std::int64_t step) const {
     const std::int64_t all = steps_.value_or(INT64_MAX);
     return step >= all ||
-           (step > 0 && step % stride == 0 && 40 * step / all != 40 * (step - stride) / all);
+           (step > 0 && step % stride == 0 &&
+            milestones_per_run * step / all != milestones_per_run * (step - stride) / all);
 }
 
 bool Schedule::extend_beyond(std::int64_t step) {

@@ -14,29 +14,91 @@
 namespace iganet {
 namespace {
 
-int power_of_two(double wanted, double least, double most) {
-    return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(wanted, least, most))));
+/// A number of cases: the power of two that `work` pays for, from `least` to `most`.
+struct CaseBudget {
+    double work;
+    double least;
+    double most;
+};
+
+/// A batch, in quadrature points times components and the cost of the Krylov steps.
+constexpr CaseBudget batch_budget_cpu{.work = 3.6e6, .least = 16, .most = 128};
+constexpr CaseBudget batch_budget_gpu{.work = 1.2e7, .least = 32, .most = 1024};
+/// Where the Krylov steps are most of the cost, a processor gains from many small batches.
+constexpr CaseBudget krylov_batch_budget_cpu{.work = 1e6, .least = 16, .most = 128};
+/// The Krylov steps that cost as much as the rest of a training step.
+constexpr int break_even_krylov_steps = 2;
+/// The batch of a network that works on a grid, in points of that grid.
+constexpr CaseBudget grid_batch_budget_cpu{.work = 4e3, .least = 8, .most = 32};
+constexpr CaseBudget grid_batch_budget_gpu{.work = 1.5e5, .least = 8, .most = 128};
+/// The validation cases and the pilot cases, in quadrature points.
+constexpr CaseBudget validation_budget_cpu{.work = 8e6, .least = 32, .most = 256};
+constexpr CaseBudget validation_budget_gpu{.work = 2e8, .least = 32, .most = 256};
+constexpr CaseBudget pilot_budget{.work = 1e6, .least = 32, .most = 128};
+/// For each parameter that varies, whatever the budget.
+constexpr int min_pilot_cases_per_parameter = 8;
+
+/// A processor feels the cost of a wide network much more, so its steps count for this share.
+constexpr double step_worth_cpu = 0.1;
+/// The guess at a step's seconds: a fixed part, and a part for each quadrature point, which a
+/// processor's threads share.
+constexpr double step_overhead_cpu = 4e-3;
+constexpr double seconds_per_point_cpu = 6e-9;
+constexpr double step_overhead_gpu = 5e-4;
+constexpr double seconds_per_point_gpu = 2e-11;
+/// The guess at the steps to a target error is this over that error.
+constexpr double steps_times_error = 0.5;
+/// The steps from which a run gets the medium network, and the large one.
+constexpr double min_steps_for_medium = 2e3;
+constexpr double min_steps_for_large = 15e3;
+/// The smallest perceptron; each larger size adds this width again, and one layer.
+constexpr int min_perceptron_width = 128;
+constexpr int min_perceptron_depth = 4;
+/// [axes - 1][size].
+constexpr std::array<std::array<int, 3>, 3> unet_widths = {
+    {{32, 96, 128}, {16, 48, 64}, {16, 24, 32}}};
+
+/// The memory estimate counts so many copies of the weights, the optimiser's state included.
+constexpr int weight_copies = 10;
+constexpr int weight_copies_lbfgs = 70;
+/// It counts so many arrays on the finest grid for each unit of a U-Net's depth.
+constexpr double unet_arrays_per_depth = 8;
+/// For each case in the network, it counts so many copies of the activations, among which the
+/// coefficients count so many times.
+constexpr int activation_copies = 4;
+constexpr int coefficient_copies = 4;
+/// It counts these bytes for each input of a batch, and for each number of a pilot or validation
+/// case.
+constexpr int bytes_per_batch_input = 40;
+constexpr int bytes_per_solved_number = 48;
+/// A batch in pieces of so many cases or fewer is slow, and is taken only if nothing else fits.
+constexpr int small_piece_cases = 8;
+
+int cases_within(const CaseBudget& budget, double work_per_case) {
+    const double cases = std::clamp(budget.work / work_per_case, budget.least, budget.most);
+    return static_cast<int>(std::bit_floor(static_cast<unsigned>(cases)));
 }
 
 /// How many sizes above the smallest the network should be. Wider ones end lower but start slower.
 /// The guess reads no clock, so that a run can be repeated.
 int network_size(const TrainingSettings& settings, double points_per_step, bool cpu) {
-    // A processor feels the cost of a wide network much more.
-    const double worth = cpu ? 0.1 : 1;
+    const double worth = cpu ? step_worth_cpu : 1;
     std::vector<double> steps;
     if (settings.steps) {
         steps.push_back(worth * static_cast<double>(*settings.steps));
     }
     if (settings.max_seconds) {
-        const double step_seconds = cpu ? 4e-3 + 6e-9 * points_per_step / at::get_num_threads()
-                                        : 5e-4 + 2e-11 * points_per_step;
+        const double step_seconds =
+            cpu ? step_overhead_cpu +
+                      seconds_per_point_cpu * points_per_step / at::get_num_threads()
+                : step_overhead_gpu + seconds_per_point_gpu * points_per_step;
         steps.push_back(worth * *settings.max_seconds / step_seconds);
     }
     if (settings.target_error) {
-        steps.push_back(0.5 / *settings.target_error);
+        steps.push_back(steps_times_error / *settings.target_error);
     }
     const double fewest = steps.empty() ? worth * Schedule::default_steps : std::ranges::min(steps);
-    return fewest < 2e3 ? 0 : (fewest < 15e3 ? 1 : 2);
+    return fewest < min_steps_for_medium ? 0 : (fewest < min_steps_for_large ? 1 : 2);
 }
 
 void require_precision(const Backend& backend, Precision wanted) {
@@ -61,8 +123,8 @@ struct NetworkNumbers {
 /// Both fill in the width and the depth where they are 0. `choice` is a network_size().
 NetworkNumbers size_perceptron(ModelSettings& model, int choice,
                                const Discretisation& discretisation) {
-    model.width = model.width > 0 ? model.width : 128 * (1 + choice);
-    model.depth = model.depth > 0 ? model.depth : 4 + choice;
+    model.width = model.width > 0 ? model.width : min_perceptron_width * (1 + choice);
+    model.depth = model.depth > 0 ? model.depth : min_perceptron_depth + choice;
     const Parameters& parameters = discretisation.problem().parameters;
     const double inputs = coefficient_column(parameters, count(parameters));
     return {(model.width + 1.0) * (static_cast<double>(discretisation.space().size()) +
@@ -72,14 +134,13 @@ NetworkNumbers size_perceptron(ModelSettings& model, int choice,
 }
 
 NetworkNumbers size_unet(ModelSettings& model, int choice, const TensorBasis& grid, int patches) {
-    constexpr std::array<std::array<int, 3>, 3> widths = {
-        {{32, 96, 128}, {16, 48, 64}, {16, 24, 32}}};
-    model.width = model.width > 0 ? model.width : widths.at(grid.size() - 1).at(choice);
+    model.width = model.width > 0 ? model.width : unet_widths.at(grid.size() - 1).at(choice);
     model.depth = model.depth > 0 ? model.depth : 1;
     const double layers = 4 * model.depth * std::log2(std::ranges::max(shape_of(grid)));
     const double rows = std::pow(3, count(grid)) * model.width;
-    return {layers * rows * (model.width + rows),
-            8.0 * model.depth * model.width * patches * static_cast<double>(size_of(grid))};
+    return {layers * rows * (model.width + rows), unet_arrays_per_depth * model.depth *
+                                                      model.width * patches *
+                                                      static_cast<double>(size_of(grid))};
 }
 
 } // namespace
@@ -90,11 +151,12 @@ int affordable_batch(const Discretisation& discretisation, double steps) {
         components += field.components;
     }
     const double work = static_cast<double>(discretisation.space().quadrature_points()) *
-                        components * std::max(1.0, steps / 2);
-    // Where the Krylov steps are most of the cost, a processor gains from many small batches.
+                        components * std::max(1.0, steps / break_even_krylov_steps);
     return discretisation.backend().device().is_cpu()
-               ? power_of_two((steps > 2 ? 1e6 : 3.6e6) / work, 16, 128)
-               : power_of_two(1.2e7 / work, 32, 1024);
+               ? cases_within(steps > break_even_krylov_steps ? krylov_batch_budget_cpu
+                                                              : batch_budget_cpu,
+                              work)
+               : cases_within(batch_budget_gpu, work);
 }
 
 TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSettings& given,
@@ -117,17 +179,16 @@ TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSett
     if (model.works_on_grid()) {
         const auto grid_points =
             static_cast<double>(size_of(grid) * discretisation.space().patches());
-        batch = settings.batch.value_or(
-            std::min(batch, cpu ? power_of_two(4e3 / grid_points, 8, 32)
-                                : power_of_two(1.5e5 / grid_points, 8, 128)));
+        batch = settings.batch.value_or(std::min(
+            batch, cases_within(cpu ? grid_batch_budget_cpu : grid_batch_budget_gpu, grid_points)));
         // Convolutions without the matrix units take several times as long.
         if (!settings.precision &&
             std::ranges::count(discretisation.backend().precisions(), Precision::tf32) > 0) {
             precision = Precision::tf32;
         }
     }
-    validation_cases =
-        settings.validation_cases.value_or(power_of_two((cpu ? 8e6 : 2e8) / points, 32, 256));
+    validation_cases = settings.validation_cases.value_or(
+        cases_within(cpu ? validation_budget_cpu : validation_budget_gpu, points));
     // Ranks may have different devices, and must not make different choices.
     precision = ranks.of_first(precision);
     batch = ranks.of_first(batch);
@@ -136,7 +197,8 @@ TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSett
     if (shapes != nullptr && varying + count_functions(parameters) == 0) {
         validation_cases = std::min(validation_cases, count(shapes->held_out()));
     }
-    pilot_cases = std::max(power_of_two(1e6 / points, 32, 128), 8 * static_cast<int>(varying));
+    pilot_cases = std::max(cases_within(pilot_budget, points),
+                           min_pilot_cases_per_parameter * static_cast<int>(varying));
 
     const auto coefficients = static_cast<double>(discretisation.space().size());
     const double real = settings.precision == Precision::float64 ? 8 : 4;
@@ -150,22 +212,24 @@ TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSett
                                   : size_perceptron(model, choice, discretisation);
         const auto solved_together = static_cast<double>(std::min(
             discretisation.cases_at_once(), std::max<std::int64_t>(together, validation_cases)));
-        return (settings.optimizer == "lbfgs" ? 70 : 10) * real * weights +
-               4 * real * static_cast<double>(together) * (per_case + 4 * coefficients) +
-               40 * columns * static_cast<double>(share) +
-               48 * (coefficients + columns) * (pilot_cases + validation_cases) +
+        return (settings.optimizer == "lbfgs" ? weight_copies_lbfgs : weight_copies) * real *
+                   weights +
+               activation_copies * real * static_cast<double>(together) *
+                   (per_case + coefficient_copies * coefficients) +
+               bytes_per_batch_input * columns * static_cast<double>(share) +
+               bytes_per_solved_number * (coefficients + columns) *
+                   (pilot_cases + validation_cases) +
                discretisation.bytes_per_case() * solved_together;
     };
     const double ample = discretisation.backend().memory() / 2;
     int choice = network_size(settings, batch * points, cpu);
-    while (choice > 0 && bytes_for(choice, std::min(batch, 8)) > ample) {
+    while (choice > 0 && bytes_for(choice, std::min(batch, small_piece_cases)) > ample) {
         --choice;
     }
     choice = ranks.of_first(choice);
-    // Small pieces are slow, and are taken only if nothing else fits.
     cases_at_once = share;
-    while (cases_at_once > 1 &&
-           bytes_for(choice, cases_at_once) > (cases_at_once > 8 ? ample : 2 * ample)) {
+    while (cases_at_once > 1 && bytes_for(choice, cases_at_once) >
+                                    (cases_at_once > small_piece_cases ? ample : 2 * ample)) {
         cases_at_once = parts_of<std::int64_t>(cases_at_once, 2);
     }
     bytes = bytes_for(choice, cases_at_once);

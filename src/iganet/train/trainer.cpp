@@ -18,6 +18,20 @@ namespace {
 constexpr int outer_every = 4;
 /// Training repays any set-up, as each of its steps is a short solve of a whole batch.
 constexpr double solves_of_a_run = 2000;
+/// Calibration recurs at this step and at each doubling of it: the error changes its size and kind,
+/// but ever more slowly.
+constexpr int first_recalibration_step = 40;
+/// The default rate is for layers up to this width. Each weight of a wider layer must move less,
+/// for the same change in what the layer gives.
+constexpr int default_rate_width = 128;
+/// The grain size of the threads that draw cases, in numbers drawn.
+constexpr int draw_grain_size = 8192;
+/// The steps between two looks at the clock and the loss take about this long at most.
+constexpr double max_seconds_per_advance = 0.05;
+/// A checkpoint holds its step as a double, which counts exactly up to here.
+constexpr double max_saved_step = 0x1p53;
+/// A checkpoint with a higher quadrature level is refused.
+constexpr int max_saved_quadrature_level = 100;
 
 CaseTable draw(const Discretisation& discretisation, const TrainingSettings& settings,
                Purpose purpose, std::int64_t cases) {
@@ -94,9 +108,8 @@ void Trainer::calibrate() {
 }
 
 bool Trainer::is_time_to_calibrate() const {
-    // The steps 40, 80, 160, …: the error changes its size and kind, but ever more slowly.
-    return step_ != calibrated_step_ && step_ % 40 == 0 &&
-           std::has_single_bit(static_cast<std::uint64_t>(step_ / 40));
+    return step_ != calibrated_step_ && step_ % first_recalibration_step == 0 &&
+           std::has_single_bit(static_cast<std::uint64_t>(step_ / first_recalibration_step));
 }
 
 double Trainer::seconds_to_prepare() const {
@@ -156,12 +169,12 @@ void Trainer::resume(const State& saved) {
     const auto whole = [&](const std::string& name, int least, int most) {
         return static_cast<int>(number(name, least, most));
     };
-    step_ = static_cast<std::int64_t>(number("step", 0, 0x1p53));
+    step_ = static_cast<std::int64_t>(number("step", 0, max_saved_step));
     seconds_ = number("seconds", 0, HUGE_VAL);
     loss_ = number("loss", -HUGE_VAL, HUGE_VAL);
     gain_ = number("gain", 0, HUGE_VAL);
     size_.batch = settings_.batch.value_or(whole("batch", 1, TrainingSettings::largest_batch));
-    corrector_.adopt({whole("quadrature_rung", 0, 100),
+    corrector_.adopt({whole("quadrature_rung", 0, max_saved_quadrature_level),
                       whole("correction_steps", 1, TrainingSettings::max_correction_steps),
                       static_cast<Corrector::Trial>(whole("references", 0, 3)),
                       whole("single_precision", 0, 1) == 1 ? at::kFloat : at::kDouble});
@@ -169,14 +182,13 @@ void Trainer::resume(const State& saved) {
 }
 
 at::Tensor Trainer::inputs_of(std::int64_t first, std::int64_t steps) const {
-    // Each weight of a wider layer must move less, for the same change in what the layer gives.
-    std::int64_t widest = 128;
+    std::int64_t widest = default_rate_width;
     for (const Weights& layer : model_.weights()) {
         widest = std::max(widest, layer.value.size(1) - 1);
     }
     const Optimiser& optimiser = stepper_.optimiser();
-    const double highest = settings_.learning_rate.value_or(optimiser.default_rate() * 128 /
-                                                            static_cast<double>(widest));
+    const double highest = settings_.learning_rate.value_or(
+        optimiser.default_rate() * default_rate_width / static_cast<double>(widest));
     std::vector<double> numbers;
     for (std::int64_t step = first; step < first + steps; ++step) {
         std::ranges::copy(cases_of(step, ranks().share(size_.batch)).values,
@@ -192,7 +204,7 @@ CaseTable Trainer::cases_of(std::int64_t step, const Ranks::Share& share) const 
     const int columns = pilot_.table().parameters;
     const std::int64_t start = (searches() ? 0 : step * size_.batch) + share.first;
     CaseTable table{share.size, columns, std::vector<double>(share.size * columns)};
-    at::parallel_for(0, share.size, 1 + 8192 / (columns + 1),
+    at::parallel_for(0, share.size, 1 + draw_grain_size / (columns + 1),
                      [&](std::int64_t first, std::int64_t last) {
                          std::ranges::copy(draw_cases(solver_.discretisation().problem().parameters,
                                                       Draws(settings_.seed, Purpose::training),
@@ -208,8 +220,8 @@ void Trainer::advance(std::int64_t limit) {
     const Stopwatch watch;
     limit = std::min({limit, schedule_.steps().value_or(limit),
                       (step_ / Schedule::stride + 1) * Schedule::stride});
-    const auto affordable =
-        static_cast<std::int64_t>(seconds_per_step_ > 0 ? 0.05 / seconds_per_step_ : 1);
+    const auto affordable = static_cast<std::int64_t>(
+        seconds_per_step_ > 0 ? max_seconds_per_advance / seconds_per_step_ : 1);
     const std::int64_t steps =
         std::clamp<std::int64_t>(affordable, 1, std::max<std::int64_t>(1, limit - step_));
 
