@@ -2,8 +2,9 @@
 # instantiating LibTorch's templates again in every file, which is most of what a small one costs.
 # The price is that files of one folder cannot give the same private name to different things.
 
-# The native back ends stay apart, so that their loops are optimised as in an ordinary build.
-set(kept_apart "/backend/(simd|gpu)/")
+# The SIMD back end stays apart, so that its loops are optimised as in an ordinary build, and so do
+# the files that include a GPU's runtime.
+set(kept_apart "/backend/(simd/|gpu/(gpu_backend|torch_runtime|nccl))")
 
 foreach(target IN ITEMS iganet_core iganet_engine iganet_study iganet-bench)
   set_target_properties(${target} PROPERTIES

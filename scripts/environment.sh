@@ -102,6 +102,8 @@ enter_environment() {
   # A precompiled header knows a #pragma once file by its checksum, so an edited comment must
   # count as a change. Else the file is read twice.
   export CCACHE_COMMENTS=1
+  # On a miss, this spares a run of the preprocessor.
+  export CCACHE_DEPEND=1
 }
 
 # configure FOLDER [CMAKE OPTION...], in the environment at $prefix.
@@ -115,7 +117,7 @@ configure() {
   cmake --fresh --preset release -S "$root" -B "$folder" -DCMAKE_PREFIX_PATH="$prefix" \
     -DCMAKE_C_COMPILER="$prefix/bin/gcc" -DCMAKE_CXX_COMPILER="$prefix/bin/g++" \
     -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache" -DIGANET_WERROR="${IGANET_WERROR:-OFF}" \
-    -DIGANET_UNITY="${IGANET_UNITY:-OFF}" -DIGANET_MPI=ON -DIGANET_EIGEN=ON -DPython_EXECUTABLE="$prefix/bin/python" \
+    -DIGANET_UNITY="${IGANET_UNITY:-ON}" -DIGANET_MPI=ON -DIGANET_EIGEN=ON -DPython_EXECUTABLE="$prefix/bin/python" \
     "${cuda[@]}" "$@"
 }
 
@@ -131,7 +133,7 @@ build_jobs() {
 build_targets() (
   mkdir -p "$build" || exit
   lock "$build/.lock"
-  local setup="$root $prefix ${IGANET_WERROR:-} ${IGANET_UNITY:-}"
+  local setup="$root $prefix ${IGANET_WERROR:-} ${IGANET_UNITY:-ON}"
   if [ "$(cat "$build/.configured" 2>/dev/null)" != "$setup" ]; then
     say "configuring in $build"
     logged "$build/configure.log" configure "$build" || exit
