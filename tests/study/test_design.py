@@ -20,6 +20,19 @@ BAR = {
         "stretch": {"value": "u", "at": [2]},
     },
 }
+# Six such parts, whose forces fall from 6e4 to 1e4 N.
+SECTIONS = "abcdef"
+LONG_BAR = BAR | {
+    "parameters": {name: [2e-5, 5e-4] for name in SECTIONS},
+    "define": {
+        "area": " + ".join(
+            f"{name}*(floor(min(x, 5.5)) == {i})" for i, name in enumerate(SECTIONS)
+        ),
+        "force": "1e4*(6 - floor(min(x, 5.5)))",
+    },
+    "geometry": {"degree": [1], "knots": [[0, *range(7), 6]], "points": [[x] for x in range(7)]},
+    "space": {"degree": 2, "elements": 6},
+}
 # The solution is (s x (L - x)) / 2, with a source s that has two valleys in c.
 SLAB = {
     "parameters": {"L": [1, 3], "c": [-1.5, 1.5]},
@@ -40,7 +53,8 @@ SLAB = {
 @pytest.fixture(scope="module")
 def models(iganet, tmp_path_factory):
     folder = tmp_path_factory.mktemp("design")
-    for name, config, steps in ("bar", BAR, 200), ("slab", SLAB, 300), ("untrained", SLAB, 1):
+    runs = ("bar", BAR, 200), ("long", LONG_BAR, 600), ("slab", SLAB, 300), ("untrained", SLAB, 1)
+    for name, config, steps in runs:
         model = {"width": 32, "depth": 2}
         (folder / "config.json").write_text(json.dumps({**config, "model": model}))
         options = "--steps", steps, "--output", folder / name, "--threads", 1
@@ -94,6 +108,13 @@ def test_least_mass_for_a_stiffness(design, iganet, models):
     assert found["network/stretch"] == pytest.approx(by_network, rel=1e-6)
     for by in "network", "solver":
         assert f"{found[by + '/stretch']:.8g}" in done.stdout
+
+
+def test_a_bound_is_met_where_six_kinks_meet(design):
+    found, _ = design("long", "--minimize", "mass", bounds=["stress<=2e8"])
+    assert found["solver/stress"] <= 2e8
+    expected = [5e-5 * (6 - i) for i in range(6)]
+    assert [found[name] for name in SECTIONS] == pytest.approx(expected, rel=2e-4)
 
 
 @pytest.mark.parametrize(("model", "seed"), [("slab", 1), ("untrained", 0)])

@@ -47,6 +47,11 @@ constexpr int max_finish_steps = 150;
 /// Another optimum is finished if it would win with this many times the network's error in its
 /// favour.
 constexpr int optimum_safety_factor = 3;
+/// A design that misses its bounds by less than this, scaled, may only have stalled at a kink. It
+/// goes on so many times, with the bounds tightened by this multiple of the last miss and margin.
+constexpr double max_stalled_excess = 1e-3;
+constexpr int max_restorations = 3;
+constexpr double restoration_factor = 4;
 /// A bound is reported as at its limit within this scaled distance.
 constexpr double active_bound_tolerance = 1e-3;
 /// An unknown is idle if it changes no scaled goal by this much.
@@ -126,6 +131,26 @@ std::vector<LocalModel> optima_from(const Response& network, const Rows& starts)
     return best;
 }
 
+/// Differences blur the place where several kinks meet, so a descent can end just outside bounds
+/// that can be met. Tighter ones bring it inside; if they do not, `found` stays as it is.
+Optimum made_feasible(const Optimum& found, const Response& solver, const GoalScales& scales,
+                      double margin, TrustRegion region) {
+    Optimum last = found;
+    for (int round = 0; last.local.values.allFinite(); ++round) {
+        const double miss = excess(last.local.values, margin);
+        if (miss == 0) {
+            return last;
+        }
+        if (miss > max_stalled_excess || round == max_restorations) {
+            break;
+        }
+        margin = restoration_factor * (margin + miss);
+        region.slack = margin / 2;
+        last = minimise(scales.of(solver, margin), last.local.at, region);
+    }
+    return found;
+}
+
 /// Goes on with the solver from those of the network's `optima` that may prove the best.
 Optimum finish(const ForwardModel& forward, const Response& solver, const GoalScales& scales,
                const std::vector<LocalModel>& optima, Rows scattered) {
@@ -160,7 +185,7 @@ Optimum finish(const ForwardModel& forward, const Response& solver, const GoalSc
         std::ranges::for_each(
             promising_starts(scales.of(solver), design_score, scattered, max_finishes), try_from);
     }
-    return best;
+    return made_feasible(best, solver, scales, margin, region);
 }
 
 Findings describe_design(const Unknowns& unknowns, const Goals& goals, const GoalScales& scales,
