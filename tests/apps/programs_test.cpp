@@ -111,6 +111,17 @@ TEST_CASE("programs: a check prints the size and trains nothing") {
     CHECK_FALSE(fs::exists(shell.path() / "runs"));
 }
 
+TEST_CASE("programs: a parameter on a logarithmic scale can be given a negative value") {
+    Shell shell;
+    const std::string solve = R"(iganet-solve --config rod.json --param q=-2 --output )";
+    REQUIRE(shell.run(solve + "linear.h5") == 0);
+    REQUIRE(shell.run(solve + R"(log.h5 --set 'parameters.q={"range": [1, 3], "scale": "log"}')") ==
+            0);
+    CHECK(shell.dataset("log.h5", "parameters/q").item<double>() == -2);
+    CHECK(shell.dataset("log.h5", "quantities/peak")
+              .equal(shell.dataset("linear.h5", "quantities/peak")));
+}
+
 TEST_CASE("programs: a missed tolerance or target exits 1, and a target that can be met is") {
     Shell shell;
     CHECK(shell.run(

@@ -99,9 +99,11 @@ TEST_CASE("strategy: --verbose logs the method and the reason of each solve") {
     const std::string rod = "iganet-solve --config rod.json --sample 3";
     CHECK_THAT(log_of(rod), !ContainsSubstring("converged") && ContainsSubstring("peak"));
     CHECK_THAT(log_of(rod + " --verbose"),
-               ContainsSubstring("cg with diagonalisation: 3 converged; up to 1 step"));
+               ContainsSubstring("cg with diagonalisation: 3 converged; up to 2 steps"));
     CHECK_THAT(log_of("iganet-train --config rod.json --verbose"),
-               ContainsSubstring("refined   cg with"));
+               ContainsSubstring("pilot     cg with") && ContainsSubstring("validate  cg with") &&
+                   ContainsSubstring("loss      at step 0: 1 Krylov step with diagonalisation") &&
+                   ContainsSubstring("refined   cg with"));
     CHECK_THAT(log_of("iganet-infer runs/rod --verbose"), ContainsSubstring(": 1 estimated"));
     shell.write("ode.json", R"({"parameters": {"a": [0, 2]}, "time": {"end": 1}, "initial": "a",
         "pde": {"fields": {"u": "scalar"}, "equations": ["dt(u) = u^2"]}})");

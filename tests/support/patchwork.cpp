@@ -99,6 +99,12 @@ std::string as_gismo(const Json& geometry, int first_id, const std::string& rest
     return text + rest + "</xml>\n";
 }
 
+Json bent(Json geometry, int dimension) {
+    geometry["map"] = dimension == 2 ? Json{"x + 0.2*x*y^2", "y + 0.15*sin(2*x)"}
+                                     : Json{"x + 0.2*x*y*z", "y + 0.15*sin(2*x)", "z + 0.1*x*y"};
+    return geometry;
+}
+
 std::string config_on(const Json& geometry, const std::string& rest) {
     return fmt::format(R"({{"geometry": {}, {}}})", geometry.dump(), rest);
 }

@@ -16,6 +16,9 @@ Json scrambled_box(const std::vector<int>& cuts, Random& random, bool own_knots 
 /// The same as one patch, with a kink at each cut.
 Json creased_box(const std::vector<int>& cuts);
 
+/// The same geometry under a smooth map that is not separable.
+Json bent(Json geometry, int dimension);
+
 /// A G+Smo file of the patches of scrambled_box(), numbered from `first_id`, and then `rest`.
 std::string as_gismo(const Json& geometry, int first_id = 0, const std::string& rest = "");
 

@@ -11,7 +11,7 @@
 namespace iganet {
 
 double Parameter::at(double share) const {
-    if (logarithmic && share > 0 && share < 1) {
+    if (logarithmic && low < high && share > 0 && share < 1) {
         return std::clamp(std::exp(std::lerp(std::log(low), std::log(high), share)), low, high);
     }
     return std::lerp(low, high, share);

@@ -44,9 +44,9 @@ void warn_of_large_errors(const Query& query, bool from_network, double largest)
         return;
     }
     if (from_network && largest > large_error) {
-        spdlog::warn(
-            "the network is off by as much as {:.2g}%; add --tolerance, or train for longer",
-            100 * largest);
+        spdlog::warn("the network is off by as much as {:.1f}%; add --tolerance, or train for "
+                     "longer or on wider ranges",
+                     100 * largest);
     }
     if (query.integration && largest > (query.integration->method == Method::adaptive
                                             ? large_miss * query.integration->tolerance

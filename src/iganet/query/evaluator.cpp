@@ -82,6 +82,20 @@ void add_subsample_errors(State& rows, const Estimators& estimators, const Batch
     }
 }
 
+/// A failed solve leaves its initial guess or last iterate, whose values must not pass for answers.
+void withdraw_failed_values(State& rows) {
+    const at::Tensor failed = rows.at("error_estimate").isnan();
+    if (!any_of(failed)) {
+        return;
+    }
+    for (auto& [name, values] : rows) {
+        if ((name.starts_with("quantities/") || name.starts_with("points/")) &&
+            values.is_floating_point()) {
+            values = values.index_fill(0, failed.nonzero().flatten().to(values.device()), NAN);
+        }
+    }
+}
+
 } // namespace
 
 Evaluator::Evaluator(Discretisation discretisation, const Model* model, Fit fit)
@@ -214,6 +228,9 @@ RowSource Evaluator::by_galerkin(const Query& query, const Contents& contents,
                 const SolveResult result = solver->solve(
                     batch, predict_ ? predict(batch) : solver->initial_guess(batch), tolerance);
                 State rows = post_processor->rows(batch, result);
+                if (!predict_) {
+                    withdraw_failed_values(rows);
+                }
                 if (mesh_error) {
                     rows["mesh_error"] = (*mesh_error)(batch, result.coefficients);
                 }

@@ -23,6 +23,7 @@ SolveResult solve_linear(const Iteration& iteration, const Batch& batch, const a
     const auto options = start.options();
     SolveResult result{start, at::full({batch.size()}, HUGE_VAL, options),
                        at::zeros({batch.size()}, options.dtype(at::kLong))};
+    result.krylov_steps = result.iterations.clone();
     at::Tensor active = at::ones({batch.size()}, options.dtype(at::kBool));
     at::Tensor out_of_steps;
     LinearMap lagged;
@@ -35,6 +36,7 @@ SolveResult solve_linear(const Iteration& iteration, const Batch& batch, const a
         const KrylovResult step = system.solve(
             until_error_is_known(iteration.max_krylov_steps, active,
                                  system.in_units(result.coefficients), tolerance, krylov.method));
+        result.krylov_steps += step.steps.squeeze(1);
         at::Tensor better = result.coefficients - step.x;
         const at::Tensor estimate = iteration.solver->norm().ratio(batch, step.x, better);
         const at::Tensor unfinished = step.unfinished.squeeze(1);

@@ -1,5 +1,8 @@
 #include <cmath>
 
+#include <spdlog/spdlog.h>
+
+#include "iganet/base/text.h"
 #include "iganet/linear/stopping.h"
 #include "iganet/solve/iteration.h"
 #include "iganet/solve/linear_system.h"
@@ -58,6 +61,7 @@ public:
         LinearMap lagged;
         for (int number = 0; number < max_newton_steps; ++number) {
             const auto [system, step] = newton_step(jacobian, state.coefficients, active, lagged);
+            state.krylov_steps = state.krylov_steps + step.steps.squeeze(1);
             const at::Tensor merit = system.merit(jacobian.residual);
             const at::Tensor size =
                 iteration_->solver->norm().ratio(*batch_, step.x, state.coefficients - step.x);
@@ -95,6 +99,11 @@ public:
                                           double tolerance) const {
         const at::Tensor residual = iteration_->krylov.system->linearise(*batch_, guess).residual;
         at::Tensor active = is_solved(state).logical_not();
+        if (logs_solves() && any_of(active)) {
+            spdlog::debug("restart   {} from the initial guess, in {}",
+                          counted(active.sum().item<std::int64_t>(), "case"),
+                          counted(stages, "homotopy stage"));
+        }
         state.coefficients = pick(active, guess, state.coefficients);
         for (int stage = 1; stage <= stages && any_of(active); ++stage) {
             const double done = std::pow(static_cast<double>(stage) / stages, 2);
@@ -135,10 +144,10 @@ SolveResult solve_by_newton(const Iteration& iteration, const Batch& batch, cons
     const Newton newton(iteration, batch);
     const auto options = start.options();
     const double accuracy = std::min(tolerance, reference_tolerance);
+    const at::Tensor no_steps = at::zeros({batch.size()}, options.dtype(at::kLong));
     SolveResult best =
-        newton.iterate({start, at::full({batch.size()}, NAN, options),
-                        at::zeros({batch.size()}, options.dtype(at::kLong)),
-                        reasons_like(start, StopReason::max_newton_steps)},
+        newton.iterate({start, at::full({batch.size()}, NAN, options), no_steps,
+                        reasons_like(start, StopReason::max_newton_steps), no_steps},
                        at::ones({batch.size()}, options.dtype(at::kBool)), accuracy, {});
     if (!all_of(is_solved(best))) {
         const at::Tensor guess = iteration.solver->initial_guess(batch);
@@ -157,7 +166,8 @@ SolveResult solve_by_newton(const Iteration& iteration, const Batch& batch, cons
         at::where(moves, best.error_estimate, error).masked_fill(solved.logical_not(), NAN);
     return {
         pick(moves, best.coefficients, start), estimate, best.iterations * moves,
-        at::where(solved, reasons_for(estimate, tolerance, StopReason::not_finite), best.reasons)};
+        at::where(solved, reasons_for(estimate, tolerance, StopReason::not_finite), best.reasons),
+        best.krylov_steps};
 }
 
 } // namespace iganet

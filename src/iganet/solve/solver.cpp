@@ -8,7 +8,8 @@ namespace iganet {
 namespace {
 
 constexpr std::array result_members = {&SolveResult::coefficients, &SolveResult::error_estimate,
-                                       &SolveResult::iterations, &SolveResult::reasons};
+                                       &SolveResult::iterations, &SolveResult::reasons,
+                                       &SolveResult::krylov_steps};
 
 SolveResult concatenated(const std::vector<SolveResult>& parts) {
     SolveResult whole;
@@ -75,7 +76,7 @@ SolveResult Solver::attempt(int number, const Batch& batch, const at::Tensor& st
         log_solve(fmt::format("{:<10}{}{} with {}", label_, system().is_linear() ? "" : "newton-",
                               krylov_.method == KrylovMethod::cg ? "cg" : "gcr",
                               preconditioner->name()),
-                  result.reasons, result.iterations, result.error_estimate);
+                  result.reasons, result.krylov_steps, result.error_estimate);
     }
     return result;
 }

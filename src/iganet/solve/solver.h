@@ -18,6 +18,8 @@ struct SolveResult {
     at::Tensor iterations;
     /// [case]: a StopReason.
     at::Tensor reasons;
+    /// [case]: all Krylov steps, with those that only measured the error or led nowhere.
+    at::Tensor krylov_steps;
 };
 
 /// One way to go about a solve.

@@ -93,11 +93,12 @@ Comparison compare(const Solver& solver, const Model& model, const SolvedCases& 
     };
     const std::optional<int> steps = steps_to_match(solver, cases, model);
     Comparison result{steps, {timed(predict)}};
+    const Solver timed_solver = solver.logged_as("timing");
     result.checked = {timed([&](const Batch& batch) {
-                          return solver.solve(batch, predict(batch), HUGE_VAL).coefficients;
+                          return timed_solver.solve(batch, predict(batch), HUGE_VAL).coefficients;
                       }),
                       timed([&](const Batch& batch) {
-                          return solver
+                          return timed_solver
                               .solve(batch, solver.initial_guess(batch),
                                      std::max(error, min_timed_tolerance))
                               .coefficients;

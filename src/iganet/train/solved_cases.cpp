@@ -14,10 +14,11 @@ constexpr double harmless_error = 1e-6;
 
 } // namespace
 
-SolvedCases::SolvedCases(const Solver& solver, const CaseChecker& checker, CaseTable table,
+SolvedCases::SolvedCases(Solver solver, const CaseChecker& checker, CaseTable table,
                          const Ranks& ranks)
-    : solver_(&solver), table_(std::move(table)), batch_(solver.discretisation().batch(table_)),
-      lifted_(solver.lift()(batch_)), solutions_(lifted_.new_zeros(lifted_.sizes())) {
+    : solver_(std::move(solver)), table_(std::move(table)),
+      batch_(solver_.discretisation().batch(table_)), lifted_(solver_.lift()(batch_)),
+      solutions_(lifted_.new_zeros(lifted_.sizes())) {
     ranks.together([&] {
         if (const Ranks::Share own = ranks.share(table_.cases); own.size > 0) {
             checker.check(to_table(batch_.parameters.narrow(0, own.first, own.size)));
@@ -28,16 +29,16 @@ SolvedCases::SolvedCases(const Solver& solver, const CaseChecker& checker, CaseT
         }
     });
     sum_over(ranks, solutions_);
-    norms_ = in_chunks(solutions_, std::bind_front(&Norm::reference, &solver.norm()));
-    units_ = solver.krylov().units(solutions_);
+    norms_ = in_chunks(solutions_, std::bind_front(&Norm::reference, &solver_.norm()));
+    units_ = solver_.krylov().units(solutions_);
 }
 
 at::Tensor SolvedCases::solve(const Batch& batch) const {
     const SolveResult answers =
-        solver_->solve(batch, solver_->initial_guess(batch), solved_tolerance);
+        solver_.solve(batch, solver_.initial_guess(batch), solved_tolerance);
     const at::Tensor converged = answers.error_estimate < harmless_error;
     if (const auto row = first_row(converged.logical_not())) {
-        const Problem& problem = solver_->discretisation().problem();
+        const Problem& problem = solver_.discretisation().problem();
         throw RunError(fmt::format(
             "the solver does not converge{}; the problem may have no solution there, be nearly "
             "singular, or need more {}",
@@ -63,7 +64,7 @@ at::Tensor SolvedCases::predictions(const Model& model, const Ranks::Share& shar
 at::Tensor SolvedCases::errors(const at::Tensor& coefficients, std::int64_t first) const {
     const std::int64_t cases = coefficients.size(0);
     return on_host(relative(in_chunks(coefficients - solutions_.narrow(0, first, cases),
-                                      std::cref(solver_->norm()), first),
+                                      std::cref(solver_.norm()), first),
                             norms_.narrow(0, first, cases))
                        .amax(1));
 }
@@ -80,7 +81,7 @@ at::Tensor SolvedCases::errors(const Model& model, const Ranks& ranks) const {
 at::Tensor SolvedCases::in_chunks(const at::Tensor& rows, const Work& work,
                                   std::int64_t first) const {
     std::vector<at::Tensor> parts;
-    for (const at::Tensor& part : rows.split(solver_->discretisation().cases_at_once())) {
+    for (const at::Tensor& part : rows.split(solver_.discretisation().cases_at_once())) {
         parts.push_back(work(batch_.slice(first, part.size(0)), part));
         first += part.size(0);
     }

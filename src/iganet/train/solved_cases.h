@@ -12,7 +12,7 @@ class SolvedCases {
 public:
     /// `solver` works in double precision. Throws a RunError if a case does not converge.
     /// The ranks share the work, and each ends with all solutions.
-    SolvedCases(const Solver& solver, const CaseChecker& checker, CaseTable table,
+    SolvedCases(Solver solver, const CaseChecker& checker, CaseTable table,
                 const Ranks& ranks = {});
 
     [[nodiscard]] const CaseTable& table() const { return table_; }
@@ -46,7 +46,7 @@ private:
     [[nodiscard]] at::Tensor predictions(const Model& model, const Ranks::Share& share) const;
     [[nodiscard]] at::Tensor errors(const at::Tensor& coefficients, std::int64_t first) const;
 
-    const Solver* solver_;
+    Solver solver_;
     CaseTable table_;
     Batch batch_;
     at::Tensor lifted_;

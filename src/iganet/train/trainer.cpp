@@ -5,9 +5,11 @@
 
 #include <ATen/Parallel.h>
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include "iganet/base/error.h"
 #include "iganet/base/stopwatch.h"
+#include "iganet/base/text.h"
 #include "iganet/solve/strategy.h"
 #include "iganet/train/calibration.h"
 
@@ -56,9 +58,9 @@ Trainer::Trainer(const Discretisation& discretisation, const ModelSettings& mode
     : settings_(settings), exchange_(ranks, discretisation.backend()),
       size_(discretisation, model, settings, ranks), schedule_(settings), checker_(discretisation),
       solver_(fit_solver(discretisation)),
-      pilot_(solver_, checker_, draw(discretisation, settings, Purpose::pilot, size_.pilot_cases),
-             ranks),
-      validation_(solver_, checker_,
+      pilot_(solver_.logged_as("pilot"), checker_,
+             draw(discretisation, settings, Purpose::pilot, size_.pilot_cases), ranks),
+      validation_(solver_.logged_as("validate"), checker_,
                   draw(discretisation, settings, Purpose::validation, size_.validation_cases),
                   ranks),
       model_(discretisation, size_.model, size_.precision, settings.seed),
@@ -103,6 +105,10 @@ void Trainer::calibrate() {
                                           preconditioner().solve_cost(correction_steps()))));
     }
     has_plan_ = has_plan_ && before == std::pair(corrector_.choice(), size_.batch);
+    spdlog::debug("loss      at step {}: {} with {}, quadrature level {}, {}", step_,
+                  counted(correction_steps(), "Krylov step"), preconditioner().name(),
+                  corrector_.choice().quadrature_level,
+                  corrector_.choice().type == at::kFloat ? "float32" : "float64");
     calibrated_step_ = step_;
     seconds_to_calibrate_ = ranks().of_first(watch.seconds());
 }

@@ -1,0 +1,79 @@
+#include "support/manufactured.h"
+#include "support/shell.h"
+
+namespace iganet::test::newton_test {
+
+TEST_CASE("newton: a case past the fold of Bratu's problem fails alone") {
+    const Config config =
+        read_config(parse_config(R"json({"parameters": {"c": [1, 5]}, "geometry": {"box": [[0, 1]]},
+        "space": {"degree": 4, "elements": 24}, "pde": {"fields": {"u": "scalar"}, "equations": ["-lap(u) = c*exp(u)"]},
+        "boundary": [{"sides": "all", "dirichlet": 0}], "quantities": {"top": {"value": "u", "at": [0.5]}}})json"));
+    // u(1/2) = 2 log cosh(theta/4), for c = theta^2 / (2 cosh^2(theta/4)).
+    const auto load = [](double theta) { return 0.5 * std::pow(theta / std::cosh(theta / 4), 2); };
+    const CaseTable cases{3, 1, {load(1.5), 4, load(4.5)}};
+    const Solver solver =
+        make_solver(make_system(Discretisation(config.problem, best_backend()), true), cases);
+    const Batch batch = solver.discretisation().batch(cases);
+    const SolveResult answers = solver.solve(batch, solver.initial_guess(batch), 1e-10);
+    const std::vector<double> tops = to_vector(compile_quantity(
+        solver.discretisation(), config.problem.quantities[0])(batch, answers.coefficients));
+    CHECK_THAT(tops[0], WithinRel(2 * std::log(std::cosh(1.5 / 4)), 2e-10));
+    CHECK_THAT(tops[2], WithinRel(2 * std::log(std::cosh(4.5 / 4)), 2e-8));
+    CHECK(to_vector(answers.error_estimate.isnan()) == std::vector<double>{0, 1, 0});
+}
+
+TEST_CASE("newton: a failed case has no values, and stays out of the statistics") {
+    Shell shell;
+    shell.write("p.json", R"json({"parameters": {"c": [3, 4]}, "geometry": {"box": [[0, 1]]},
+        "pde": {"fields": {"u": "scalar"}, "equations": ["-lap(u) = c*exp(u)"]},
+        "boundary": [{"sides": "all", "dirichlet": 0}], "quantities": {"top": {"max": "u"}}})json");
+    shell.write("at.csv", "x\n0.5\n");
+    CHECK(shell.run(
+              "iganet-solve --config p.json --sample 8 --points at.csv --output a.h5 --verbose") ==
+          1);
+    CHECK_THAT(shell.printed,
+               ContainsSubstring("in 24 homotopy stages") && !ContainsSubstring("up to 0 steps"));
+    const at::Tensor past_fold = shell.dataset("a.h5", "parameters/c") > 3.5138;
+    REQUIRE(any_of(past_fold));
+    CHECK(shell.dataset("a.h5", "quantities/top").isnan().equal(past_fold));
+    CHECK(shell.dataset("a.h5", "points/u").flatten().isnan().equal(past_fold));
+    // At c = 3 the top is 0.640, and it rises from there.
+    CHECK(shell.dataset("a.h5", "statistics/top/min").item<double>() > 0.64);
+}
+
+TEST_CASE("newton: a slender beam bends far, as the elastica does") {
+    // The load is 2 EI / L^2, for which the elastica's tip falls by 0.4935 L and draws in by 0.1606
+    // L.
+    const State rows = solve_config(
+        R"json({"geometry": {"box": [[0, 1], [0, 0.05]]}, "space": {"elements": [12, 1]},
+        "pde": {"type": "hyperelasticity", "young": 1e6, "poisson_ratio": 0},
+        "boundary": [{"sides": "west", "dirichlet": 0}, {"sides": "east", "neumann": [0, "-2*1e6*0.05^2/12"]}],
+        "quantities": {"fall": {"value": "-u[1]", "at": [1, 0.025]}, "pull": {"value": "-u[0]", "at": [1, 0.025]}}})json");
+    CHECK_THAT(number_in(rows, "quantities/fall"), WithinRel(0.4935, 6e-3));
+    CHECK_THAT(number_in(rows, "quantities/pull"), WithinRel(0.1606, 6e-3));
+}
+
+TEST_CASE("newton: the p-Laplacian converges from a start where its Jacobian nearly vanishes") {
+    const State rows =
+        solve_config(R"json({"geometry": {"box": [[0, 1]]}, "space": {"elements": 32},
+        "pde": {"fields": {"u": "scalar"}, "equations": ["-div((1e-8 + dx(u)^2)*grad(u)) = 1"]},
+        "boundary": [{"sides": "west", "dirichlet": 0}], "exact": {"u": "0.75*(1 - (1 - x)^(4/3))"}})json");
+    CHECK(number_in(rows, "true_error") < 3e-5);
+}
+
+TEST_CASE("newton: the estimate of a poor start is its distance to the solution") {
+    const Config config = read_config(parse_config(
+        with_elements(on_bent_box(2, manufactured("-lap(#) + 5*#^3", "sin(3*x)*y")), 6)));
+    const Solver solver =
+        make_solver(make_system(Discretisation(config.problem, best_backend()), true), {1});
+    const Batch batch = solver.discretisation().batch(CaseTable{1});
+    const at::Tensor solution =
+        solver.solve(batch, solver.initial_guess(batch), 1e-11).coefficients;
+    const at::Tensor start = solution + GENERATE(1e-5, 3.0) * (solution - solver.lift()(batch));
+    const SolveResult answers = solver.solve(batch, start, HUGE_VAL);
+    CHECK(answers.coefficients.equal(start));
+    CHECK(mismatch(answers.error_estimate, solver.norm().ratio(batch, start - solution, solution)) <
+          1e-3);
+}
+
+} // namespace iganet::test::newton_test
