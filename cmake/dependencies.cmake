@@ -14,12 +14,12 @@ find_package(HighFive 3 REQUIRED)
 find_package(CLI11 2.4 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy 1.2 REQUIRED)
-find_package(Iconv REQUIRED)
 find_package(nlohmann_json 3.12 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/iconv.cmake)
 
 # Eigen 5 would refuse a request for 3.4, which it serves.
 if(IGANET_EIGEN)

@@ -8,10 +8,10 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 find_package(fmt REQUIRED)
-find_package(Iconv REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
+include(${PROJECT_SOURCE_DIR}/../../cmake/iconv.cmake)
 
 cmake_path(SET source NORMALIZE ${PROJECT_SOURCE_DIR}/../../src)
 add_executable(iganet-fuzz readers.cpp target.cpp ${source}/iganet/io/table.cpp
