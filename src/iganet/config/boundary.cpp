@@ -26,7 +26,7 @@ public:
         }
         for (const rules::Key& key : rule_->keys) {
             if (entry.find(key.name) && !key.goes_with(kind)) {
-                entry.at(key.name).fail(fmt::format("this goes with \"{}\"", join(key.masters)));
+                entry.at(key.name).fail(fmt::format("this goes with \"{}\"", join(key.leaders)));
             }
         }
         for (const int field : fields_of(entry, kind == "periodic")) {

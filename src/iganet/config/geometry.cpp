@@ -88,7 +88,7 @@ Geometry read_patches(const Node& node, const Scope& scope) {
     Geometry geometry;
     for (const Node& item : items) {
         const std::string kind =
-            rules::Section(item, rule.part(rules::Rule::Kind::object)).master();
+            rules::Section(item, rule.part(rules::Rule::Kind::object)).leader();
         Patch patch = read_config_patch(item, kind, scope);
         patch.number = count(geometry.patches);
         item.blame([&] { add_patch(geometry, std::move(patch)); });
@@ -124,7 +124,7 @@ void read_map(const Node& node, Scope scope, Geometry& geometry) {
 void read_geometry_section(const Node& node, const Scope& scope, const ConfigSource& source,
                            Problem& problem) {
     const FormulaBudget budget;
-    const std::string kind = rules::Section(node, rules::object_in("geometry")).master();
+    const std::string kind = rules::Section(node, rules::object_in("geometry")).leader();
     Geometry& geometry = problem.geometry;
     const Node given = node.at(kind);
     if (kind == "box" || kind == "points") {

@@ -53,7 +53,7 @@ Quantity read_quantity(const std::string& name, const Node& node, const Scope& c
     using enum Quantity::Kind;
     static const std::map<std::string, Quantity::Kind> kinds = {
         {"integral", integral}, {"max", max}, {"min", min}, {"value", value}};
-    const std::string kind = rules::Section(node, rules::object_in("quantities")).master();
+    const std::string kind = rules::Section(node, rules::object_in("quantities")).leader();
     Quantity quantity{.name = name, .kind = kinds.at(kind), .regions = problem.interior()};
     Scope with_fields = scope;
     bind_solution(with_fields, problem);

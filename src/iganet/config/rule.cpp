@@ -54,21 +54,21 @@ std::vector<std::string> Rule::leading_names() const {
                        [](const Key& key) { return key.presence == Key::Presence::leading; });
 }
 
-std::vector<std::string> Rule::names_beside(const std::string& master) const {
-    return names_where(*this, [&](const Key& key) { return key.goes_with(master); });
+std::vector<std::string> Rule::names_beside(const std::string& leader) const {
+    return names_where(*this, [&](const Key& key) { return key.goes_with(leader); });
 }
 
-bool Key::goes_with(const std::string& master) const {
+bool Key::goes_with(const std::string& leader) const {
     return presence == Presence::leading
-               ? name == master
-               : masters.empty() || std::ranges::count(masters, master) > 0;
+               ? name == leader
+               : leaders.empty() || std::ranges::count(leaders, leader) > 0;
 }
 
 Section::Section(Node node, const Rule& rule) : node_(std::move(node)), rule_(&rule) {
     node_.allow_keys(rule.names());
 }
 
-std::string Section::master() const {
+std::string Section::leader() const {
     std::string name = node_.one_of(rule_->leading_names());
     node_.allow_keys(rule_->names_beside(name));
     return name;

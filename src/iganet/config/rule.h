@@ -46,7 +46,7 @@ struct Rule {
     [[nodiscard]] std::vector<std::string> names() const;
     [[nodiscard]] std::vector<std::string> leading_names() const;
     /// The keys that an object with this leading one may have.
-    [[nodiscard]] std::vector<std::string> names_beside(const std::string& master) const;
+    [[nodiscard]] std::vector<std::string> names_beside(const std::string& leader) const;
 };
 
 struct Key {
@@ -61,11 +61,11 @@ struct Key {
     std::string description; ///< one line
     Presence presence = Presence::optional;
     /// If there are any, it is allowed, and required, only beside one of these leading keys.
-    std::vector<std::string> masters;
+    std::vector<std::string> leaders;
     /// A key that it excludes. If that one is required, either will do.
     std::string instead_of;
 
-    [[nodiscard]] bool goes_with(const std::string& master) const;
+    [[nodiscard]] bool goes_with(const std::string& leader) const;
 };
 
 /// An object of a config, with its rule. A key that it lacks gives nothing.
@@ -75,7 +75,7 @@ public:
     Section(Node node, const Rule& rule);
 
     /// The one leading key. Refuses those that do not go with it.
-    [[nodiscard]] std::string master() const;
+    [[nodiscard]] std::string leader() const;
     [[nodiscard]] std::optional<double> number(const std::string& key) const;
     [[nodiscard]] std::optional<std::int64_t> whole_number(const std::string& key) const;
     [[nodiscard]] std::optional<std::string> word(const std::string& key) const;

@@ -61,8 +61,8 @@ Json described(const Key& key) {
 
 void add_presence(Json& schema, const Rule& rule, const Key& key) {
     Json& conditions = schema["allOf"];
-    if (!key.masters.empty()) {
-        schema["dependencies"][key.name] = {{"anyOf", having_each(key.masters)}};
+    if (!key.leaders.empty()) {
+        schema["dependencies"][key.name] = {{"anyOf", having_each(key.leaders)}};
     }
     if (!key.instead_of.empty()) {
         conditions.push_back({{"not", {{"required", Json::array({key.instead_of, key.name})}}}});
@@ -73,11 +73,11 @@ void add_presence(Json& schema, const Rule& rule, const Key& key) {
     if (const auto other = std::ranges::find(rule.keys, key.name, &Key::instead_of);
         other != rule.keys.end()) {
         conditions.push_back({{"anyOf", having_each({key.name, other->name})}});
-    } else if (key.masters.empty()) {
+    } else if (key.leaders.empty()) {
         schema["required"].push_back(key.name);
     }
-    for (const std::string& master : key.masters) {
-        schema["dependencies"][master].push_back(key.name);
+    for (const std::string& leader : key.leaders) {
+        schema["dependencies"][leader].push_back(key.name);
     }
 }
 
@@ -91,8 +91,8 @@ Json object_schema(const Rule& rule) {
     if (schema["allOf"].is_null()) {
         schema.erase("allOf");
     }
-    if (const std::vector<std::string> masters = rule.leading_names(); !masters.empty()) {
-        schema["oneOf"] = having_each(masters);
+    if (const std::vector<std::string> leaders = rule.leading_names(); !leaders.empty()) {
+        schema["oneOf"] = having_each(leaders);
     }
     return schema;
 }

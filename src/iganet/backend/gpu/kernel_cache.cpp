@@ -25,7 +25,7 @@ std::filesystem::path cache_folder() {
     return {};
 }
 
-std::string summary(std::string_view bytes) {
+std::string digest(std::string_view bytes) {
     std::uint64_t hash = 0;
     for (const unsigned char byte : bytes) {
         hash = scramble(hash ^ byte);
@@ -41,19 +41,19 @@ std::string cached_binary(const std::string& key, const std::function<std::strin
         return make();
     }
     // An entry is its key, the digest of the binary, and the binary.
-    const std::string name = summary(key);
+    const std::string name = digest(key);
     std::ostringstream content;
     content << std::ifstream(folder / name, std::ios::binary).rdbuf();
     if (const std::string entry = content.str(); entry.size() > key.size() + name.size()) {
         std::string binary = entry.substr(key.size() + name.size());
-        if (entry.starts_with(key + summary(binary))) {
+        if (entry.starts_with(key + digest(binary))) {
             return binary;
         }
     }
     std::string binary = make();
     try {
         require_writable(folder / name);
-        write_file(folder / name, key + summary(binary) + binary);
+        write_file(folder / name, key + digest(binary) + binary);
     } catch (const RunError& error) {
         spdlog::debug("kernel not cached: {}", error.what());
     }
