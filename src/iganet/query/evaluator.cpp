@@ -84,14 +84,14 @@ void add_subsample_errors(State& rows, const Estimators& estimators, const Batch
 
 /// A failed solve leaves its initial guess or last iterate, whose values must not pass for answers.
 void withdraw_failed_values(State& rows) {
-    const at::Tensor failed = rows.at("error_estimate").isnan();
-    if (!any_of(failed)) {
+    const at::Tensor failed = rows.at("error_estimate").isnan().nonzero().flatten();
+    if (failed.size(0) == 0) {
         return;
     }
     for (auto& [name, values] : rows) {
         if ((name.starts_with("quantities/") || name.starts_with("points/")) &&
             values.is_floating_point()) {
-            values = values.index_fill(0, failed.nonzero().flatten().to(values.device()), NAN);
+            values = values.index_fill(0, failed.to(values.device()), NAN);
         }
     }
 }
