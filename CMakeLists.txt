@@ -18,6 +18,7 @@ option(IGANET_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL
 set(IGANET_MPI ${extras} CACHE STRING "Several ranks through MPI: ON, OFF, or AUTO for if it is found")
 set(IGANET_CAIRO ${extras} CACHE STRING "PNG pictures through cairo: ON, OFF, or AUTO for if it is found")
 set(IGANET_EIGEN AUTO CACHE STRING "Fits and designs through Eigen: ON, OFF, or AUTO for if it is found")
+set(IGANET_MUMPS AUTO CACHE STRING "Sparse direct solves through MUMPS: ON, OFF, or AUTO for if it is found")
 set(IGANET_PYTHON ${extras} CACHE STRING "The Python module: ON, OFF, or AUTO for if nanobind is found")
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)

@@ -14,6 +14,7 @@ dependencies:
   - pugixml=1.15
   - libhwy=1.4
   - eigen=5.0
+  - mumps-seq=5.8
   - cairo=1.18
   - openmpi=5.0
   - python=3.13

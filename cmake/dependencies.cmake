@@ -33,6 +33,19 @@ if(IGANET_EIGEN)
   endif()
 endif()
 
+# Only the sequential build will do: each rank factors its own cases.
+if(IGANET_MUMPS)
+  find_path(MUMPS_INCLUDE_DIR dmumps_c.h)
+  find_library(MUMPS_LIBRARY dmumps_seq)
+  if(MUMPS_INCLUDE_DIR AND MUMPS_LIBRARY)
+    set(IGANET_WITH_MUMPS ON)
+  elseif(IGANET_MUMPS STREQUAL AUTO)
+    message(STATUS "Sequential MUMPS was not found, so direct solves use dense blocks, which suit only small problems")
+  else()
+    message(FATAL_ERROR "Sequential MUMPS (dmumps_seq) was not found; with -DIGANET_MUMPS=OFF direct solves use dense blocks")
+  endif()
+endif()
+
 # cairo has no package file for CMake.
 if(IGANET_CAIRO)
   find_path(CAIRO_INCLUDE_DIR cairo.h PATH_SUFFIXES cairo)

@@ -117,7 +117,8 @@ configure() {
   cmake --fresh --preset release -S "$root" -B "$folder" -DCMAKE_PREFIX_PATH="$prefix" \
     -DCMAKE_C_COMPILER="$prefix/bin/gcc" -DCMAKE_CXX_COMPILER="$prefix/bin/g++" \
     -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache" -DIGANET_WERROR="${IGANET_WERROR:-OFF}" \
-    -DIGANET_UNITY="${IGANET_UNITY:-ON}" -DIGANET_MPI=ON -DIGANET_EIGEN=ON -DPython_EXECUTABLE="$prefix/bin/python" \
+    -DIGANET_UNITY="${IGANET_UNITY:-ON}" -DIGANET_MPI=ON -DIGANET_EIGEN=ON -DIGANET_MUMPS=ON \
+    -DPython_EXECUTABLE="$prefix/bin/python" \
     "${cuda[@]}" "$@"
 }
 

@@ -26,7 +26,18 @@ layer_sources(tensor_sources backend operator check linear precond ode solve mod
 if(NOT IGANET_GPU_PLATFORM)
   list(REMOVE_ITEM tensor_sources ${IGANET_GPU_ONLY_SOURCES})
 endif()
+if(IGANET_WITH_MUMPS)
+  list(FILTER tensor_sources EXCLUDE REGEX "/no_mumps\\.cpp$")
+else()
+  list(FILTER tensor_sources EXCLUDE REGEX "/mumps\\.cpp$")
+endif()
 add_library(iganet_engine STATIC ${tensor_sources})
+if(IGANET_WITH_MUMPS)
+  target_include_directories(iganet_engine SYSTEM PRIVATE ${MUMPS_INCLUDE_DIR})
+  # LibTorch's BLAS must be found before that of MUMPS, which in Python may be NumPy's: LibTorch's
+  # calls of MKL's extensions would crash in it.
+  target_link_libraries(iganet_engine PRIVATE $<TARGET_LINKER_FILE:torch_cpu> ${MUMPS_LIBRARY})
+endif()
 include(iganet/report/page.cmake)
 target_link_libraries(iganet_engine
   PUBLIC iganet_core iganet_kernels torch OpenMP::OpenMP_CXX spdlog::spdlog

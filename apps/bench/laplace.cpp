@@ -7,7 +7,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/limits.h"
 #include "iganet/config/config.h"
-#include "iganet/operator/operator.h"
+#include "iganet/operator/quick_action.h"
 
 namespace iganet::bench {
 namespace {
@@ -90,23 +90,38 @@ public:
         const Operator op(discretisation_.variant(at::kDouble, std::vector(dimensions_, points)));
         const Linearisation jacobian = op.linearise(batch_, x_);
         const at::Tensor& stored = jacobian.stored[0];
-        report("matrix-free", points, stored.defined() ? stored.nbytes() : 0, jacobian,
-               [&] { return op.apply(jacobian, x_); });
+        report("matrix-free", points, stored.defined() ? static_cast<double>(stored.nbytes()) : 0,
+               jacobian, [&] { return op.apply(jacobian, x_); });
+    }
+
+    void run_optimal_rule() const {
+        const MemoryMeter meter(x_.device());
+        const auto action =
+            reduced_quadrature_action(discretisation_)({.batch = batch_, .coefficients = x_});
+        const double kept_bytes = meter.now();
+        const double points =
+            (degree_ + 1) * std::pow(reduced_quadrature_share(discretisation_), 1.0 / dimensions_);
+        // The rule is not exact on a curved patch.
+        report(
+            "optimal rule", points, kept_bytes, Operator(discretisation_).linearise(batch_, x_),
+            [&] { return action(x_); }, Precision::tf32);
     }
 
     void run_sparse() const {
         const Operator op(discretisation_);
         const Linearisation jacobian = op.linearise(batch_, x_);
         const at::Tensor matrix = assemble(op, jacobian);
-        report("sparse", degree_ + 1, matrix.values().nbytes() + matrix.col_indices().nbytes(),
+        report("sparse", degree_ + 1,
+               static_cast<double>(matrix.values().nbytes() + matrix.col_indices().nbytes()),
                jacobian, [&] { return matrix.mv(x_.flatten()); });
     }
 
 private:
-    void report(const std::string& variant, int points, std::size_t kept_bytes,
-                const Linearisation& jacobian, const std::function<at::Tensor()>& work) const {
+    void report(const std::string& variant, double points, double kept_bytes,
+                const Linearisation& jacobian, const std::function<at::Tensor()>& work,
+                std::optional<Precision> as_exact_as = {}) const {
         // Without a source, the residual is the action too, though another kernel computes it.
-        check(variant, work().view_as(x_), jacobian.residual);
+        check(variant, work().view_as(x_), jacobian.residual, as_exact_as);
         const double work_bytes = [&] {
             const MemoryMeter meter(x_.device());
             work();
@@ -114,16 +129,15 @@ private:
         }();
         const Timing timing = bench_->measure(work);
         const auto unknowns = static_cast<double>(x_.numel());
-        bench_->print(
-            {{"variant", variant},
-             {"dimensions", dimensions_},
-             {"degree", degree_},
-             {"gauss_points", points},
-             {"cases", cases_},
-             {"unknowns", x_.numel()},
-             {"unknowns_per_second", unknowns / timing.seconds},
-             {"bytes_per_unknown", (static_cast<double>(kept_bytes) + work_bytes) / unknowns}},
-            timing);
+        bench_->print({{"variant", variant},
+                       {"dimensions", dimensions_},
+                       {"degree", degree_},
+                       {"gauss_points", points},
+                       {"cases", cases_},
+                       {"unknowns", x_.numel()},
+                       {"unknowns_per_second", unknowns / timing.seconds},
+                       {"bytes_per_unknown", (kept_bytes + work_bytes) / unknowns}},
+                      timing);
     }
 
     Bench* bench_;
@@ -150,6 +164,7 @@ void run(Bench& bench, int dimensions, int degree, bool many) {
     if (degree > 1) {
         trial.run_matrix_free(degree);
     }
+    trial.run_optimal_rule();
     if (const int threads = at::get_num_threads(); bench.on_cpu() && threads > 1) {
         use_threads(1);
         trial.run_matrix_free(degree + 1);

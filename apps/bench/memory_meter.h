@@ -11,6 +11,7 @@ public:
         : counts_(std::make_shared<Counts>(device.type())),
           guard_(c10::DebugInfoKind::PROFILER_STATE, counts_) {}
 
+    [[nodiscard]] double now() const { return static_cast<double>(counts_->now); }
     [[nodiscard]] double peak() const { return static_cast<double>(counts_->peak); }
     void forget_peak() const { counts_->peak = counts_->now; }
 

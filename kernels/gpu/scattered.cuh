@@ -31,43 +31,50 @@ template <int axis> struct Functions {
         const real x = (t - A::low) * A::scale;
         const int part = clamped(x, A::parts - 1);
         constexpr int stride = A::shapes * table_stride;
-        if (A::uniform) {
+        const Pack* records = tables + A::records * table_stride;
+        if constexpr (A::uniform) {
             first = part;
-            const real s = x - real(part) - real(0.5f);
+            const real r = real(part + 1) - x;
             // Only the elements near the ends differ from the others. A branch for them costs
             // instructions, and reading for all costs loads, so the axes take turns.
             if (axis % 2 == 0 || part < A::degree || part + A::degree >= A::parts) {
                 const int shape = larger(smaller(part, A::degree), part - (A::parts - A::shapes));
-                horner(Polynomials(tables + (A::polynomials + shape) * table_stride, stride), s);
+                evaluate(Record(records + shape * table_stride, stride), 0, r);
             } else {
-                horner(A(), s);
+                evaluate(A(), 0, r);
             }
-            return;
+        } else {
+            // A record starts with the right end and the reciprocal of the length.
+            int element = buckets[A::buckets + part];
+            Record record(records + element * table_stride, stride);
+            while (t >= record[0] && element + 1 < A::shapes) {
+                record = Record(records + ++element * table_stride, stride);
+            }
+            first = A::has_repeats ? int(record[A::numbers - 1]) : element;
+            evaluate(record, 2, (record[0] - t) * record[1]);
         }
-        int element = buckets[A::buckets + part];
-        // The right end, the middle, the reciprocal of the length, and the first function.
-        Numbers<4> span(tables + (A::spans + element) * table_stride, stride);
-        while (t >= span[0]) {
-            span = Numbers<4>(tables + (A::spans + ++element) * table_stride, stride);
-        }
-        first = int(span[3]);
-        horner(Polynomials(tables + (A::polynomials + element) * table_stride, stride),
-               (t - span[1]) * span[2]);
     }
 
-    typedef Numbers<larger(1, A::degree*(A::degree + 1))> Polynomials;
+    typedef Numbers<A::numbers> Record;
 
-    /// The last function is what the others leave of their sum, which saves its loads.
-    template <class Table> __device__ void horner(const Table& table, real s) {
-        v[A::degree] = A::sum;
+    /// From the numbers of shape_on() in scattered.cpp, which start at `from`.
+    template <class Table> __device__ void evaluate(const Table& table, int from, real r) {
+        constexpr int rest = A::degree < 2 ? A::degree : A::degree - 1;
+        v[rest] = A::sum;
 #pragma unroll
-        for (int f = 0; f < A::degree; ++f) {
-            v[f] = table[f * (A::degree + 1) + A::degree];
-#pragma unroll
-            for (int power = A::degree - 1; power >= 0; --power) {
-                v[f] = v[f] * s + table[f * (A::degree + 1) + power];
+        for (int f = 0; f <= A::degree; ++f) {
+            if (f == rest) {
+                continue;
             }
-            v[A::degree] -= v[f];
+            const bool is_end = f == 0 || f == A::degree;
+            const int last = from + (is_end ? smaller(f, 1) : 1 + f * (A::power + 1));
+            v[f] = table[last];
+#pragma unroll
+            for (int power = 1; power <= A::power; ++power) {
+                v[f] = is_end ? v[f] * (f == 0 ? r : 1 - r)
+                              : v[f] * (real(0.5f) - r) + table[last - power];
+            }
+            v[rest] -= v[f];
         }
     }
 

@@ -14,7 +14,7 @@ build:
       cmake -S . -B build -G Ninja ${CMAKE_ARGS} -DCMAKE_BUILD_TYPE=Release
       -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_PREFIX_PATH="$PREFIX"
       -DPython_EXECUTABLE="$PYTHON" -DIGANET_PYTHON=ON -DIGANET_MPI=ON -DIGANET_CAIRO=ON -DIGANET_EIGEN=ON
-      -DIGANET_TESTS=OFF -DIGANET_UNITY=ON -DCMAKE_CXX_COMPILER_LAUNCHER="${{ env.get('CMAKE_CXX_COMPILER_LAUNCHER', default='') }}"
+      -DIGANET_MUMPS=ON -DIGANET_TESTS=OFF -DIGANET_UNITY=ON -DCMAKE_CXX_COMPILER_LAUNCHER="${{ env.get('CMAKE_CXX_COMPILER_LAUNCHER', default='') }}"
     - cmake --build build --parallel ${{ env.get('CMAKE_BUILD_PARALLEL_LEVEL', default='$CPU_COUNT') }}
     - cmake --install build --strip
 
@@ -37,6 +37,7 @@ requirements:
     - pugixml 1.15.*
     - libhwy 1.4.*
     - eigen 5.0.*
+    - mumps-seq 5.8.*
     - libiconv
     - cairo 1.18.*
     - openmpi 5.0.*

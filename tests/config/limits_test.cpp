@@ -102,8 +102,8 @@ Problem problem_with(const Sections& sections) {
 TEST_CASE_METHOD(CappedShell, "JSON past a limit is refused") {
     refuses_config({{"define", nested("[", 1'000'000, "", "]")}},
                    {"line 1: 33 levels of brackets; the limit is 32"});
-    refuses_config({{"define", "[" + repeated("{},", 1'000'000) + "1]"}},
-                   {"line 1: 500001 values so far; the limit is 500000"});
+    refuses_config({{"define", "[" + repeated("1,", 6'000'000) + "1]"}},
+                   {"line 1: 5000001 values so far; the limit is 5000000"});
     refuses_config({{"define", "{" + numbered(R"("a{}":1)", 50'000) + "}"}},
                    {"line 1: 2001 keys in this object so far; the limit is 2000"});
     refuses_config({{repeated("a", 1'000'000), "1"}},
@@ -131,8 +131,9 @@ TEST_CASE_METHOD(CappedShell, "too many of anything in a config is refused") {
     refuses_config(
         {{"boundary", "[" + numbered(R"({{"where":"x<{}","neumann":1}})", 10'001) + "]"}},
         {"boundary: 10001 entries; the limit is 10000"});
-    refuses_config({{"geometry", row_of_boxes(10'001, ", [0, 1]")}},
-                   {"geometry.patches: 10001 patches; the limit is 10000"}, "iganet-train --check");
+    refuses_config({{"geometry", row_of_boxes(200'001, ", [0, 1]")}},
+                   {"geometry.patches: 200001 patches; the limit is 200000"},
+                   "iganet-train --check");
     refuses_config({{"geometry", ""},
                     {"time", R"({"end": 1})"},
                     {"pde", R"({"fields": {"q": "vector"}, "equations": "dt(q) = q"})"},
@@ -269,16 +270,16 @@ TEST_CASE_METHOD(CappedShell, "what would not fit in memory is refused before it
 }
 
 TEST_CASE_METHOD(CappedShell, "a geometry file past a limit is refused") {
-    std::filesystem::resize_file(write("huge.xml", "<xml>"), 100 * limits::text_file_bytes);
-    refuses("iganet-train --check --geometry huge.xml", {"huge.xml: ", "64"});
-    refuses_geometry("1 1\n" + repeated("0\n", 5'000'000),
-                     "5000002 numbers and other words; the limit is 2000000");
-    refuses_geometry(repeated("<a/>", 1'500'000), "1500000 tags; the limit is 1000000");
+    std::filesystem::resize_file(write("huge.xml", "<xml>"), 10 * limits::geometry_bytes);
+    refuses("iganet-train --check --geometry huge.xml", {"huge.xml: ", "the limit is 800000000"});
+    refuses_geometry("1 1\n" + repeated("0\n", 50'000'000),
+                     "50000002 numbers and other words; the limit is 50000000");
+    refuses_geometry(repeated("<a/>", 9'000'000), "9000000 tags; the limit is 8000000");
     refuses_geometry(nested("<a>\n", 400'000, "", "</a>"),
                      "line 33: 33 levels of tags; the limit is 32");
-    refuses_geometry("<xml>" + numbered(gismo_patch("{0}", linear_knots, "{0} {1}"), 10'001, "\n") +
-                         "</xml>",
-                     "10001 patches; the limit is 10000");
+    refuses_geometry(
+        "<xml>" + numbered(gismo_patch("{0}", linear_knots, "{0} {1}"), 200'001, "\n") + "</xml>",
+        "200001 patches; the limit is 200000");
 }
 
 TEST_CASE("counts in a geometry file are checked before anything is made of them") {
@@ -287,7 +288,8 @@ TEST_CASE("counts in a geometry file are checked before anything is made of them
         {"3 3\n1 1 1\n8192 8192 8192\n" +
              repeated("0 " + numbered("{}", 8192, " ") + " 8191\n", 3) + "0\n",
          "line 7: the x coordinates: expected 549755813888 numbers, found 1"},
-        {"1 1 10001\n", "the count of patches must be a whole number from 1 to 10000, not 10001"},
+        {"1 1 200001\n",
+         "the count of patches must be a whole number from 1 to 200000, not 200001"},
         {gismo_patch("0", repeated(finest, 3), "0"), "needs 3 coordinates"},
         {gismo_patch("0", repeated(finest, 20'000), "0"), "1 to 3 directions, not 20000"},
         {gismo_patch(

@@ -31,7 +31,7 @@ public:
 
     [[nodiscard]] const TensorBasis& basis() const { return family_.probes.basis; }
     [[nodiscard]] std::vector<double> image(const Point& at) const {
-        return probe_.evaluate(family_.position, at);
+        return probe_.evaluate(family_.maps->position, at);
     }
     /// The image of what the locator finds; empty outside.
     [[nodiscard]] std::vector<double> round_trip(const std::vector<double>& target) const {

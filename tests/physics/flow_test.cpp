@@ -106,7 +106,7 @@ TEST_CASE("flow: the direct solver inverts the Jacobian, whatever the constraint
     const LinearMap rough = solver.krylov().preconditioner->set_up(jacobian);
     const at::Tensor x =
         rough(Random(1).tensor(jacobian.residual.sizes()).to(jacobian.residual.options()));
-    const DirectLU direct(solver.parts().lu, solver.krylov().preconditioner);
+    const DirectLU direct(solver.parts().lu);
     const at::Tensor found = direct.set_up(jacobian)(solver.system().op().apply(jacobian, x));
     solver.lift().linear_constraints().remove_mean_pressure(batch, x);
     solver.lift().linear_constraints().remove_mean_pressure(batch, found);

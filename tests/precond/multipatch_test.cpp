@@ -3,6 +3,7 @@
 #include "iganet/precond/fast_diagonalisation.h"
 #include "support/manufactured.h"
 #include "support/patchwork.h"
+#include "support/shell.h"
 
 namespace iganet::test::multipatch_test {
 namespace {
@@ -114,13 +115,35 @@ TEST_CASE("patches: the direct solver inverts the Jacobian across them") {
     const CaseTable one{.cases = 1};
     const Solver solver = make_solver(make_system(discretisation, true), one);
     const Batch batch = discretisation.batch(one);
-    const SolveResult direct = solver
-                                   .with({{std::make_shared<const DirectLU>(
-                                               solver.parts().lu, solver.krylov().preconditioner),
-                                           30}})
-                                   .solve(batch, solver.initial_guess(batch), 1e-9);
+    const SolveResult direct =
+        solver.with({{std::make_shared<const DirectLU>(solver.parts().lu), 30}})
+            .solve(batch, solver.initial_guess(batch), 1e-9);
     CHECK(direct.error_estimate.item<double>() < 1e-9);
     CHECK(direct.iterations.item<int>() <= 2);
+}
+
+TEST_CASE("patches: thousands of them take few steps, and give the closed form") {
+    const std::vector<int> cuts = GENERATE(std::vector{48, 48}, std::vector{12, 12, 12});
+    const State rows = solve_config(config_on(
+        bent(cut_box(cuts), count(cuts)),
+        R"json("space": {"degree": 2, "elements": 1}, "solver": {"type": "iterative"}, "define": {"w": "exp(x)*sin(y)"},
+        "pde": {"type": "poisson"}, "boundary": [{"sides": "all", "dirichlet": "w"}], "exact": {"u": "w"})json"));
+    CHECK(number_in(rows, "true_error") < 2e-5);
+    CHECK(number_in(rows, "iterations") < 60);
+}
+
+TEST_CASE("patches: two levels solve a bending bracket in as few steps on a finer mesh") {
+    const Problem problem =
+        load_config(shipped("bracket"), {fmt::format("space.elements={}", GENERATE(6, 12))})
+            .problem;
+    const CaseTable middle = screening_cases(problem.parameters, 1);
+    const Solver solver =
+        make_solver(make_system(Discretisation(problem, best_backend()), false), middle);
+    const Batch batch = solver.discretisation().batch(middle);
+    const SolveResult found = solver.with({{solver.parts().two_level, 100}})
+                                  .solve(batch, solver.initial_guess(batch), 1e-8);
+    CHECK(found.error_estimate.item<double>() < 1e-8);
+    CHECK(found.iterations.item<int>() <= 30);
 }
 
 } // namespace iganet::test::multipatch_test

@@ -1,3 +1,4 @@
+#include "iganet/solve/continuation.h"
 #include "support/manufactured.h"
 #include "support/shell.h"
 
@@ -32,7 +33,7 @@ TEST_CASE("newton: a failed case has no values, and stays out of the statistics"
               "iganet-solve --config p.json --sample 8 --points at.csv --output a.h5 --verbose") ==
           1);
     CHECK_THAT(shell.printed,
-               ContainsSubstring("in 24 homotopy stages") && !ContainsSubstring("up to 0 steps"));
+               ContainsSubstring("by a homotopy") && !ContainsSubstring("up to 0 steps"));
     const at::Tensor past_fold = shell.dataset("a.h5", "parameters/c") > 3.5138;
     REQUIRE(any_of(past_fold));
     CHECK(shell.dataset("a.h5", "quantities/top").isnan().equal(past_fold));
@@ -74,6 +75,48 @@ TEST_CASE("newton: the estimate of a poor start is its distance to the solution"
     CHECK(answers.coefficients.equal(start));
     CHECK(mismatch(answers.error_estimate, solver.norm().ratio(batch, start - solution, solution)) <
           1e-3);
+}
+
+TEST_CASE("newton: a body that only radiation cools finds its temperature") {
+    const double power = GENERATE(1e-2, 1e4, 1e8);
+    const State rows =
+        solve_config(fmt::format(R"json({{"define": {{"q": {}}}, "geometry": {{"box": [[0, 0.1]]}},
+        "pde": {{"fields": {{"T": "scalar"}}, "equations": ["-div(15*grad(T)) = q"]}},
+        "boundary": [{{"sides": "east", "neumann": "5.67e-8*(3^4 - T^4)"}}],
+        "exact": {{"T": "(3^4 + q*0.1/5.67e-8)^0.25 + q*(0.01 - x^2)/30"}}}})json",
+                                 power));
+    CHECK(number_in(rows, "true_error") < 1e-7);
+}
+
+TEST_CASE("newton: pseudo-time leaves a start at which the Jacobian is singular") {
+    const Config config = read_config(parse_config(R"json({"geometry": {"box": [[0, 1]]},
+        "pde": {"fields": {"u": "scalar"}, "equations": ["-lap(u) + u^3 = 8"]}})json"));
+    const Solver solver =
+        make_solver(make_system(Discretisation(config.problem, best_backend()), true), {1});
+    const Batch batch = solver.discretisation().batch(CaseTable{1});
+    const Attempt& way = solver.strategy().back();
+    const Iteration iteration{&solver, solver.krylov().with(way.preconditioner),
+                              way.max_krylov_steps, &way.known, true};
+    Newton newton(iteration, batch);
+    const at::Tensor zero = solver.lift()(batch);
+    const at::Tensor steps = at::zeros({1}, zero.options().dtype(at::kLong));
+    const SolveResult found = by_pseudo_time(newton,
+                                             {zero, at::zeros({1}, zero.options()), steps,
+                                              reasons_like(zero, StopReason::not_finite), steps},
+                                             steps == 0, zero);
+    CHECK(all_of(is_solved(found)));
+    CHECK(mismatch(found.coefficients, zero + 2) < 1e-3);
+}
+
+TEST_CASE("newton: the heated cavity has the Nusselt number of de Vahl Davis") {
+    const State rows = solve_config(R"json({"define": {"Ra": 1e5, "Pr": 0.71},
+        "geometry": {"box": [[0, 1], [0, 1]]}, "space": {"degree": 3, "elements": 10},
+        "pde": {"fields": {"u": "vector", "p": "scalar", "T": "scalar"}, "equations":
+            ["grad(u)*u + grad(p) = Pr*(lap(u) + [0, Ra*T])", "div(u) = 0", "dot(u, grad(T)) = lap(T)"]},
+        "boundary": [{"sides": "all", "field": "u", "dirichlet": 0},
+                     {"sides": ["west", "east"], "field": "T", "dirichlet": "0.5 - x"}],
+        "quantities": {"Nu": {"integral": "u[0]*T - dx(T)"}}})json");
+    CHECK_THAT(number_in(rows, "quantities/Nu"), WithinRel(4.52, 0.01));
 }
 
 } // namespace iganet::test::newton_test

@@ -99,7 +99,7 @@ TEST_CASE("strategy: --verbose logs the method and the reason of each solve") {
     const std::string rod = "iganet-solve --config rod.json --sample 3";
     CHECK_THAT(log_of(rod), !ContainsSubstring("converged") && ContainsSubstring("peak"));
     CHECK_THAT(log_of(rod + " --verbose"),
-               ContainsSubstring("cg with diagonalisation: 3 converged; up to 2 steps"));
+               ContainsSubstring("cg with diagonalisation: 3 converged; up to 3 steps"));
     CHECK_THAT(log_of("iganet-train --config rod.json --verbose"),
                ContainsSubstring("pilot     cg with") && ContainsSubstring("validate  cg with") &&
                    ContainsSubstring("loss      at step 0: 1 Krylov step with diagonalisation") &&

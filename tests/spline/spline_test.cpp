@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "iganet/spline/optimal_rule.h"
 #include "iganet/spline/spline.h"
 #include "support/support.h"
 
@@ -123,6 +124,31 @@ TEST_CASE("spline: a space splits its spans evenly and is never smoother than it
     CHECK(geometry.with_degree(3).subdivided(4).knots() ==
           std::vector<double>{0, 0, 0, 0, 0.5, 1, 1, 2, 3, 3, 3, 3.5, 4, 4, 4, 4});
     CHECK(geometry.with_degree(1).knots() == std::vector<double>{0, 0, 1, 3, 4, 4});
+}
+
+TEST_CASE("spline: an optimal rule integrates products of slopes as Gauss's does") {
+    Random random(GENERATE(range(0U, 20U)));
+    const int degree = random.integer(2, 5);
+    const KnotVector axis = random.knots(degree, random.integer(1, 12), -3, 11);
+    const auto integral = [&](const Rule& rule, int i, int j, int order) {
+        double sum = 0;
+        for (int k = 0; k < count(rule.points); ++k) {
+            sum += rule.weights[k] *
+                   textbook_basis(axis.knots(), degree, i, rule.points[k], order) *
+                   textbook_basis(axis.knots(), degree, j, rule.points[k], order);
+        }
+        return sum;
+    };
+    const Rule optimal = optimal_rule(axis, 1);
+    const Rule gauss = gauss_rule(axis, degree + 1);
+    CHECK(optimal.points.size() <= gauss.points.size());
+    for (int i = 1; i < axis.size(); ++i) {
+        for (const int order : {0, 1}) {
+            CHECK_THAT(integral(optimal, i - 1, i, order),
+                       WithinAbs(integral(gauss, i - 1, i, order),
+                                 1e-9 * (1 + integral(gauss, i, i, order))));
+        }
+    }
 }
 
 } // namespace iganet::test::spline_test

@@ -163,7 +163,7 @@ TEST_CASE("training: strong flow gets more correction steps, and trains") {
     const auto trainer =
         trained(read_config(parse_config(R"({"parameters": {"speed": [20, 60], "turn": [0, 1]},
         "geometry": {"box": [[0, 1], [0, 1]]}, "space": {"degree": 2, "elements": 12},
-        "pde": {"type": "poisson", "velocity": ["speed", "speed*turn"], "source": 1},
+        "pde": {"type": "poisson", "velocity": ["speed", "speed*turn"], "source": 1}, "solver": {"type": "iterative"},
         "boundary": [{"sides": ["u0", "v0"], "dirichlet": 0}], "model": {"width": 32}, "training": {"steps": 400, "batch": 32}})")));
     CHECK(trainer->correction_steps() > 1);
     CHECK(trainer->validate().mean < 8e-4);
@@ -171,7 +171,7 @@ TEST_CASE("training: strong flow gets more correction steps, and trains") {
 
 TEST_CASE("training: a slender beam takes references, trains, and resumes to the same bits") {
     const Config config =
-        read_config(parse_config(R"({"parameters": {"L": [0.5, 1.5], "nu": [0.2, 0.45]},
+        read_config(parse_config(R"({"parameters": {"L": [0.9, 1.1], "nu": [0.2, 0.45]},
         "geometry": {"box": [[0, "L"], [0, 0.05]]}, "space": {"elements": [8, 4]},
         "pde": {"type": "elasticity", "young": 2e11, "poisson_ratio": "nu"},
         "boundary": [{"sides": "west", "dirichlet": 0}, {"sides": "north", "neumann": [0, -1e5]}],

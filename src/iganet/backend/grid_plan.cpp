@@ -13,26 +13,31 @@ public:
         forest.levels.resize(grid.size());
     }
 
-    int root(int tensor, int component, const TensorBasis& given, const Point& upwinding = {}) {
+    int root(int tensor, int component, const TensorBasis& given, const Point& upwinding = {},
+             const TensorBasis& trial = {}) {
         upwinding_[tensor] = upwinding;
+        trials_[tensor] = trial;
         const auto [entry, added] = roots_.try_emplace({tensor, component}, count(forest_->roots));
         if (added) {
             TensorBasis& basis = bases_[tensor] = given;
             basis.resize(grid_->size(), KnotVector::uniform(0, 1));
-            Forest::Root root{tensor, component * size_of(basis), shape_of(basis)};
+            Forest::Root root{tensor};
             for (int axis = 0; axis < count(basis); ++axis) {
-                root.tables.push_back(table(tensor, axis, 0));
+                root.tables.push_back(table(tensor, axis, 0, 0));
+                root.shape.push_back(forest_->tables[root.tables.back()].columns);
             }
+            root.offset = component * product(root.shape);
             forest_->roots.push_back(std::move(root));
         }
         return entry->second;
     }
 
-    int leaf(int root, const Orders& orders) {
+    int leaf(int root, const Orders& orders, const Orders& trial_orders = {}) {
         int position = root;
         for (int axis = 0; axis < count(*grid_); ++axis) {
-            const Forest::Node node{root, position,
-                                    table(forest_->roots[root].tensor, axis, orders[axis])};
+            const Forest::Node node{
+                root, position,
+                table(forest_->roots[root].tensor, axis, orders[axis], trial_orders[axis])};
             auto& level = forest_->levels[axis];
             position = static_cast<int>(std::ranges::find(level, node) - level.begin());
             if (position == count(level)) {
@@ -43,13 +48,18 @@ public:
     }
 
 private:
-    int table(int tensor, int axis, int order) {
+    int table(int tensor, int axis, int order, int trial_order) {
         const auto [entry, added] =
-            tables_.try_emplace({tensor, axis, order}, count(forest_->tables));
+            tables_.try_emplace({tensor, axis, order, trial_order}, count(forest_->tables));
         if (added) {
             const Rule& rule = (*grid_)[axis];
-            const BandMatrix matrix =
+            BandMatrix matrix =
                 test_matrix(bases_[tensor][axis], rule.points, order, upwinding_[tensor][axis]);
+            if (axis < count(trials_[tensor])) {
+                const BandMatrix trials =
+                    collocation_matrix(trials_[tensor][axis], rule.points, trial_order);
+                matrix = FunctionPairs(matrix, trials).products(matrix, trials);
+            }
             forest_->tables.push_back(weighted_ ? matrix.scaled(rule.weights) : matrix);
         }
         return entry->second;
@@ -59,9 +69,10 @@ private:
     const Grid* grid_;
     bool weighted_;
     std::map<int, TensorBasis> bases_;
+    std::map<int, TensorBasis> trials_;
     std::map<int, Point> upwinding_;
     std::map<std::pair<int, int>, int> roots_;
-    std::map<std::tuple<int, int, int>, int> tables_;
+    std::map<std::tuple<int, int, int, int>, int> tables_;
 };
 
 } // namespace
@@ -74,15 +85,16 @@ GridPlan::GridPlan(const GridSpec& spec) : outputs(spec.stored), stored(count(sp
     ForestBuilder tests(integration, grid, true);
     for (int index = 0; index < count(spec.integrals); ++index) {
         const Integral& integral = spec.integrals[index];
-        integral_sizes.push_back(integral.components * size_of(integral.basis));
+        std::vector<int> roots(integral.components);
         for (int component = 0; component < integral.components; ++component) {
-            tests.root(index, component, integral.basis, integral.upwinding);
+            roots[component] =
+                tests.root(index, component, integral.basis, integral.upwinding, integral.trial);
         }
-        for (const auto& [component, orders, coefficient] : integral.terms) {
+        integral_sizes.push_back(
+            roots.empty() ? 0 : count(roots) * product(integration.roots[roots.front()].shape));
+        for (const auto& [component, orders, coefficient, trial_orders] : integral.terms) {
             if (!coefficient.is(0)) {
-                const int output = stored + tests.leaf(tests.root(index, component, integral.basis,
-                                                                  integral.upwinding),
-                                                       orders);
+                const int output = stored + tests.leaf(roots[component], orders, trial_orders);
                 outputs.resize(std::max(count(outputs), output + 1));
                 outputs[output] = outputs[output] + coefficient;
             }

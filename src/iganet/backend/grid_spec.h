@@ -12,12 +12,17 @@ struct Integral {
         int component = 0;
         Orders orders{};
         Expr coefficient;
+        Orders trial_orders{}; ///< of the trial function, if there is a `trial` basis
     };
 
     TensorBasis basis;
     int components = 1;
     std::vector<Term> terms;
     Point upwinding{}; ///< [axis]: tau in the test functions v + tau v' (SUPG)
+
+    /// With this, the sums are the entries of a matrix: one for each product of the FunctionPairs
+    /// of all axes. Only the SIMD back end is made for their wide tables.
+    TensorBasis trial;
 
     /// The plain integrals of some expressions over the domain of `basis`.
     static Integral of(const std::vector<Expr>& integrands, const TensorBasis& basis) {

@@ -34,6 +34,37 @@ SparseMatrix SparseMatrix::to(const at::Device& device, at::ScalarType type) con
     return result;
 }
 
+SparseMatrix SparseMatrix::transposed(std::int64_t width) const {
+    std::vector<Entry> entries;
+    entries.reserve(values.numel());
+    const View own = view();
+    for (std::int64_t row = 0, all = rows(); row < all; ++row) {
+        own.for_row(row,
+                    [&](int column, double value) { entries.push_back({column, row, value}); });
+    }
+    return {width, entries};
+}
+
+SparseMatrix SparseMatrix::times(const SparseMatrix& right, std::int64_t width) const {
+    std::vector<Entry> entries;
+    std::vector<std::int64_t> places(width, -1); // of each column's last entry
+    const View first = view();
+    const View second = right.view();
+    for (std::int64_t row = 0, all = rows(); row < all; ++row) {
+        const std::int64_t start = std::ssize(entries);
+        first.for_row(row, [&](int middle, double factor) {
+            second.for_row(middle, [&](int column, double value) {
+                if (places[column] < start) {
+                    places[column] = std::ssize(entries);
+                    entries.push_back({row, column, 0});
+                }
+                entries[places[column]].value += factor * value;
+            });
+        });
+    }
+    return {rows(), entries};
+}
+
 SparseKernel library_sparse_product(const SparseMatrix& matrix) {
     return [matrix, rows = at::repeat_interleave(matrix.starts.diff())](const at::Tensor& x) {
         return x.new_zeros({x.size(0), matrix.rows()})

@@ -12,12 +12,14 @@ void require(double figure, std::int64_t limit, std::string_view what);
 
 /// Of JSON and XML.
 inline constexpr int file_nesting = 32;
-inline constexpr int json_values = 500'000;
+inline constexpr int json_values = 5'000'000;
 /// Finding a key takes a walk through its object.
 inline constexpr int json_keys = 2000;
 inline constexpr int key_bytes = 256;
-inline constexpr int xml_tags = 1'000'000;
-inline constexpr int geometry_words = 2'000'000;
+inline constexpr int xml_tags = 8'000'000;
+inline constexpr int geometry_words = 50'000'000;
+inline constexpr int shape_numbers = 2'000'000;
+inline constexpr std::int64_t geometry_bytes = 800'000'000;
 inline constexpr int shape_files = 100'000;
 inline constexpr int searched_names = 200'000;
 
@@ -34,7 +36,7 @@ inline constexpr int covariance_numbers = 100'000'000;
 inline constexpr int degree = 20;
 inline constexpr int functions_per_axis = 8192;
 inline constexpr std::int64_t points_per_case = 2'000'000'000;
-inline constexpr int patches = 10'000;
+inline constexpr int patches = 200'000;
 inline constexpr int nesting = 200;
 inline constexpr int formula_depth = 4000;
 inline constexpr std::int64_t text_file_bytes = 64'000'000;

@@ -41,6 +41,11 @@ struct Box {
             high[i] = std::fmax(high[i], point[i]);
         }
     }
+    void add(const Box& other) {
+        add(other.low);
+        add(other.high);
+    }
+
     [[nodiscard]] double diagonal() const { return distance(low, high); }
 };
 

@@ -43,38 +43,43 @@ CaseChecker::CaseChecker(Discretisation discretisation)
     : discretisation_(std::move(discretisation)), well_posedness_(discretisation_),
       interface_gaps_(discretisation_) {
     const Problem& problem = discretisation_.problem();
-    for (int patch = 0; patch < count(problem.geometry.patches) && !problem.is_ode(); ++patch) {
-        add_geometry_checks({patch});
+    if (!problem.is_ode()) {
+        patches_ = discretisation_.groups(problem.interior());
+    }
+    for (const GroupPtr& group : patches_) {
+        add_geometry_checks(group);
     }
     add_data_checks();
 }
 
-CaseChecker::Sums CaseChecker::make_sums(const Region& region, const Grid& grid,
+CaseChecker::Sums CaseChecker::make_sums(const GroupPtr& group, const Grid& grid,
                                          const std::vector<Expr>& expressions) const {
     Grid unweighted;
     for (const Rule& rule : grid) {
         unweighted.push_back(Rule::at(rule.points));
     }
-    const TensorBasis& basis = discretisation_.space().mesh(region.patch);
-    return {
-        region, grid, expressions,
-        discretisation_.compile(region.patch, unweighted, {}, {Integral::of(expressions, basis)})};
+    const TensorBasis& basis = discretisation_.space().mesh(group->region.patch);
+    return {grid, expressions,
+            discretisation_.compile(group, unweighted, {}, {Integral::of(expressions, basis)})};
 }
 
-void CaseChecker::add_check(std::vector<Check>& checks, const Region& region, const Grid& grid,
-                            const Expr& is_fine, std::string fault) {
+void CaseChecker::add_check(std::vector<Check>& checks, const GroupPtr& group, const Grid& grid,
+                            const Expr& is_fine, std::function<std::string(int)> fault) {
     if (!is_fine.is(1)) {
         checks.push_back(
-            {make_sums(region, grid, {1 - discretisation_.chart(region).pull_back(is_fine)}),
+            {make_sums(group, grid, {1 - discretisation_.chart(group->region).pull_back(is_fine)}),
              std::move(fault)});
     }
 }
 
-void CaseChecker::add_geometry_checks(const Region& region) {
+void CaseChecker::add_geometry_checks(const GroupPtr& group) {
+    const Region& region = group->region;
+    const Geometry& geometry = discretisation_.problem().geometry;
     const Chart chart = discretisation_.chart(region);
     // Folds start at corners and knots, which Gauss points avoid; a coarse mesh also has few.
-    const TensorBasis& shape = discretisation_.problem().geometry.patches[region.patch].basis;
-    const int least = count(shape) == 3 ? fold_samples_3d : fold_samples;
+    const TensorBasis& shape = geometry.patches[region.patch].basis;
+    const int least =
+        geometry.samples_per_axis(count(shape) == 3 ? fold_samples_3d : fold_samples, 1);
     Grid samples;
     for (const KnotVector& axis : shape) {
         samples.push_back(
@@ -82,32 +87,45 @@ void CaseChecker::add_geometry_checks(const Region& region) {
     }
     Grid gauss = discretisation_.space().quadrature(region);
     gauss.resize(shape.size());
-    determinants_.push_back(make_sums(region, samples, signed_parts(chart.determinant())));
-    determinants_.push_back(make_sums(region, gauss, signed_parts(chart.determinant())));
+    determinants_.push_back(make_sums(group, samples, signed_parts(chart.determinant())));
+    determinants_.push_back(make_sums(group, gauss, signed_parts(chart.determinant())));
     std::vector<Expr> needed = chart.position();
     needed.insert(needed.end(), {chart.determinant(), 1 / chart.determinant()});
-    add_check(geometry_checks_, region, gauss, is_finite(needed),
-              fmt::format("geometry: {} collapses, or its map is undefined,",
-                          discretisation_.problem().geometry.name_of(region.patch)));
+    add_check(geometry_checks_, group, gauss, is_finite(needed), [own = &geometry](int patch) {
+        return fmt::format("geometry: {} collapses, or its map is undefined,", own->name_of(patch));
+    });
 }
 
 void CaseChecker::add_data_checks() {
     const Space& space = discretisation_.space();
-    for (const auto& [region, entries, place, condition, rule] : discretisation_.problem().data) {
-        add_check(data_checks_, region, space.quadrature(region), is_finite(entries),
-                  place + ": the formula is not a finite number");
-        add_check(data_checks_, region, space.quadrature(region), condition,
-                  fmt::format("{}: this must {}", place, rule));
+    const auto add = [&](const GroupPtr& group, const Grid& grid, const Expr& is_fine,
+                         const std::string& fault) {
+        add_check(data_checks_, group, grid, is_fine, [fault](int) { return fault; });
+    };
+    constexpr const char* not_finite = ": the formula is not a finite number";
+    for (const auto& [regions, entries, place, condition, rule] : discretisation_.problem().data) {
+        for (const GroupPtr& group : discretisation_.groups(regions)) {
+            const Grid grid = space.quadrature(group->region);
+            add(group, grid, is_finite(entries), place + not_finite);
+            add(group, grid, condition, fmt::format("{}: this must {}", place, rule));
+        }
     }
-    for (const Constraint& constraint : discretisation_.problem().constraints) {
-        add_check(data_checks_, Region::of(constraint.side), constraint_points(space, constraint),
-                  is_finite({constraint.value, constraint.slope.value_or(0)}),
-                  constraint.place + ": the formula is not a finite number");
+    const std::vector<Constraint>& constraints = discretisation_.problem().constraints;
+    for (const GroupPtr& group : constraint_groups(discretisation_)) {
+        const Constraint& constraint = constraints[group->members.front()];
+        add(group, constraint_points(space, constraint),
+            is_finite({constraint.value, constraint.slope.value_or(0)}),
+            constraint.place + not_finite);
     }
 }
 
-at::Tensor CaseChecker::run(const Sums& sums, const Batch& batch) const {
-    return on_host(sums.kernel(discretisation_.arguments(sums.region.patch, batch)).integrals[0]);
+std::optional<CaseChecker::Culprit> CaseChecker::first_of(const Sums& sums,
+                                                          const at::Tensor& faults) {
+    const auto first = first_row(faults.t().flatten());
+    if (!first) {
+        return std::nullopt;
+    }
+    return Culprit{sums.kernel.group().patches[*first / faults.size(0)], *first % faults.size(0)};
 }
 
 std::string CaseChecker::for_row(const Batch& batch, std::int64_t row) const {
@@ -115,8 +133,10 @@ std::string CaseChecker::for_row(const Batch& batch, std::int64_t row) const {
 }
 
 std::string CaseChecker::worst_point(const Sums& sums, int expression, const Batch& batch,
-                                     std::int64_t row) const {
-    const Chart chart = discretisation_.chart(sums.region);
+                                     const Culprit& culprit) const {
+    const auto [patch, row] = culprit;
+    const Region region = sums.kernel.group().region.on(patch);
+    const Chart chart = discretisation_.chart(region);
     std::vector<Expr> stored = chart.position();
     const int dimension = count(stored);
     const int axes = discretisation_.problem().geometry.axes();
@@ -126,8 +146,7 @@ std::string CaseChecker::worst_point(const Sums& sums, int expression, const Bat
                            : 0);
     const at::Tensor values =
         discretisation_
-            .compile(sums.region.patch, sums.grid,
-                     stored)(discretisation_.arguments(sums.region.patch, batch.slice(row, 1)))
+            .compile(discretisation_.group(region), sums.grid, stored)(batch.slice(row, 1))
             .stored[0];
     const auto worst = values[dimension].argmax().item<std::int64_t>();
     const auto tuple = [&](std::string_view names, std::span<const double> numbers) {
@@ -150,59 +169,74 @@ std::string CaseChecker::worst_point(const Sums& sums, int expression, const Bat
 
 void CaseChecker::check_points(const Batch& batch) const {
     const std::vector<Patch>& patches = discretisation_.problem().geometry.patches;
-    for (int index = 0; index < count(patches); ++index) {
-        const std::int64_t size = size_of(patches[index].basis);
+    for (const GroupPtr& group : patches_) {
+        const Patch& first = patches[group->region.patch];
+        const std::int64_t size = size_of(first.basis);
+        const at::Tensor points =
+            group->points.take(batch.points).reshape({batch.size(), group->size(), -1});
         const auto require = [&](const at::Tensor& fine, const char* key, const char* fault) {
-            if (const auto row = first_row(fine.all(1).logical_not())) {
-                const auto point = fine[*row].to(at::kInt).argmin().item<std::int64_t>() % size;
-                throw InputError(
-                    fmt::format("geometry.{}{}[{}]: {}{}",
-                                patches.size() == 1 ? "" : fmt::format("patches[{}].", index), key,
-                                point, fault, for_row(batch, *row)));
+            if (const auto found = first_row(fine.all(2).logical_not().t().flatten())) {
+                const auto [member, row] = std::div(*found, batch.size());
+                const auto point =
+                    fine[row][member].to(at::kInt).argmin().item<std::int64_t>() % size;
+                throw InputError(fmt::format(
+                    "geometry.{}{}[{}]: {}{}",
+                    patches.size() == 1 ? "" : fmt::format("patches[{}].", group->patches[member]),
+                    key, point, fault, for_row(batch, row)));
             }
         };
-        if (patches[index].is_rational()) {
-            require(batch.points[index].narrow(1, -size, size) > 0, "weights",
-                    "the weight is not positive");
+        if (first.is_rational()) {
+            require(points.narrow(2, -size, size) > 0, "weights", "the weight is not positive");
         }
-        require(batch.points[index].abs() < HUGE_VAL, "points", "the point is not finite");
+        require(points.abs() < HUGE_VAL, "points", "the point is not finite");
     }
 }
 
 void CaseChecker::check_folds(const Batch& batch, Report& report) const {
+    const Geometry& geometry = discretisation_.problem().geometry;
+    const CaseTable cases =
+        to_table(batch.parameters.slice(1, 0, count(discretisation_.problem().parameters)));
     for (const Sums& sums : determinants_) {
-        const at::Tensor parts = run(sums, batch);
-        const at::Tensor positive = parts.select(1, 0) > parts.select(1, 1);
+        const std::vector<int>& patches = sums.kernel.group().patches;
+        const at::Tensor parts = on_host(sums.kernel.integrals(batch));
+        const at::Tensor excess = parts.select(2, 0) - parts.select(2, 1);
         const at::Tensor slack =
-            parts.amax(1) * (fold_tolerance / static_cast<double>(size_of(sums.grid)));
-        const at::Tensor tolerated =
-            parts.amax(1) * discretisation_.problem().geometry.tolerated_fold;
-        const std::string patch = discretisation_.problem().geometry.name_of(sums.region.patch);
-        const auto place = [&](std::int64_t row) {
-            return worst_point(sums, positive[row].item<bool>() ? 1 : 0, batch, row);
+            parts.amax(2) * (fold_tolerance / static_cast<double>(size_of(sums.grid)));
+        const at::Tensor tolerated = parts.amax(2) * geometry.tolerated_fold;
+        const auto place = [&](const Culprit& culprit) {
+            const auto member = std::ranges::find(patches, culprit.patch) - patches.begin();
+            return worst_point(sums, excess[culprit.row][member].item<double>() > 0 ? 1 : 0, batch,
+                               culprit);
         };
-        if (const auto row = first_row(parts.amin(1) > slack.maximum(tolerated))) {
-            throw InputError(fmt::format(
-                "geometry: {} is folded: its Jacobian changes sign{}; check the order of "
-                "the points (the first direction runs fastest){}",
-                patch, place(*row), batch.parameters.size(1) == 0 ? "" : ", or narrow the ranges"));
+        if (const auto found = first_of(sums, parts.amin(2) > slack.maximum(tolerated))) {
+            throw InputError(
+                fmt::format("geometry: {} is folded: its Jacobian changes sign{}; check the order "
+                            "of the points (the first direction runs fastest){}",
+                            geometry.name_of(found->patch), place(*found),
+                            batch.parameters.size(1) == 0 ? "" : ", or narrow the ranges"));
         }
-        if (const auto row = first_row(parts.amin(1) > slack); row && report.sliver.empty()) {
-            report.sliver = fmt::format("a sliver of {} is folded{}", patch, place(*row));
+        if (const auto found = first_of(sums, parts.amin(2) > slack);
+            found && report.sliver.empty()) {
+            report.sliver = fmt::format("a sliver of {} is folded{}",
+                                        geometry.name_of(found->patch), place(*found));
         }
-        if (const auto row = first_row(positive)) {
-            report.positive[sums.region.patch] = to_vector(batch.parameters[*row]);
-        }
-        if (const auto row = first_row(parts.select(1, 0) < parts.select(1, 1))) {
-            report.negative[sums.region.patch] = to_vector(batch.parameters[*row]);
+        const auto signs = excess.accessor<double, 2>();
+        for (int member = 0; member < count(patches); ++member) {
+            for (std::int64_t row = 0; row < cases.cases; ++row) {
+                const double sign = signs[row][member];
+                auto& known = sign > 0 ? report.positive : report.negative;
+                if (std::abs(sign) > 0 && !known.contains(patches[member])) {
+                    known[patches[member]] = cases.row(row);
+                }
+            }
         }
     }
 }
 
 void CaseChecker::run_checks(const std::vector<Check>& checks, const Batch& batch) const {
     for (const auto& [sums, fault] : checks) {
-        if (const auto row = first_row(run(sums, batch).squeeze(1) != 0)) {
-            throw InputError(fault + worst_point(sums, 0, batch, *row));
+        if (const auto found = first_of(sums, sums.kernel.integrals(batch).squeeze(2) != 0)) {
+            throw InputError(fault(found->patch) + worst_point(sums, 0, batch, *found));
         }
     }
 }

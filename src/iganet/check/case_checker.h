@@ -35,30 +35,38 @@ public:
 private:
     /// Sums of expressions over a grid, which are cheap, and a way to find the point to blame.
     struct Sums {
-        Region region;
         Grid grid;
         std::vector<Expr> expressions;
-        GridKernel kernel;
+        PatchKernel kernel;
     };
 
     /// Its one expression is 1 at a faulty point.
     struct Check {
         Sums sums;
-        std::string fault;
+        std::function<std::string(int patch)> fault;
     };
 
-    [[nodiscard]] Sums make_sums(const Region& region, const Grid& grid,
+    /// A case of a batch, on a patch.
+    struct Culprit {
+        int patch;
+        std::int64_t row;
+    };
+
+    [[nodiscard]] Sums make_sums(const GroupPtr& group, const Grid& grid,
                                  const std::vector<Expr>& expressions) const;
-    /// [case, expression], on the host.
-    [[nodiscard]] at::Tensor run(const Sums& sums, const Batch& batch) const;
-    /// " at (x, y) = … for r = …": where an expression is largest in one case.
+
+    /// The first patch for which `faults` [case, patch of the group] holds, and its first case.
+    [[nodiscard]] static std::optional<Culprit> first_of(const Sums& sums,
+                                                         const at::Tensor& faults);
+
+    /// " at (x, y) = … for r = …": where an expression is largest.
     [[nodiscard]] std::string worst_point(const Sums& sums, int expression, const Batch& batch,
-                                          std::int64_t row) const;
+                                          const Culprit& culprit) const;
     [[nodiscard]] std::string for_row(const Batch& batch, std::int64_t row) const;
 
-    void add_check(std::vector<Check>& checks, const Region& region, const Grid& grid,
-                   const Expr& is_fine, std::string fault);
-    void add_geometry_checks(const Region& region);
+    void add_check(std::vector<Check>& checks, const GroupPtr& group, const Grid& grid,
+                   const Expr& is_fine, std::function<std::string(int)> fault);
+    void add_geometry_checks(const GroupPtr& group);
     void add_data_checks();
 
     void in_batches(const CaseTable& cases, const std::function<void(const Batch&)>& check) const;
@@ -69,6 +77,7 @@ private:
 
     Discretisation discretisation_;
     WellPosedness well_posedness_;
+    std::vector<GroupPtr> patches_;
     std::vector<Sums> determinants_; ///< positive and negative parts
     std::vector<Check> geometry_checks_;
     std::vector<Check> data_checks_;

@@ -10,6 +10,18 @@ namespace {
 /// Joined points may be this far apart, relative to the diagonal of the domain's bounding box.
 constexpr double max_interface_gap = 2e-4;
 
+/// The interfaces are counted first, and then the collapses.
+std::string describe_joint(const Geometry& geometry, std::int64_t number) {
+    if (number >= count(geometry.interfaces)) {
+        const Side& side = geometry.collapses[number - count(geometry.interfaces)].sides.front();
+        return fmt::format("side {} of {} collapses", side.name(), geometry.name_of(side.patch));
+    }
+    const Interface& interface = geometry.interfaces[number];
+    return fmt::format("side {} of {} and side {} of {} are joined", interface.first.name(),
+                       geometry.name_of(interface.first.patch), interface.second.name(),
+                       geometry.name_of(interface.second.patch));
+}
+
 } // namespace
 
 InterfaceGapCheck::InterfaceGapCheck(Discretisation discretisation)
@@ -20,11 +32,12 @@ InterfaceGapCheck::InterfaceGapCheck(Discretisation discretisation)
     }
     std::vector<std::vector<int>> shapes;
     for (int patch = 0; patch < count(geometry.patches); ++patch) {
-        const TensorBasis basis = discretisation_.space().mesh_in_space(patch);
-        shapes.push_back(shape_of(basis));
-        positions_.push_back(discretisation_.compile(patch, greville_grid(basis),
-                                                     discretisation_.chart({patch}).position()));
+        shapes.push_back(shape_of(discretisation_.space().mesh_in_space(patch)));
     }
+    positions_ =
+        discretisation_.positions(discretisation_.problem().interior(), [&](const Region& region) {
+            return greville_grid(discretisation_.space().mesh_in_space(region.patch));
+        });
     const std::vector<std::int64_t> starts = starts_of(shapes);
     std::vector<std::int64_t> first;
     std::vector<std::int64_t> second;
@@ -35,9 +48,7 @@ InterfaceGapCheck::InterfaceGapCheck(Discretisation discretisation)
             first.push_back(starts[own] + here);
             second.push_back(starts[other] + there);
         }
-        faults_[std::ssize(first)] =
-            fmt::format("side {} of {} and side {} of {} are joined", interface.first.name(),
-                        geometry.name_of(own), interface.second.name(), geometry.name_of(other));
+        ends_.push_back(std::ssize(first));
     }
     for (const Collapse& collapse : geometry.collapses) {
         const Side& side = collapse.sides.front();
@@ -48,8 +59,7 @@ InterfaceGapCheck::InterfaceGapCheck(Discretisation discretisation)
                 second.push_back(first.back() + i * stride_of(shape, collapse.axis));
             }
         }
-        faults_[std::ssize(first)] =
-            fmt::format("side {} of {} collapses", side.name(), geometry.name_of(side.patch));
+        ends_.push_back(std::ssize(first));
     }
     first_ = {first, discretisation_.backend().device()};
     second_ = {second, discretisation_.backend().device()};
@@ -59,11 +69,7 @@ void InterfaceGapCheck::check(const Batch& batch) const {
     if (positions_.empty()) {
         return;
     }
-    std::vector<at::Tensor> parts;
-    for (int patch = 0; patch < count(positions_); ++patch) {
-        parts.push_back(positions_[patch](discretisation_.arguments(patch, batch)).stored);
-    }
-    const at::Tensor x = at::cat(parts, 2);
+    const at::Tensor x = positions_(batch);
     const at::Tensor gaps = (first_.take(x.flatten(0, 1)) - second_.take(x.flatten(0, 1)))
                                 .unflatten(0, {batch.size(), -1})
                                 .norm(2, 1);
@@ -71,13 +77,13 @@ void InterfaceGapCheck::check(const Batch& batch) const {
     if (const auto row = first_row(gaps.amax(1) > max_interface_gap * sizes)) {
         const auto pair = gaps[*row].argmax().item<std::int64_t>();
         const Problem& problem = discretisation_.problem();
-        throw InputError(
-            fmt::format("geometry: {}{}, but a gap of {:.3g} opens there at ({:.6g}){}",
-                        faults_.upper_bound(pair)->second,
-                        problem.geometry.has_parameters() ? " in the middle of the ranges" : "",
-                        gaps[*row][pair].item<double>(),
-                        fmt::join(to_vector(first_.take(x[*row]).select(1, pair)), ", "),
-                        for_case(problem.parameters, to_vector(batch.parameters[*row]))));
+        throw InputError(fmt::format(
+            "geometry: {}{}, but a gap of {:.3g} opens there at ({:.6g}){}",
+            describe_joint(problem.geometry, std::ranges::upper_bound(ends_, pair) - ends_.begin()),
+            problem.geometry.has_parameters() ? " in the middle of the ranges" : "",
+            gaps[*row][pair].item<double>(),
+            fmt::join(to_vector(first_.take(x[*row]).select(1, pair)), ", "),
+            for_case(problem.parameters, to_vector(batch.parameters[*row]))));
     }
 }
 

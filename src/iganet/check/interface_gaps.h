@@ -14,11 +14,10 @@ public:
 
 private:
     Discretisation discretisation_;
-    std::vector<GridKernel> positions_; ///< [patch]: at the Greville points of the mesh
+    RegionValues positions_; ///< at the Greville points of the mesh
     Selection first_;
     Selection second_;
-    /// The message for each interface or collapse, by the number of point pairs up to its last.
-    std::map<std::int64_t, std::string> faults_;
+    std::vector<std::int64_t> ends_; ///< of the pairs of points of each interface or collapse
 };
 
 } // namespace iganet

@@ -104,9 +104,9 @@ WellPosedness::WellPosedness(Discretisation discretisation)
             add_supports(field);
         }
     }
-    for (const auto& [region, form] : problem.forms) {
+    for (const auto& [regions, form] : problem.forms) {
         judged_ = judged_ && is_linear(form);
-        if (!is_linear(form) || (!judged_ && !region.side)) {
+        if (!is_linear(form) || (!judged_ && !regions.front().side)) {
             continue;
         }
         std::vector<Coupling> couplings = linearise(form);
@@ -117,7 +117,7 @@ WellPosedness::WellPosedness(Discretisation discretisation)
             });
         }
         if (const Expr fault = 1 - is_semidefinite(couplings); !fault.is(0)) {
-            negative_.emplace_back(region, Integrals(discretisation_, {region}, {fault}));
+            negative_.push_back({regions, fault, Integrals(discretisation_, regions, {fault})});
         }
     }
 }
@@ -125,7 +125,7 @@ WellPosedness::WellPosedness(Discretisation discretisation)
 void WellPosedness::add_constant_mode(const Symbol& unknown) {
     const Problem& problem = discretisation_.problem();
     ConstantMode mode{unknown, problem.is_constrained(unknown.index, unknown.component)};
-    for (const auto& [region, form] : problem.forms) {
+    for (const auto& [regions, form] : problem.forms) {
         Expr size;
         for (const Coupling& coupling : linearise(form)) {
             // Terms in its own flux, as in div(k(u) grad(u)), cancel in the sum over the domain.
@@ -140,7 +140,7 @@ void WellPosedness::add_constant_mode(const Symbol& unknown) {
             size = 1;
         }
         if (!size.is(0)) {
-            mode.terms.emplace_back(discretisation_, std::vector{region}, std::vector{size});
+            mode.terms.emplace_back(discretisation_, regions, std::vector{size});
         }
     }
     constant_modes_.push_back(std::move(mode));
@@ -162,12 +162,17 @@ void WellPosedness::add_compatibility(int pressure) {
         return;
     }
     Compatibility& compatibility = compatibilities_.emplace_back();
-    for (const Constraint& constraint : problem.constraints) {
+    for (const GroupPtr& group : constraint_groups(discretisation_)) {
+        const Constraint& constraint = problem.constraints[group->members.front()];
         if (constraint.field == velocity && !constraint.value.is(0) &&
             !problem.is_initial(constraint)) {
             const Expr outflow =
                 constraint.value * Expr(Symbol{Symbol::Kind::normal, constraint.component});
-            compatibility.emplace_back(discretisation_, std::vector{Region::of(constraint.side)},
+            std::vector<Region> sides;
+            for (const int patch : group->patches) {
+                sides.push_back(group->region.on(patch));
+            }
+            compatibility.emplace_back(discretisation_, sides,
                                        std::vector{outflow, call(Op::abs, constraint.value)});
         }
     }
@@ -191,15 +196,17 @@ void WellPosedness::check_compatibility(const Compatibility& compatibility,
 
 void WellPosedness::add_supports(int field) {
     Supports& supports = supports_.emplace_back(field);
+    std::vector<std::vector<Region>> sides(discretisation_.problem().fields[field].components);
     for (const Constraint& constraint : discretisation_.problem().constraints) {
         if (constraint.field == field) {
-            const int patch = constraint.side.patch;
-            supports.sides.emplace_back(
-                patch, constraint.component,
-                discretisation_.compile(patch,
-                                        constraint_points(discretisation_.space(), constraint),
-                                        discretisation_.chart({patch}).position()));
+            sides[constraint.component].push_back(Region::of(constraint.side));
         }
+    }
+    for (const std::vector<Region>& held : sides) {
+        supports.sides.push_back(discretisation_.positions(held, [&](const Region& region) {
+            return constraint_points(discretisation_.space(),
+                                     {region.side.value_or(Side()), field});
+        }));
     }
 }
 
@@ -228,17 +235,11 @@ void WellPosedness::check_rotations(const Supports& supports, const Batch& batch
     // translation cancels its mean over the supports of a component. A tilt moves a scalar by x[i].
     std::vector<at::Tensor> moves;
     at::Tensor extent = at::zeros({batch.size()}, at::kDouble);
-    for (int component = 0; component < dimension; ++component) {
-        std::vector<at::Tensor> parts;
-        for (const auto& [patch, own, positions] : supports.sides) {
-            if (own == component) {
-                parts.push_back(on_host(positions(discretisation_.arguments(patch, batch)).stored));
-            }
-        }
-        if (parts.empty()) {
+    for (int component = 0; component < count(supports.sides); ++component) {
+        if (supports.sides[component].empty()) {
             continue;
         }
-        at::Tensor x = at::cat(parts, 2);
+        at::Tensor x = on_host(supports.sides[component](batch));
         x = x - x.mean(2, true);
         extent += x.square().sum({1, 2});
         std::vector<at::Tensor> turns;
@@ -261,6 +262,16 @@ void WellPosedness::check_rotations(const Supports& supports, const Batch& batch
             for_case(problem.parameters, to_vector(batch.parameters[*row])),
             field.components == 1 ? "clamp" : "prescribe more components of", field.name));
     }
+}
+
+std::string WellPosedness::name_of_faulty(std::span<const Region> sides, const Expr& fault,
+                                          const Batch& one) const {
+    while (sides.size() > 1) {
+        const auto half = sides.first(sides.size() / 2);
+        const Integrals measure(discretisation_, {half.begin(), half.end()}, {fault});
+        sides = any_of(measure(one, {}) != 0) ? half : sides.subspan(half.size());
+    }
+    return discretisation_.problem().geometry.name_of(sides.front().side.value_or(Side()));
 }
 
 bool WellPosedness::check(const Batch& batch) const {
@@ -295,13 +306,13 @@ bool WellPosedness::check(const Batch& batch) const {
         check_compatibility(compatibility, batch);
     }
     bool positive = judged_;
-    for (const auto& [region, measure] : negative_) {
+    for (const auto& [regions, fault, measure] : negative_) {
         const auto row = first_row(measure(batch, {}).squeeze(1) != 0);
         positive = positive && !row;
-        if (row && region.side && !std::exchange(warned_, true)) {
+        if (row && regions.front().side && !std::exchange(warned_, true)) {
             spdlog::warn("the Robin coefficient of side {} is negative{}, so the side feeds the "
                          "solution as it grows; for cooling, alpha is positive",
-                         problem.geometry.name_of(*region.side), for_row(*row));
+                         name_of_faulty(regions, fault, batch.slice(*row, 1)), for_row(*row));
         }
     }
     return positive;

@@ -27,7 +27,7 @@ private:
     /// The positions on the sides where a displacement is prescribed, by component.
     struct Supports {
         int field = 0;
-        std::vector<std::tuple<int, int, GridKernel>> sides; ///< patch, component, positions
+        std::vector<RegionValues> sides;
     };
 
     /// The compatibility condition of an enclosed flow: each Dirichlet velocity's outflow and size.
@@ -41,13 +41,23 @@ private:
     [[nodiscard]] static at::Tensor has_reaction(const ConstantMode& mode, const Batch& batch);
     void check_rotations(const Supports& supports, const Batch& batch) const;
 
+    /// Of a side on which `fault` holds in `one` case, found by bisection.
+    [[nodiscard]] std::string name_of_faulty(std::span<const Region> sides, const Expr& fault,
+                                             const Batch& one) const;
+
     Discretisation discretisation_;
     std::vector<ConstantMode> constant_modes_;
     std::vector<Supports> supports_;
     std::vector<Compatibility> compatibilities_;
     bool judged_ = true; ///< whether definiteness can be seen from the terms
-    /// For each form, the measure of where its terms are not positive.
-    std::vector<std::pair<Region, Integrals>> negative_;
+    /// Where the terms of a form are not positive.
+    struct Negative {
+        std::vector<Region> regions;
+        Expr fault;
+        Integrals measure;
+    };
+
+    std::vector<Negative> negative_;
     mutable bool warned_ = false;
 };
 

@@ -10,7 +10,7 @@
 namespace iganet {
 namespace {
 
-/// The entries of "boundary", one side at a time.
+/// The entries of "boundary".
 class BoundaryReader {
 public:
     BoundaryReader(Scope scope, Problem& problem)
@@ -42,14 +42,15 @@ public:
                 claim(entry, side, field, kind);
                 if (kind == "periodic") {
                     periodic_.emplace(std::pair(side, field), condition);
-                } else if (kind == "neumann") {
-                    add_flux(entry, std::nullopt, condition, side, field);
-                } else if (kind == "robin") {
-                    condition.allow_keys(rule_->of(kind).names());
-                    add_flux(entry, condition.at("alpha"), condition.find("value"), side, field);
-                } else {
-                    add_dirichlet(entry, side, field);
                 }
+            }
+            if (kind == "neumann") {
+                add_flux(entry, std::nullopt, condition, sides, field);
+            } else if (kind == "robin") {
+                condition.allow_keys(rule_->of(kind).names());
+                add_flux(entry, condition.at("alpha"), condition.find("value"), sides, field);
+            } else if (kind != "periodic") {
+                add_dirichlet(entry, sides, field);
             }
         }
     }
@@ -66,7 +67,7 @@ public:
                 for (const Interface& pair :
                      pair_shifted(sides, GeometrySamples(problem_->geometry,
                                                          middle_case(problem_->parameters)))) {
-                    problem_->periodic_pairs.push_back({pair, field});
+                    problem_->add(PeriodicPair{pair, field});
                 }
             }
             for (const Side& side : sides) {
@@ -124,7 +125,7 @@ private:
                 name_of(side), name_of(opposite), problem_->fields[field].name,
                 parallel ? "shifted" : "shifted or turned"));
         }
-        problem_->periodic_pairs.push_back({{side, opposite}, field});
+        problem_->add(PeriodicPair{{side, opposite}, field});
     }
 
     /// A pressure or a rate goes with its field, and so needs no naming.
@@ -177,7 +178,7 @@ private:
         return rate_of(interior_, field, problem_->fields).value_or(field);
     }
 
-    void add_dirichlet(const Node& entry, const Side& side, int field) const {
+    void add_dirichlet(const Node& entry, const std::vector<Side>& sides, int field) const {
         const Field& own = problem_->fields[field];
         const auto values = entry.find("dirichlet");
         const auto slopes = entry.find("slope");
@@ -202,23 +203,33 @@ private:
         const std::vector<Node> items = values ? values->one_or_more() : std::vector<Node>();
         // A list may leave components free; anything else gives them all.
         const bool itemised = count(items) == own.components;
+        std::vector<Constraint> constraints;
         for (int component = 0; component < own.components; ++component) {
             if (!itemised || !items[component].is_null()) {
-                problem_->constraints.push_back(
-                    {side, field, component,
+                constraints.push_back(
+                    {{},
+                     field,
+                     component,
                      itemised ? items[component].scalar(scope_) : entries(values)[component],
                      values.value_or(entry).place(),
                      slopes || !values ? std::optional(entries(slopes)[component]) : std::nullopt});
             }
         }
+        for (const Side& side : sides) {
+            for (Constraint& constraint : constraints) {
+                constraint.side = side;
+                problem_->add(constraint);
+            }
+        }
         if (moments) {
-            problem_->add_moment(side, equation_of(field), entries(moments));
-            problem_->data.push_back({Region::of(side), entries(moments), moments->place()});
+            problem_->add_moment(sides, equation_of(field), entries(moments));
+            problem_->data.push_back({Region::of(sides), entries(moments), moments->place()});
         }
     }
 
     void add_flux(const Node& entry, const std::optional<Node>& alpha,
-                  const std::optional<Node>& value, const Side& side, int field) const {
+                  const std::optional<Node>& value, const std::vector<Side>& sides,
+                  int field) const {
         Scope scope = scope_;
         bind_fields(scope, problem_->fields);
         const int components = problem_->fields[field].components;
@@ -232,12 +243,12 @@ private:
             entry.fail(fmt::format("the equation of {} has no second derivative, and so no flux",
                                    problem_->fields[field].name));
         }
-        problem_->add_flux_condition(side, equation_of(field), field, factor, data);
+        problem_->add_flux_condition(sides, equation_of(field), field, factor, data);
         if (alpha && !depends_on({factor}, Symbol::Kind::field)) {
-            problem_->data.push_back({Region::of(side), {factor}, alpha->place()});
+            problem_->data.push_back({Region::of(sides), {factor}, alpha->place()});
         }
         if (value && !depends_on(data, Symbol::Kind::field)) {
-            problem_->data.push_back({Region::of(side), data, value->place()});
+            problem_->data.push_back({Region::of(sides), data, value->place()});
         }
     }
 
@@ -253,12 +264,14 @@ void warn_of_parts(const Node& node, const Expr& condition, const std::vector<Si
                    const Problem& problem) {
     // A smaller part is the margin that a condition allows around the sides that it means.
     constexpr double meant_share = 0.2;
-    for (const Side& side : problem.geometry.outer_sides()) {
-        if (std::ranges::find(picked, side) == picked.end() &&
-            problem.share_where(side, condition) >= meant_share) {
+    std::vector<Side> others;
+    std::ranges::set_difference(problem.geometry.outer_sides(), picked, std::back_inserter(others));
+    const std::vector<double> shares = problem.shares_where(others, condition);
+    for (int i = 0; i < count(others); ++i) {
+        if (shares[i] >= meant_share) {
             spdlog::warn("{} holds on only a part of side {}, which is left out. It picks whole "
                          "sides, ends included; for a part, split the patch there",
-                         node.place(), problem.geometry.name_of(side));
+                         node.place(), problem.geometry.name_of(others[i]));
             return;
         }
     }
@@ -286,10 +299,11 @@ std::vector<Side> read_sides(const Node& entry, const Scope& scope, const Proble
         warn_of_parts(node, condition, sides, problem);
         return sides;
     }
+    std::set<Side> seen;
     for (const Node& item : node.one_or_more()) {
         const std::string name = item.text();
         for (const Side& side : item.blame([&] { return problem.geometry.find_sides(name); })) {
-            if (std::ranges::find(sides, side) != sides.end()) {
+            if (!seen.insert(side).second) {
                 item.fail(
                     fmt::format("side {} is in this list twice", problem.geometry.name_of(side)));
             }

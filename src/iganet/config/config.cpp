@@ -75,7 +75,7 @@ void read_geometry_files(const Json& json, const std::filesystem::path& folder,
         if (std::error_code ignored; !exists(path, ignored)) {
             path = folder / replace_all(file->text(), "\\", "/"); // as written on Windows
         }
-        source.geometry_file = file->blame([&] { return read_text(path); });
+        source.geometry_file = file->blame([&] { return read_text(path, limits::geometry_bytes); });
     } else if (const auto patterns = geometry ? geometry->find("files") : std::nullopt) {
         // A file that came twice could be both trained on and held out.
         std::vector<std::filesystem::path> files;
@@ -314,7 +314,8 @@ std::optional<std::string> first_difference(const ConfigSource& a, const ConfigS
     for (const Json& change : Json::diff(first, second)) {
         std::string key = replace_all(change["path"].get<std::string>().substr(1), "/", ".");
         if (!key.starts_with("training") && !key.starts_with("quantities") &&
-            !key.starts_with("exact") && !key.starts_with("geometry.file") && key != "$schema") {
+            !key.starts_with("exact") && !key.starts_with("solver") &&
+            !key.starts_with("geometry.file") && key != "$schema") {
             return key;
         }
     }

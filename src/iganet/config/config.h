@@ -19,6 +19,10 @@ struct ConfigSource {
     std::shared_ptr<const Shapes> shapes; ///< of geometry.files
     /// The section "training" as the file has it, before any override.
     std::shared_ptr<const nlohmann::ordered_json> training_in_file;
+
+    /// What a missing pde.stabilisation means. A checkpoint from before that key keeps the
+    /// equations that it was trained on.
+    bool stabilises_by_default = true;
 };
 
 /// For text that names no file but the one whose content is given.

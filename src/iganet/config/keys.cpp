@@ -109,6 +109,17 @@ Rule time_span() {
     });
 }
 
+Key stabilisation() {
+    return {"stabilisation", one_word_of({"auto", "none"}),
+            "Streamline upwinding where an element's Peclet number exceeds 1; by default auto."};
+}
+
+Rule solver() {
+    return object_with(
+        {{"type", one_word_of({"auto", "iterative", "direct"}),
+          "How linear systems are solved; by default auto, the quickest that fits."}});
+}
+
 Rule builtin(const BuiltinPde& type) {
     std::vector<Key> keys = {{"type", plain(Kind::text), type.description}};
     for (const auto& given : type.coefficients) {
@@ -122,6 +133,7 @@ Rule builtin(const BuiltinPde& type) {
         keys.push_back({choice.name, one_word_of(choice.words),
                         fmt::format("{}; by default {}.", choice.description, choice.words[0])});
     }
+    keys.push_back(stabilisation());
     return object_with(keys);
 }
 
@@ -132,6 +144,7 @@ Rule pde() {
          R"(The unknowns of your own equations, as in {"u": "scalar"}.)", required},
         {"equations", one_or_more(plain(Kind::text)),
          R"text(One for each field, as on paper: "dt(u) - div(k*grad(u)) = f".)text", required},
+        stabilisation(),
     }));
     for (const BuiltinPde& type : builtin_pdes()) {
         rule.keys.push_back({type.type, builtin(type), type.description});
@@ -194,6 +207,7 @@ const Rule& problem_sections() {
         {"define", named(formula()), "Formulas by name, for use in every other formula."},
         {"geometry", geometry(), "The domain. Without it, the equations are ODEs."},
         {"space", space(), "The splines that the solution is made of."},
+        {"solver", solver(), "The method of the classical solver."},
         {"pde", pde(), R"(A built-in "type" with its coefficients, or "fields" and "equations".)",
          required},
         {"boundary", one_or_more(boundary_entry(), 0, limits::boundary_entries),

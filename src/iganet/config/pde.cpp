@@ -6,6 +6,7 @@
 #include "iganet/formula/calculus.h"
 #include "iganet/physics/builtin.h"
 #include "iganet/physics/roles.h"
+#include "iganet/physics/upwinding.h"
 
 namespace iganet {
 namespace {
@@ -84,10 +85,8 @@ std::vector<Expr> data_in(const Form& form) {
 }
 
 void add_datum(Problem& problem, Datum datum) {
-    for (const Region& region : problem.interior()) {
-        datum.region = region;
-        problem.data.push_back(datum);
-    }
+    datum.regions = problem.interior();
+    problem.data.push_back(std::move(datum));
 }
 
 void bind_coefficient(const BuiltinPde::Coefficient& coefficient, const Node& node,
@@ -204,12 +203,18 @@ std::vector<Field> read_fields(const Node& node) {
     return fields;
 }
 
-void read_pde_section(const Node& node, const Scope& scope, Problem& problem) {
+void read_pde_section(const Node& node, const Scope& scope, bool stabilises_by_default,
+                      Problem& problem) {
     const BuiltinPde* pde = find_pde(node);
     const Form form = pde != nullptr ? read_builtin(node, *pde, scope, problem)
                                      : read_equations(node.at("equations"), scope, problem);
-    for (const Region& region : problem.interior()) {
-        problem.forms.emplace_back(region, form);
+    problem.forms.emplace_back(problem.interior(), form);
+    const auto given = node.find("stabilisation");
+    const bool stabilises =
+        given ? given->choice(rules::object_in("pde").of("stabilisation").words) == "auto"
+              : stabilises_by_default;
+    if (stabilises && (pde == nullptr || pde->has_convection) && !problem.is_ode()) {
+        problem.stabilisation = streamline_upwinding(problem);
     }
 }
 

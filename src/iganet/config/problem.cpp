@@ -68,7 +68,7 @@ void fit_fields_to_geometry(const Node& pde, Problem& problem) {
         }
         if (!problem.has_shared_dofs()) {
             for (const Interface& interface : geometry.interfaces) {
-                problem.periodic_pairs.push_back({interface, index});
+                problem.add(PeriodicPair{interface, index});
             }
         }
     }
@@ -123,9 +123,8 @@ void read_exact(const Node& node, const Scope& scope, Problem& problem) {
         const auto given = node.is_object() ? node.find(field.name) : node;
         problem.exact.push_back(given ? given->vector_or_zero(scope, field.components)
                                       : std::vector<Expr>());
-        for (const Region& region : problem.interior()) {
-            problem.data.push_back({region, problem.exact.back(), given.value_or(node).place()});
-        }
+        problem.data.push_back(
+            {problem.interior(), problem.exact.back(), given.value_or(node).place()});
     }
     if (std::ranges::all_of(problem.exact, &std::vector<Expr>::empty)) {
         node.fail("name at least one field");
@@ -147,6 +146,19 @@ void require_counts(const Node& root) {
     require("quantities", rules::Rule::Kind::named, "quantities");
 }
 
+SolverType read_solver_type(const Node& root) {
+    const rules::Rule& rule = rules::object_in("solver");
+    const auto section = root.find("solver");
+    if (section) {
+        section->allow_keys(rule.names());
+    }
+    const auto type = section ? section->find("type") : std::nullopt;
+    const std::vector<std::string>& words = rule.of("type").words;
+    return type ? static_cast<SolverType>(std::ranges::find(words, type->choice(words)) -
+                                          words.begin())
+                : SolverType::automatic;
+}
+
 void warn_of_unused_parameters(const Problem& problem) {
     for (const std::string& name : problem.unused_parameters()) {
         spdlog::warn("parameters.{} varies, but nothing depends on it", name);
@@ -163,8 +175,9 @@ Problem read_problem(const Node& root, const ConfigSource& source, Constants con
     read_domain(root, constant_scope, source, problem);
     const Scope scope = domain_scope(constant_scope, problem);
     size_vectors(root, scope, problem);
-    read_pde_section(root.at("pde"), scope, problem);
+    read_pde_section(root.at("pde"), scope, source.stabilises_by_default, problem);
     fit_fields_to_geometry(root.at("pde"), problem);
+    problem.solver = read_solver_type(root);
     problem.resolution = read_space_section(root.find("space"), problem);
     // A definition that nothing uses is checked too, with every name that it might meet.
     Scope anywhere = scope;

@@ -19,7 +19,8 @@ Problem read_problem(const Node& root, const ConfigSource& source, Constants con
 /// Of the section "pde". A vector's components are left for the geometry to set.
 std::vector<Field> read_fields(const Node& node);
 /// Adds the forms of the interior. Here and below, `scope` is that of the domain.
-void read_pde_section(const Node& node, const Scope& scope, Problem& problem);
+void read_pde_section(const Node& node, const Scope& scope, bool stabilises_by_default,
+                      Problem& problem);
 /// Adds the constraints, periodic pairs and flux terms.
 void read_boundary_section(const Node& node, const Scope& scope, Problem& problem);
 /// The sides that an entry picks with "sides" or "where".

@@ -138,7 +138,7 @@ std::pair<Shapes, std::pair<double, std::string>> fitted(const std::vector<Shape
                                                          const ShapeLayout& layout) {
     // Each file gets the knots of all, so one fine file makes every row long.
     const auto numbers = static_cast<double>(layout.starts().back());
-    limits::require(numbers, limits::geometry_words, "numbers in a shape with the knots of all");
+    limits::require(numbers, limits::shape_numbers, "numbers in a shape with the knots of all");
     require_room(3 * sizeof(double) * numbers * count(files), files.size());
     Shapes shapes{layout};
     std::pair<double, std::string> worst;

@@ -37,7 +37,7 @@ void read_time_resolution(const Node& root, Problem& problem) {
     resolution.elements.push_back(read("elements", problem.is_ode() ? 64 : 16, all_evolve ? 0 : 1));
     resolution.quadrature.push_back(degree + 1);
     const Expr duration = problem.geometry.time.value_or(TimeSpan()).duration();
-    problem.data.push_back({{},
+    problem.data.push_back({{Region()},
                             {duration},
                             "time.end",
                             call(Op::less, 0, duration),
@@ -72,11 +72,11 @@ void read_initial_section(const Node& root, const Scope& scope, Problem& problem
         }
         for (int component = 0; component < own.components && own.is_transient; ++component) {
             for (const Region& region : problem.interior()) {
-                problem.constraints.push_back({{region.patch, problem.geometry.time_axis(), false},
-                                               field,
-                                               component,
-                                               values[component],
-                                               given->place()});
+                problem.add(Constraint{{region.patch, problem.geometry.time_axis(), false},
+                                       field,
+                                       component,
+                                       values[component],
+                                       given->place()});
             }
         }
     }

@@ -22,6 +22,8 @@ struct Symbol {
         spline,     ///< a component of a spline; `orders` counts parametric derivatives
         stored,     ///< an array with a value at each point of a grid
         function,   ///< a parameter that is a function; `component` counts among those
+        mesh, ///< counts the mesh's functions along axis `component`; `index` is the number of
+              ///< fields
     };
 
     Kind kind{};
@@ -31,6 +33,12 @@ struct Symbol {
 
     auto operator<=>(const Symbol&) const = default;
 };
+
+/// The same, differentiated so many times more along an axis.
+constexpr Symbol along(Symbol symbol, int axis, int times = 1) {
+    symbol.orders.at(axis) += times;
+    return symbol;
+}
 
 /// A scalar expression: an immutable node of a DAG, cheap to copy. Building one folds constants and
 /// drops zeros and ones, so a derivative that vanishes by its structure is the constant 0.

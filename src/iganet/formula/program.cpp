@@ -43,4 +43,24 @@ std::vector<double> Program::run(const std::function<double(const Symbol&)>& inp
     return results;
 }
 
+std::vector<std::vector<double>>
+Program::run(std::size_t points,
+             const std::function<std::vector<double>(const Symbol&)>& input) const {
+    std::vector<std::vector<double>> values(instructions.size());
+    for (std::size_t i = 0; i < instructions.size(); ++i) {
+        const auto& [op, operands, value] = instructions[i];
+        values[i] = op == Op::symbol ? input(inputs[operands[0]]) : std::vector(points, value);
+        for (std::size_t k = 0; k < points && arity(op) > 0; ++k) {
+            values[i][k] =
+                apply(op, values[operands[0]][k], values[operands[1]][k], values[operands[2]][k]);
+        }
+    }
+    std::vector<std::vector<double>> results;
+    results.reserve(outputs.size());
+    for (const int output : outputs) {
+        results.push_back(values[output]);
+    }
+    return results;
+}
+
 } // namespace iganet

@@ -21,6 +21,10 @@ struct Program {
     /// One point in double precision, on the host.
     [[nodiscard]] std::vector<double> run(const std::function<double(const Symbol&)>& input) const;
 
+    /// The same at so many points: [output][point].
+    [[nodiscard]] std::vector<std::vector<double>>
+    run(std::size_t points, const std::function<std::vector<double>(const Symbol&)>& input) const;
+
     std::vector<Symbol> inputs;
     std::vector<Instruction> instructions;
     std::vector<int> outputs; ///< the instruction that computes each root

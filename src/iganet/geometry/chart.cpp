@@ -69,7 +69,7 @@ Value Chart::tangent(int axis) const {
 
 Expr Chart::scaled_determinant() const {
     Expr scaled = determinant_;
-    for (int axis = 0; axis < cofactors_.shape[0]; ++axis) {
+    for (int axis = 0; axis < axes(); ++axis) {
         const Value along = tangent(axis);
         scaled = scaled / call(Op::sqrt, dot(along, along).scalar());
     }
@@ -85,6 +85,7 @@ Expr Chart::pull_back(const Expr& physical) const {
                        : position_.at(symbol.index);
         case Symbol::Kind::normal: return normal_.at(symbol.index);
         case Symbol::Kind::function:
+        case Symbol::Kind::mesh:
         case Symbol::Kind::field: return pull_back_field(symbol);
         default: return Expr(symbol);
         }
@@ -96,7 +97,7 @@ std::map<Symbol, Expr> Chart::parametric_parts(const Symbol& field, const Expr& 
     if (order_in_space(field.orders) == 1) {
         const auto i = std::ranges::find(field.orders, 1) - field.orders.begin();
         const auto [spline, rate] = spline_of(field);
-        for (int axis = 0; axis < cofactors_.shape[0]; ++axis) {
+        for (int axis = 0; axis < axes(); ++axis) {
             parts[{spline.kind, spline.index, spline.component, raised(spline.orders, axis)}] =
                 cofactors_.row(axis).entries[i] * (to_inverse_ * (rate * factor));
         }
@@ -115,7 +116,7 @@ std::pair<Symbol, Expr> Chart::spline_of(const Symbol& field) const {
     Symbol spline{Symbol::Kind::spline,
                   field.kind == Symbol::Kind::function ? function_slot : field_slot(field.index),
                   field.component};
-    const int order = spline.orders[cofactors_.shape[0]] = field.orders[physical_time];
+    const int order = spline.orders[axes()] = field.orders[physical_time];
     return {spline, time_ ? call(Op::pow, time_->duration(), -order) : 1};
 }
 
@@ -125,7 +126,7 @@ Expr Chart::pull_back_field(Symbol field) const {
             --field.orders[i];
             const Expr lower = pull_back_field(field);
             Expr sum;
-            for (int axis = 0; axis < cofactors_.shape[0]; ++axis) {
+            for (int axis = 0; axis < axes(); ++axis) {
                 sum = sum + cofactors_.row(axis).entries[i] * parametric_derivative(lower, axis);
             }
             return sum * to_inverse_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -12,6 +13,7 @@ namespace iganet {
 inline constexpr int geometry_slot = 0;
 inline constexpr int clock_slot = 1;    ///< the parametric time itself
 inline constexpr int function_slot = 2; ///< a component for each parameter that is a function
+/// The mesh coordinates of upwinding follow the last field.
 constexpr int field_slot(int field) { return 3 + field; }
 
 /// The geometry map of a patch, or of one side of it, as expressions in the spline of its
@@ -21,6 +23,9 @@ class Chart {
 public:
     Chart(const Geometry& geometry, int patch);
     Chart(const Geometry& geometry, const Side& side);
+
+    /// Of space.
+    [[nodiscard]] int axes() const { return cofactors_.shape[0]; }
 
     [[nodiscard]] const std::vector<Expr>& position() const { return position_; }
     /// Of the Jacobian; negative on a mirrored patch, but never on an embedded one.
@@ -57,6 +62,29 @@ private:
     std::vector<Expr> normal_;
     std::optional<TimeSpan> time_;
     Expr duration_ = 1;
+};
+
+/// Keeps what is made from charts. Of however many patches, they differ only in the side and in
+/// whether there are weights.
+template <class T> class ByChart {
+public:
+    /// `geometry` must outlive this.
+    ByChart(const Geometry& geometry, std::function<T(const Chart&)> make)
+        : geometry_(&geometry), make_(std::move(make)) {}
+
+    const T& operator()(int patch, const std::optional<Side>& side = {}) {
+        const std::tuple kind(geometry_->patches[patch].is_rational(), side ? side->axis : -1,
+                              side && side->high);
+        if (!made_.contains(kind)) {
+            made_.emplace(kind, make_(side ? Chart(*geometry_, *side) : Chart(*geometry_, patch)));
+        }
+        return made_.at(kind);
+    }
+
+private:
+    const Geometry* geometry_;
+    std::function<T(const Chart&)> make_;
+    std::map<std::tuple<bool, int, bool>, T> made_;
 };
 
 } // namespace iganet

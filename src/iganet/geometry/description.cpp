@@ -15,59 +15,56 @@ struct WorstJacobian {
     bool mirrored = false;
 };
 
-Grid fine_samples(const TensorBasis& basis) {
+Grid fine_samples(const Geometry& geometry, int patch) {
     Grid grid;
-    for (const KnotVector& axis : basis) {
-        grid.push_back(
-            element_samples(axis, parts_of(count(basis) == 3 ? 16 : 64, axis.elements())));
+    for (const KnotVector& axis : geometry.patches[patch].basis) {
+        const int samples = geometry.samples_per_axis(geometry.axes() == 3 ? 16 : 64, 2);
+        grid.push_back(element_samples(axis, parts_of(samples, axis.elements())));
     }
     return grid;
 }
 
-WorstJacobian worst_jacobian(const Geometry& geometry, int patch,
+/// `determinants` gives the Jacobian's, and then the scaled one.
+WorstJacobian worst_jacobian(const Geometry& geometry, int patch, const Program& determinants,
+                             const GeometrySamples& samples,
                              const std::vector<double>& parameters) {
-    const Chart chart(geometry, patch);
-    const Program program({chart.determinant(), chart.scaled_determinant()});
     const Probe::Family family(geometry, patch);
-    const Probe probe(family, parameters);
-    const Grid grid = fine_samples(family.basis);
-    std::vector<double> values;
-    double volume = 0;
-    for (std::int64_t i = 0; i < size_of(grid); ++i) {
-        // On a collapsed side it has only a limit.
-        Point at = point_of(grid, i);
-        for (int axis = 0; axis < geometry.axes(); ++axis) {
-            const KnotVector& knots = family.basis[axis];
-            at[axis] = std::lerp(at[axis], std::midpoint(knots.low(), knots.high()), 1e-6);
+    const Grid grid = fine_samples(geometry, patch);
+
+    // On a collapsed side it has only a limit.
+    Grid inner = grid;
+    for (int axis = 0; axis < geometry.axes(); ++axis) {
+        const KnotVector& knots = family.basis[axis];
+        for (double& at : inner[axis].points) {
+            at = std::lerp(at, std::midpoint(knots.low(), knots.high()), 1e-6);
         }
-        const std::vector<double> found = probe.evaluate(program, at);
-        volume += std::isfinite(found[0]) ? found[0] : 0;
-        values.push_back(std::isfinite(found[1]) ? found[1] : 0);
     }
+    std::vector<std::vector<double>> found =
+        Probe(family, parameters).evaluate_on(determinants, inner);
+    for (std::vector<double>& values : found) {
+        std::ranges::replace_if(values, [](double value) { return !std::isfinite(value); }, 0);
+    }
+    const bool mirrored = std::accumulate(found[0].begin(), found[0].end(), 0.0) < 0;
+    const std::vector<double>& values = found[1];
     const auto worst =
-        volume < 0 ? std::ranges::max_element(values) : std::ranges::min_element(values);
-    return {
-        volume < 0 ? -*worst : *worst,
-        to_point(probe.evaluate(Program(chart.position()), point_of(grid, worst - values.begin()))),
-        volume < 0};
+        mirrored ? std::ranges::max_element(values) : std::ranges::min_element(values);
+    return {mirrored ? -*worst : *worst,
+            samples[patch].image(point_of(grid, worst - values.begin())), mirrored};
 }
 
+/// The boundaries that hold each side, in quotes.
+using SideNames = std::map<Side, std::vector<std::string>>;
+
 std::string describe_side(const Geometry& geometry, const GeometrySamples& samples,
-                          const Side& side) {
-    const PatchSamples& patch_samples = samples[side];
-    const Grid grid = restricted(fine_samples(patch_samples.basis()), patch_samples.basis(), side);
+                          const Side& side, SideNames& names) {
     Box box;
-    for (std::int64_t i = 0; i < size_of(grid); ++i) {
-        box.add(patch_samples.image(point_of(grid, i)));
-    }
-    std::vector<std::string> names;
-    for (const auto& [name, sides] : geometry.boundaries) {
-        if (std::ranges::count(sides, side) > 0) {
-            names.push_back(fmt::format("\"{}\"", name));
-        }
+    for (const Point& point : samples[side].images(
+             restricted(fine_samples(geometry, side.patch), samples[side].basis(), side))) {
+        box.add(point);
     }
     return fmt::format("  {:<8}  {} to {}{}{}\n", geometry.name_of(side), samples.format(box.low),
-                       samples.format(box.high), names.empty() ? "" : "  in ", join(names));
+                       samples.format(box.high), names[side].empty() ? "" : "  in ",
+                       join(names[side]));
 }
 
 std::string describe_patch(const Patch& patch, const WorstJacobian& jacobian) {
@@ -92,9 +89,19 @@ std::string describe(const Geometry& geometry, const std::vector<double>& parame
         geometry.is_embedded() ? (geometry.axes() == 1 ? " of a curve" : " of a surface") : "",
         geometry.dimension(), counted(count(geometry.interfaces), "interface"),
         counted(count(outer), "outer side"));
+    SideNames names;
+    for (const auto& [name, sides] : geometry.boundaries) {
+        for (const Side& side : std::set(sides.begin(), sides.end())) {
+            names[side].push_back(fmt::format("\"{}\"", name));
+        }
+    }
+    ByChart<Program> determinants(geometry, [](const Chart& chart) {
+        return Program({chart.determinant(), chart.scaled_determinant()});
+    });
     std::vector<WorstJacobian> jacobians;
     for (int patch = 0; patch < patches; ++patch) {
-        jacobians.push_back(worst_jacobian(geometry, patch, parameters));
+        jacobians.push_back(
+            worst_jacobian(geometry, patch, determinants(patch), samples, parameters));
         text += describe_patch(geometry.patches[patch], jacobians.back());
     }
     text += geometry.interfaces.empty() ? "" : "interfaces\n";
@@ -104,11 +111,12 @@ std::string describe(const Geometry& geometry, const std::vector<double>& parame
     }
     text += outer.empty() ? "" : "outer sides, with their bounding boxes\n";
     for (const Side& side : outer) {
-        text += describe_side(geometry, samples, side);
+        text += describe_side(geometry, samples, side, names);
     }
     std::string collapsed;
     for (const Side& side : geometry.all_sides()) {
-        collapsed += geometry.is_collapsed(side) ? describe_side(geometry, samples, side) : "";
+        collapsed +=
+            geometry.is_collapsed(side) ? describe_side(geometry, samples, side, names) : "";
     }
     text += collapsed.empty() ? "" : "collapsed sides\n" + collapsed;
     const auto worst = std::ranges::min_element(jacobians, {}, &WorstJacobian::value);

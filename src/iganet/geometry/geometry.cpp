@@ -13,6 +13,10 @@
 namespace iganet {
 namespace {
 
+int position_of(const Side& side) {
+    return 2 * (side.patch * max_axes + side.axis) + (side.high ? 1 : 0);
+}
+
 /// Whether a coordinate is constant, up to the rounding of a text file.
 bool is_flat(const std::vector<Patch>& patches, int wanted) {
     double extent = 0;
@@ -20,7 +24,11 @@ bool is_flat(const std::vector<Patch>& patches, int wanted) {
     for (const Patch& patch : patches) {
         for (int i = 0; i < count(patch.points); ++i) {
             const int coordinate = i % patch.dimension;
-            const auto offset = (patch.points[i] - patches.front().points[coordinate]).constant();
+            const Expr& origin = patches.front().points[coordinate];
+            const auto own = patch.points[i].constant();
+            const auto first = origin.constant();
+            const auto offset =
+                own && first ? *own - *first : (patch.points[i] - origin).constant();
             if (coordinate != wanted) {
                 extent = std::max(extent, std::abs(offset.value_or(0)));
             } else if (offset) {
@@ -48,8 +56,9 @@ Patch Patch::box(const std::vector<std::array<Expr, 2>>& bounds) {
 
 std::vector<Expr> Patch::homogeneous_points() const {
     std::vector<Expr> result;
+    result.reserve(points.size() + weights.size());
     for (int coordinate = 0; coordinate < dimension; ++coordinate) {
-        for (std::int64_t i = 0; i < size_of(basis); ++i) {
+        for (std::size_t i = 0; i < points.size() / dimension; ++i) {
             const Expr& point = points[i * dimension + coordinate];
             result.push_back(is_rational() ? point * weights[i] : point);
         }
@@ -59,6 +68,9 @@ std::vector<Expr> Patch::homogeneous_points() const {
 }
 
 void Patch::set_dimension(int coordinates) {
+    if (coordinates == dimension) {
+        return;
+    }
     std::vector<Expr> changed;
     for (std::int64_t i = 0; i < size_of(basis) * coordinates; ++i) {
         const std::int64_t own = i % coordinates;
@@ -120,11 +132,20 @@ void Geometry::set_dimension(int coordinates) {
     }
 }
 
+std::vector<Expr> Geometry::moving_points() const {
+    std::vector<Expr> formulas;
+    for (const Patch& patch : patches) {
+        for (const auto* entries : {&patch.points, &patch.weights}) {
+            std::ranges::copy_if(*entries, std::back_inserter(formulas),
+                                 [](const Expr& entry) { return !entry.constant(); });
+        }
+    }
+    return formulas;
+}
+
 bool Geometry::has_parameters() const {
     return depends_on(map, Symbol::Kind::parameter) ||
-           std::ranges::any_of(patches, [](const Patch& patch) {
-               return depends_on(patch.homogeneous_points(), Symbol::Kind::parameter);
-           });
+           depends_on(moving_points(), Symbol::Kind::parameter);
 }
 
 std::vector<Side> Geometry::all_sides() const {
@@ -138,19 +159,30 @@ std::vector<Side> Geometry::all_sides() const {
     return sides;
 }
 
-std::optional<Side> Geometry::neighbour(const Side& side) const {
-    for (const Interface& interface : interfaces) {
-        if (interface.has(side)) {
-            return side == interface.first ? interface.second : interface.first;
-        }
+int Geometry::samples_per_axis(int wanted, int least) const {
+    const double share =
+        std::pow(few_patches / static_cast<double>(patches.size()), 1.0 / std::max(1, axes()));
+    return std::max(least, static_cast<int>(wanted * std::min(1.0, share)));
+}
+
+void Geometry::add_interface(const Interface& interface) {
+    interfaces.push_back(interface);
+    neighbours.resize(position_of({count(patches)}));
+    for (const auto& [side, other] : {std::pair(interface.first, interface.second),
+                                      std::pair(interface.second, interface.first)}) {
+        neighbours[position_of(side)] = neighbour(side).value_or(other);
     }
-    return std::nullopt;
+}
+
+std::optional<Side> Geometry::neighbour(const Side& side) const {
+    return neighbours.empty() ? std::nullopt : neighbours[position_of(side)];
 }
 
 bool Geometry::is_collapsed(const Side& side) const {
-    return std::ranges::any_of(collapses, [&](const Collapse& collapse) {
-        return collapse.sides.size() == 1 && collapse.sides.front() == side;
-    });
+    return std::ranges::any_of(
+        std::ranges::equal_range(collapses, side, {},
+                                 [](const Collapse& collapse) { return collapse.sides.front(); }),
+        [](const Collapse& collapse) { return collapse.sides.size() == 1; });
 }
 
 std::vector<Side> Geometry::outer_sides() const {
@@ -169,9 +201,11 @@ std::string Geometry::name_of(int patch) const {
 }
 
 std::optional<int> Geometry::find_patch(double number) const {
-    const auto found = std::ranges::find(patches, number, &Patch::number);
-    return found == patches.end() ? std::nullopt
-                                  : std::optional(static_cast<int>(found - patches.begin()));
+    if (patches.size() == 1) {
+        return patches.front().number == number ? std::optional(0) : std::nullopt;
+    }
+    const auto found = std::isnan(number) ? patch_by_number.end() : patch_by_number.find(number);
+    return found == patch_by_number.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::vector<Side> Geometry::find_sides(std::string_view name) const {

@@ -48,6 +48,9 @@ struct TimeSpan {
     static constexpr double slack = 1e-6;
 };
 
+/// Up to so many patches, each is sampled and fitted as thoroughly as a single one.
+inline constexpr int few_patches = 64;
+
 /// A family of domains. That of an ODE is one patch without axes.
 struct Geometry {
     std::vector<Patch> patches;
@@ -64,9 +67,17 @@ struct Geometry {
     std::set<Side> listed_outer;
     /// Sides that stay apart from whatever they touch.
     std::set<Side> slits;
-    /// Both as connect() finds them.
+    /// Both as connect() finds them, the collapses in the order of their first sides.
     std::vector<Interface> interfaces;
     std::vector<Collapse> collapses;
+
+    /// [patch, axis, end]: as add_interface() has entered them.
+    std::vector<std::optional<Side>> neighbours;
+
+    /// From Patch::number, as add_patch() has entered them.
+    std::map<double, int> patch_by_number;
+
+    void add_interface(const Interface& interface);
 
     /// Of physical space, after the map.
     [[nodiscard]] int dimension() const {
@@ -77,11 +88,18 @@ struct Geometry {
     [[nodiscard]] bool is_embedded() const { return dimension() > axes(); }
     /// The parametric axis of time, where there is time.
     [[nodiscard]] int time_axis() const { return axes(); }
+    /// The coordinates and weights of all patches that are no numbers.
+    [[nodiscard]] std::vector<Expr> moving_points() const;
+
     /// Whether the shape in space differs from case to case.
     [[nodiscard]] bool has_parameters() const;
     /// The dimension that remains when trailing constant coordinates are dropped.
     [[nodiscard]] int needed_dimension() const;
     void set_dimension(int coordinates);
+
+    /// The samples along an axis of a patch, where one of a few gets `wanted`. Among many they
+    /// thin out, down to `least`, so that their total hardly grows.
+    [[nodiscard]] int samples_per_axis(int wanted, int least) const;
 
     [[nodiscard]] std::vector<Side> all_sides() const;
     /// The side that an interface joins this one to.

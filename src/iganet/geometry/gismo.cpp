@@ -56,6 +56,11 @@ void require_supported(std::string_view type) {
     }
 }
 
+const pugi::xpath_query& knot_vectors() {
+    static const pugi::xpath_query query(".//KnotVector");
+    return query;
+}
+
 /// Stops at the first element that lies too deep.
 class DepthGauge final : public pugi::xml_tree_walker {
 public:
@@ -99,7 +104,7 @@ public:
         limits::require(count(nodes), limits::patches, "patches");
         for (const Node& node : nodes) {
             Patch next = patch(node);
-            if (node.attribute("id").empty() || result.find_patch(next.number)) {
+            if (node.attribute("id").empty() || result.patch_by_number.contains(next.number)) {
                 next.number = result.patches.empty() ? 0 : result.patches.back().number + 1;
             }
             at(node, [&] { add_patch(result, std::move(next)); });
@@ -139,7 +144,7 @@ private:
             return at(list, [&] { return listed(list, all); });
         }
         const auto directions = [](const Node& node) {
-            return node.select_nodes(".//KnotVector").size();
+            return node.select_nodes(knot_vectors()).size();
         };
         const std::size_t most = directions(std::ranges::max(all, {}, directions));
         std::erase_if(
@@ -209,7 +214,7 @@ private:
 
     [[nodiscard]] TensorBasis axes(const Node& basis) const {
         std::vector<Node> nodes;
-        for (const auto& found : basis.select_nodes(".//KnotVector")) {
+        for (const auto& found : basis.select_nodes(knot_vectors())) {
             nodes.push_back(found.node());
         }
         if (nodes.size() > 3) {

@@ -85,30 +85,31 @@ Point bounded_step(const LocalMap& map, const Point& at, const Probe& probe) {
 
 } // namespace
 
-Locator::Family::Family(const Geometry& geometry, int patch, const TensorBasis& mesh)
-    : probes(geometry, patch) {
-    const std::vector<Expr> x = Chart(geometry, patch).position();
-    std::vector<Expr> entries = x;
+std::shared_ptr<const Locator::Maps> Locator::maps_of(const Chart& chart) {
+    std::vector<Expr> entries = chart.position();
+    for (int axis = 0; axis < chart.axes(); ++axis) {
+        std::ranges::copy(chart.tangent(axis).entries, std::back_inserter(entries));
+    }
+    return std::make_shared<const Maps>(Program(chart.position()), Program(entries));
+}
+
+Locator::Family::Family(const Geometry& geometry, int patch, const TensorBasis& mesh,
+                        std::shared_ptr<const Maps> of_chart)
+    : probes(geometry, patch),
+      maps(of_chart ? std::move(of_chart) : maps_of(Chart(geometry, patch))) {
     for (int axis = 0; axis < count(probes.basis); ++axis) {
-        for (const Expr& coordinate : x) {
-            entries.push_back(parametric_derivative(coordinate, axis));
-        }
         const KnotVector& knots = probes.basis[axis];
-        const int for_net = std::max(4 * knots.degree(), knots.size());
-        const int for_map = geometry.map.empty() ? 0 : std::max(8, mesh[axis].elements());
+        const int for_net = geometry.samples_per_axis(4 * knots.degree(), knots.size());
+        const int for_map =
+            geometry.map.empty() ? 0 : geometry.samples_per_axis(8, mesh[axis].elements());
         const int cells = std::max(for_net, for_map);
         corners.push_back(element_samples(knots, (cells - 1) / knots.elements() + 1));
     }
-    position = Program(x);
-    linearisation = Program(entries);
 }
 
 Locator::Locator(const Family& family, std::vector<double> parameters)
     : family_(&family), probe_(family.probes, std::move(parameters)) {
-    std::vector<Point> images(size_of(family.corners));
-    for (std::int64_t i = 0; i < std::ssize(images); ++i) {
-        images[i] = to_point(probe_.evaluate(family.position, point_of(family.corners, i)));
-    }
+    const std::vector<Point> images = probe_.points(family.maps->position, family.corners);
     Index cells{};
     for (int axis = 0; axis < count(family.corners); ++axis) {
         cells[axis] = count(family.corners[axis].points) - 1;
@@ -150,7 +151,7 @@ Locator::Node Locator::cell(const Index& index, const std::vector<Point>& images
         const std::vector<double>& ends = grid[axis].points;
         node.centre[axis] = std::midpoint(ends[index[axis]], ends[index[axis] + 1]);
     }
-    node.centre_image = to_point(probe_.evaluate(family_->position, node.centre));
+    node.centre_image = to_point(probe_.evaluate(family_->maps->position, node.centre));
     node.low = node.high = node.centre_image;
     for (int corner = 0; corner < 1 << count(grid); ++corner) {
         std::int64_t flat = 0;
@@ -190,7 +191,7 @@ std::vector<const Locator::Node*> Locator::cells_around(const Point& target, dou
 /// Gauss-Newton with a backtracking line search.
 Locator::Location Locator::approach(const Point& start, const Point& target, double reach) const {
     const auto linearise = [&](const Point& at) {
-        const std::vector<double> entries = probe_.evaluate(family_->linearisation, at);
+        const std::vector<double> entries = probe_.evaluate(family_->maps->linearisation, at);
         const int axes = count(family_->corners);
         const std::size_t dimension = entries.size() / (axes + 1);
         LocalMap map{moved(target, -1, to_point(std::span(entries).first(dimension)))};

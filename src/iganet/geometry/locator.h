@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 
+#include "iganet/geometry/chart.h"
 #include "iganet/geometry/probe.h"
 #include "iganet/spline/quadrature.h"
 
@@ -12,15 +13,23 @@ namespace iganet {
 /// nearly affine cells, and Gauss-Newton starts in each cell whose bounding box holds the point.
 class Locator {
 public:
+    struct Maps {
+        Program position;
+        Program linearisation; ///< the position, and then its derivative along each axis
+    };
+
+    static std::shared_ptr<const Maps> maps_of(const Chart& chart);
+
     /// What all cases of a patch share.
     struct Family {
         /// `mesh` is that of the solution, which is trusted to resolve the geometry's `map`.
-        Family(const Geometry& geometry, int patch, const TensorBasis& mesh);
+        /// `of_chart` spares making the maps again.
+        Family(const Geometry& geometry, int patch, const TensorBasis& mesh,
+               std::shared_ptr<const Maps> of_chart = nullptr);
 
         Probe::Family probes;
-        Program position;
-        Program linearisation; ///< the position, and then its derivative along each axis
-        Grid corners;          ///< of the cells
+        std::shared_ptr<const Maps> maps;
+        Grid corners; ///< of the cells
     };
 
     struct Location {

@@ -23,11 +23,13 @@ constexpr double min_printed_coordinate = 1e-9;
 
 } // namespace
 
-PatchSamples::PatchSamples(const Geometry& geometry, int patch,
+PatchSamples::PatchSamples(const Geometry& geometry, int patch, const Program& position,
                            const std::vector<double>& parameters)
-    : family_(geometry, patch), probe_(family_, parameters),
-      position_(Chart(geometry, patch).position()) {
-    const int steps = geometry.axes() == 3 ? sample_intervals_3d : sample_intervals;
+    : family_(geometry, patch), probe_(family_, parameters), position_(&position) {
+    // An even number, so that the centre of a side is a sample.
+    const int steps =
+        2 * geometry.samples_per_axis(
+                (geometry.axes() == 3 ? sample_intervals_3d : sample_intervals) / 2, 2);
     for (const KnotVector& axis : family_.basis) {
         std::vector<double> points(steps + 1, axis.high());
         for (int i = 0; i < steps; ++i) {
@@ -38,16 +40,14 @@ PatchSamples::PatchSamples(const Geometry& geometry, int patch,
         grid_.push_back(Rule::at(points));
     }
     shape_ = shape_of(grid_);
-    for (std::int64_t i = 0; i < size_of(grid_); ++i) {
-        points_.push_back(image(point_of(grid_, i)));
-    }
+    points_ = images(grid_);
     for (int axis = 0; axis < geometry.axes(); ++axis) {
         extents_[axis] = mean_length({patch, axis, false}, axis);
     }
 }
 
 Point PatchSamples::image(const Point& at) const {
-    return to_point(probe_.evaluate(position_, at));
+    return to_point(probe_.evaluate(*position_, at));
 }
 
 std::vector<std::int64_t> PatchSamples::inside(const Side& side) const {
@@ -61,8 +61,8 @@ std::vector<std::int64_t> PatchSamples::inside(const Side& side) const {
 }
 
 Point PatchSamples::centre(const Side& side) const {
-    const std::vector<std::int64_t> entries = entries_on(side, shape_);
-    return points_[entries[entries.size() / 2]];
+    const std::int64_t to_side = shape_[side.axis] / 2 * stride_of(shape_, side.axis);
+    return points_[std::ssize(points_) / 2 + (side.high ? to_side : -to_side)];
 }
 
 double PatchSamples::length_through(std::int64_t entry, int axis) const {
@@ -110,15 +110,26 @@ Point PatchSamples::inward(const Side& side, std::int64_t entry) const {
 }
 
 GeometrySamples::GeometrySamples(const Geometry& geometry, const std::vector<double>& parameters)
-    : dimension_(geometry.dimension()) {
+    : positions_(geometry, [](const Chart& chart) { return Program(chart.position()); }),
+      dimension_(geometry.dimension()) {
     Box box;
     for (int patch = 0; patch < count(geometry.patches); ++patch) {
-        const PatchSamples& patch_samples = patches_.emplace_back(geometry, patch, parameters);
+        const PatchSamples& patch_samples =
+            patches_.emplace_back(geometry, patch, positions_(patch), parameters);
         for (std::int64_t i = 0; i < product(patch_samples.shape()); ++i) {
             box.add(patch_samples[i]);
         }
     }
     size_ = box.diagonal();
+}
+
+std::vector<Point> GeometrySamples::centres(const std::vector<Side>& sides) const {
+    std::vector<Point> points;
+    points.reserve(sides.size());
+    for (const Side& side : sides) {
+        points.push_back(patches_[side.patch].centre(side));
+    }
+    return points;
 }
 
 double GeometrySamples::tolerance(const Side& side) const {
@@ -127,11 +138,20 @@ double GeometrySamples::tolerance(const Side& side) const {
                     coincidence_of_patch * std::min(own.width(side), own.extent(side.axis)));
 }
 
+const GeometrySamples::Pairs& GeometrySamples::pairs_of(const Interface& interface) const {
+    const auto& [first, second, axes, flipped] = interface;
+    Pairs& pairs = pairs_[{first.axis, first.high, second.axis, second.high, axes, flipped}];
+    if (pairs.empty()) {
+        pairs = matching_entries(interface, patches_.front().shape(), patches_.front().shape());
+    }
+    return pairs;
+}
+
 double GeometrySamples::mismatch(const Interface& interface, const Point& shift) const {
     const PatchSamples& first = patches_[interface.first.patch];
     const PatchSamples& second = patches_[interface.second.patch];
     double most = 0;
-    for (const auto& [here, there] : matching_entries(interface, first.shape(), second.shape())) {
+    for (const auto& [here, there] : pairs_of(interface)) {
         const double gap = distance(moved(first[here], 1, shift), second[there]);
         most = std::isnan(gap) ? HUGE_VAL : std::max(most, gap);
     }
@@ -140,18 +160,25 @@ double GeometrySamples::mismatch(const Interface& interface, const Point& shift)
 
 Interface GeometrySamples::best_fit(const Side& first, const Side& second,
                                     const Point& shift) const {
-    return std::ranges::min(orientations(first, second, count(patches_.front().shape())), {},
-                            [&](const Interface& one) { return mismatch(one, shift); });
+    std::optional<Interface> best;
+    double least = HUGE_VAL;
+    for (const Interface& one : orientations(first, second, count(patches_.front().shape()))) {
+        if (const double gap = mismatch(one, shift); !best || gap < least) {
+            best = one;
+            least = gap;
+        }
+    }
+    return best.value_or(Interface());
 }
 
 double GeometrySamples::cosine(const Interface& interface) const {
     const PatchSamples& first = patches_[interface.first.patch];
     const PatchSamples& second = patches_[interface.second.patch];
     // The middle of a side is often a kink.
-    const std::int64_t entry = first.inside(interface.first).front();
-    const auto pairs = matching_entries(interface, first.shape(), second.shape());
-    const auto pair = std::ranges::find(pairs, entry, &decltype(pairs)::value_type::first);
-    return dot(first.inward(interface.first, entry), second.inward(interface.second, pair->second));
+    const Pairs& pairs = pairs_of(interface);
+    const auto [here, there] =
+        pairs[std::array{0, 1, first.shape().front() + 1}.at(first.shape().size() - 1)];
+    return dot(first.inward(interface.first, here), second.inward(interface.second, there));
 }
 
 std::string GeometrySamples::format(const Point& point) const {

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "iganet/base/points.h"
+#include "iganet/geometry/chart.h"
 #include "iganet/geometry/probe.h"
 
 namespace iganet {
@@ -11,7 +12,9 @@ namespace iganet {
 /// along all axes, so that two sides can be compared in any orientation.
 class PatchSamples {
 public:
-    PatchSamples(const Geometry& geometry, int patch, const std::vector<double>& parameters);
+    /// `position` is that of the patch's Chart, and must outlive this.
+    PatchSamples(const Geometry& geometry, int patch, const Program& position,
+                 const std::vector<double>& parameters);
     PatchSamples(const PatchSamples&) = delete;
     PatchSamples& operator=(const PatchSamples&) = delete;
     ~PatchSamples() = default;
@@ -20,6 +23,10 @@ public:
     [[nodiscard]] const Point& operator[](std::int64_t entry) const { return points_[entry]; }
     [[nodiscard]] const TensorBasis& basis() const { return family_.basis; }
     [[nodiscard]] Point image(const Point& at) const;
+
+    [[nodiscard]] std::vector<Point> images(const Grid& grid) const {
+        return probe_.points(*position_, grid);
+    }
 
     /// The entries on a side that lie on no other.
     [[nodiscard]] std::vector<std::int64_t> inside(const Side& side) const;
@@ -38,7 +45,7 @@ private:
 
     Probe::Family family_;
     Probe probe_;
-    Program position_;
+    const Program* position_;
     Grid grid_;
     std::vector<int> shape_;
     std::vector<Point> points_;
@@ -54,6 +61,8 @@ public:
     [[nodiscard]] const PatchSamples& operator[](const Side& side) const {
         return patches_[side.patch];
     }
+    [[nodiscard]] std::vector<Point> centres(const std::vector<Side>& sides) const;
+
     /// How far apart matching points of an interface may be, given the rounding in a file.
     [[nodiscard]] double tolerance(const Side& side) const;
     /// The largest distance from a point of the first side, moved by `shift`, to its match.
@@ -67,7 +76,16 @@ public:
     [[nodiscard]] std::string format(const Point& point) const;
 
 private:
+    using Pairs = std::vector<std::pair<std::int64_t, std::int64_t>>;
+
+    /// The matching_entries(), which are the same for all patches.
+    [[nodiscard]] const Pairs& pairs_of(const Interface& interface) const;
+
+    ByChart<Program> positions_;
     std::deque<PatchSamples> patches_;
+    mutable std::map<std::tuple<int, bool, int, bool, std::array<int, 3>, std::array<bool, 3>>,
+                     Pairs>
+        pairs_;
     int dimension_;
     double size_ = 0;
 };

@@ -13,7 +13,9 @@ public:
         Family(const Geometry& geometry, int patch);
 
         TensorBasis basis;
-        Program points;
+        std::vector<double> numbers; ///< the homogeneous points; 0 for those that are formulas
+        std::vector<int> moving;     ///< which those are
+        Program formulas;
     };
 
     /// `family` must outlive the probe.
@@ -28,6 +30,13 @@ public:
 
     /// `program` holds expressions that a Chart has pulled back.
     [[nodiscard]] std::vector<double> evaluate(const Program& program, const Point& at) const;
+    /// [output][point]: the same on a grid in space, for a program without fields and functions.
+    [[nodiscard]] std::vector<std::vector<double>> evaluate_on(const Program& program,
+                                                               const Grid& grid) const;
+
+    /// The same as points, whose coordinates are the outputs.
+    [[nodiscard]] std::vector<Point> points(const Program& program, const Grid& grid) const;
+
     /// The nearest point of the parametric domain.
     [[nodiscard]] Point clamped(Point at) const;
     [[nodiscard]] const std::vector<double>& parameters() const { return parameters_; }

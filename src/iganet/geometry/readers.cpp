@@ -74,6 +74,7 @@ void add_patch(Geometry& geometry, Patch patch) {
         }
         patch.set_dimension(geometry.dimension());
     }
+    geometry.patch_by_number.try_emplace(patch.number, count(geometry.patches));
     geometry.patches.push_back(std::move(patch));
 }
 

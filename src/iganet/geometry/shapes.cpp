@@ -215,9 +215,10 @@ void require_same_topology(ShapeFile first, const std::vector<ShapeFile>& files)
         connect_file(file);
         for (const Side& side : wanted.all_sides()) {
             const auto joins = [&](const Geometry& geometry) {
-                std::vector<Interface> found = geometry.interfaces;
-                std::erase_if(found, [&](const Interface& one) { return !one.has(side); });
-                return std::pair(found, geometry.is_collapsed(side));
+                const auto found =
+                    std::ranges::equal_range(geometry.interfaces, side, {}, &Interface::first);
+                return std::tuple(std::vector(found.begin(), found.end()), geometry.neighbour(side),
+                                  geometry.is_collapsed(side));
             };
             if (joins(own) != joins(wanted)) {
                 throw InputError(fmt::format("{}: a family needs one topology, but side {} is "

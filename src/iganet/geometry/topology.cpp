@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "iganet/base/box_tree.h"
 #include "iganet/base/error.h"
 
 namespace iganet {
@@ -15,11 +16,17 @@ constexpr double max_listed_gap = 2e-4;
 constexpr double overlap_cosine = 0.999;
 
 bool has_no_extent(const Collapse& collapse, const PatchSamples& patch_samples) {
-    return std::ranges::all_of(line_starts(collapse, patch_samples.shape()),
-                               [&](std::int64_t entry) {
-                                   return patch_samples.length_through(entry, collapse.axis) <
-                                          collapse_tolerance * patch_samples.extent(collapse.axis);
-                               });
+    const std::vector<int>& shape = patch_samples.shape();
+    const auto is_short = [&](std::int64_t entry) {
+        return patch_samples.length_through(entry, collapse.axis) <
+               collapse_tolerance * patch_samples.extent(collapse.axis);
+    };
+    // One line settles nearly every side.
+    std::int64_t corner = 0;
+    for (const Side& side : collapse.sides) {
+        corner += side.high ? (shape[side.axis] - 1) * stride_of(shape, side.axis) : 0;
+    }
+    return is_short(corner) && std::ranges::all_of(line_starts(collapse, shape), is_short);
 }
 
 std::vector<Collapse> find_collapses(const Geometry& geometry, const GeometrySamples& samples) {
@@ -63,21 +70,19 @@ void join_listed(Geometry& geometry, const GeometrySamples& samples) {
                 first.name(), geometry.name_of(first.patch), second.name(),
                 geometry.name_of(second.patch), gap));
         }
-        geometry.interfaces.push_back(fit);
+        geometry.add_interface(fit);
     }
 }
 
 void join_coinciding(Geometry& geometry, const GeometrySamples& samples) {
     std::vector<Side> sides = geometry.outer_sides();
     std::erase_if(sides, [&](const Side& side) { return geometry.slits.contains(side); });
-    std::vector<Point> centres;
-    for (const Side& side : sides) {
-        centres.push_back(samples[side].centre(side));
-    }
+    const std::vector<Point> centres = samples.centres(sides);
+    const BoxTree tree = BoxTree::of_points(centres);
     for (int i = 0; i < count(sides); ++i) {
         const double tolerance = samples.tolerance(sides[i]);
-        for (int j = i + 1; j < count(sides); ++j) {
-            if (!(distance(centres[i], centres[j]) < tolerance) ||
+        for (const int j : tree.around(centres[i], tolerance)) {
+            if (j <= i || !(distance(centres[i], centres[j]) < tolerance) ||
                 (geometry.listed_outer.contains(sides[i]) &&
                  geometry.listed_outer.contains(sides[j]))) {
                 continue;
@@ -86,38 +91,81 @@ void join_coinciding(Geometry& geometry, const GeometrySamples& samples) {
             const Interface fit = samples.best_fit(sides[i], sides[j]);
             if (samples.mismatch(fit) < std::min(tolerance, samples.tolerance(sides[j])) &&
                 (sides[i].patch != sides[j].patch || samples.cosine(fit) < overlap_cosine)) {
-                geometry.interfaces.push_back(fit);
+                geometry.add_interface(fit);
             }
         }
     }
 }
 
-/// The periodic pairs under one translation.
-std::vector<Interface> pairs_under(const Point& shift, const std::vector<Side>& sides,
-                                   const GeometrySamples& samples) {
-    std::vector<Interface> pairs;
-    for (const Side& first : sides) {
-        const Point centre = moved(samples[first].centre(first), 1, shift);
-        const double tolerance = samples.tolerance(first);
-        for (const Side& second : sides) {
-            if (first < second || length(shift) > tolerance) {
-                if (distance(centre, samples[second].centre(second)) < tolerance) {
-                    const Interface fit = samples.best_fit(first, second, shift);
-                    if (samples.mismatch(fit, shift) < tolerance && samples.cosine(fit) < 0) {
+/// Finds the periodic pairs among some sides.
+class ShiftSearch {
+public:
+    ShiftSearch(const std::vector<Side>& sides, const GeometrySamples& samples)
+        : sides_(&sides), samples_(&samples), centres_(samples.centres(sides)),
+          tree_(BoxTree::of_points(centres_)) {
+        for (const Side& side : sides) {
+            tolerances_.push_back(samples.tolerance(side));
+        }
+    }
+
+    /// Those under the translation that pairs the most sides, of all that pair the first.
+    [[nodiscard]] std::vector<Interface> best() const {
+        // A sample of the sides ranks the translations, and only the best few meet all sides.
+        const int stride = parts_of(count(centres_), sampled_sides);
+        std::vector<std::tuple<int, double, Point>> ranked;
+        for (int other = 1; other < count(centres_); ++other) {
+            const Point shift = moved(centres_[other], -1, centres_.front());
+            if (!pairs_under(shift, count(centres_)).empty()) {
+                ranked.emplace_back(-count(pairs_under(shift, stride)), length(shift), shift);
+            }
+        }
+        std::ranges::sort(ranked);
+        ranked.resize(std::min(count(ranked), tried_shifts));
+        std::vector<Interface> most;
+        for (const auto& [rank, size, shift] : ranked) {
+            if (std::vector<Interface> made = pairs_under(shift, 1); made.size() > most.size()) {
+                most = std::move(made);
+            }
+        }
+        return most;
+    }
+
+private:
+    static constexpr int sampled_sides = 64;
+    static constexpr int tried_shifts = 16;
+
+    /// From every so many sides.
+    [[nodiscard]] std::vector<Interface> pairs_under(const Point& shift, int stride) const {
+        std::vector<Interface> pairs;
+        for (int i = 0; i < count(centres_); i += stride) {
+            const Side& first = (*sides_)[i];
+            for (const int j : tree_.around(moved(centres_[i], 1, shift), tolerances_[i])) {
+                if (const Side& second = (*sides_)[j];
+                    first < second || length(shift) > tolerances_[i]) {
+                    const Interface fit = samples_->best_fit(first, second, shift);
+                    if (samples_->mismatch(fit, shift) < tolerances_[i] &&
+                        samples_->cosine(fit) < 0) {
                         pairs.push_back(fit);
                     }
                 }
             }
         }
+        return pairs;
     }
-    return pairs;
-}
+
+    const std::vector<Side>* sides_;
+    const GeometrySamples* samples_;
+    std::vector<Point> centres_;
+    BoxTree tree_;
+    std::vector<double> tolerances_;
+};
 
 } // namespace
 
 void connect(Geometry& geometry, const GeometrySamples& samples) {
     geometry.collapses = find_collapses(geometry, samples);
     geometry.interfaces.clear();
+    geometry.neighbours.clear();
     join_listed(geometry, samples);
     join_coinciding(geometry, samples);
     std::ranges::sort(geometry.interfaces, {},
@@ -137,24 +185,12 @@ void connect(Geometry& geometry, const GeometrySamples& samples) {
 std::vector<Interface> pair_shifted(std::vector<Side> sides, const GeometrySamples& samples) {
     std::vector<Interface> pairs;
     while (!sides.empty()) {
-        // Of the translations that pair the first side, take the one that pairs the most sides.
-        const Side side = sides.front();
-        std::vector<Interface> best;
-        double shortest = HUGE_VAL;
-        for (const Side& other : std::span(sides).subspan(1)) {
-            const Point shift = moved(samples[other].centre(other), -1, samples[side].centre(side));
-            const std::vector<Interface> made = pairs_under(shift, sides, samples);
-            if (!made.empty() && made.front().first == side &&
-                std::pair(made.size(), -length(shift)) > std::pair(best.size(), -shortest)) {
-                best = made;
-                shortest = length(shift);
-            }
-        }
-        std::erase(sides, side);
-        for (const Interface& pair : best) {
-            std::erase_if(sides, [&](const Side& one) { return pair.has(one); });
+        std::set<Side> done = {sides.front()};
+        for (const Interface& pair : ShiftSearch(sides, samples).best()) {
+            done.insert({pair.first, pair.second});
             pairs.push_back(pair);
         }
+        std::erase_if(sides, [&](const Side& side) { return done.contains(side); });
     }
     return pairs;
 }

@@ -2,7 +2,7 @@
 
 #include "iganet/base/disjoint_sets.h"
 #include "iganet/base/error.h"
-#include "iganet/geometry/locator.h"
+#include "iganet/geometry/domain_locator.h"
 #include "iganet/geometry/topology.h"
 
 namespace iganet {
@@ -29,13 +29,10 @@ class WatertightnessCheck {
 public:
     WatertightnessCheck(const Geometry& geometry, const GeometrySamples& samples,
                         const std::vector<double>& parameters)
-        : geometry_(&geometry), samples_(&samples) {
-        for (int patch = 0; patch < count(geometry.patches) && geometry.patches.size() > 1;
-             ++patch) {
-            locators_.emplace_back(
-                families_.emplace_back(geometry, patch, geometry.patches[patch].basis), parameters);
-        }
-    }
+        : geometry_(&geometry), samples_(&samples),
+          family_(geometry,
+                  [&](int patch) -> const TensorBasis& { return geometry.patches[patch].basis; }),
+          locator_(family_, parameters) {}
 
     std::vector<std::string> run() {
         std::vector<Side> sides = geometry_->outer_sides();
@@ -44,7 +41,7 @@ public:
             for (const auto& [patch, found] : look_around(side)) {
                 judge(side, patch, found);
             }
-            if (!side.high && std::ranges::count(sides, side.opposite()) > 0) {
+            if (!side.high && std::ranges::binary_search(sides, side.opposite())) {
                 check_opposite(side);
             }
         }
@@ -85,23 +82,18 @@ private:
         const double tolerance = samples_->tolerance(side);
         for (const std::int64_t entry : patch_samples.inside(side)) {
             const double far = reach(side, entry);
-            for (int patch = 0; patch < count(locators_); ++patch) {
-                const auto found = patch == side.patch
-                                       ? std::nullopt
-                                       : locators_[patch].nearest(patch_samples[entry], far);
-                if (!found) {
-                    continue;
-                }
+            for (const auto& found : locator_.near(patch_samples[entry], far, side.patch)) {
+                const int patch = found.patch;
                 Contact& own = encounters[patch];
-                const bool meets = found->gap <= tolerance;
-                if (own.inside == 0 && (meets || (own.touching == 0 && found->gap > own.gap))) {
+                const bool meets = found.gap <= tolerance;
+                if (own.inside == 0 && (meets || (own.touching == 0 && found.gap > own.gap))) {
                     own.place = patch_samples[entry];
-                    own.gap = found->gap;
+                    own.gap = found.gap;
                 }
                 ++own.nearby;
-                own.close += found->gap <= far / close_gap_divisor ? 1 : 0;
+                own.close += found.gap <= far / close_gap_divisor ? 1 : 0;
                 own.touching += meets ? 1 : 0;
-                own.inside += meets && depth(patch, found->at) > 2 * tolerance ? 1 : 0;
+                own.inside += meets && depth(patch, found.at) > 2 * tolerance ? 1 : 0;
             }
         }
         return encounters;
@@ -175,15 +167,18 @@ private:
     /// distance between their centres.
     [[nodiscard]] std::optional<std::tuple<double, Side, Side>> bridge(DisjointSets& pieces) const {
         std::optional<std::tuple<double, Side, Side>> nearest;
-        const std::vector<Side> outer = geometry_->outer_sides();
-        for (const Side& here : outer) {
-            for (const Side& there : outer) {
-                if (pieces.master(here.patch) == 0 && pieces.master(there.patch) != 0) {
-                    const std::tuple way(
-                        distance((*samples_)[here].centre(here), (*samples_)[there].centre(there)),
-                        here, there);
-                    nearest = std::min(way, nearest.value_or(way));
-                }
+        std::vector<Side> own;
+        std::vector<Side> others;
+        for (const Side& side : geometry_->outer_sides()) {
+            (pieces.master(side.patch) == 0 ? own : others).push_back(side);
+        }
+        const std::vector<Point> centres = samples_->centres(others);
+        const BoxTree tree = BoxTree::of_points(centres);
+        for (const Side& here : own) {
+            const Point centre = (*samples_)[here].centre(here);
+            if (const int there = tree.nearest(centre); there >= 0) {
+                const std::tuple way(distance(centre, centres[there]), here, others[there]);
+                nearest = std::min(way, nearest.value_or(way));
             }
         }
         return nearest;
@@ -227,8 +222,8 @@ private:
 
     const Geometry* geometry_;
     const GeometrySamples* samples_;
-    std::deque<Locator::Family> families_;
-    std::vector<Locator> locators_;
+    DomainLocator::Family family_;
+    DomainLocator locator_;
     std::string error_;
     std::vector<std::string> warnings_;
     std::set<std::pair<int, int>> warned_;

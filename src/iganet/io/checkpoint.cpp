@@ -19,6 +19,8 @@ at::Tensor as_tensor(const std::string& text) {
                      at::kByte);
 }
 
+constexpr const char* stabilises_name = "config/stabilises_by_default";
+
 std::string take_text(State& state, const std::string& name) {
     const auto entry = state.extract(name);
     if (entry.empty() || entry.mapped().scalar_type() != at::kByte) {
@@ -97,7 +99,7 @@ public:
             }
             // Groups can hold each other.
             if (group.getLinkType(name) != HighFive::LinkType::Hard || depth > 8 ||
-                ++objects_ > 10 * limits::patches) {
+                ++objects_ > 4 * limits::patches) {
                 throw InputError(fmt::format("/{} is a link, which no checkpoint has", path));
             }
             if (group.getObjectType(name) == HighFive::ObjectType::Group) {
@@ -147,6 +149,8 @@ void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkp
         write_tensor(file, "config/geometry_file", as_tensor(checkpoint.config.geometry_file));
         write_tensor(file, "config/training_in_file",
                      as_tensor(checkpoint.config.training_in_file->dump()));
+        write_tensor(file, stabilises_name,
+                     to_indices({checkpoint.config.stabilises_by_default ? 1 : 0}, at::kCPU));
         if (checkpoint.config.shapes) {
             write_shapes(file, *checkpoint.config.shapes);
         }
@@ -170,6 +174,9 @@ Checkpoint load_checkpoint(const std::filesystem::path& path, CheckpointParts pa
         const std::string json = take_text(checkpoint.state, "config/json");
         checkpoint.config = parse_config(json, take_text(checkpoint.state, "config/geometry_file"));
         checkpoint.config.shapes = take_shapes(checkpoint.state);
+        const auto stabilises = checkpoint.state.extract(stabilises_name);
+        checkpoint.config.stabilises_by_default =
+            !stabilises.empty() && any_of(stabilises.mapped());
         if (checkpoint.state.contains("config/training_in_file")) {
             checkpoint.config.training_in_file = std::make_shared<const Json>(
                 parse_json(take_text(checkpoint.state, "config/training_in_file")));

@@ -2,6 +2,10 @@
 
 #include <ATen/ops/linalg_vector_norm.h>
 
+#include <fmt/format.h>
+
+#include "iganet/linear/solve_progress.h"
+
 namespace iganet {
 namespace {
 
@@ -48,6 +52,7 @@ public:
         if (!stop_->continues) {
             return true;
         }
+        SolveProgress::show([&] { return fmt::format("Krylov step {}", step + 1); });
         result_.unfinished.logical_and_(stop_->continues(step, residual, result_.x));
         return step < stop_->max_steps && any_of(result_.unfinished);
     }
@@ -79,7 +84,8 @@ private:
 at::Tensor length(const at::Tensor& x) { return at::linalg_vector_norm(x, 2, 1, true); }
 
 KrylovResult conjugate_gradients(const LinearMap& a, const LinearMap& preconditioner,
-                                 const at::Tensor& b, const StoppingCriterion& stop) {
+                                 const at::Tensor& b, const StoppingCriterion& stop,
+                                 bool deflates) {
     Iterates iterates(stop, b);
     at::Tensor residual = b;
     at::Tensor direction;
@@ -90,10 +96,13 @@ KrylovResult conjugate_gradients(const LinearMap& a, const LinearMap& preconditi
             break;
         }
         const at::Tensor energy = dot_products(residual, z);
-        direction = step == 0 ? z : z.addcmul(quotient(energy, previous), direction);
+        direction =
+            step <= (deflates ? 1 : 0) ? z : z.addcmul(quotient(energy, previous), direction);
         const at::Tensor image = a(direction);
-        const at::Tensor distance =
-            iterates.advance(quotient(energy, dot_products(direction, image)), direction);
+        const at::Tensor distance = iterates.advance(
+            deflates && step == 0 ? at::ones_like(energy)
+                                  : quotient(energy, dot_products(direction, image)),
+            direction);
         if (iterates.ends_with(step)) {
             break;
         }

@@ -27,9 +27,11 @@ struct KrylovResult {
 /// Both methods solve A x = b for every case at once, from x = 0. Cases that stop early no longer
 /// change. Unknowns that the preconditioner sets to zero stay zero, and their rows are ignored.
 
-/// For A and a preconditioner that are symmetric and positive definite.
+/// For A and a preconditioner that are symmetric and positive definite. One that `deflates` is so
+/// only on the residuals that a full step with it leaves, so the first step is such a one.
 KrylovResult conjugate_gradients(const LinearMap& a, const LinearMap& preconditioner,
-                                 const at::Tensor& b, const StoppingCriterion& stop);
+                                 const at::Tensor& b, const StoppingCriterion& stop,
+                                 bool deflates = false);
 
 /// Generalised conjugate residuals, for any A. It minimises the preconditioned residual, as GMRES
 /// does, and keeps two vectors for each of the steps since the last restart.

@@ -5,6 +5,7 @@
 #include "iganet/base/error.h"
 #include "iganet/model/settings.h"
 #include "iganet/precond/fast_diagonalisation.h"
+#include "iganet/solve/linear_system.h"
 #include "iganet/solve/solver.h"
 
 namespace iganet {
@@ -18,6 +19,7 @@ constexpr int lifting_steps = 4;
 /// Of the lifting at which a nonlinear problem's preconditioner is fitted.
 constexpr double lifting_tolerance = 1e-4;
 constexpr int max_lifting_steps = 3000;
+constexpr int max_lifting_rounds = 11;
 /// The preconditioners are fitted to so many cases, or to fewer if they take more bytes.
 constexpr int fitted_cases = 8;
 constexpr double fitted_bytes = 2e8;
@@ -38,7 +40,7 @@ KrylovSolver krylov_solver(const SystemPtr& system, KrylovMethod method,
         to_tensor(fixed_cases(discretisation.problem().parameters), at::kCPU).slice(0, 0, cases));
     const Linearisation jacobian = system->op().linearise(batch, guess(batch));
     const auto plain =
-        std::make_shared<const FastDiagonalisation>(system, jacobian, Precision::float64);
+        std::make_shared<const FastDiagonalisation>(system, jacobian, Precision::float64, false);
     const PreconditionerPtr preconditioner = plain->can_be_scaled() ? plain->scaled() : plain;
     return {system, method, preconditioner,
             FieldScales::fitted(*system, *preconditioner, jacobian)};
@@ -52,13 +54,51 @@ Solver lifting_solver(const SystemPtr& system) {
             {{krylov.preconditioner, max_lifting_steps}}};
 }
 
+/// [case, 1]: which cases go on in a round of that lifting's iterative refinement.
+StoppingCriterion lifting_criterion(const at::Tensor& active, const at::Tensor& coefficients,
+                                    KrylovMethod method) {
+    const double reduction = method == KrylovMethod::cg ? 2e-2 : 3e-4;
+    return {max_lifting_steps, [=, initial = at::Tensor()](int step, const at::Tensor& residual,
+                                                           const at::Tensor& x) mutable {
+                const at::Tensor left = length(residual);
+                if (step == 0) {
+                    initial = left;
+                    return active & (left > 0);
+                }
+                const at::Tensor bound = left * (1 + step * step / 16.0);
+                const at::Tensor allowed = lifting_tolerance * length(coefficients - x);
+                return ((bound > reduction * initial.minimum(length(x))) |
+                        ((length(x) > allowed) & (bound > 0.5 * allowed))) &
+                       (left > 1e-14 * initial);
+            }};
+}
+
+/// From the bare data `lifting`, which `solver` may be null for.
+at::Tensor refined_lifting(const Solver* solver, const Batch& batch, at::Tensor lifting) {
+    at::Tensor active = at::ones({batch.size(), 1}, lifting.options().dtype(at::kBool));
+    for (int round = 0; solver != nullptr && round < max_lifting_rounds && any_of(active);
+         ++round) {
+        const LinearSystem system(solver->krylov(), solver->system().linearise(batch, lifting));
+        const at::Tensor change =
+            system
+                .solve(lifting_criterion(active, system.in_units(lifting), solver->krylov().method))
+                .x;
+        active =
+            active & (solver->norm().ratio(batch, change, lifting - change) > lifting_tolerance)
+                         .unsqueeze(1);
+        lifting = at::where(active, lifting - change, lifting);
+    }
+    return lifting;
+}
+
 InputStep make(const Discretisation& discretisation) {
     const SystemPtr system = make_system(discretisation, true);
     const HarmonicLifting lifting(system, lifting_solver);
-    const KrylovSolver solver =
-        krylov_solver(system, KrylovMethod::gcr,
-                      system->is_linear() ? InitialGuess(system)
-                                          : InitialGuess(system, lifting, lifting_tolerance));
+    const KrylovSolver solver = krylov_solver(
+        system, KrylovMethod::gcr,
+        system->is_linear() ? InitialGuess(system) : InitialGuess(system, [&](const Batch& batch) {
+            return refined_lifting(lifting.solver(), batch, system->lift()(batch));
+        }));
     return [lifting, solver](const Batch& batch) -> RoughSolution {
         const at::Tensor data = lifting.after_steps(batch, lifting_steps);
         return {data, solver.correction(batch, data, 1)};

@@ -55,7 +55,10 @@ ShapeFeatures::ShapeFeatures(const Discretisation& discretisation, const TensorB
     const Space& space = discretisation.space();
     const bool isotropic = is_isotropic(discretisation.problem());
     int features = 0;
-    for (int patch = 0; patch < space.patches(); ++patch) {
+    std::vector<std::pair<PatchKernel, std::int64_t>> kernels;
+    std::vector<at::Tensor> all_volumes(space.patches());
+    for (const GroupPtr& group : discretisation.groups(discretisation.problem().interior())) {
+        const int patch = group->region.patch;
         Integral integral{space.mesh_in_space(patch), 0};
         for (const Expr& feature :
              features_of(discretisation.chart({patch}), integral.basis, isotropic)) {
@@ -72,21 +75,21 @@ ShapeFeatures::ShapeFeatures(const Discretisation& discretisation, const TensorB
                           .flatten();
         }
         features = integral.components;
-        kernels_.push_back(discretisation.compile(patch, points, {}, {integral}));
-        volumes_.push_back(volumes.repeat({features}).to(discretisation.options()));
+        kernels.emplace_back(discretisation.compile(group, points, {}, {integral}),
+                             features * volumes.numel());
+        for (const int member : group->patches) {
+            all_volumes[member] = volumes.repeat({features});
+        }
     }
+    integrals_ = {std::move(kernels), discretisation.backend().device()};
+    volumes_ = at::cat(all_volumes).to(discretisation.options());
     positions_ = isotropic ? 0 : discretisation.problem().geometry.dimension();
     fitted_ = at::ones({2, features + 1, 1}, discretisation.options());
 }
 
 at::Tensor ShapeFeatures::unscaled(const Batch& batch) const {
-    std::vector<at::Tensor> means;
-    for (int patch = 0; patch < count(kernels_); ++patch) {
-        means.push_back(kernels_[patch](discretisation_.arguments(patch, batch)).integrals[0] /
-                        volumes_[patch]);
-    }
     // The size of the whole is a channel of its own.
-    const at::Tensor images = map_.to_images(at::cat(means, 1));
+    const at::Tensor images = map_.to_images(integrals_(batch).squeeze(1) / volumes_);
     const at::Tensor lengths = images.narrow(2, 0, discretisation_.problem().geometry.axes());
     const at::Tensor size = lengths.mean({1, 2, 3}, true);
     lengths.sub_(size);

@@ -24,10 +24,10 @@ private:
 
     Discretisation discretisation_;
     GridMap map_;
-    std::vector<GridKernel> kernels_; ///< [patch]: the logarithms of the lengths come first
-    std::vector<at::Tensor> volumes_; ///< [patch]: the integral of each function
-    at::Tensor fitted_;               ///< [centre and spread, channel, 1]
-    int positions_ = 0;               ///< the last channels
+    RegionValues integrals_; ///< on each patch, the logarithms of the lengths come first
+    at::Tensor volumes_;     ///< the integral of the function that each is tested with
+    at::Tensor fitted_;      ///< [centre and spread, channel, 1]
+    int positions_ = 0;      ///< the last channels
 };
 
 } // namespace iganet

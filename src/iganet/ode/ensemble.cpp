@@ -101,6 +101,8 @@ Trajectories Ensemble::run(const at::Tensor& parameters, const std::vector<doubl
         at::zeros({count(method_.step.next), cases}, options_.dtype(at::kDouble));
     variables.slice(0, 0, method_.state).copy_(parameters.t());
     start_(variables, {}, 1);
+    const at::Tensor initial_size =
+        variables.slice(0, method_.state, method_.quantities).square().sum(0).sqrt();
     variables = variables.to(options_);
 
     const double step_size = 1 / static_cast<double>(steps);
@@ -147,6 +149,7 @@ Trajectories Ensemble::run(const at::Tensor& parameters, const std::vector<doubl
                         variables.slice(0, method_.quantities, method_.deviations).t(),
                         table_ ? at::full({cases}, steps, options_.dtype(at::kLong))
                                : variables[method_.control + attempts].to(at::kLong)};
+    result.initial_size = initial_size;
     if (method_.deviations < method_.control) {
         const at::Tensor norms = variables.slice(0, method_.deviations, method_.control).sqrt();
         const at::Tensor sizes = norms.slice(0, 1, std::nullopt, 2);
@@ -165,8 +168,9 @@ at::Tensor Ensemble::distance(const Trajectories& rough, const Trajectories& fin
         }
         return at::stack(fields, 1);
     };
+    // A solution that dies away at once has no size but that of its start.
     const at::Tensor sizes = norms(fine.states);
-    const at::Tensor largest = sizes.amax(1, true);
+    const at::Tensor largest = sizes.amax(1, true).maximum(fine.initial_size.unsqueeze(1));
     return relative(norms(rough.states - fine.states), sizes.maximum(min_field_share * largest))
         .amax(1)
         .nan_to_num(unknown_distance, unknown_distance)

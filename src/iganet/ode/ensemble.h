@@ -19,6 +19,7 @@ struct Trajectories {
     at::Tensor steps;          ///< [case]
     at::Tensor true_error;     ///< [case]; only with Problem::exact
     at::Tensor error_estimate; ///< [case]; only from Ensemble::solve()
+    at::Tensor initial_size;   ///< [case]: the length of the first state
 };
 
 /// Integrates many cases of an ODE, each in a GPU thread or a SIMD lane of its own.

@@ -13,9 +13,9 @@ namespace {
 Expr pointwise_residual(const Problem& problem, const Region& region, int field, int component,
                         bool as_flux) {
     Expr sum;
-    for (const auto& [own, form] : problem.forms) {
+    for (const auto& [regions, form] : problem.forms) {
         for (const auto& [test, coefficient] : form) {
-            if (own.patch != region.patch || test.index != field || test.component != component) {
+            if (test.index != field || test.component != component) {
                 continue;
             }
             const auto axis =
@@ -23,7 +23,7 @@ Expr pointwise_residual(const Problem& problem, const Region& region, int field,
             if (axis < max_axes) {
                 sum = sum + (as_flux ? coefficient * Expr(Symbol{Symbol::Kind::normal, axis})
                                      : -physical_derivative(coefficient, axis));
-            } else if (as_flux ? own == region : !own.side) {
+            } else if (as_flux ? std::ranges::count(regions, region) > 0 : !regions.front().side) {
                 sum = sum + coefficient;
             }
         }
@@ -116,21 +116,18 @@ void Collocation::add(const Region& region) {
     }
     integrals.push_back(Integral::of({where_regular(square)}, space.mesh(region.patch)));
     if (!square.is(0)) {
-        kernels_.emplace_back(region.patch,
-                              discretisation_.compile(region.patch, grid, {}, integrals));
+        kernels_.push_back(
+            discretisation_.compile(discretisation_.group(region), grid, {}, integrals));
     }
 }
 
 Collocation::Values Collocation::operator()(const Batch& batch,
                                             const at::Tensor& coefficients) const {
     Values result;
-    for (const auto& [patch, kernel] : kernels_) {
-        const std::vector<at::Tensor> sums =
-            kernel(discretisation_.arguments(patch, batch, coefficients)).integrals;
-        for (int field = 0; field + 1 < count(sums); ++field) {
-            discretisation_.block(patch, field)
-                .add(result.gradient, coefficients.size(1), sums[field]);
-        }
+    for (const PatchKernel& kernel : kernels_) {
+        const GridResults results = kernel(batch, coefficients);
+        kernel.add_fields(results, coefficients.size(1), result.gradient);
+        const std::vector<at::Tensor>& sums = results.integrals;
         result.value = result.value.defined() ? result.value + sums.back() : sums.back();
     }
     return result;

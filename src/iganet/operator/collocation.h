@@ -24,7 +24,7 @@ private:
     void add(const Region& region);
 
     Discretisation discretisation_;
-    std::vector<std::pair<int, GridKernel>> kernels_; ///< with their patch
+    std::vector<PatchKernel> kernels_;
 };
 
 } // namespace iganet

@@ -6,16 +6,30 @@ DiscreteSystem::DiscreteSystem(const Discretisation& discretisation, bool may_be
     : op_(discretisation), lift_(discretisation), linear_(discretisation.problem().is_linear()),
       definite_(!may_be_indefinite) {}
 
+void DiscreteSystem::assemble(const Batch& batch, const at::Tensor& residual) const {
+    constraints().make_compatible(batch, residual);
+    // The fluxes across an interface cancel; left apart, they would drown a small residual.
+    constraints().shared_dofs().average(residual);
+}
+
 Linearisation DiscreteSystem::linearise(const Batch& batch, const at::Tensor& coefficients) const {
     Linearisation jacobian = op_.linearise(batch, coefficients);
-    constraints().make_compatible(batch, jacobian.residual);
-    // The fluxes across an interface cancel; left apart, they would drown a small residual.
-    constraints().shared_dofs().average(jacobian.residual);
+    assemble(batch, jacobian.residual);
     return jacobian;
 }
 
+at::Tensor DiscreteSystem::residual(const Batch& batch, const at::Tensor& coefficients) const {
+    at::Tensor result = op_.residual(batch, coefficients);
+    assemble(batch, result);
+    return result;
+}
+
 at::Tensor DiscreteSystem::apply(const Linearisation& jacobian, const at::Tensor& direction) const {
-    at::Tensor image = op_.apply(jacobian, direction);
+    at::Tensor image =
+        jacobian.action ? jacobian.action(direction) : op_.apply(jacobian, direction);
+    if (jacobian.shift.defined()) {
+        image.addcmul_(jacobian.shift, direction);
+    }
     // As for the residual: conjugate gradients would diverge on what their rounding leaves.
     constraints().shared_dofs().average(image);
     return image;

@@ -28,10 +28,13 @@ public:
     /// As those of the Operator, but assembled at shared DOFs. The residual is also orthogonal to
     /// the null space of a pressure.
     [[nodiscard]] Linearisation linearise(const Batch& batch, const at::Tensor& coefficients) const;
+    [[nodiscard]] at::Tensor residual(const Batch& batch, const at::Tensor& coefficients) const;
     [[nodiscard]] at::Tensor apply(const Linearisation& jacobian,
                                    const at::Tensor& direction) const;
 
 private:
+    void assemble(const Batch& batch, const at::Tensor& residual) const;
+
     Operator op_;
     Lift lift_;
     bool linear_;

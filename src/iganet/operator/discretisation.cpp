@@ -5,6 +5,8 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/resources.h"
+#include "iganet/operator/control_net.h"
+#include "iganet/physics/upwinding.h"
 
 namespace iganet {
 namespace {
@@ -13,6 +15,8 @@ namespace {
 constexpr double krylov_vectors = 32;
 /// An eigenproblem was measured to hold 11 matrices at its peak: these, and the one that is kept.
 constexpr int eigenproblem_matrices = 10;
+/// What the set-up keeps for each corner of each patch, however fine its mesh.
+constexpr double set_up_bytes_per_patch = 2500;
 /// The indices that the set-up counts for each coefficient.
 constexpr int indices_per_coefficient = 3;
 /// The reference back end's steps count as this many arrays, times (axes + 1)^2.
@@ -27,56 +31,6 @@ constexpr double batch_bytes_gpu = 4e9;
 constexpr double max_batch_memory_share = 0.25;
 constexpr double max_cases_in_batch = 32768;
 
-/// The homogeneous control points of a patch: columns of the case, or else numbers and a kernel for
-/// those that are formulas.
-class ControlNet {
-public:
-    ControlNet(const Problem& problem, int index, const Backend& backend, at::ScalarType type) {
-        if (const ShapeDraws* draws = shapes_of(problem.parameters)) {
-            const std::vector<std::int64_t> starts = draws->shapes().layout.starts();
-            columns_ = {count(problem.parameters) + starts[index],
-                        starts[index + 1] - starts[index]};
-            return;
-        }
-        const Patch& patch = problem.geometry.patches[index];
-        std::vector<double> numbers;
-        std::vector<Expr> formulas;
-        std::vector<std::int64_t> columns;
-        for (const Expr& entry : patch.homogeneous_points()) {
-            if (!entry.constant()) {
-                formulas.push_back(entry);
-                columns.push_back(std::ssize(numbers));
-            }
-            numbers.push_back(entry.constant().value_or(0));
-        }
-        numbers_ =
-            to_tensor(numbers, {1, std::ssize(numbers)}, at::device(backend.device()).dtype(type));
-        if (!formulas.empty()) {
-            formulas_.emplace(backend.compile({.grid = {Rule::at({0})}, .stored = formulas}, type),
-                              Selection(columns, backend.device()));
-        }
-    }
-
-    [[nodiscard]] at::Tensor operator()(const at::Tensor& parameters) const {
-        if (columns_) {
-            return parameters.narrow(1, columns_->first, columns_->second);
-        }
-        at::Tensor points = numbers_.expand({parameters.size(0), -1});
-        if (formulas_) {
-            points = points.clone(at::MemoryFormat::Contiguous);
-            formulas_->second.put(points, formulas_->first({parameters}).stored.flatten(1));
-        }
-        return points;
-    }
-
-private:
-    std::optional<std::pair<std::int64_t, std::int64_t>> columns_; ///< the first, and how many
-    at::Tensor numbers_;
-    std::optional<std::pair<GridKernel, Selection>> formulas_;
-};
-
-using Forms = std::vector<std::pair<Region, PulledForm>>;
-
 Chart chart_of(const Geometry& geometry, const Region& region) {
     const Chart chart = region.side && region.side->axis != geometry.time_axis()
                             ? Chart(geometry, *region.side)
@@ -84,20 +38,25 @@ Chart chart_of(const Geometry& geometry, const Region& region) {
     return region.instant ? chart.at_one_instant() : chart;
 }
 
-Forms pull_forms(const Problem& problem, const Backend& backend, at::ScalarType type) {
-    Forms forms;
-    for (const auto& [region, form] : problem.forms) {
-        forms.emplace_back(region, PulledForm(problem, chart_of(problem.geometry, region), form,
-                                              backend.operations_per_number(type)));
+/// [patch], counted in the order of their first patches.
+std::vector<int> kinds_of_patches(const Problem& problem, const Space& space) {
+    using Key = std::tuple<const TensorBasis&, const TensorBasis&, const std::vector<int>&, bool,
+                           const TensorBasis&>;
+    std::map<Key, int> known;
+    std::vector<int> kinds;
+    for (int index = 0; const Patch& patch : problem.geometry.patches) {
+        const Key key(patch.basis, space.mesh(index), space.gauss_points(index),
+                      patch.is_rational(),
+                      problem.function_bases.empty() ? patch.basis : problem.function_bases[index]);
+        kinds.push_back(known.try_emplace(key, count(known)).first->second);
+        ++index;
     }
-    return forms;
+    return kinds;
 }
 
-/// The dense matrices on the host from which the preconditioner takes its modes: those of each
-/// axis, and those of the corners where patches meet.
+/// The dense matrices on the host from which the preconditioner takes the modes of each axis.
 double set_up_bytes(const Geometry& geometry, const std::vector<TensorBasis>& meshes) {
-    const double cycles = std::max(0, count(geometry.interfaces) - count(meshes));
-    double largest = geometry.axes() > 1 ? cycles / (geometry.axes() - 1) : count(meshes);
+    double largest = 0;
     double kept = 0;
     for (const TensorBasis& mesh : meshes) {
         for (const KnotVector& axis : std::span(mesh).first(geometry.axes())) {
@@ -105,7 +64,8 @@ double set_up_bytes(const Geometry& geometry, const std::vector<TensorBasis>& me
             kept += std::pow(axis.size(), 2);
         }
     }
-    return sizeof(double) * (eigenproblem_matrices * largest * largest + kept);
+    return sizeof(double) * (eigenproblem_matrices * largest * largest + kept) +
+           set_up_bytes_per_patch * count(meshes) * (1 << geometry.axes());
 }
 
 void require_room(const char* what, double bytes, double memory) {
@@ -134,8 +94,8 @@ void require_room_for(const Problem& problem, const Backend& backend, at::Scalar
                  usable_memory());
 }
 
-double estimate_bytes(const Forms& forms, const Space& space, const Backend& backend,
-                      at::ScalarType type) {
+double estimate_bytes(const std::vector<GroupForm>& forms, const Space& space,
+                      const Backend& backend, at::ScalarType type) {
     // The vectors of a Krylov method, and then the arrays over the quadrature points: what is
     // stored, one for a quantity, and those of the reference back end's steps.
     double numbers = krylov_vectors * static_cast<double>(space.size());
@@ -144,12 +104,13 @@ double estimate_bytes(const Forms& forms, const Space& space, const Backend& bac
         numbers +=
             2.0 * (last.degree() + 1) * space.components() * static_cast<double>(space.size());
     }
-    for (const auto& [region, form] : forms) {
-        const Grid grid = space.quadrature(region);
+    for (const auto& [group, form] : forms) {
+        const Grid grid = space.quadrature(group->region);
         const int steps = backend.name() == "aten"
                               ? reference_step_arrays * (count(grid) + 1) * (count(grid) + 1)
                               : 0;
-        numbers += (count(form.stored) + 1 + steps) * static_cast<double>(size_of(grid));
+        numbers +=
+            (count(form->stored) + 1 + steps) * static_cast<double>(size_of(grid)) * group->size();
     }
     return numbers * static_cast<double>(c10::elementSize(type));
 }
@@ -168,14 +129,6 @@ std::int64_t cases_that_fit(double bytes, const Backend& backend) {
 
 } // namespace
 
-Batch Batch::slice(std::int64_t first, std::int64_t most) const {
-    Batch part{parameters.slice(0, first, first + most)};
-    for (const at::Tensor& patch : points) {
-        part.points.push_back(patch.slice(0, first, first + most));
-    }
-    return part;
-}
-
 at::Tensor to_tensor(const CaseTable& table, const at::Device& device) {
     return to_tensor(table.values, {table.cases, table.parameters},
                      at::device(device).dtype(at::kDouble));
@@ -190,15 +143,12 @@ struct Discretisation::Shared {
     Space space;
     std::shared_ptr<const Backend> backend;
     at::ScalarType type;
-    Forms forms = pull_forms(problem, *backend, type);
-    double bytes_per_case = estimate_bytes(forms, space, *backend, type);
-    std::int64_t cases_at_once = cases_that_fit(bytes_per_case, *backend);
-    std::vector<ControlNet> nets;
-    std::vector<std::vector<Selection>> blocks;
+    std::vector<int> kinds = kinds_of_patches(problem, space);
+    ControlNet net{problem, *backend, type};
+    std::vector<GroupForm> forms;
+    double bytes_per_case = 0;
+    std::int64_t cases_at_once = 0;
     std::vector<Selection> fields;
-    std::vector<Selection> functions;
-    at::Tensor clock =
-        to_tensor(std::vector{0.0, 1.0}, {1, 2}, at::device(backend->device()).dtype(type));
 };
 
 Discretisation::Discretisation(const Problem& problem, std::shared_ptr<const Backend> backend,
@@ -208,20 +158,34 @@ Discretisation::Discretisation(const Problem& problem, std::shared_ptr<const Bac
         std::make_shared<Shared>(Shared{problem, Space(problem), std::move(backend), type});
     shared_ = shared;
     for (int field = 0; field < count(problem.fields); ++field) {
-        std::vector<std::int64_t> positions;
-        for (int patch = 0; patch < space().patches(); ++patch) {
-            std::ranges::copy(space().patch_to_global(patch, field), std::back_inserter(positions));
-        }
-        shared->fields.emplace_back(positions, shared->backend->device());
+        const int last = space().patches() - 1;
+        const std::int64_t first = space().offset(0, field);
+        shared->fields.emplace_back(
+            Selection::Run{first, space().offset(last, field) + block(last, field).size() - first});
     }
-    for (int patch = 0; patch < count(problem.geometry.patches); ++patch) {
-        shared->nets.emplace_back(problem, patch, *shared->backend, type);
-        shared->functions.emplace_back(problem.function_columns(patch), shared->backend->device());
-        auto& blocks = shared->blocks.emplace_back();
-        for (int field = 0; field < count(problem.fields); ++field) {
-            blocks.emplace_back(space().patch_to_global(patch, field), shared->backend->device());
+    for (const auto& [regions, form] : problem.forms) {
+        // Patches of different kinds often have the same chart.
+        std::map<std::pair<bool, Region>, std::shared_ptr<const PulledForm>> pulled;
+        for (const GroupPtr& group : groups(regions)) {
+            const Region& region = group->region;
+            auto& own =
+                pulled[{problem.geometry.patches[region.patch].is_rational(), region.on(0)}];
+            own = own ? own
+                      : std::make_shared<const PulledForm>(
+                            problem, chart(region), form,
+                            region.side ? Form() : problem.stabilisation,
+                            shared->backend->operations_per_number(type));
+            shared->forms.push_back({group, own});
         }
     }
+    shared->bytes_per_case = estimate_bytes(shared->forms, space(), *shared->backend, type);
+    shared->cases_at_once = cases_that_fit(shared->bytes_per_case, *shared->backend);
+}
+
+Discretisation Discretisation::on_host() const {
+    return backend().name() == "simd" && type() == at::kDouble
+               ? *this
+               : Discretisation(problem(), make_simd_backend());
 }
 
 Discretisation Discretisation::variant(at::ScalarType type,
@@ -251,22 +215,61 @@ Chart Discretisation::chart(const Region& region) const {
     return chart_of(problem().geometry, region);
 }
 
-const Forms& Discretisation::forms() const { return shared_->forms; }
+const std::vector<GroupForm>& Discretisation::forms() const { return shared_->forms; }
 
 Batch Discretisation::batch(const at::Tensor& parameters) const {
-    Batch result{parameters.to(options()).contiguous()};
-    for (const ControlNet& net : shared_->nets) {
-        result.points.push_back(net(result.parameters));
-    }
-    return result;
+    const at::Tensor own = parameters.to(options()).contiguous();
+    return {own, shared_->net(own)};
 }
 
 Batch Discretisation::batch(const CaseTable& cases) const {
     return batch(to_tensor(cases, backend().device()));
 }
 
-GridKernel Discretisation::compile(int patch, Grid grid, std::vector<Expr> stored,
-                                   std::vector<Integral> integrals) const {
+int Discretisation::kind_of(int patch) const { return shared_->kinds[patch]; }
+
+std::vector<GroupPtr>
+Discretisation::groups(const std::vector<Region>& regions,
+                       const std::function<std::int64_t(int)>& further_kind) const {
+    std::map<std::pair<Region, std::int64_t>, int> numbers;
+    std::vector<PatchGroup> found;
+    for (int member = 0; member < count(regions); ++member) {
+        const Region& region = regions[member];
+        const int number = numbers
+                               .try_emplace({region.on(kind_of(region.patch)),
+                                             further_kind ? further_kind(member) : 0},
+                                            count(found))
+                               .first->second;
+        found.resize(numbers.size(), {region});
+        found[number].patches.push_back(region.patch);
+        found[number].members.push_back(member);
+    }
+    std::vector<GroupPtr> result;
+    for (PatchGroup& group : found) {
+        const auto selection = [&](const auto& run_of) {
+            std::vector<Selection::Run> runs;
+            std::ranges::transform(group.patches, std::back_inserter(runs), run_of);
+            return Selection::of_runs(runs, backend().device());
+        };
+        group.points = selection([&](int patch) { return shared_->net.of_patch(patch); });
+        for (int field = 0; field < count(space().fields()); ++field) {
+            const std::int64_t size = block(group.region.patch, field).size();
+            group.fields.push_back(selection(
+                [&](int patch) { return Selection::Run{space().offset(patch, field), size}; }));
+        }
+        std::vector<std::int64_t> columns;
+        for (const int patch : group.patches) {
+            std::ranges::copy(problem().function_columns(patch), std::back_inserter(columns));
+        }
+        group.functions = {columns, backend().device()};
+        result.push_back(std::make_shared<const PatchGroup>(std::move(group)));
+    }
+    return result;
+}
+
+PatchKernel Discretisation::compile(const GroupPtr& group, Grid grid, std::vector<Expr> stored,
+                                    std::vector<Integral> integrals) const {
+    const int patch = group->region.patch;
     const TensorBasis& shape = problem().geometry.patches[patch].basis;
     TensorBasis clock = constant_basis(shape);
     clock.push_back(KnotVector::uniform(1, 1));
@@ -280,22 +283,47 @@ GridKernel Discretisation::compile(int patch, Grid grid, std::vector<Expr> store
     for (int field = 0; field < count(problem().fields); ++field) {
         spec.splines.push_back(space().basis(patch, field));
     }
-    return backend().compile(spec, shared_->type);
-}
-
-GridArguments Discretisation::arguments(int patch, const Batch& batch,
-                                        const at::Tensor& coefficients) const {
-    GridArguments result{batch.parameters,
-                         {batch.points[patch], shared_->clock.expand({batch.size(), -1}),
-                          shared_->functions[patch].take(batch.parameters)}};
-    for (int field = 0; coefficients.defined() && field < count(problem().fields); ++field) {
-        result.splines.push_back(block(patch, field).take(coefficients));
+    if (!problem().stabilisation.empty()) {
+        spec.splines.push_back(mesh_coordinate_basis(space().mesh_in_space(patch)));
     }
-    return result;
+    const auto fixed = [&](int slot) {
+        return to_tensor(slot == clock_slot ? std::vector{0.0, 1.0}
+                                            : mesh_coordinates(space().mesh_in_space(patch)),
+                         {1, -1}, options());
+    };
+    return {group, spec, fixed, backend(), type()};
 }
 
-const Selection& Discretisation::block(int patch, int field) const {
-    return shared_->blocks[patch][field];
+RegionValues Discretisation::positions(const std::vector<Region>& regions,
+                                       const std::function<Grid(const Region&)>& grid_on) const {
+    std::vector<std::pair<PatchKernel, std::int64_t>> kernels;
+    for (const GroupPtr& group : groups(regions)) {
+        const Grid grid = grid_on(group->region);
+        kernels.emplace_back(compile(group, grid, chart({group->region.patch}).position()),
+                             size_of(grid));
+    }
+    return {std::move(kernels), backend().device()};
+}
+
+RegionValues Discretisation::volumes(const std::function<TensorBasis(int)>& basis_on) const {
+    std::vector<std::pair<PatchKernel, std::int64_t>> kernels;
+    for (const GroupPtr& group : groups(problem().interior())) {
+        const TensorBasis basis = basis_on(group->region.patch);
+        Grid grid = space().quadrature(group->region);
+        grid.resize(basis.size());
+        const Integral sums{basis, 1, {{0, {}, chart(group->region).measure()}}};
+        kernels.emplace_back(compile(group, grid, {}, {sums}), size_of(basis));
+    }
+    return {std::move(kernels), backend().device()};
+}
+
+Selection Discretisation::points(int patch) const {
+    return Selection(shared_->net.of_patch(patch));
+}
+
+Selection Discretisation::block(int patch, int field) const {
+    return Selection({space().offset(patch, field),
+                      space().fields()[field].components * size_of(space().basis(patch, field))});
 }
 
 const Selection& Discretisation::field(int field) const { return shared_->fields[field]; }

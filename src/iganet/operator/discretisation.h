@@ -1,18 +1,15 @@
 #pragma once
 
+#include "iganet/operator/patch_kernel.h"
 #include "iganet/operator/pulled_form.h"
-#include "iganet/operator/selection.h"
 #include "iganet/space/space.h"
 
 namespace iganet {
 
-/// Cases on the device.
-struct Batch {
-    at::Tensor parameters;          ///< [case, column of a CaseTable]
-    std::vector<at::Tensor> points; ///< [patch]: [case, component * function], homogeneous
-
-    [[nodiscard]] std::int64_t size() const { return parameters.size(0); }
-    [[nodiscard]] Batch slice(std::int64_t first, std::int64_t most) const;
+/// One of Problem::forms on a group of patches.
+struct GroupForm {
+    GroupPtr group;
+    std::shared_ptr<const PulledForm> form;
 };
 
 /// [case, column], in double precision.
@@ -32,6 +29,9 @@ public:
 
     [[nodiscard]] Discretisation for_problem(const Problem& other) const;
 
+    /// The same with the SIMD back end, in double precision.
+    [[nodiscard]] Discretisation on_host() const;
+
     [[nodiscard]] const Problem& problem() const;
     [[nodiscard]] const Space& space() const;
     [[nodiscard]] const Backend& backend() const;
@@ -39,19 +39,41 @@ public:
     [[nodiscard]] at::TensorOptions options() const;
     [[nodiscard]] Chart chart(const Region& region) const;
     /// Those of the problem, as this device and precision compute them fastest.
-    [[nodiscard]] const std::vector<std::pair<Region, PulledForm>>& forms() const;
+    [[nodiscard]] const std::vector<GroupForm>& forms() const;
 
     [[nodiscard]] Batch batch(const at::Tensor& parameters) const;
     [[nodiscard]] Batch batch(const CaseTable& cases) const;
 
-    /// A kernel on a patch, for expressions that its Chart has pulled back. A grid without the axis
-    /// of time lies at the start.
-    [[nodiscard]] GridKernel compile(int patch, Grid grid, std::vector<Expr> stored,
-                                     std::vector<Integral> integrals = {}) const;
-    [[nodiscard]] GridArguments arguments(int patch, const Batch& batch,
-                                          const at::Tensor& coefficients = {}) const;
+    /// Patches of one kind have the same bases and Gauss points, and all or none have weights.
+    [[nodiscard]] int kind_of(int patch) const;
+
+    /// Regions that differ only in their patch, which is of one kind, make a group, provided that
+    /// `further_kind` is the same for their positions in `regions`.
+    [[nodiscard]] std::vector<GroupPtr>
+    groups(const std::vector<Region>& regions,
+           const std::function<std::int64_t(int)>& further_kind = {}) const;
+
+    [[nodiscard]] GroupPtr group(const Region& region) const { return groups({region}).front(); }
+
+    /// A kernel for expressions that the Chart of the group's region has pulled back. A grid
+    /// without the axis of time lies at the start.
+    [[nodiscard]] PatchKernel compile(const GroupPtr& group, Grid grid, std::vector<Expr> stored,
+                                      std::vector<Integral> integrals = {}) const;
+
+    /// [case, coordinate, point]: the positions of a grid on each region, which `grid_on` gives for
+    /// the first of each group.
+    [[nodiscard]] RegionValues positions(const std::vector<Region>& regions,
+                                         const std::function<Grid(const Region&)>& grid_on) const;
+
+    /// [case, 1, patch * function]: the integrals of the functions of a basis on each patch, at the
+    /// start of time if it has no such axis.
+    [[nodiscard]] RegionValues volumes(const std::function<TensorBasis(int)>& basis_on) const;
+
+    /// The columns of a patch in Batch::points.
+    [[nodiscard]] Selection points(int patch) const;
+
     /// The coefficients of a field on a patch.
-    [[nodiscard]] const Selection& block(int patch, int field) const;
+    [[nodiscard]] Selection block(int patch, int field) const;
 
     /// Those on all patches.
     [[nodiscard]] const Selection& field(int field) const;

@@ -46,27 +46,38 @@ Grid just_inside(Grid grid, const TensorBasis& basis) {
     return grid;
 }
 
-Expr away_from_singular_corners(const Problem& problem, int patch) {
-    const Expr sine = call(Op::abs, Chart(problem.geometry, patch).scaled_determinant());
-    const Program program({sine});
-    const Probe::Family family(problem.geometry, patch);
-    const Probe probe(family, middle_case(problem.parameters));
-    Grid grid;
-    for (const KnotVector& axis : family.basis) {
-        grid.push_back(
-            element_samples(axis, parts_of(min_corner_search_intervals, axis.elements())));
-    }
-    double least = HUGE_VAL;
-    double most = 0;
-    for (std::int64_t i = 0; i < size_of(grid); ++i) {
-        const double value =
-            probe.evaluate(program, just_inside(point_of(grid, i), family.basis))[0];
-        least = std::fmin(least, value);
-        most = std::fmax(most, value);
-    }
-    return least < singular_jacobian_share * most
-               ? call(Op::less, regular_jacobian_share * most, sine)
+Expr away_from_singular_corners(const Chart& chart, double least_jacobian) {
+    return least_jacobian > 0
+               ? call(Op::less, least_jacobian, call(Op::abs, chart.scaled_determinant()))
                : 1;
+}
+
+std::vector<double> least_regular_jacobians(const Problem& problem,
+                                            const std::vector<Region>& regions) {
+    ByChart<Program> sines(problem.geometry, [](const Chart& chart) {
+        return Program({call(Op::abs, chart.scaled_determinant())});
+    });
+    const std::vector<double> middle = middle_case(problem.parameters);
+    const int intervals = problem.geometry.samples_per_axis(min_corner_search_intervals, 2);
+    std::vector<double> result;
+    for (const Region& region : regions) {
+        const Probe::Family family(problem.geometry, region.patch);
+        Grid grid;
+        for (const KnotVector& axis : family.basis) {
+            grid.push_back(element_samples(axis, parts_of(intervals, axis.elements())));
+        }
+        double least = HUGE_VAL;
+        double most = 0;
+        const auto values =
+            Probe(family, middle).evaluate_on(sines(region.patch), just_inside(grid, family.basis));
+        for (const double value : values.front()) {
+            least = std::fmin(least, value);
+            most = std::fmax(most, value);
+        }
+        result.push_back(least < singular_jacobian_share * most ? regular_jacobian_share * most
+                                                                : 0);
+    }
+    return result;
 }
 
 } // namespace iganet

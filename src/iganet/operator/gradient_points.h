@@ -1,5 +1,6 @@
 #pragma once
 
+#include "iganet/geometry/chart.h"
 #include "iganet/physics/problem.h"
 
 /// Where derivatives of the solution can be taken.
@@ -13,8 +14,11 @@ Point just_inside(Point at, const TensorBasis& basis);
 Grid just_inside(Grid grid, const TensorBasis& basis);
 
 /// A pulled-back condition that fails near the singular corners of a patch, where the gradient of a
-/// spline grows without bound even if that of the solution does not. It is 1 if the middle case has
-/// none.
-Expr away_from_singular_corners(const Problem& problem, int patch);
+/// spline grows without bound even if that of the solution does not.
+Expr away_from_singular_corners(const Chart& chart, double least_jacobian);
+
+/// [region]: the scaled Jacobian that this asks for; 0 if the middle case has no such corner.
+std::vector<double> least_regular_jacobians(const Problem& problem,
+                                            const std::vector<Region>& regions);
 
 } // namespace iganet

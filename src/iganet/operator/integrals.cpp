@@ -3,12 +3,12 @@
 #include "iganet/operator/gradient_points.h"
 
 namespace iganet {
-Integrals::Integrals(Discretisation discretisation, const std::vector<Region>& regions,
-                     const std::vector<Expr>& integrands, int extra_points)
-    : discretisation_(std::move(discretisation)) {
-    const Space& space = discretisation_.space();
-    for (const Region& region : regions) {
-        const Chart chart = discretisation_.chart(region);
+Integrals::Integrals(const Discretisation& discretisation, const std::vector<Region>& regions,
+                     const std::vector<Expr>& integrands, int extra_points) {
+    const Space& space = discretisation.space();
+    for (const GroupPtr& group : discretisation.groups(regions)) {
+        const Region& region = group->region;
+        const Chart chart = discretisation.chart(region);
         std::vector<Expr> densities;
         densities.reserve(integrands.size());
         for (const Expr& integrand : integrands) {
@@ -20,18 +20,16 @@ Integrals::Integrals(Discretisation discretisation, const std::vector<Region>& r
         if (has_gradients(integrands)) {
             grid = just_inside(grid, space.mesh_in_space(region.patch));
         }
-        kernels_.emplace_back(
-            region.patch,
-            discretisation_.compile(region.patch, grid, {},
-                                    {Integral::of(densities, space.mesh(region.patch))}));
+        kernels_.push_back(discretisation.compile(
+            group, grid, {}, {Integral::of(densities, space.mesh(region.patch))}));
     }
 }
 
 at::Tensor Integrals::operator()(const Batch& batch, const at::Tensor& coefficients) const {
     at::Tensor sum;
-    for (const auto& [patch, kernel] : kernels_) {
-        const at::Tensor part =
-            kernel(discretisation_.arguments(patch, batch, coefficients)).integrals[0];
+    for (const PatchKernel& kernel : kernels_) {
+        const at::Tensor parts = kernel.integrals(batch, coefficients);
+        const at::Tensor part = parts.size(1) == 1 ? parts.squeeze(1) : parts.sum(1);
         sum = sum.defined() ? sum + part : part;
     }
     return sum;

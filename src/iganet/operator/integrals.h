@@ -8,15 +8,14 @@ namespace iganet {
 class Integrals {
 public:
     /// `extra_points` as in Space::quadrature().
-    Integrals(Discretisation discretisation, const std::vector<Region>& regions,
+    Integrals(const Discretisation& discretisation, const std::vector<Region>& regions,
               const std::vector<Expr>& integrands, int extra_points = 0);
 
     /// [case, integrand].
     [[nodiscard]] at::Tensor operator()(const Batch& batch, const at::Tensor& coefficients) const;
 
 private:
-    Discretisation discretisation_;
-    std::vector<std::pair<int, GridKernel>> kernels_;
+    std::vector<PatchKernel> kernels_;
 };
 
 /// difference / size; where the size is zero, the difference itself.

@@ -1,7 +1,6 @@
 #include "iganet/operator/lift.h"
 
 #include "iganet/backend/contraction.h"
-#include "iganet/operator/side_data.h"
 #include "iganet/operator/transfer.h"
 
 namespace iganet {
@@ -9,6 +8,22 @@ namespace iganet {
 Grid constraint_points(const Space& space, const Constraint& constraint) {
     const TensorBasis& basis = space.basis(constraint.side.patch, constraint.field);
     return restricted(greville_grid(basis), basis, constraint.side);
+}
+
+std::vector<GroupPtr> constraint_groups(const Discretisation& discretisation) {
+    const std::vector<Constraint>& constraints = discretisation.problem().constraints;
+    std::vector<Region> sides;
+    sides.reserve(constraints.size());
+    for (const Constraint& constraint : constraints) {
+        sides.push_back(Region::of(constraint.side));
+    }
+
+    // The place in the config settles the formulas.
+    std::map<std::tuple<std::string_view, int, int>, int> kinds;
+    return discretisation.groups(sides, [&](int member) {
+        const Constraint& own = constraints[member];
+        return kinds.try_emplace({own.place, own.field, own.component}, count(kinds)).first->second;
+    });
 }
 
 Selection free_coefficients(const Discretisation& discretisation) {
@@ -25,25 +40,57 @@ Selection free_coefficients(const Discretisation& discretisation) {
 Lift::Lift(Discretisation discretisation)
     : discretisation_(std::move(discretisation)), linear_constraints_(discretisation_),
       fixed_(at::zeros({1, discretisation_.space().size()}, discretisation_.options())) {
-    for (const auto& [constraint, depth, pulled] : side_formulas(discretisation_)) {
-        add(*constraint, depth, pulled);
+    // Only on one patch can a formula overwrite another. So all go in rounds: the first on each
+    // patch, and then the second.
+    const std::vector<SideFormula> formulas = side_formulas(discretisation_);
+    std::map<std::tuple<int, int, int>, int> written;
+    std::vector<std::vector<const SideFormula*>> rounds;
+    for (const SideFormula& formula : formulas) {
+        const Constraint& constraint = *formula.constraint;
+        const int round =
+            written[{constraint.side.patch, constraint.field, constraint.component}]++;
+        rounds.resize(std::max(count(rounds), round + 1));
+        rounds[round].push_back(&formula);
+    }
+    for (const std::vector<const SideFormula*>& round : rounds) {
+        std::vector<Region> sides;
+        sides.reserve(round.size());
+        for (const SideFormula* formula : round) {
+            sides.push_back(Region::of(formula->constraint->side));
+        }
+        std::map<std::tuple<int, int, int, Expr::Id>, int> kinds;
+        const auto kind_of = [&](int member) {
+            const auto& [constraint, depth, pulled] = *round[member];
+            return kinds
+                .try_emplace({constraint->field, constraint->component, depth, pulled.id()},
+                             count(kinds))
+                .first->second;
+        };
+        for (const GroupPtr& group : discretisation_.groups(sides, kind_of)) {
+            add(group, *round[group->members.front()]);
+        }
     }
 }
 
-void Lift::add(const Constraint& constraint, int depth, const Expr& pulled) {
+void Lift::add(const GroupPtr& sides, const SideFormula& formula) {
     const Space& space = discretisation_.space();
+    const Constraint& constraint = *formula.constraint;
+    const Expr& pulled = formula.pulled;
     const Side& side = constraint.side;
-    SideData data{
-        side.patch,
-        {space.on_side(side, constraint.field, constraint.component, depth), fixed_.device()},
-        pulled.constant()};
+    std::vector<std::int64_t> positions;
+    for (const int patch : sides->patches) {
+        std::ranges::copy(space.on_side({patch, side.axis, side.high}, constraint.field,
+                                        constraint.component, formula.depth),
+                          std::back_inserter(positions));
+    }
+    SideData data{{positions, fixed_.device()}, pulled.constant()};
     if (data.constant && sides_.empty()) {
         write(data, {}, fixed_);
         return;
     }
     if (!data.constant) {
         data.values =
-            discretisation_.compile(side.patch, constraint_points(space, constraint), {pulled});
+            discretisation_.compile(sides, constraint_points(space, constraint), {pulled});
     }
     const bool varies = depends_on({pulled}, Symbol::Kind::spline);
     const TensorBasis& basis = space.basis(side.patch, constraint.field);
@@ -59,10 +106,9 @@ void Lift::add(const Constraint& constraint, int depth, const Expr& pulled) {
 }
 
 void Lift::write(const SideData& side, const Batch& batch, const at::Tensor& coefficients) const {
-    at::Tensor values =
-        side.constant ? at::full({coefficients.size(0), side.positions.size()}, *side.constant,
-                                 fixed_.options())
-                      : side.values(discretisation_.arguments(side.patch, batch)).stored.flatten(1);
+    at::Tensor values = side.constant ? at::full({coefficients.size(0), side.positions.size()},
+                                                 *side.constant, fixed_.options())
+                                      : side.values(batch).stored.view({batch.size(), -1});
     for (const auto& [matrix, stride] : side.interpolation) {
         values = contract(matrix, values, stride);
     }

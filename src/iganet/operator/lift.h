@@ -1,11 +1,15 @@
 #pragma once
 
 #include "iganet/operator/linear_constraints.h"
+#include "iganet/operator/side_data.h"
 
 namespace iganet {
 
 /// The Greville points of a constraint's side, where its data are taken.
 Grid constraint_points(const Space& space, const Constraint& constraint);
+
+/// Problem::constraints in groups that differ only in their patch.
+std::vector<GroupPtr> constraint_groups(const Discretisation& discretisation);
 
 /// The positions of the coefficients that no constraint prescribes.
 Selection free_coefficients(const Discretisation& discretisation);
@@ -23,17 +27,18 @@ public:
     }
 
 private:
+    /// One formula on a group of sides.
     struct SideData {
-        int patch = 0;
         Selection positions;
         std::optional<double> constant;
-        GridKernel values;
+        PatchKernel values;
+
         /// The inverse collocation matrix of each axis along the side, with that axis's stride.
         std::vector<std::pair<at::Tensor, std::int64_t>> interpolation;
     };
 
-    /// `pulled` gives the coefficients `depth` layers behind the side.
-    void add(const Constraint& constraint, int depth, const Expr& pulled);
+    /// `formula` is that of the first side.
+    void add(const GroupPtr& sides, const SideFormula& formula);
     void write(const SideData& side, const Batch& batch, const at::Tensor& coefficients) const;
 
     Discretisation discretisation_;

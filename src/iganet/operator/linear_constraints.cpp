@@ -24,18 +24,17 @@ LinearConstraints::LinearConstraints(Discretisation discretisation)
     : discretisation_(std::move(discretisation)), shared_dofs_(discretisation_) {
     const Space& space = discretisation_.space();
     for (int field = 0; field < count(space.fields()); ++field) {
-        for (const Region& region : discretisation_.problem().interior()) {
+        for (const GroupPtr& group : discretisation_.groups(discretisation_.problem().interior())) {
+            const int patch = group->region.patch;
             std::int64_t stride = 1;
-            for (int axis = 0; const int size : shape_of(space.basis(region.patch, field))) {
-                if (const auto& linear_constraints =
-                        space.linear_constraints(region.patch, field, axis++);
+            for (int axis = 0; const int size : shape_of(space.basis(patch, field))) {
+                if (const auto& linear_constraints = space.linear_constraints(patch, field, axis++);
                     !linear_constraints.empty()) {
                     const at::Tensor directions =
                         null_space_basis(size, {0, size}, linear_constraints);
                     projections_.push_back(
-                        {region.patch, field,
-                         directions.mm(directions.t()).to(discretisation_.options()), stride,
-                         axis > discretisation_.problem().geometry.time_axis()});
+                        {group->fields[field],
+                         directions.mm(directions.t()).to(discretisation_.options()), stride});
                 }
                 stride *= size;
             }
@@ -45,17 +44,13 @@ LinearConstraints::LinearConstraints(Discretisation discretisation)
                                                    discretisation_.backend().device());
         }
     }
-    for (int patch = 0; patch < space.patches() && !pressures_up_to_constant_.empty(); ++patch) {
-        const TensorBasis basis = space.mesh_in_space(patch);
-        Grid grid = space.quadrature({patch});
-        grid.resize(basis.size());
-        const Integral volumes{basis, 1, {{0, {}, discretisation_.chart({patch}).measure()}}};
-        volumes_.push_back(discretisation_.compile(patch, grid, {}, {volumes}));
+    if (!pressures_up_to_constant_.empty()) {
+        volumes_ = discretisation_.volumes([&](int patch) { return space.mesh_in_space(patch); });
     }
 }
 
-void LinearConstraints::apply(const Projection& projection, const at::Tensor& coefficients) const {
-    const Selection& block = discretisation_.block(projection.patch, projection.field);
+void LinearConstraints::apply(const Projection& projection, const at::Tensor& coefficients) {
+    const Selection& block = projection.block;
     block.put(coefficients, contract(projection.matrix.to(coefficients.scalar_type()),
                                      block.take(coefficients), projection.stride));
 }
@@ -63,15 +58,6 @@ void LinearConstraints::apply(const Projection& projection, const at::Tensor& co
 void LinearConstraints::project(const at::Tensor& coefficients) const {
     for (const Projection& projection : projections_) {
         apply(projection, coefficients);
-    }
-    shared_dofs_.average(coefficients);
-}
-
-void LinearConstraints::project_in_space(const at::Tensor& coefficients) const {
-    for (const Projection& projection : projections_) {
-        if (!projection.in_time) {
-            apply(projection, coefficients);
-        }
     }
     shared_dofs_.average(coefficients);
 }
@@ -87,11 +73,7 @@ void LinearConstraints::make_compatible(const Batch& batch, const at::Tensor& re
 
 void LinearConstraints::shift(const Batch& batch, const at::Tensor& values, bool transposed) const {
     for (const Selection& block : pressures_up_to_constant_) {
-        std::vector<at::Tensor> parts;
-        for (int patch = 0; patch < count(volumes_); ++patch) {
-            parts.push_back(volumes_[patch](discretisation_.arguments(patch, batch)).integrals[0]);
-        }
-        const at::Tensor volumes = at::cat(parts, 1).unsqueeze(1);
+        const at::Tensor volumes = volumes_(batch);
         const at::Tensor shares = (volumes / volumes.sum(2, true)).to(values.scalar_type());
         const at::Tensor layers = block.take(values).reshape({batch.size(), -1, shares.size(2)});
         block.put(values, (layers - (transposed ? shares * layers.sum(2, true)

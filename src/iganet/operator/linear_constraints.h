@@ -17,8 +17,6 @@ public:
 
     /// The orthogonal projection onto the coefficients that satisfy the first two; it is symmetric.
     void project(const at::Tensor& coefficients) const;
-    /// The same without the constraints in time.
-    void project_in_space(const at::Tensor& coefficients) const;
     [[nodiscard]] const SharedDofs& shared_dofs() const { return shared_dofs_; }
     [[nodiscard]] bool has_pressure_null_space() const { return !volumes_.empty(); }
     /// Subtracts the mean over space, at every time, from each pressure with a constant null space.
@@ -29,21 +27,19 @@ public:
 
 private:
     struct Projection {
-        int patch;
-        int field;
+        Selection block;
         at::Tensor matrix;
         std::int64_t stride;
-        bool in_time;
     };
 
-    void apply(const Projection& projection, const at::Tensor& coefficients) const;
+    static void apply(const Projection& projection, const at::Tensor& coefficients);
     void shift(const Batch& batch, const at::Tensor& values, bool transposed) const;
 
     Discretisation discretisation_;
     std::vector<Projection> projections_;
     SharedDofs shared_dofs_;
     std::vector<Selection> pressures_up_to_constant_; ///< Space::layers() of each such pressure
-    std::vector<GridKernel> volumes_;                 ///< [patch]: the integrals of their functions
+    RegionValues volumes_;                            ///< the integrals of their functions
 };
 
 } // namespace iganet

@@ -8,6 +8,24 @@ namespace {
 /// Enough to show how a coefficient varies along each axis.
 constexpr double max_samples = 2e6;
 
+/// Every so many points of a grid, so that not too many are left.
+Grid thinned(const Grid& grid, int patches) {
+    const auto most = static_cast<int>(std::pow(max_samples / patches, 1.0 / count(grid)));
+    Grid result;
+    for (const Rule& rule : grid) {
+        const int size = count(rule.points);
+        const int kept = std::clamp(most, 1, size);
+        std::vector<double> points(kept);
+        for (int i = 0; i < kept; ++i) {
+            points[i] = rule.points[(2 * std::int64_t{i} + 1) * size / (2 * kept)];
+        }
+        result.push_back(Rule::at(points));
+    }
+    return result;
+}
+
+} // namespace
+
 std::vector<Integral> tested(const Space& space, int patch, const std::vector<Term>& terms) {
     std::vector<Integral> fields;
     for (int field = 0; field < count(space.fields()); ++field) {
@@ -21,28 +39,15 @@ std::vector<Integral> tested(const Space& space, int patch, const std::vector<Te
     return fields;
 }
 
-/// Every so many points of a grid, so that not too many are left.
-Grid thinned(const Grid& grid, int patches) {
-    const auto most = static_cast<int>(std::pow(max_samples / patches, 1.0 / count(grid)));
-    Grid result;
-    for (const Rule& rule : grid) {
-        const int size = count(rule.points);
-        const int kept = std::min(size, most);
-        std::vector<double> points(kept);
-        for (int i = 0; i < kept; ++i) {
-            points[i] = rule.points[(2 * std::int64_t{i} + 1) * size / (2 * kept)];
-        }
-        result.push_back(Rule::at(points));
-    }
-    return result;
-}
-
-} // namespace
-
 Operator::Operator(Discretisation discretisation) : discretisation_(std::move(discretisation)) {
-    for (const auto& [region, form] : discretisation_.forms()) {
-        symmetric_ = symmetric_ && form.symmetric;
-        kernels_.push_back(compile(region, form));
+    const std::vector<GroupForm>& forms = discretisation_.forms();
+    symmetric_ =
+        std::ranges::all_of(forms, [](const GroupForm& one) { return one.form->symmetric; });
+    has_inverse_means_ = symmetric_ && discretisation_.type() == at::kDouble &&
+                         !discretisation_.problem().geometry.time &&
+                         discretisation_.problem().is_linear();
+    for (const auto& [group, form] : forms) {
+        kernels_.push_back(compile(group, *form));
     }
     if (discretisation_.problem().geometry.time) {
         const KnotVector& time = discretisation_.space().mesh(0).back();
@@ -53,31 +58,38 @@ Operator::Operator(Discretisation discretisation) : discretisation_(std::move(di
     }
 }
 
-Operator::Kernels Operator::compile(const Region& region, const PulledForm& form) {
+Operator::Kernels Operator::compile(const GroupPtr& group, const PulledForm& form) {
     const Space& space = discretisation_.space();
+    const Region& region = group->region;
     const Grid grid = space.quadrature(region);
-    std::vector<Integral> residual = tested(space, region.patch, form.residual);
-    std::vector<Expr> terms;
-    for (const auto& [test, trial, coefficient] : form.separable) {
-        terms.push_back(coefficient);
-        terms_.push_back({region, test, trial});
+    for (const int patch : group->patches) {
+        for (const Coupling& term : form.separable) {
+            terms_.push_back({region.on(patch), term.test, term.trial});
+        }
     }
-    Kernels kernels{.patch = region.patch, .terms = count(terms)};
+    std::vector<Expr> terms;
+    std::ranges::transform(form.separable, std::back_inserter(terms), &Coupling::coefficient);
+    std::vector<Integral> residual = tested(space, region.patch, form.residual);
+    Kernels kernels{.terms = count(terms)};
     if (!terms.empty()) {
-        residual.push_back(Integral::of(terms, space.mesh(region.patch)));
+        std::vector<Expr> averaged = terms;
+        for (int i = 0; i < count(terms) && has_inverse_means_; ++i) {
+            averaged.push_back(1 / call(Op::abs, terms[i]));
+        }
+        residual.push_back(Integral::of(averaged, space.mesh(region.patch)));
         if (discretisation_.problem().geometry.time) {
             residual.back().basis.back() = space.mesh(region.patch).back();
         }
     }
-    kernels.linearise = discretisation_.compile(region.patch, grid, form.stored, residual);
+    kernels.linearise = discretisation_.compile(group, grid, form.stored, residual);
     if (!form.action.empty()) {
-        kernels.apply = discretisation_.compile(region.patch, grid, {},
-                                                tested(space, region.patch, form.action));
+        kernels.apply =
+            discretisation_.compile(group, grid, {}, tested(space, region.patch, form.action));
     }
     if (!terms.empty() && !region.side) {
         const Grid samples = thinned(grid, space.patches());
         kernels.sample_shape = shape_of(samples);
-        kernels.sample = discretisation_.compile(region.patch, samples, terms);
+        kernels.sample = discretisation_.compile(group, samples, terms);
     }
     return kernels;
 }
@@ -86,56 +98,65 @@ std::vector<at::Tensor> Operator::sample_terms(const Batch& batch,
                                                const at::Tensor& coefficients) const {
     std::vector<at::Tensor> samples;
     for (const Kernels& kernels : kernels_) {
-        if (!kernels.sample) {
-            samples.resize(samples.size() + kernels.terms);
-            continue;
-        }
-        const std::vector<std::int64_t> shape(kernels.sample_shape.rbegin(),
-                                              kernels.sample_shape.rend());
-        const at::Tensor values =
-            kernels.sample(discretisation_.arguments(kernels.patch, batch, coefficients)).stored;
-        for (const at::Tensor& one : values.unflatten(2, shape).unbind(1)) {
-            samples.push_back(one);
-        }
+        std::vector<std::int64_t> shape = {batch.size(), -1};
+        shape.insert(shape.end(), kernels.sample_shape.rbegin(), kernels.sample_shape.rend());
+        samples.push_back(kernels.sample ? kernels.sample(batch, coefficients).stored.view(shape)
+                                         : at::Tensor());
     }
     return samples;
-}
-
-void Operator::add_fields(at::Tensor& sum, int patch, const GridResults& results) const {
-    const Space& space = discretisation_.space();
-    for (int field = 0; field < count(space.fields()); ++field) {
-        discretisation_.block(patch, field).add(sum, space.size(), results.integrals[field]);
-    }
 }
 
 Linearisation Operator::linearise(const Batch& batch, const at::Tensor& coefficients) const {
     Linearisation result{.batch = batch, .coefficients = coefficients};
     std::vector<at::Tensor> means;
+    std::vector<at::Tensor> inverse_means;
     for (const Kernels& kernels : kernels_) {
-        const GridResults results =
-            kernels.linearise(discretisation_.arguments(kernels.patch, batch, coefficients));
-        add_fields(result.residual, kernels.patch, results);
+        const GridResults results = kernels.linearise(batch, coefficients);
+        kernels.linearise.add_fields(results, discretisation_.space().size(), result.residual);
         result.stored.push_back(results.stored);
-        if (results.integrals.size() > discretisation_.space().fields().size()) {
-            means.push_back(results.integrals.back());
+        if (kernels.terms > 0) {
+            const auto parts = results.integrals.back().chunk(has_inverse_means_ ? 2 : 1, 1);
+            means.push_back(parts.front().reshape({batch.size(), -1}));
+            if (has_inverse_means_) {
+                inverse_means.push_back(parts.back().reshape({batch.size(), -1}));
+            }
         }
     }
-    result.means = (means.size() == 1 ? means.front() : at::cat(means, 1))
+    result.means = (means.size() == 1 ? means.front().contiguous() : at::cat(means, 1))
                        .view({batch.size(), count(terms_), -1});
     if (to_means_.defined()) {
         result.means.mul_(to_means_);
     }
+    if (has_inverse_means_) {
+        result.inverse_means = at::cat(inverse_means, 1);
+    }
     return result;
+}
+
+at::Tensor Operator::residual(const Batch& batch, const at::Tensor& coefficients) const {
+    const Space& space = discretisation_.space();
+    at::Tensor sum;
+    for (int index = 0; const auto& [group, form] : discretisation_.forms()) {
+        const Kernels& kernels = kernels_[index++];
+        if (!kernels.residual) {
+            // Where nothing is stored, there is little to save.
+            kernels.residual =
+                form->stored.empty() || group->region.side
+                    ? kernels.linearise
+                    : discretisation_.compile(group, space.quadrature(group->region), {},
+                                              tested(space, group->region.patch, form->residual));
+        }
+        kernels.residual.add_fields(kernels.residual(batch, coefficients), space.size(), sum);
+    }
+    return sum;
 }
 
 at::Tensor Operator::apply(const Linearisation& jacobian, const at::Tensor& direction) const {
     at::Tensor image;
     for (std::size_t form = 0; form < kernels_.size(); ++form) {
-        if (const Kernels& kernels = kernels_[form]; kernels.apply) {
-            GridArguments arguments =
-                discretisation_.arguments(kernels.patch, jacobian.batch, direction);
-            arguments.stored = jacobian.stored[form];
-            add_fields(image, kernels.patch, kernels.apply(arguments));
+        if (const PatchKernel& kernel = kernels_[form].apply) {
+            kernel.add_fields(kernel(jacobian.batch, direction, jacobian.stored[form]),
+                              discretisation_.space().size(), image);
         }
     }
     return image;

@@ -8,18 +8,29 @@ namespace iganet {
 struct Linearisation {
     Batch batch;
     at::Tensor residual; ///< [case, coefficient]; it holds the constrained rows too
-    /// [form]: PulledForm::stored at the quadrature points, [case, array, point].
+    /// [form]: PulledForm::stored at the quadrature points, [case * patch, array, point].
     std::vector<at::Tensor> stored;
     /// [case, Operator::terms(), time function]: their means over the parametric domain, each
     /// weighted with a function of the basis in time, of which a steady problem has one.
     at::Tensor means;
+    /// [case, Operator::terms()]: the means of their reciprocals. Only for linear, symmetric
+    /// problems in double precision.
+    at::Tensor inverse_means;
+
     at::Tensor coefficients;
+
+    /// [case, coefficient], if defined: a diagonal that a DiscreteSystem adds to the Jacobian.
+    at::Tensor shift;
+
+    /// If there is one, a DiscreteSystem takes this quicker way to the action.
+    std::function<at::Tensor(const at::Tensor&)> action;
 };
 
 /// The residual of a problem and the matrix-free action of its Jacobian, for a batch.
 class Operator {
 public:
-    /// One of PulledForm::separable.
+    /// One of PulledForm::separable, on one patch. They are in the order of
+    /// Discretisation::forms(), and there patch after patch.
     struct SeparableTerm {
         Region region;
         Symbol test;
@@ -35,29 +46,35 @@ public:
     [[nodiscard]] Linearisation linearise(const Batch& batch, const at::Tensor& coefficients) const;
     [[nodiscard]] at::Tensor apply(const Linearisation& jacobian,
                                    const at::Tensor& direction) const;
-    /// [terms()]: each at an evenly spaced subset of the quadrature points, as [case, last axis,
-    /// ..., first axis]; undefined for that of a side.
+    /// Linearisation::residual alone.
+    [[nodiscard]] at::Tensor residual(const Batch& batch, const at::Tensor& coefficients) const;
+
+    /// [form]: its separable terms at an evenly spaced subset of the quadrature points, as [case,
+    /// patch * term, last axis, ..., first axis]; undefined on sides.
     [[nodiscard]] std::vector<at::Tensor> sample_terms(const Batch& batch,
                                                        const at::Tensor& coefficients) const;
 
 private:
     struct Kernels {
-        int patch = 0;
         int terms = 0;
-        GridKernel linearise;
-        GridKernel apply; ///< none for a form without the fields in it
-        GridKernel sample;
+        PatchKernel linearise;
+        PatchKernel apply; ///< none for a form without the fields in it
+        PatchKernel sample;
         std::vector<int> sample_shape;
+        mutable PatchKernel residual; ///< from when it is first needed
     };
 
-    Kernels compile(const Region& region, const PulledForm& form);
-    void add_fields(at::Tensor& sum, int patch, const GridResults& results) const;
+    Kernels compile(const GroupPtr& group, const PulledForm& form);
 
     Discretisation discretisation_;
     std::vector<Kernels> kernels_;
     std::vector<SeparableTerm> terms_;
     at::Tensor to_means_; ///< [time function]; only with time
     bool symmetric_ = true;
+    bool has_inverse_means_ = false;
 };
+
+/// The sums of `terms` that a kernel on a patch needs, one Integral for each field.
+std::vector<Integral> tested(const Space& space, int patch, const std::vector<Term>& terms);
 
 } // namespace iganet

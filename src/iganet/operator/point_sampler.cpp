@@ -8,33 +8,14 @@ namespace {
 /// The memory for the cases that are sampled at scattered points at once.
 constexpr double point_sampling_bytes = 2e8;
 
-/// The patch that comes nearest to `target`, and the place on it; the patch is -1 outside all.
-std::pair<int, Point> locate_among(const std::vector<Locator>& patches,
-                                   std::span<const double> target) {
-    int patch = -1;
-    Locator::Location best;
-    for (int i = 0; i < count(patches); ++i) {
-        if (const auto found = patches[i].locate(target); found && found->gap < best.gap) {
-            patch = i;
-            best = *found;
-        }
-    }
-    return {patch, best.at};
-}
-
 } // namespace
 
 PointSampler::PointSampler(Discretisation discretisation, const at::Tensor& points)
-    : discretisation_(std::move(discretisation)), points_(on_host(points)) {
+    : discretisation_(std::move(discretisation)), points_(on_host(points)),
+      fields_(discretisation_) {
     const Problem& problem = discretisation_.problem();
-    const Space& space = discretisation_.space();
-    for (int patch = 0; patch < count(problem.geometry.patches); ++patch) {
-        families_.emplace_back(problem.geometry, patch, space.mesh(patch));
-        auto& kernels = kernels_.emplace_back();
-        for (int field = 0; field < count(problem.fields); ++field) {
-            kernels.push_back(discretisation_.backend().compile_scattered(
-                space.basis(patch, field), {}, discretisation_.type()));
-        }
+    if (!problem.is_ode()) {
+        domain_.emplace(problem.geometry, std::bind_front(&Space::mesh, &discretisation_.space()));
     }
     if (const auto& time = problem.geometry.time) {
         span_ = Program({time->start, time->duration()});
@@ -54,7 +35,7 @@ std::int64_t PointSampler::cases_at_once() const {
     return static_cast<std::int64_t>(std::max(1.0, point_sampling_bytes / bytes));
 }
 
-PointSampler::Places PointSampler::locate(const CaseTable& cases) const {
+Places PointSampler::locate(const CaseTable& cases) const {
     const std::int64_t points = points_.size(0);
     const std::int64_t width = points_.size(1);
     const Geometry& geometry = discretisation_.problem().geometry;
@@ -66,20 +47,22 @@ PointSampler::Places PointSampler::locate(const CaseTable& cases) const {
     int* patches = host.patch.data_ptr<int>();
     auto* places = host.at.data_ptr<double>();
     at::parallel_for(0, cases.cases * points, 1, [&](std::int64_t first, std::int64_t last) {
-        std::vector<Locator> locators;
+        std::optional<DomainLocator> locator;
         std::vector<double> span;
         for (std::int64_t i = first; i < last; ++i) {
             if (i == first || i % points == 0) {
                 const std::vector<double> row = cases.row(i / points);
                 span = span_.run([&](const Symbol& symbol) { return row[symbol.index]; });
-                locators.clear();
-                for (int patch = 0; patch < count(families_) && dimension > 0; ++patch) {
-                    locators.emplace_back(families_[patch], row);
+                if (domain_) {
+                    locator.emplace(*domain_, row);
                 }
             }
             const auto point = span_of(points_).subspan(i % points * width, width);
-            auto [patch, place] = dimension == 0 ? std::pair(0, Point())
-                                                 : locate_among(locators, point.first(dimension));
+            const auto found = locator
+                                   ? DomainLocator::best_of(locator->locate(point.first(dimension)))
+                                   : DomainLocator::Location();
+            int patch = found ? found->patch : -1;
+            Point place = found ? found->at : Point();
             if (!span.empty()) {
                 place[geometry.time_axis()] = (point.back() - span[0]) / span[1];
                 patch = TimeSpan::holds(place[geometry.time_axis()]) ? patch : -1;
@@ -88,31 +71,13 @@ PointSampler::Places PointSampler::locate(const CaseTable& cases) const {
             std::copy_n(place.begin(), axes, places + i * axes);
         }
     });
-    return {host.patch.to(discretisation_.backend().device()),
-            host.at.to(discretisation_.options())};
+    return {host.patch, host.at.to(discretisation_.options())};
 }
 
 PointSampler::Samples PointSampler::operator()(const Batch& batch,
                                                const at::Tensor& coefficients) const {
-    const Places places = fixed_places_ ? Places{fixed_places_->patch.expand({batch.size(), -1}),
-                                                 fixed_places_->at.expand({batch.size(), -1, -1})}
-                                        : locate(to_table(batch.parameters));
-    const Problem& problem = discretisation_.problem();
-    Samples samples{.inside = places.patch >= 0};
-    for (int field = 0; field < count(problem.fields); ++field) {
-        at::Tensor values = at::full({}, NAN, discretisation_.options());
-        for (int patch = 0; patch < count(kernels_); ++patch) {
-            const at::Tensor block = discretisation_.block(patch, field).take(coefficients);
-            std::vector<at::Tensor> components;
-            for (const at::Tensor& component : block.chunk(problem.fields[field].components, 1)) {
-                components.push_back(kernels_[patch][field](component.contiguous(), places.at));
-            }
-            values =
-                at::where((places.patch == patch).unsqueeze(2), at::stack(components, 2), values);
-        }
-        samples.fields.push_back(values);
-    }
-    return samples;
+    const Places places = fixed_places_ ? *fixed_places_ : locate(to_table(batch.parameters));
+    return {(places.patch >= 0).expand({batch.size(), -1}), fields_(places, coefficients)};
 }
 
 } // namespace iganet

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "iganet/geometry/locator.h"
-#include "iganet/operator/discretisation.h"
+#include "iganet/geometry/domain_locator.h"
+#include "iganet/operator/fields_at_places.h"
 
 namespace iganet {
 
@@ -22,18 +22,14 @@ public:
     [[nodiscard]] Samples operator()(const Batch& batch, const at::Tensor& coefficients) const;
 
 private:
-    struct Places {
-        at::Tensor patch; ///< [case, point]; -1 outside
-        at::Tensor at;    ///< [case, point, axis]
-    };
-
     [[nodiscard]] Places locate(const CaseTable& cases) const;
 
     Discretisation discretisation_;
     at::Tensor points_;
-    Program span_;                          ///< the start and the duration, where there is time
-    std::vector<Locator::Family> families_; ///< [patch]
-    std::vector<std::vector<ScatteredKernel>> kernels_; ///< [patch][field]
+    Program span_; ///< the start and the duration, where there is time
+    std::optional<DomainLocator::Family> domain_; ///< none for an ODE
+    FieldsAtPlaces fields_;
+
     /// Those of one case, if all cases have the same geometry.
     std::optional<Places> fixed_places_;
 };

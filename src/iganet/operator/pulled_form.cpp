@@ -90,6 +90,7 @@ double cost_of(const std::vector<Expr>& roots) {
 
 bool is_separable(const SymbolPair& pair, const Geometry& geometry) {
     const auto& [test, trial] = pair;
+
     for (int axis = 0; axis < geometry.time_axis(); ++axis) {
         if ((test.orders[axis] + trial.orders[axis]) % 2 == 1) {
             return false;
@@ -101,9 +102,11 @@ bool is_separable(const SymbolPair& pair, const Geometry& geometry) {
 } // namespace
 
 PulledForm::PulledForm(const Problem& problem, const Chart& chart, const Form& form,
-                       double operations_per_number)
-    : residual(pull_back(chart, form)) {
-    const std::vector<Coupling> couplings = linearise(form);
+                       const Form& stabilisation, double operations_per_number) {
+    Form whole = form;
+    whole.insert(whole.end(), stabilisation.begin(), stabilisation.end());
+    residual = pull_back(chart, whole);
+    const std::vector<Coupling> couplings = linearise(whole);
     symmetric = is_symmetric(couplings);
     for (const auto& [pair, coefficient] : pull_back(chart, couplings)) {
         const auto array = static_cast<int>(std::ranges::find(stored, coefficient.id(), &Expr::id) -
@@ -113,8 +116,9 @@ PulledForm::PulledForm(const Problem& problem, const Chart& chart, const Form& f
         }
         action.push_back(
             {pair.first, Expr(Symbol{Symbol::Kind::stored, array}) * Expr(pair.second)});
+        jacobian.push_back({pair.first, pair.second, coefficient});
         if (is_separable(pair, problem.geometry)) {
-            separable.push_back({pair.first, pair.second, coefficient});
+            separable.push_back(jacobian.back());
         }
     }
     for (const auto& [pair, coefficient] : pull_back(
@@ -127,7 +131,7 @@ PulledForm::PulledForm(const Problem& problem, const Chart& chart, const Form& f
                             [](const Field& field) { return field.multiplier_of.has_value(); })) {
         separable.push_back({volume_symbol, volume_symbol, chart.measure()});
     }
-    if (is_linear(form) && cost_of(stored) < operations_per_number * count(stored)) {
+    if (is_linear(whole) && cost_of(stored) < operations_per_number * count(stored)) {
         stored.clear();
         action = pull_back(chart, action_of(couplings));
     }

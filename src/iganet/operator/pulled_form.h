@@ -12,11 +12,13 @@ inline constexpr Symbol volume_symbol{Symbol::Kind::spline, geometry_slot};
 /// A form and its Jacobian pulled back to the parametric domain: every symbol of a test or trial
 /// function is a parametric derivative of a spline.
 struct PulledForm {
-    /// `operations_per_number` as in Backend.
+    /// Of the sum of both forms. `operations_per_number` as in Backend.
     PulledForm(const Problem& problem, const Chart& chart, const Form& form,
-               double operations_per_number);
+               const Form& stabilisation, double operations_per_number);
 
     std::vector<Term> residual;
+    std::vector<Coupling> jacobian;
+
     /// Linear in the fields' splines, which here stand for the direction.
     std::vector<Term> action;
     /// What the action reads at each point, to be computed with the residual. It is empty where

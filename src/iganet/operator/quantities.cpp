@@ -1,10 +1,11 @@
 #include "iganet/operator/quantities.h"
 
+#include <bit>
 #include <cmath>
 
 #include <ATen/Parallel.h>
 
-#include "iganet/geometry/locator.h"
+#include "iganet/geometry/domain_locator.h"
 #include "iganet/operator/gradient_points.h"
 
 namespace iganet {
@@ -15,6 +16,8 @@ constexpr int extra_points = 2;
 /// The search for an extreme starts from about so many samples along each axis, or from `degree`
 /// in each element if that is more.
 constexpr int extreme_samples = 24;
+/// Of the patches of a group, it goes on in so many: those with the best samples.
+constexpr int searched_patches = 32;
 /// The first and the least step of the compass search, as shares of the samples' spacing.
 constexpr double initial_compass_step = 0.5;
 constexpr double min_compass_step = 1e-4;
@@ -25,36 +28,47 @@ constexpr int max_compass_rounds = 100;
 /// An exact field counts as zero if its best-fitting shift leaves at most this share of its norm.
 constexpr double zero_field_tolerance = 1e-7;
 
-/// [case]: what `look` finds with a probe of each case.
-at::Tensor probe_cases(const Discretisation& discretisation, int patch, const Probe::Family& family,
-                       const Batch& batch, const at::Tensor& coefficients,
-                       const std::function<double(std::int64_t, const Probe&)>& look) {
-    const Space& space = discretisation.space();
-    const Problem& problem = discretisation.problem();
-    const CaseTable cases = to_table(batch.parameters);
-    std::vector<at::Tensor> fields;
-    fields.reserve(space.fields().size());
-    for (int field = 0; field < count(space.fields()); ++field) {
-        fields.push_back(on_host(discretisation.block(patch, field).take(coefficients)));
-    }
-    const std::vector<std::int64_t> function_columns = problem.function_columns(patch);
-    std::vector<double> results(batch.size());
-    at::parallel_for(0, batch.size(), 1, [&](std::int64_t first, std::int64_t last) {
-        for (std::int64_t row = first; row < last; ++row) {
-            Probe probe(family, cases.row(row));
-            if (!function_columns.empty()) {
-                probe.add_functions(problem.function_bases[patch], function_columns);
-            }
-            for (int field = 0; field < count(fields); ++field) {
-                const std::int64_t size = fields[field].size(1);
-                probe.add_field(space.basis(patch, field),
-                                span_of(fields[field]).subspan(row * size, size));
-            }
-            results[row] = look(row, probe);
+/// The cases of a batch and their solutions, on the host.
+class CaseProbes {
+public:
+    CaseProbes(const Discretisation& discretisation, const Batch& batch,
+               const at::Tensor& coefficients)
+        : discretisation_(&discretisation), cases_(to_table(batch.parameters)),
+          coefficients_(on_host(coefficients)) {}
+
+    [[nodiscard]] std::vector<double> parameters(std::int64_t row) const { return cases_.row(row); }
+
+    [[nodiscard]] Probe probe(std::int64_t row, int patch, const Probe::Family& family) const {
+        const Space& space = discretisation_->space();
+        const Problem& problem = discretisation_->problem();
+        Probe result(family, parameters(row));
+        if (!problem.function_bases.empty()) {
+            result.add_functions(problem.function_bases[patch], problem.function_columns(patch));
         }
-    });
-    return to_tensor(results, {batch.size()}, at::kDouble);
-}
+        for (int field = 0; field < count(space.fields()); ++field) {
+            result.add_field(
+                space.basis(patch, field),
+                span_of(coefficients_).subspan(row * space.size() + space.offset(patch, field)));
+        }
+        return result;
+    }
+
+    /// [case]: what `look` finds in each row.
+    [[nodiscard]] at::Tensor each(const std::function<double(std::int64_t)>& look) const {
+        std::vector<double> results(cases_.cases);
+        at::parallel_for(0, cases_.cases, 1, [&](std::int64_t first, std::int64_t last) {
+            for (std::int64_t row = first; row < last; ++row) {
+                results[row] = look(row);
+            }
+        });
+        return to_tensor(results, {cases_.cases}, at::kDouble);
+    }
+
+private:
+    const Discretisation* discretisation_;
+    CaseTable cases_;
+    at::Tensor coefficients_;
+};
 
 /// Compass search from a point of a grid, with steps that start at the grid's spacing there. It
 /// stays just inside the axes of `inner`.
@@ -85,43 +99,64 @@ double climb(const Probe& probe, const Program& formula, const Grid& grid, std::
     return best;
 }
 
-Functional compile_maximum(const Discretisation& discretisation, const Region& region,
-                           const Expr& formula) {
+/// `least_jacobian` as for away_from_singular_corners().
+Functional compile_maximum(const Discretisation& discretisation, const GroupPtr& group,
+                           const Expr& formula, double least_jacobian) {
+    const Region& region = group->region;
+    const Geometry& geometry = discretisation.problem().geometry;
     Grid grid;
     for (const KnotVector& axis : discretisation.space().mesh(region.patch)) {
-        grid.push_back(
-            element_samples(axis, std::max(axis.degree(), extreme_samples / axis.elements())));
+        const int samples = count(grid) == geometry.time_axis()
+                                ? extreme_samples
+                                : geometry.samples_per_axis(extreme_samples, 1);
+        grid.push_back(element_samples(axis, std::max(axis.degree(), samples / axis.elements())));
     }
     const TensorBasis inner = has_gradients({formula})
                                   ? discretisation.space().mesh_in_space(region.patch)
                                   : TensorBasis();
     grid = just_inside(discretisation.space().restricted(grid, region), inner);
-    const Expr pulled = select(
-        inner.empty() ? 1 : away_from_singular_corners(discretisation.problem(), region.patch),
-        discretisation.chart(region).pull_back(formula), -HUGE_VAL);
-
+    const Chart chart = discretisation.chart(region);
+    const Expr pulled = select(away_from_singular_corners(chart, least_jacobian),
+                               chart.pull_back(formula), -HUGE_VAL);
     const Expr defined = select(call(Op::less, call(Op::abs, pulled), HUGE_VAL), pulled, -HUGE_VAL);
-    return [=, kernel = discretisation.compile(region.patch, grid, {defined}),
-            program = Program({pulled}),
-            family = Probe::Family(discretisation.problem().geometry, region.patch)](
-               const Batch& batch, const at::Tensor& coefficients) {
-        const at::Tensor samples =
-            kernel(discretisation.arguments(region.patch, batch, coefficients)).stored;
-        const std::vector<double> starts = to_vector(samples.flatten(1).argmax(1));
-        return probe_cases(discretisation, region.patch, family, batch, coefficients,
-                           [&](std::int64_t row, const Probe& probe) {
-                               return climb(probe, program, grid,
-                                            static_cast<std::int64_t>(starts[row]), inner);
-                           });
+    const auto families = std::make_shared<std::vector<Probe::Family>>();
+    for (const int patch : group->patches) {
+        families->emplace_back(geometry, patch);
+    }
+    return [=, kernel = discretisation.compile(group, grid, {defined}),
+            program = Program({pulled})](const Batch& batch, const at::Tensor& coefficients) {
+        const auto [highest, places] =
+            kernel(batch, coefficients).stored.view({batch.size(), group->size(), -1}).max(2);
+        const int tried = std::min(searched_patches, group->size());
+        const at::Tensor best = std::get<1>(highest.topk(tried, 1));
+        const std::vector<double> members = to_vector(best);
+        const std::vector<double> starts = to_vector(places.gather(1, best));
+        const CaseProbes probes(discretisation, batch, coefficients);
+        return probes.each([&](std::int64_t row) {
+            double most = NAN;
+            for (std::int64_t i = row * tried; i < (row + 1) * tried; ++i) {
+                const auto member = static_cast<int>(members[i]);
+                const Probe probe = probes.probe(row, group->patches[member], (*families)[member]);
+                most = std::fmax(
+                    most, climb(probe, program, grid, static_cast<std::int64_t>(starts[i]), inner));
+            }
+            return most;
+        });
     };
 }
 
 Functional compile_extreme(const Discretisation& discretisation, const Quantity& quantity) {
     const double sign = quantity.kind == Quantity::Kind::max ? 1 : -1;
+    const std::vector<double> least =
+        has_gradients({quantity.formula})
+            ? least_regular_jacobians(discretisation.problem(), quantity.regions)
+            : std::vector<double>(quantity.regions.size());
     std::vector<Functional> maxima;
-    maxima.reserve(quantity.regions.size());
-    for (const Region& region : quantity.regions) {
-        maxima.push_back(compile_maximum(discretisation, region, sign * quantity.formula));
+    for (const GroupPtr& group : discretisation.groups(quantity.regions, [&](int member) {
+             return std::bit_cast<std::int64_t>(least[member]);
+         })) {
+        maxima.push_back(compile_maximum(discretisation, group, sign * quantity.formula,
+                                         least[group->members.front()]));
     }
     return [=](const Batch& batch, const at::Tensor& coefficients) {
         at::Tensor best = at::full({batch.size()}, NAN, at::kDouble);
@@ -132,51 +167,78 @@ Functional compile_extreme(const Discretisation& discretisation, const Quantity&
     };
 }
 
-Functional compile_value_on(const Discretisation& discretisation, const Quantity& quantity,
-                            const Region& region) {
-    const Geometry& geometry = discretisation.problem().geometry;
-    std::vector<Expr> place = quantity.at;
-    if (geometry.time) {
-        place.back() = geometry.time->share(place.back());
-    }
-    return [=, program = Program({discretisation.chart(region).pull_back(quantity.formula)}),
-            inner = has_gradients({quantity.formula}) ? geometry.patches[region.patch].basis
-                                                      : TensorBasis(),
-            target = Program(place), dimension = geometry.dimension(),
-            time_axis = geometry.time_axis(),
-            family =
-                Locator::Family(geometry, region.patch, discretisation.space().mesh(region.patch))](
-               const Batch& batch, const at::Tensor& coefficients) {
-        return probe_cases(
-            discretisation, region.patch, family.probes, batch, coefficients,
-            [&](std::int64_t, const Probe& probe) -> double {
-                const std::vector<double> point = probe.evaluate(target, {});
-                auto found = dimension == 0 ? Locator::Location()
-                                            : Locator(family, probe.parameters())
-                                                  .locate(std::span(point).first(dimension));
-                if (!found || (count(point) > dimension && !TimeSpan::holds(point.back()))) {
-                    return NAN;
-                }
-                std::copy(point.begin() + dimension, point.end(), found->at.begin() + time_axis);
-                return probe.evaluate(program, just_inside(found->at, inner))[0];
-            });
-    };
-}
-
-/// On the first patch that holds the point.
-Functional compile_value(const Discretisation& discretisation, const Quantity& quantity) {
-    std::vector<Functional> patches;
-    for (const Region& region : quantity.regions) {
-        patches.push_back(compile_value_on(discretisation, quantity, region));
-    }
-    return [patches](const Batch& batch, const at::Tensor& coefficients) {
-        at::Tensor values = at::full({batch.size()}, NAN, at::kDouble);
-        for (int patch = 0; patch < count(patches) && any_of(values.isnan()); ++patch) {
-            values = at::where(values.isnan(), patches[patch](batch, coefficients), values);
+/// A formula at a physical point, on the first patch that holds it and gives a number.
+class PointValue {
+public:
+    PointValue(Discretisation discretisation, const Quantity& quantity)
+        : discretisation_(std::move(discretisation)),
+          has_gradients_(has_gradients({quantity.formula})),
+          domain_(geometry(), std::bind_front(&Space::mesh, &discretisation_.space())) {
+        std::vector<Expr> place = quantity.at;
+        if (geometry().time) {
+            place.back() = geometry().time->share(place.back());
         }
-        return values;
-    };
-}
+        target_ = Program(place);
+        for (const Region& region : quantity.regions) {
+            if (const bool kind = geometry().patches[region.patch].is_rational();
+                !programs_.contains(kind)) {
+                programs_[kind] =
+                    Program({discretisation_.chart(region).pull_back(quantity.formula)});
+            }
+        }
+        if (target_.inputs.empty() && !geometry().has_parameters()) {
+            fixed_ = locate({});
+        }
+    }
+
+    at::Tensor operator()(const Batch& batch, const at::Tensor& coefficients) const {
+        const CaseProbes probes(discretisation_, batch, coefficients);
+        return probes.each([&](std::int64_t row) {
+            for (const auto& found : fixed_ ? *fixed_ : locate(probes.parameters(row))) {
+                const Patch& patch = geometry().patches[found.patch];
+                const double value =
+                    probes.probe(row, found.patch, domain_.patches[found.patch].probes)
+                        .evaluate(programs_.at(patch.is_rational()),
+                                  has_gradients_ ? just_inside(found.at, patch.basis) : found.at)
+                        .front();
+                if (!std::isnan(value)) {
+                    return value;
+                }
+            }
+            return std::nan("");
+        });
+    }
+
+private:
+    using Locations = std::vector<DomainLocator::Location>;
+
+    [[nodiscard]] const Geometry& geometry() const { return discretisation_.problem().geometry; }
+
+    [[nodiscard]] Locations locate(const std::vector<double>& parameters) const {
+        const std::vector<double> point =
+            target_.run([&](const Symbol& symbol) { return parameters[symbol.index]; });
+        const int dimension = geometry().dimension();
+        if (count(point) > dimension && !TimeSpan::holds(point.back())) {
+            return {};
+        }
+        Locations found =
+            dimension == 0
+                ? Locations(1)
+                : DomainLocator(domain_, parameters).locate(std::span(point).first(dimension));
+        for (DomainLocator::Location& one : found) {
+            std::copy(point.begin() + dimension, point.end(),
+                      one.at.begin() + geometry().time_axis());
+        }
+        return found;
+    }
+
+    Discretisation discretisation_;
+    bool has_gradients_;
+    DomainLocator::Family domain_;
+    Program target_;
+    std::map<bool, Program> programs_; ///< by whether the patch has weights
+    std::optional<Locations> fixed_;   ///< if all cases have the same
+};
 
 Functional compile_integral(const Discretisation& discretisation, const Quantity& quantity,
                             int extra) {
@@ -191,7 +253,7 @@ Functional compile_integral(const Discretisation& discretisation, const Quantity
 Functional compile_quantity(const Discretisation& discretisation, const Quantity& quantity) {
     switch (quantity.kind) {
     case Quantity::Kind::integral: return compile_integral(discretisation, quantity, extra_points);
-    case Quantity::Kind::value: return compile_value(discretisation, quantity);
+    case Quantity::Kind::value: return PointValue(discretisation, quantity);
     default: return compile_extreme(discretisation, quantity);
     }
 }

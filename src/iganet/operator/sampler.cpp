@@ -67,19 +67,26 @@ std::vector<PatchGrid> even_grids(const Discretisation& discretisation, int poin
 Sampler::Sampler(const Discretisation& discretisation, int points_per_axis)
     : Sampler(discretisation, even_grids(discretisation, points_per_axis)) {}
 
-Sampler::Sampler(Discretisation discretisation, const std::vector<PatchGrid>& grids)
-    : discretisation_(std::move(discretisation)),
-      components_(components_of(discretisation_.problem())) {
-    const Problem& problem = discretisation_.problem();
+Sampler::Sampler(const Discretisation& discretisation, const std::vector<PatchGrid>& grids)
+    : components_(components_of(discretisation.problem())) {
+    const Problem& problem = discretisation.problem();
     double points = 0;
+    std::vector<Region> regions;
     for (const PatchGrid& one : grids) {
+        regions.push_back({one.patch});
         points += static_cast<double>(size_of(one.grid));
     }
     cases_at_once_ = static_cast<std::int64_t>(
-        std::max(1.0, grid_sampling_bytes / bytes_to_sample(discretisation_, points)));
+        std::max(1.0, grid_sampling_bytes / bytes_to_sample(discretisation, points)));
 
-    for (const auto& [patch, grid] : grids) {
-        const Chart chart = discretisation_.chart({patch});
+    std::map<Grid, int> distinct;
+    const auto grid_number = [&](int member) {
+        return distinct.try_emplace(grids[member].grid, count(distinct)).first->second;
+    };
+    std::vector<std::pair<PatchKernel, std::int64_t>> kernels;
+    for (const GroupPtr& group : discretisation.groups(regions, grid_number)) {
+        const auto& [patch, grid] = grids[group->members.front()];
+        const Chart chart = discretisation.chart({patch});
         std::vector<Expr> stored = chart.position();
         for (int field = 0; field < count(problem.fields); ++field) {
             for (int component = 0; component < problem.fields[field].components; ++component) {
@@ -95,18 +102,14 @@ Sampler::Sampler(Discretisation discretisation, const std::vector<PatchGrid>& gr
                     select(has_gradients({entry}) ? is_regular : 1, chart.pull_back(entry), NAN));
             }
         }
-        kernels_.emplace_back(patch, discretisation_.compile(patch, grid, stored));
+        kernels.emplace_back(discretisation.compile(group, grid, stored), size_of(grid));
     }
+    values_ = {std::move(kernels), discretisation.backend().device()};
 }
 
 std::vector<at::Tensor> Sampler::operator()(const Batch& batch,
                                             const at::Tensor& coefficients) const {
-    std::vector<at::Tensor> patches;
-    patches.reserve(kernels_.size());
-    for (const auto& [patch, kernel] : kernels_) {
-        patches.push_back(kernel(discretisation_.arguments(patch, batch, coefficients)).stored);
-    }
-    return at::cat(patches, 2).transpose(1, 2).split_with_sizes(components_, 2);
+    return values_(batch, coefficients).transpose(1, 2).split_with_sizes(components_, 2);
 }
 
 } // namespace iganet

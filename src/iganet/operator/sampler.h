@@ -13,7 +13,7 @@ struct PatchGrid {
 class Sampler {
 public:
     /// Throws an InputError if the samples of one case would not fit in memory.
-    Sampler(Discretisation discretisation, const std::vector<PatchGrid>& grids);
+    Sampler(const Discretisation& discretisation, const std::vector<PatchGrid>& grids);
     /// Equally spaced on each patch, ends included, in time too.
     Sampler(const Discretisation& discretisation, int points_per_axis);
 
@@ -25,9 +25,8 @@ public:
                                                      const at::Tensor& coefficients) const;
 
 private:
-    Discretisation discretisation_;
     std::vector<std::int64_t> components_;
-    std::vector<std::pair<int, GridKernel>> kernels_; ///< each with its patch
+    RegionValues values_;
     std::int64_t cases_at_once_ = 1;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+
 #include "iganet/backend/tensor.h"
 
 namespace iganet {
@@ -16,6 +18,32 @@ public:
                 indices_ = to_indices(columns, device);
             }
         }
+    }
+
+    /// Consecutive columns.
+    struct Run {
+        std::int64_t first = 0;
+        std::int64_t size = 0;
+    };
+
+    explicit Selection(const Run& run) : first_(run.first), size_(run.size) {}
+
+    static Selection of_runs(const std::vector<Run>& runs, const at::Device& device) {
+        Run whole{runs.empty() ? 0 : runs.front().first};
+        bool is_one = true;
+        for (const Run& run : runs) {
+            is_one = is_one && run.first == whole.first + whole.size;
+            whole.size += run.size;
+        }
+        if (is_one) {
+            return Selection(whole);
+        }
+        std::vector<std::int64_t> columns(whole.size);
+        for (auto next = columns.begin(); const Run& run : runs) {
+            std::iota(next, next + run.size, run.first);
+            next += run.size;
+        }
+        return {columns, device};
     }
 
     [[nodiscard]] std::int64_t size() const { return size_; }

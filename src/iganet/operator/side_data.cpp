@@ -36,10 +36,16 @@ std::vector<SideFormula> side_formulas(const Discretisation& discretisation) {
                               constraint, *constraint.slope)});
         }
     }
+    std::map<std::tuple<bool, Region, Expr::Id>, Expr> pulled; // by chart and formula
     for (const Constraint& constraint : discretisation.problem().constraints) {
-        formulas.push_back(
-            {&constraint, 0,
-             discretisation.chart(Region::of(constraint.side)).pull_back(constraint.value)});
+        const Region region = Region::of(constraint.side);
+        const auto [entry, is_new] = pulled.try_emplace(
+            {discretisation.problem().geometry.patches[region.patch].is_rational(), region.on(0),
+             constraint.value.id()});
+        if (is_new) {
+            entry->second = discretisation.chart(region).pull_back(constraint.value);
+        }
+        formulas.push_back({&constraint, 0, entry->second});
     }
     return formulas;
 }

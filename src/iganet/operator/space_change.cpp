@@ -2,33 +2,51 @@
 
 namespace iganet {
 
-SpaceChange::SpaceChange(Discretisation from, Discretisation to)
-    : from_(std::move(from)), to_(std::move(to)), changes_(to_.space().patches()),
-      free_(free_coefficients(to_)) {
-    for (int patch = 0; patch < count(changes_); ++patch) {
-        for (int field = 0; field < count(to_.space().fields()); ++field) {
-            changes_[patch].emplace_back(from_.space().basis(patch, field),
-                                         to_.space().basis(patch, field), to_.options());
+SpaceChange::SpaceChange(const Discretisation& from, const Discretisation& to)
+    : from_size_(from.space().size()), to_size_(to.space().size()),
+      is_prescribed_(to_tensor(
+          std::vector<std::uint8_t>(to.space().prescribed().begin(), to.space().prescribed().end()),
+          {1, -1}, to.options().dtype(at::kBool))) {
+    const std::vector<Region> patches = to.problem().interior();
+    const auto sources = from.groups(patches, [&](int patch) { return to.kind_of(patch); });
+    const auto targets = to.groups(patches, [&](int patch) { return from.kind_of(patch); });
+    for (int group = 0; group < count(sources); ++group) {
+        const int patch = sources[group]->region.patch;
+        for (int field = 0; field < count(to.space().fields()); ++field) {
+            changes_.push_back(
+                {sources[group]->fields[field],
+                 targets[group]->fields[field],
+                 {from.space().basis(patch, field), to.space().basis(patch, field), to.options()}});
         }
     }
 }
 
 at::Tensor SpaceChange::operator()(const at::Tensor& coefficients) const {
     at::Tensor result;
-    for (int patch = 0; patch < count(changes_); ++patch) {
-        for (int field = 0; field < count(changes_[patch]); ++field) {
-            to_.block(patch, field)
-                .add(result, to_.space().size(),
-                     changes_[patch][field](from_.block(patch, field).take(coefficients)));
-        }
+    for (const auto& [from, to, bases] : changes_) {
+        to.add(result, to_size_, bases(from.take(coefficients)));
     }
+    return result;
+}
+
+at::Tensor SpaceChange::transposed(const at::Tensor& residual) const {
+    at::Tensor result;
+    for (const auto& [from, to, bases] : changes_) {
+        from.add(result, from_size_, bases.transposed(to.take(residual)));
+    }
+    return result;
+}
+
+at::Tensor SpaceChange::restricted(const at::Tensor& correction,
+                                   const LinearConstraints& constraints) const {
+    at::Tensor result = correction.masked_fill(is_prescribed_, 0);
+    constraints.project(result);
     return result;
 }
 
 at::Tensor SpaceChange::admissible(const at::Tensor& changed, const Lift& lift,
                                    const Batch& batch) const {
-    at::Tensor result = lift(batch);
-    free_.put(result, free_.take(changed));
+    at::Tensor result = at::where(is_prescribed_, lift(batch), changed);
     lift.linear_constraints().project(result);
     lift.linear_constraints().remove_mean_pressure(batch, result);
     return result;

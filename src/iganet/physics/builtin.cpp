@@ -14,7 +14,8 @@ BuiltinPde poisson() {
                               positive_scalar_or_matrix, 1},
                              {"velocity", "b: the vector that carries u along", vector, 0},
                              {"reaction", "c: the factor of u, which may be negative", scalar, 0},
-                             {"source", "f: the right-hand side", scalar, 0}}};
+                             {"source", "f: the right-hand side", scalar, 0}},
+            .has_convection = true};
 }
 
 BuiltinPde heat() {
@@ -52,7 +53,8 @@ BuiltinPde fluid(std::string type, const std::string& inertia) {
         .choices = {{"traction",
                      "Whether the flux on a side comes from grad u or from the true stress",
                      {"gradient", "stress"}}},
-        .min_dimension = 2};
+        .min_dimension = 2,
+        .has_convection = !inertia.empty()};
 }
 
 /// `law` defines the `flux` of the equilibrium equation, the Cauchy `stress`, and the stress

@@ -42,6 +42,7 @@ struct BuiltinPde {
     std::vector<std::string> derived; ///< the definitions that results and quantities get
     int min_dimension = 1;
     bool has_time = false;
+    bool has_convection = false;
 };
 
 const std::vector<BuiltinPde>& builtin_pdes();

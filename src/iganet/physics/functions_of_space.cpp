@@ -174,10 +174,12 @@ void lay_out_functions(Problem& problem) {
         return;
     }
     problem.function_bases = problem.meshes();
+    problem.function_starts = {0};
     for (TensorBasis& basis : problem.function_bases) {
         if (problem.geometry.time && !problem.is_ode()) {
             basis.pop_back();
         }
+        problem.function_starts.push_back(problem.function_starts.back() + size_of(basis));
     }
     const bool is_product = !problem.has_shared_dofs() && problem.geometry.collapses.empty();
     require_room_for_functions(problem, is_product);

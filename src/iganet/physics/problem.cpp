@@ -14,29 +14,55 @@
 namespace iganet {
 namespace {
 
-bool holds_at(const Program& condition, const Probe& probe, const Point& point) {
-    const double value = probe.evaluate(condition, point)[0];
-    return value != 0 && !std::isnan(value);
-}
-
-bool holds_throughout(const Program& condition, const Probe& probe, const Grid& grid) {
-    for (std::int64_t i = 0; i < size_of(grid); ++i) {
-        if (!holds_at(condition, probe, point_of(grid, i))) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /// Normals may be undefined at the ends of a side, so a condition on them is tried inside it.
-Grid trial_points(const TensorBasis& basis, const Side& side, bool with_ends) {
+Grid trial_points(const Geometry& geometry, const Side& side, bool with_ends) {
+    const TensorBasis& basis = geometry.patches[side.patch].basis;
     Grid grid;
     for (const KnotVector& axis : basis) {
-        const KnotVector pieces = axis.subdivided(16);
+        const KnotVector pieces = axis.subdivided(geometry.samples_per_axis(16, 4));
         grid.push_back(with_ends ? element_samples(pieces, 1) : gauss_rule(pieces, 1));
     }
     return restricted(grid, basis, side);
 }
+
+/// Tries a condition on sides.
+class SideCondition {
+public:
+    SideCondition(const Problem& problem, const Expr& condition, bool with_ends)
+        : geometry_(&problem.geometry), with_ends_(with_ends),
+          programs_(
+              problem.geometry,
+              [condition](const Chart& chart) { return Program({chart.pull_back(condition)}); }),
+          cases_(screening_cases(problem.parameters, 16)) {}
+
+    [[nodiscard]] const CaseTable& cases() const { return cases_; }
+
+    /// [case]: the fraction of the sample points at which it holds, in the first `most` cases.
+    [[nodiscard]] std::vector<double> shares(const Side& side, std::int64_t most = INT64_MAX) {
+        const Probe::Family family(*geometry_, side.patch);
+        const Grid grid = trial_points(*geometry_, side, with_ends_);
+        const Program& program = programs_(side.patch, side);
+        const bool varies =
+            !family.moving.empty() || std::ranges::any_of(program.inputs, [](const Symbol& symbol) {
+                return symbol.kind == Symbol::Kind::parameter;
+            });
+        std::vector<double> result;
+        for (std::int64_t row = 0; row < std::min(varies ? most : 1, cases_.cases); ++row) {
+            const std::vector<double> values =
+                Probe(family, cases_.row(row)).evaluate_on(program, grid).front();
+            const auto held = std::ranges::count_if(
+                values, [](double value) { return value != 0 && !std::isnan(value); });
+            result.push_back(static_cast<double>(held) / count(values));
+        }
+        return result;
+    }
+
+private:
+    const Geometry* geometry_;
+    bool with_ends_;
+    ByChart<Program> programs_;
+    CaseTable cases_;
+};
 
 /// The knots of all axes of a class, of the highest degree that any asks for.
 KnotVector shared_knots(const std::vector<TensorBasis>& bases, const AxisClass& axes,
@@ -121,6 +147,25 @@ private:
 
 } // namespace
 
+std::vector<Region> Region::of(const std::vector<Side>& sides) {
+    std::vector<Region> regions;
+    regions.reserve(sides.size());
+    for (const Side& side : sides) {
+        regions.push_back(of(side));
+    }
+    return regions;
+}
+
+void Problem::add(Constraint constraint) {
+    prescribed.emplace(constraint.side, constraint.field, constraint.component);
+    constraints.push_back(std::move(constraint));
+}
+
+void Problem::add(const PeriodicPair& pair) {
+    periodic.insert({{pair.sides.first, pair.field}, {pair.sides.second, pair.field}});
+    periodic_pairs.push_back(pair);
+}
+
 std::vector<Region> Problem::interior() const {
     std::vector<Region> regions;
     regions.reserve(geometry.patches.size());
@@ -132,10 +177,11 @@ std::vector<Region> Problem::interior() const {
 
 std::vector<Interface> Problem::interfaces(std::optional<int> field) const {
     std::vector<Interface> result = geometry.interfaces;
-    for (const PeriodicPair& periodic_pair : periodic_pairs) {
-        if (periodic_pair.field == field.value_or(periodic_pair.field) &&
-            std::ranges::count(result, periodic_pair.sides) == 0) {
-            result.push_back(periodic_pair.sides);
+    std::set<std::pair<Side, Side>> seen;
+    for (const auto& [sides, own] : periodic_pairs) {
+        if (own == field.value_or(own) && geometry.neighbour(sides.first) != sides.second &&
+            seen.emplace(sides.first, sides.second).second) {
+            result.push_back(sides);
         }
     }
     return result;
@@ -159,6 +205,9 @@ std::vector<AxisClass> Problem::axis_classes() const {
 }
 
 std::vector<TensorBasis> Problem::meshes() const {
+    if (!resolution.meshes.empty()) {
+        return resolution.meshes;
+    }
     std::vector<TensorBasis> bases;
     for (const Patch& patch : geometry.patches) {
         bases.emplace_back(patch.basis).resize(resolution.degree.size(), KnotVector::uniform(1, 1));
@@ -182,10 +231,7 @@ std::vector<std::int64_t> Problem::function_columns(int patch) const {
     std::vector<std::int64_t> columns;
     for (int i = 0; i < count(parameters); ++i) {
         if (parameters[i].function) {
-            std::int64_t first = coefficient_column(parameters, i);
-            for (const TensorBasis& earlier : std::span(function_bases).first(patch)) {
-                first += size_of(earlier);
-            }
+            const std::int64_t first = coefficient_column(parameters, i) + function_starts[patch];
             for (std::int64_t k = 0; k < size_of(function_bases[patch]); ++k) {
                 columns.push_back(first + k);
             }
@@ -202,9 +248,7 @@ Problem Problem::refined() const {
 }
 
 bool Problem::is_periodic(const Side& side, int field) const {
-    return std::ranges::any_of(periodic_pairs, [&](const PeriodicPair& periodic_pair) {
-        return periodic_pair.field == field && periodic_pair.sides.has(side);
-    });
+    return periodic.contains({side, field});
 }
 
 bool Problem::is_periodic_axis(int axis) const {
@@ -215,10 +259,7 @@ bool Problem::is_periodic_axis(int axis) const {
 }
 
 bool Problem::is_prescribed(const Side& side, int field, int component) const {
-    return std::ranges::any_of(constraints, [&](const Constraint& constraint) {
-        return constraint.side == side && constraint.field == field &&
-               constraint.component == component;
-    });
+    return prescribed.contains({side, field, component});
 }
 
 bool Problem::is_linear() const {
@@ -249,13 +290,11 @@ Problem Problem::harmonic_extension() const {
         }
     }
     Problem result = *this;
-    result.forms.clear();
+    result.forms = {{interior(), form}};
+    result.stabilisation.clear();
     for (Field& field : result.fields) {
         field.multiplier_of.reset();
         field.is_up_to_constant = false;
-    }
-    for (const Region& region : interior()) {
-        result.forms.emplace_back(region, form);
     }
     return result;
 }
@@ -265,11 +304,8 @@ std::vector<std::string> Problem::unused_parameters() const {
     const auto add = [&](const std::vector<Expr>& more) {
         roots.insert(roots.end(), more.begin(), more.end());
     };
-    for (const Patch& patch : geometry.patches) {
-        add(patch.points);
-        add(patch.weights);
-    }
-    for (const auto& [region, form] : forms) {
+    add(geometry.moving_points());
+    for (const auto& [regions, form] : forms) {
         for (const Term& term : form) {
             add({term.coefficient});
         }
@@ -302,8 +338,8 @@ std::vector<std::string> Problem::unused_parameters() const {
     return names;
 }
 
-void Problem::add_flux_condition(const Side& side, int equation, int field, const Expr& alpha,
-                                 const std::vector<Expr>& value) {
+void Problem::add_flux_condition(const std::vector<Side>& sides, int equation, int field,
+                                 const Expr& alpha, const std::vector<Expr>& value) {
     Form form;
     for (int component = 0; component < count(value); ++component) {
         const Symbol u{Symbol::Kind::field, field, component};
@@ -312,11 +348,12 @@ void Problem::add_flux_condition(const Side& side, int equation, int field, cons
         }
     }
     if (!form.empty()) {
-        forms.emplace_back(Region::of(side), std::move(form));
+        forms.emplace_back(Region::of(sides), std::move(form));
     }
 }
 
-void Problem::add_moment(const Side& side, int equation, const std::vector<Expr>& value) {
+void Problem::add_moment(const std::vector<Side>& sides, int equation,
+                         const std::vector<Expr>& value) {
     Form form;
     for (int component = 0; component < count(value); ++component) {
         for (int axis = 0; axis < geometry.dimension(); ++axis) {
@@ -324,32 +361,24 @@ void Problem::add_moment(const Side& side, int equation, const std::vector<Expr>
                             -value[component] * Expr(Symbol{Symbol::Kind::normal, axis})});
         }
     }
-    forms.emplace_back(Region::of(side), std::move(form));
+    forms.emplace_back(Region::of(sides), std::move(form));
 }
 
-bool Problem::holds_on(const Side& side, const Expr& condition) const {
-    const Probe::Family family(geometry, side.patch);
-    const Program program({Chart(geometry, side).pull_back(condition)});
-    const Grid grid = trial_points(family.basis, side, false);
-    const CaseTable cases = screening_cases(parameters, 16);
-    for (std::int64_t row = 0; row < cases.cases; ++row) {
-        if (!holds_throughout(program, Probe(family, cases.row(row)), grid)) {
-            return false;
-        }
-    }
-    return true;
+bool Problem::holds_on(const std::vector<Side>& sides, const Expr& condition) const {
+    SideCondition trial(*this, condition, false);
+    return std::ranges::all_of(
+        sides, [&](const Side& side) { return std::ranges::min(trial.shares(side)) == 1; });
 }
 
-double Problem::share_where(const Side& side, const Expr& condition) const {
-    const Probe::Family family(geometry, side.patch);
-    const Probe probe(family, middle_case(parameters));
-    const Program program({Chart(geometry, side).pull_back(condition)});
-    const Grid grid = trial_points(family.basis, side, false);
-    double held = 0;
-    for (std::int64_t i = 0; i < size_of(grid); ++i) {
-        held += holds_at(program, probe, point_of(grid, i)) ? 1 : 0;
+std::vector<double> Problem::shares_where(const std::vector<Side>& sides,
+                                          const Expr& condition) const {
+    SideCondition trial(*this, condition, false);
+    std::vector<double> shares;
+    shares.reserve(sides.size());
+    for (const Side& side : sides) {
+        shares.push_back(trial.shares(side, 1).front());
     }
-    return held / static_cast<double>(size_of(grid));
+    return shares;
 }
 
 bool Problem::sides_match(int patch, int axis, bool parallel) const {
@@ -362,7 +391,7 @@ bool Problem::sides_match(int patch, int axis, bool parallel) const {
     const Program program(entries);
     const Probe::Family family(geometry, patch);
     const Probe probe(family, middle_case(parameters));
-    const Grid grid = trial_points(family.basis, low, false);
+    const Grid grid = trial_points(geometry, low, false);
     for (std::int64_t i = 0; i < size_of(grid); ++i) {
         Point at = point_of(grid, i);
         const std::vector<double> here = probe.evaluate(program, at);
@@ -386,19 +415,14 @@ std::vector<Side> Problem::sides_where(const Expr& condition) const {
         throw InputError(
             "this must pick the same sides in every case, so it cannot hold a function");
     }
-    const CaseTable cases = screening_cases(parameters, 16);
-    const bool with_ends = !depends_on({condition}, Symbol::Kind::normal);
+    SideCondition trial(*this, condition, !depends_on({condition}, Symbol::Kind::normal));
+    const CaseTable& cases = trial.cases();
     std::vector<Side> sides;
     for (const Side& side : geometry.outer_sides()) {
-        const Probe::Family family(geometry, side.patch);
-        const Program program({Chart(geometry, side).pull_back(condition)});
-        const Grid grid = trial_points(family.basis, side, with_ends);
-        const auto holds = [&](std::int64_t row) {
-            return holds_throughout(program, Probe(family, cases.row(row)), grid);
-        };
-        const bool chosen = holds(0);
-        for (std::int64_t row = 1; row < cases.cases; ++row) {
-            if (holds(row) != chosen) {
+        const std::vector<double> shares = trial.shares(side);
+        const bool chosen = shares.front() == 1;
+        for (int row = 1; row < count(shares); ++row) {
+            if ((shares[row] == 1) != chosen) {
                 throw InputError(fmt::format(
                     "this holds on side {}{} but not{}; it must pick the same sides in every case",
                     geometry.name_of(side), for_case(parameters, cases.row(chosen ? 0 : row)),

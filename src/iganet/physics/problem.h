@@ -15,6 +15,14 @@ struct Region {
     std::optional<double> instant; ///< a parametric time; without it, all time
 
     static Region of(const Side& side) { return {side.patch, side}; }
+    static std::vector<Region> of(const std::vector<Side>& sides);
+
+    /// The same on another patch.
+    [[nodiscard]] Region on(int other) const {
+        return {other, side ? std::optional(Side{other, side->axis, side->high}) : std::nullopt,
+                instant};
+    }
+
     auto operator<=>(const Region&) const = default;
 };
 
@@ -36,9 +44,9 @@ struct PeriodicPair {
     int field = 0;
 };
 
-/// A formula of the user's that must be finite throughout a region.
+/// A formula of the user's that must be finite throughout some regions.
 struct Datum {
-    Region region;
+    std::vector<Region> regions;
     std::vector<Expr> entries;
     std::string place;
     Expr condition = 1; ///< which must hold there too
@@ -68,28 +76,48 @@ struct Resolution {
     std::vector<int> elements;   ///< [axis], at least
     std::vector<int> quadrature; ///< [axis], Gauss points per element
     int halvings = 0;            ///< of each element, after all that
+
+    /// [patch]: if there are any, these conforming bases take the place of what the rest asks for.
+    std::vector<TensorBasis> meshes;
 };
+
+/// What the user asks for; `automatic` takes whichever should be quickest.
+enum class SolverType : std::uint8_t { automatic, iterative, direct };
 
 /// A family of boundary value problems, as expressions in its parameters.
 struct Problem {
     Parameters parameters;
     Geometry geometry;
     Resolution resolution;
+    SolverType solver = SolverType::automatic;
     std::vector<Field> fields;
     std::vector<Derived> derived;
-    /// The residual is the sum of these integrals.
-    std::vector<std::pair<Region, Form>> forms;
+    /// The residual is the sum of these integrals, each over its regions. The first is over the
+    /// interior, and the others are over sides.
+    std::vector<std::pair<std::vector<Region>, Form>> forms;
+
+    /// What streamline upwinding adds to the first of them.
+    Form stabilisation;
     /// Where two meet, the later takes precedence.
     std::vector<Constraint> constraints;
     std::vector<PeriodicPair> periodic_pairs;
     /// [patch], for the parameters that are functions: the mesh in space, or for ODEs in time.
     std::vector<TensorBasis> function_bases;
+    std::vector<std::int64_t> function_starts; ///< [patch]: the functions of the patches before
     std::vector<Datum> data;
     /// [field][component]; empty for a field that is not known, and if none is.
     std::vector<std::vector<Expr>> exact;
     std::vector<Quantity> quantities;
     /// The sides of each entry of the config's "boundary".
     std::vector<std::vector<Side>> boundary_entries;
+
+    /// What add() has entered: the side, field and component of each constraint, and the sides and
+    /// field of each periodic pair.
+    std::set<std::tuple<Side, int, int>> prescribed;
+    std::set<std::pair<Side, int>> periodic;
+
+    void add(Constraint constraint);
+    void add(const PeriodicPair& pair);
 
     /// The inside of every patch.
     [[nodiscard]] std::vector<Region> interior() const;
@@ -126,19 +154,20 @@ struct Problem {
     /// Those that vary, but change neither the solution nor a quantity.
     [[nodiscard]] std::vector<std::string> unused_parameters() const;
 
-    /// A Neumann or Robin condition: sets flux + alpha * field = value on a side, for the flux of
-    /// `equation`; `value` has one entry a component.
-    void add_flux_condition(const Side& side, int equation, int field, const Expr& alpha,
-                            const std::vector<Expr>& value);
+    /// A Neumann or Robin condition: sets flux + alpha * field = value on some sides, for the flux
+    /// of `equation`; `value` has one entry a component.
+    void add_flux_condition(const std::vector<Side>& sides, int equation, int field,
+                            const Expr& alpha, const std::vector<Expr>& value);
 
-    /// Prescribes on a side what a fourth-order equation pairs with the normal derivative: lap(u)
-    /// for lap(lap(u)).
-    void add_moment(const Side& side, int equation, const std::vector<Expr>& value);
+    /// Prescribes on some sides what a fourth-order equation pairs with the normal derivative:
+    /// lap(u) for lap(lap(u)).
+    void add_moment(const std::vector<Side>& sides, int equation, const std::vector<Expr>& value);
 
-    /// Whether `condition` holds on all of a side, in every case that is tried.
-    [[nodiscard]] bool holds_on(const Side& side, const Expr& condition) const;
-    /// The fraction of a side's sample points at which `condition` holds in the middle case.
-    [[nodiscard]] double share_where(const Side& side, const Expr& condition) const;
+    /// Whether `condition` holds on all of these sides, in every case that is tried.
+    [[nodiscard]] bool holds_on(const std::vector<Side>& sides, const Expr& condition) const;
+    /// [side]: the fraction of its sample points at which `condition` holds in the middle case.
+    [[nodiscard]] std::vector<double> shares_where(const std::vector<Side>& sides,
+                                                   const Expr& condition) const;
     /// Whether the two sides across an axis are equally large at each point of the middle case and,
     /// if `parallel`, whether the patch's directions there are the same too.
     [[nodiscard]] bool sides_match(int patch, int axis, bool parallel) const;

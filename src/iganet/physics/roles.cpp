@@ -104,26 +104,35 @@ void prescribe_rates(Problem& problem, int field, int rate) {
         if (own == field && !problem.is_prescribed(side, rate, component)) {
             const Expr equation = strong_term(problem.forms.front().second, field, component);
             const Symbol symbol{Symbol::Kind::field, rate, component};
-            Constraint& added = problem.constraints.emplace_back(
-                side, rate, component, rate_for(equation, symbol, value), place);
+            Constraint added{side, rate, component, rate_for(equation, symbol, value), place};
             if (slope) {
                 added.slope = rate_for(equation, symbol, *slope) - rate_for(equation, symbol, 0);
             }
+            problem.add(std::move(added));
         }
     }
 }
 
 /// Whether the normal velocity is prescribed or periodic on the whole boundary.
 bool is_enclosed(const Problem& problem, int velocity) {
-    return std::ranges::all_of(problem.geometry.outer_sides(), [&](const Side& side) {
-        Expr free;
+    std::map<std::vector<int>, std::vector<Side>> by_free_components;
+    for (const Side& side : problem.geometry.outer_sides()) {
+        std::vector<int> free;
         for (int component = 0; component < problem.fields[velocity].components; ++component) {
             if (!problem.is_prescribed(side, velocity, component)) {
-                free = free + call(Op::abs, Expr(Symbol{Symbol::Kind::normal, component}));
+                free.push_back(component);
             }
         }
-        return free.is(0) || problem.is_periodic(side, velocity) ||
-               problem.holds_on(side, call(Op::less, free, 1e-9));
+        if (!free.empty() && !problem.is_periodic(side, velocity)) {
+            by_free_components[free].push_back(side);
+        }
+    }
+    return std::ranges::all_of(by_free_components, [&](const auto& entry) {
+        Expr free;
+        for (const int component : entry.first) {
+            free = free + call(Op::abs, Expr(Symbol{Symbol::Kind::normal, component}));
+        }
+        return problem.holds_on(entry.second, call(Op::less, free, 1e-9));
     });
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 bool depends_on_position(const Problem& problem) {
     std::vector<Expr> roots;
-    for (const auto& [region, form] : problem.forms) {
+    for (const auto& [regions, form] : problem.forms) {
         std::ranges::transform(form, std::back_inserter(roots), &Term::coefficient);
     }
     for (const Constraint& constraint : problem.constraints) {
@@ -21,8 +21,8 @@ bool depends_on_position(const Problem& problem) {
 /// All boundary conditions of a side, in a form that can be compared.
 std::multiset<std::pair<Symbol, Expr::Id>> conditions_on(const Problem& problem, const Side& side) {
     std::multiset<std::pair<Symbol, Expr::Id>> found;
-    for (const auto& [region, form] : problem.forms) {
-        for (const Term& term : region.side == side ? form : Form()) {
+    for (const auto& [regions, form] : problem.forms) {
+        for (const Term& term : std::ranges::count(regions, Region::of(side)) > 0 ? form : Form()) {
             found.emplace(term.test, term.coefficient.id());
         }
     }

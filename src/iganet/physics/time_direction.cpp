@@ -30,20 +30,18 @@ void require_forward_in_time(Problem& problem) {
         }
     }
     if (has_flux(form, 0)) {
-        for (const Region& region : problem.interior()) {
-            problem.data.push_back(
-                {region,
-                 {},
-                 "pde",
-                 call(Op::less_equal, 0, sign(inertia) * diffusion),
-                 "diffuse forwards in time, as in dt(u) = lap(u), but has the other sign"});
-        }
+        problem.data.push_back(
+            {problem.interior(),
+             {},
+             "pde",
+             call(Op::less_equal, 0, sign(inertia) * diffusion),
+             "diffuse forwards in time, as in dt(u) = lap(u), but has the other sign"});
         return;
     }
     for (const Side& side : problem.geometry.outer_sides()) {
         if (!problem.is_prescribed(side, 0, 0) && !problem.is_periodic(side, 0)) {
             problem.data.push_back(
-                {Region::of(side),
+                {{Region::of(side)},
                  {},
                  "boundary",
                  call(Op::less_equal, -0.01 * speed - 1e-12 * call(Op::abs, inertia),

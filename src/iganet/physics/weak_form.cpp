@@ -28,11 +28,6 @@ int order_of(const std::vector<Expr>& roots) {
     return order;
 }
 
-Symbol along(Symbol symbol, int axis, int times = 1) {
-    symbol.orders[axis] += times;
-    return symbol;
-}
-
 /// A form that is being put together.
 class Terms {
 public:

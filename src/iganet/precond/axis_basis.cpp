@@ -21,6 +21,11 @@ constexpr int decays_per_half_wavelength = 3;
 /// The most modes of an axis that count as coupling two interfaces.
 constexpr double max_coupling_modes = 64;
 
+/// Up to so many interior functions span too few frequencies for a lean basis to need more than one
+/// shift, which lies this factor above their geometric mean.
+constexpr int max_lean_functions = 3;
+constexpr double lean_shift_factor = 1.5;
+
 /// Even and odd eigenfunctions, added and subtracted so that column k mirrors the k-th from the
 /// end.
 at::Tensor mirrored_pairs(const at::Tensor& stiffness, const at::Tensor& mass,
@@ -34,12 +39,12 @@ at::Tensor mirrored_pairs(const at::Tensor& stiffness, const at::Tensor& mass,
     return at::cat({left, even.slice(1, pairs), left.flip({0, 1})}, 1);
 }
 
-/// The enrichment functions [function, enrichment] of the B-spline `end`, and the coefficients in
-/// them of its discrete harmonic extension. They span the extensions u that solve (K + s M) u = 0
+/// The enrichment functions [function, enrichment] of the B-spline `end`, and its discrete harmonic
+/// extension. They span the extensions u that solve (K + s M) u = 0
 /// in the interior, for a few shifts s that stand for the eigenvalues of the other axes.
 std::pair<at::Tensor, at::Tensor> enrichments_of(const at::Tensor& stiffness,
                                                  const at::Tensor& mass, const at::Tensor& modes,
-                                                 const at::Tensor& end) {
+                                                 const at::Tensor& end, bool is_lean) {
     const at::Tensor eigenvalues = diagonal_in(modes, stiffness).unsqueeze(1);
     const double highest = modes.size(1) == 0 ? 1 : eigenvalues.max().item<double>();
     std::vector<double> shifts = {0, top_shift_factor * highest};
@@ -47,16 +52,23 @@ std::pair<at::Tensor, at::Tensor> enrichments_of(const at::Tensor& stiffness,
          ++power) {
         shifts.push_back(min_extension_shift * std::pow(extension_shift_ratio, power));
     }
+    const bool has_one = is_lean && modes.size(1) > 0 && modes.size(1) <= max_lean_functions;
+    if (has_one) {
+        shifts = {0, lean_shift_factor * std::sqrt(highest * eigenvalues.min().item<double>())};
+    }
     const at::Tensor shift = to_tensor(shifts, {1, -1}, at::kDouble);
     const at::Tensor extensions =
         end - modes.mm((modes.t().mm(stiffness.mm(end)) + modes.t().mm(mass.mm(end)) * shift) /
                        (eigenvalues + shift));
     const at::Tensor unit = extensions / diagonal_in(extensions, mass).sqrt();
+    if (has_one) {
+        return {unit.slice(1, 1), extensions.select(1, 0)};
+    }
     const auto [sizes, eigenvectors] = at::linalg_eigh(unit.t().mm(mass).mm(unit));
     const auto dependent = (sizes < extension_rank_tolerance).sum().item<std::int64_t>();
     const at::Tensor enrichments = eigenfunctions(
         stiffness, mass, unit.mm((eigenvectors / sizes.abs().sqrt()).slice(1, dependent)));
-    return {enrichments, enrichments.t().mv(mass.mv(extensions.select(1, 0)))};
+    return {enrichments, extensions.select(1, 0)};
 }
 
 /// What all axes of a class have at one of its ends.
@@ -100,7 +112,7 @@ int low_modes_of(const AxisClass& axes, const std::set<Side>& joined,
 } // namespace
 
 AxisBasis::AxisBasis(at::Tensor stiffness, at::Tensor mass, const std::array<End, 2>& ends,
-                     bool mirrored, int low_modes)
+                     bool mirrored, int low_modes, bool is_lean)
     : low_modes_(low_modes) {
     if (mirrored) {
         stiffness = (stiffness + stiffness.flip({0, 1})) / 2;
@@ -113,15 +125,16 @@ AxisBasis::AxisBasis(at::Tensor stiffness, at::Tensor mass, const std::array<End
     const at::Tensor modes = eigenfunctions(stiffness, mass, all.narrow(1, first, inner));
     std::array<std::pair<at::Tensor, at::Tensor>, 2> enrichments;
     for (int end = 0; end < 2; ++end) {
-        enrichments[end] = ends[end] == End::extended
-                               ? enrichments_of(stiffness, mass, modes, all.narrow(1, -end, 1))
-                               : std::pair(all.narrow(1, 0, 0), at::zeros({0}, at::kDouble));
+        enrichments[end] =
+            ends[end] == End::extended
+                ? enrichments_of(stiffness, mass, modes, all.narrow(1, -end, 1), is_lean)
+                : std::pair(all.narrow(1, 0, 0), at::zeros({0}, at::kDouble));
     }
     if (mirrored) {
-        enrichments[1] = {enrichments[0].first.flip(0), enrichments[0].second};
+        enrichments[1] = {enrichments[0].first.flip(0), enrichments[0].second.flip(0)};
     }
-    const auto& [low, low_shares] = enrichments[0];
-    const auto& [high, high_shares] = enrichments[1];
+    const at::Tensor& low = enrichments[0].first;
+    const at::Tensor& high = enrichments[1].first;
     columns_ = at::cat(
         {low, mirrored ? mirrored_pairs(stiffness, mass, all.narrow(1, first, inner)) : modes,
          high.flip(1)},
@@ -129,7 +142,27 @@ AxisBasis::AxisBasis(at::Tensor stiffness, at::Tensor mass, const std::array<End
     enrichments_ = {static_cast<int>(low.size(1)), static_cast<int>(high.size(1))};
     const at::Tensor ones = at::ones({inner}, at::kDouble);
     end_values_ = to_vector(at::cat({low[0], ones, high[-1].flip(0)}));
-    harmonic_coefficients_ = to_vector(at::cat({low_shares, ones, high_shares.flip(0)}));
+    columns_ = columns_.contiguous();
+    const int last = count(end_values_) - 1;
+    for (int end = 0; end < 2; ++end) {
+        const auto& [own, extension] = enrichments[end];
+        const auto add = [&](const at::Tensor& shares, int column, int step) {
+            for (const double share : to_vector(shares)) {
+                harmonic_[end].emplace_back(std::exchange(column, column + step), share);
+            }
+        };
+        if (own.size(1) == 1) {
+            // A single one leaves a rest in the interior.
+            const at::Tensor share = extension[-end] / own[-end];
+            add(share, end * last, 0);
+            add(columns_.narrow(1, enrichments_[0], inner)
+                    .t()
+                    .mv(mass.mv(extension - own.mv(share))),
+                enrichments_[0], 1);
+        } else if (own.size(1) > 1) {
+            add(own.t().mv(mass.mv(extension)), end * last, 1 - 2 * end);
+        }
+    }
     slots_.assign(enrichments_[0], 0);
     ranks_.assign(enrichments_[0], 0);
     for (int k = 0; k < inner; ++k) {
@@ -150,7 +183,12 @@ AxisBasis AxisBasis::flipped() const {
     std::ranges::reverse(result.enrichments_);
     std::ranges::reverse(result.slots_);
     std::ranges::reverse(result.end_values_);
-    std::ranges::reverse(result.harmonic_coefficients_);
+    std::ranges::reverse(result.harmonic_);
+    for (auto& shares : result.harmonic_) {
+        for (auto& [column, share] : shares) {
+            column = size() - 1 - column;
+        }
+    }
     std::ranges::reverse(result.ranks_);
     for (int& slot : result.slots_) {
         slot = static_cast<int>(columns_.size(0)) - 1 - slot;
@@ -161,47 +199,56 @@ AxisBasis AxisBasis::flipped() const {
 std::vector<AxisBasis::Smooth> AxisBasis::smoothest(int eigenfunctions) const {
     std::vector<Smooth> result;
     for (int column = 0; column < size(); ++column) {
-        if (is_enrichment(column) || ranks_[column] < eigenfunctions) {
-            if (result.empty() || result.back().slot != slots_[column]) {
-                result.push_back({slots_[column], !is_enrichment(column)});
+        if (!is_enrichment(column)) {
+            if (ranks_[column] < eigenfunctions) {
+                result.push_back({slots_[column], true, {{column, 1}}});
             }
-            result.back().shares.emplace_back(column, harmonic_coefficients_[column]);
+        } else if (result.empty() || result.back().slot != slots_[column]) {
+            result.push_back({slots_[column], false, harmonic_[column < enrichments_[0] ? 0 : 1]});
         }
     }
     return result;
 }
 
-std::vector<std::vector<AxisBasis>>
+std::vector<std::vector<AxisBasisPtr>>
 axis_bases_of_patches(const Problem& problem, const Symbol& component,
-                      const std::vector<std::vector<AxisWeights>>& weights) {
+                      const std::vector<std::vector<AxisWeights>>& weights, bool share_bases) {
     std::set<Side> joined;
     for (const Interface& interface : problem.interfaces(component.index - field_slot(0))) {
         joined.insert({interface.first, interface.second});
     }
-    std::map<std::pair<int, int>, AxisBasis> by_axis;
+    std::vector bases(weights.size(), std::vector<AxisBasisPtr>(problem.geometry.axes()));
+    using Key = std::tuple<KnotVector, std::array<AxisBasis::End, 2>, bool, int>;
+    std::map<Key, std::array<AxisBasisPtr, 2>> known;
     for (const AxisClass& axes : problem.axis_classes()) {
-        if (axes.members.front().axis == problem.geometry.time_axis()) {
+        const AxisClass::Member& first = axes.members.front();
+        if (first.axis == problem.geometry.time_axis()) {
             continue;
         }
-        std::vector<at::Tensor> matrices;
-        for (const auto& [patch, axis, flipped] : axes.members) {
-            const AxisWeights& own = weights[patch][axis];
-            const at::Tensor both =
-                at::stack({own.stiffness() * own.length() * own.length(), own.mass()});
-            matrices.push_back(flipped ? both.flip({1, 2}) : both);
+        const std::array ends = {end_of(axes, false, problem, component, joined, weights),
+                                 end_of(axes, true, problem, component, joined, weights)};
+        const int low_modes = low_modes_of(axes, joined, weights);
+        auto& both_ways =
+            known[{weights[first.patch][first.axis].knots().mapped(0, 1, first.flipped), ends,
+                   axes.mirrored, low_modes}];
+        if (!share_bases || !both_ways[0]) {
+            std::vector<at::Tensor> matrices;
+            for (const auto& [patch, axis, flipped] :
+                 std::span(axes.members).first(share_bases ? 1 : axes.members.size())) {
+                const AxisWeights own =
+                    share_bases ? weights[patch][axis].unweighted() : weights[patch][axis];
+                const at::Tensor both =
+                    at::stack({own.stiffness() * own.length() * own.length(), own.mass()});
+                matrices.push_back(flipped ? both.flip({1, 2}) : both);
+            }
+            const at::Tensor mean = at::stack(matrices).mean(0);
+            const AxisBasis basis(mean[0], mean[1], ends, axes.mirrored, low_modes, share_bases);
+            both_ways = {std::make_shared<const AxisBasis>(basis),
+                         std::make_shared<const AxisBasis>(basis.flipped())};
         }
-        const at::Tensor mean = at::stack(matrices).mean(0);
-        const AxisBasis basis(mean[0], mean[1],
-                              {end_of(axes, false, problem, component, joined, weights),
-                               end_of(axes, true, problem, component, joined, weights)},
-                              axes.mirrored, low_modes_of(axes, joined, weights));
         for (const auto& [patch, axis, flipped] : axes.members) {
-            by_axis.emplace(std::pair(patch, axis), flipped ? basis.flipped() : basis);
+            bases[patch][axis] = both_ways.at(flipped ? 1 : 0);
         }
-    }
-    std::vector<std::vector<AxisBasis>> bases(weights.size());
-    for (auto& [place, basis] : by_axis) {
-        bases[place.first].push_back(std::move(basis));
     }
     return bases;
 }

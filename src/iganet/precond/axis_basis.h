@@ -18,9 +18,10 @@ public:
 
     /// Both matrices are for an axis of length 1. A `mirrored` basis is symmetric under reversing
     /// the axis. The first `low_modes` eigenfunctions are the low-frequency modes, which couple
-    /// the opposite interfaces of thin patches.
+    /// the opposite interfaces of thin patches. If `is_lean`, an axis of few functions has only one
+    /// enrichment function at each end.
     AxisBasis(at::Tensor stiffness, at::Tensor mass, const std::array<End, 2>& ends, bool mirrored,
-              int low_modes);
+              int low_modes, bool is_lean);
 
     [[nodiscard]] AxisBasis flipped() const;
 
@@ -54,13 +55,16 @@ private:
     std::array<int, 2> enrichments_{};
     std::vector<int> slots_;
     std::vector<double> end_values_;
-    std::vector<double> harmonic_coefficients_; ///< [column], for the enrichment functions
-    std::vector<int> ranks_;                    ///< [column]: of an interior one by its eigenvalue
+    std::array<std::vector<std::pair<int, double>>, 2> harmonic_; ///< [end]: as Smooth::shares
+    std::vector<int> ranks_; ///< [column]: of an interior one by its eigenvalue
 };
 
-/// [patch][axis of space]. The axes of an AxisClass have the same basis.
-std::vector<std::vector<AxisBasis>>
+using AxisBasisPtr = std::shared_ptr<const AxisBasis>;
+
+/// [patch][axis of space]. The axes of an AxisClass have the same basis. With `share_bases` it is
+/// lean and ignores the weights, so that all classes with the same knots and ends have the same.
+std::vector<std::vector<AxisBasisPtr>>
 axis_bases_of_patches(const Problem& problem, const Symbol& component,
-                      const std::vector<std::vector<AxisWeights>>& weights);
+                      const std::vector<std::vector<AxisWeights>>& weights, bool share_bases);
 
 } // namespace iganet

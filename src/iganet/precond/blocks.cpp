@@ -201,8 +201,9 @@ std::vector<SampledTerm> BlockSource::among(const std::vector<Symbol>& component
 
 std::unique_ptr<Modes> BlockSource::modes(const Symbol& component,
                                           const std::vector<SampledTerm>& own) const {
-    return (discretisation().problem().has_shared_dofs() ? multipatch_modes : product_modes)(
-        discretisation(), component, own);
+    return discretisation().problem().has_shared_dofs()
+               ? multipatch_modes(discretisation(), component, own, is_scalable)
+               : product_modes(discretisation(), component, own);
 }
 
 at::Tensor BlockSource::typical_means(const std::vector<SampledTerm>& chosen) const {

@@ -18,6 +18,7 @@ struct BlockSource {
 
     Precision precision;
     std::vector<SampledTerm> terms;
+    bool is_scalable; ///< as for multipatch_modes()
 
     /// Those whose test and trial functions are both among `components`.
     [[nodiscard]] std::vector<SampledTerm> among(const std::vector<Symbol>& components) const;

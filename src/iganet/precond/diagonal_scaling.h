@@ -16,11 +16,10 @@ public:
     [[nodiscard]] at::Tensor factors(const Linearisation& jacobian) const;
 
 private:
-    Discretisation discretisation_;
     const SharedDofs* shared_dofs_;
-    std::vector<GridKernel> moments_; ///< [patch]: each term, tested with the basis of its field
-    SparseKernel separable_;          ///< the diagonal, from the means
-    SparseKernel actual_;             ///< from the means and then the moments
+    std::vector<PatchKernel> moments_; ///< each term, tested with the basis of its field
+    SparseKernel separable_;           ///< the diagonal, from the means
+    SparseKernel actual_;              ///< from the means and then the moments
 };
 
 } // namespace iganet

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "iganet/linear/block_tridiagonal_lu.h"
+#include "iganet/linear/direct_solver.h"
 #include "iganet/precond/preconditioner.h"
 
 namespace iganet {
@@ -8,24 +8,23 @@ namespace iganet {
 /// Factors each Jacobian, which makes the Krylov method an iterative refinement.
 class DirectLU final : public Preconditioner {
 public:
-    /// `rough` only gives the size of the entries.
-    DirectLU(std::shared_ptr<const BlockTridiagonalLU> lu, PreconditionerPtr rough)
-        : lu_(std::move(lu)), rough_(std::move(rough)) {}
+    explicit DirectLU(std::shared_ptr<const DirectSolver> lu) : lu_(std::move(lu)) {}
 
     [[nodiscard]] std::string_view name() const override { return "direct"; }
+
     [[nodiscard]] LinearMap set_up(const Linearisation& jacobian) const override {
-        return std::bind_front(&BlockTridiagonalLU::solve, lu_,
-                               lu_->factor(jacobian, rough_->set_up(jacobian)));
+        return lu_->inverse(*lu_->factor(jacobian));
     }
+
     [[nodiscard]] bool is_lagged() const override { return true; }
     [[nodiscard]] double step_cost() const override { return lu_->solve_cost(); }
+
     [[nodiscard]] double solve_cost(int steps) const override {
         return lu_->factor_cost() + steps * step_cost();
     }
 
 private:
-    std::shared_ptr<const BlockTridiagonalLU> lu_;
-    PreconditionerPtr rough_;
+    std::shared_ptr<const DirectSolver> lu_;
 };
 
 } // namespace iganet

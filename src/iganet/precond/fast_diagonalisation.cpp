@@ -50,9 +50,9 @@ std::vector<std::vector<Symbol>> coupled_groups(const BlockSource& source,
 } // namespace
 
 FastDiagonalisation::FastDiagonalisation(SystemPtr system, const Linearisation& typical,
-                                         Precision products)
+                                         Precision products, bool is_scalable)
     : system_(std::move(system)),
-      source_{&system_->op(), products, sample_terms(system_->op(), typical)} {
+      source_{&system_->op(), products, sample_terms(system_->op(), typical), is_scalable} {
     const Problem& problem = system_->discretisation().problem();
     std::vector<Symbol> components;
     for (int field = 0; field < count(problem.fields); ++field) {
@@ -94,7 +94,8 @@ LinearMap FastDiagonalisation::set_up(const Linearisation& jacobian) const {
         return inverses;
     };
     return
-        [this, jacobian, first = bound(blocks_), second = bound(pressures_),
+        [this, jacobian = pressures_.empty() ? Linearisation() : jacobian, first = bound(blocks_),
+         second = bound(pressures_),
          scale = scaling_ ? scaling_->factors(jacobian) : at::Tensor()](const at::Tensor& given) {
             const SharedDofs& shared_dofs = system_->constraints().shared_dofs();
             const at::Tensor residual =
@@ -106,7 +107,9 @@ LinearMap FastDiagonalisation::set_up(const Linearisation& jacobian) const {
             }
             if (!second.empty()) {
                 shared_dofs.project(result);
-                const at::Tensor left = residual - system_->op().apply(jacobian, result);
+                const at::Tensor left =
+                    residual - (jacobian.action ? jacobian.action(result)
+                                                : system_->op().apply(jacobian, result));
                 shared_dofs.project(left);
                 for (const BlockInverse& inverse : second) {
                     inverse(left, result);

@@ -17,8 +17,10 @@ class FastDiagonalisation final : public Preconditioner {
 public:
     static constexpr std::string_view type_name = "diagonalisation";
 
-    /// `typical` is the Jacobian of those cases. `products` has the type of the system.
-    FastDiagonalisation(SystemPtr system, const Linearisation& typical, Precision products);
+    /// `typical` is the Jacobian of those cases. `products` has the type of the system. Saved
+    /// U-Nets have one that is not `scalable`, as multipatch_modes() has it.
+    FastDiagonalisation(SystemPtr system, const Linearisation& typical, Precision products,
+                        bool is_scalable = true);
 
     [[nodiscard]] bool can_be_scaled() const;
     /// The same with a DiagonalScaling on both sides.

@@ -46,9 +46,10 @@ std::unique_ptr<Modes> product_modes(const Discretisation& discretisation, const
                                      const std::vector<SampledTerm>& terms);
 
 /// For a multipatch domain: such products inside each patch, discrete harmonic extensions from
-/// every face, edge and vertex, and a coarse space.
+/// every face, edge and vertex, and a coarse space. If it `is_scalable`, many patches share
+/// their bases, and a large coarse space is sparse.
 std::unique_ptr<Modes> multipatch_modes(const Discretisation& discretisation,
                                         const Symbol& component,
-                                        const std::vector<SampledTerm>& terms);
+                                        const std::vector<SampledTerm>& terms, bool is_scalable);
 
 } // namespace iganet

@@ -1,3 +1,5 @@
+#include <ATen/ops/kron.h>
+
 #include "iganet/precond/coarse_space.h"
 #include "iganet/precond/modes.h"
 
@@ -7,39 +9,76 @@ namespace {
 /// A transient problem with at most so many modes is small enough for exact ones.
 constexpr int max_exact_modes = 1500;
 
+/// Up to so many functions on a patch, one dense matrix is quicker than one for each axis.
+constexpr int max_functions_of_one_matrix = 81;
+
 /// A Kronecker product on each patch, between vectors that hold all patches one after the other.
+/// Patches with the same bases are a batch.
 class PatchProducts {
 public:
     /// From functions to parts if `transposed`, else back.
     PatchProducts(const PatchBases& bases, bool transposed, const Backend& backend,
-                  Precision precision)
-        : from_(transposed ? bases.function_starts : bases.part_starts),
-          to_(transposed ? bases.part_starts : bases.function_starts) {
+                  Precision precision) {
+        const auto& from = transposed ? bases.function_starts : bases.part_starts;
+        const auto& to = transposed ? bases.part_starts : bases.function_starts;
+        size_ = to.back();
+        std::map<std::vector<AxisBasisPtr>, int> numbers;
+        std::vector<std::vector<int>> members;
         for (int patch = 0; patch < bases.patches(); ++patch) {
-            ContractionSpec spec;
-            for (const AxisBasis& basis : bases.bases[patch]) {
-                spec.before.push_back(transposed ? basis.columns().t() : basis.columns());
+            if (product(bases.part_shapes[patch]) > 0) {
+                const int number =
+                    numbers.try_emplace(bases.bases[patch], count(numbers)).first->second;
+                members.resize(numbers.size());
+                members[number].push_back(patch);
             }
-            kernels_.push_back(product(bases.part_shapes[patch]) > 0
-                                   ? backend.compile_contraction(spec, precision)
-                                   : ContractionKernel());
+        }
+        for (const std::vector<int>& patches : members) {
+            ContractionSpec spec;
+            for (const AxisBasisPtr& basis : bases.bases[patches.front()]) {
+                spec.before.push_back(transposed ? basis->columns().t() : basis->columns());
+            }
+            if (product(bases.function_shapes[patches.front()]) <= max_functions_of_one_matrix) {
+                at::Tensor whole = at::ones({1, 1}, at::kDouble);
+                for (const at::Tensor& factor : spec.before) {
+                    whole = at::kron(factor.contiguous(), whole);
+                }
+                spec.before = {whole};
+            }
+            const auto selection = [&](const std::vector<std::int64_t>& starts) {
+                std::vector<Selection::Run> runs;
+                runs.reserve(patches.size());
+                for (const int patch : patches) {
+                    runs.push_back({starts[patch], starts[patch + 1] - starts[patch]});
+                }
+                return Selection::of_runs(runs, backend.device());
+            };
+            groups_.push_back({count(patches), selection(from), selection(to),
+                               spec.before.size() == 1
+                                   ? library_contraction(spec, backend.device(), precision)
+                                   : backend.compile_contraction(spec, precision)});
         }
     }
 
     at::Tensor operator()(const at::Tensor& x) const {
-        std::vector<at::Tensor> results;
-        for (int patch = 0; patch < count(kernels_); ++patch) {
-            results.push_back(kernels_[patch]
-                                  ? kernels_[patch](x.slice(1, from_[patch], from_[patch + 1]), {})
-                                  : x.new_zeros({x.size(0), to_[patch + 1] - to_[patch]}));
+        at::Tensor result;
+        for (const auto& [patches, from, to, kernel] : groups_) {
+            to.add(
+                result, size_,
+                kernel(from.take(x).reshape({x.size(0) * patches, -1}), {}).view({x.size(0), -1}));
         }
-        return at::cat(results, 1);
+        return result.defined() ? result : x.new_zeros({x.size(0), size_});
     }
 
 private:
-    std::vector<std::int64_t> from_;
-    std::vector<std::int64_t> to_;
-    std::vector<ContractionKernel> kernels_;
+    struct Group {
+        int patches;
+        Selection from;
+        Selection to;
+        ContractionKernel kernel;
+    };
+
+    std::vector<Group> groups_;
+    std::int64_t size_;
 };
 
 /// Modes that are not orthogonal give phase errors in wave propagation, so a small transient
@@ -53,36 +92,30 @@ bool takes_all_as_coarse(const Discretisation& discretisation, const PatchBases&
 class MultipatchModes final : public Modes {
 public:
     MultipatchModes(Discretisation discretisation, const Symbol& component,
-                    const std::vector<SampledTerm>& terms)
+                    const std::vector<SampledTerm>& terms, bool is_scalable)
         : discretisation_(std::move(discretisation)), field_(component.index - field_slot(0)),
-          bases_(discretisation_, component, terms),
+          bases_(discretisation_, component, terms,
+                 is_scalable && discretisation_.space().patches() > few_patches),
           complete_(takes_all_as_coarse(discretisation_, bases_, field_)),
-          coarse_(bases_, terms, complete_), local_parts_(complete_ ? 0 : bases_.parts()) {}
+          coarse_(bases_, terms,
+                  complete_     ? CoarseSpace::Kind::complete
+                  : is_scalable ? CoarseSpace::Kind::scalable
+                                : CoarseSpace::Kind::dense,
+                  is_pressure()),
+          local_parts_(complete_ ? 0 : bases_.parts()) {}
 
     [[nodiscard]] Spectra spectra(const std::vector<SampledTerm>& terms,
                                   int /*total*/) const override {
         std::vector<SparseMatrix::Entry> entries;
-        const auto add = [&](const at::Tensor& spectrum, std::int64_t first, int column) {
-            for (const double value : span_of(spectrum)) {
-                entries.push_back({first++, column, value});
-            }
-        };
         for (const SampledTerm& term : terms) {
-            if (!complete_) {
-                add(local_spectrum(term), bases_.part_starts[term.region.patch], term.index);
+            std::int64_t part = bases_.part_starts[term.region.patch];
+            for (const double value : complete_ ? std::vector<double>() : local_spectrum(term)) {
+                entries.push_back({part++, term.index, value});
             }
-            const at::Tensor coarse = coarse_.spectrum(term);
-            // The constant of a pressure, which comes first, counts as a low-frequency mode.
-            const auto axis = std::ranges::find(term.test.orders, 1) - term.test.orders.begin();
-            if (is_pressure() && axis < count(bases_.bases.front()) && coarse.size(0) > 0) {
-                const int patch = term.region.patch;
-                coarse[0] += coarse_.spectrum({{patch}})[0] /
-                             (std::pow(bases_.weights[patch][axis].length(), 2) * bases_.patches());
-            }
-            add(coarse, local_parts_, term.index);
+            coarse_.add_spectrum(term, local_parts_, entries);
         }
         const LinearMap values =
-            [kernel = compile(local_parts_ + coarse_.size(), entries)](const at::Tensor& means) {
+            [kernel = compile(local_parts_ + coarse_.modes(), entries)](const at::Tensor& means) {
                 return kernel(means.contiguous());
             };
         return {values, values};
@@ -91,7 +124,7 @@ public:
     [[nodiscard]] Transform transform(const at::Tensor& energies,
                                       Precision precision) const override {
         const std::int64_t local = complete_ ? 0 : bases_.modes;
-        const std::int64_t size = local + coarse_.size();
+        const std::int64_t size = local + coarse_.modes();
         std::vector<SparseMatrix::Entry> shares;
         std::vector<SparseMatrix::Entry> squares;
         const at::Tensor sizes = on_host(energies.abs());
@@ -106,25 +139,26 @@ public:
         for (const auto& [function, part, share] : coarse_.shares()) {
             shares.push_back({local + function, part, share});
         }
-        for (std::int64_t mode = 0; mode < coarse_.size(); ++mode) {
+        for (std::int64_t mode = 0; mode < coarse_.modes(); ++mode) {
             squares.push_back({local + mode, local_parts_ + mode, 1});
         }
 
         const Backend& backend = discretisation_.backend();
-        const at::Tensor coarse_modes = coarse_.modes().to(discretisation_.options());
-        const LinearMap to_modes = [=, products = PatchProducts(bases_, true, backend, precision),
-                                    gather = compile(size, shares)](const at::Tensor& residual) {
-            at::Tensor modes = gather(products(residual));
-            modes.slice(1, local).copy_(modes.slice(1, local).mm(coarse_modes));
-            return modes;
-        };
+        const auto coarse = coarse_.transforms(backend, discretisation_.type());
+        const LinearMap to_modes =
+            [=, products = PatchProducts(bases_, true, backend, precision),
+             gather = compile(local + coarse_.functions(), shares)](const at::Tensor& residual) {
+                const at::Tensor sums = gather(products(residual));
+                return at::cat({sums.slice(1, 0, local), coarse.first(sums.slice(1, local))}, 1);
+            };
         for (SparseMatrix::Entry& entry : shares) {
             std::swap(entry.row, entry.column);
         }
         const LinearMap from_modes =
             [=, products = PatchProducts(bases_, false, backend, precision),
              spread = compile(bases_.parts(), shares)](const at::Tensor& modes) {
-                modes.slice(1, local).copy_(modes.slice(1, local).mm(coarse_modes.t()));
+                const at::Tensor functions = coarse.second(modes.slice(1, local));
+                modes.narrow(1, local, functions.size(1)).copy_(functions);
                 return products(spread(modes));
             };
         return {size, to_modes, from_modes,
@@ -144,16 +178,17 @@ private:
         return discretisation_.backend().compile_sparse({rows, entries}, discretisation_.type());
     }
 
-    [[nodiscard]] at::Tensor local_spectrum(const Operator::SeparableTerm& term) const {
-        std::vector<at::Tensor> factors;
+    [[nodiscard]] std::vector<double> local_spectrum(const Operator::SeparableTerm& term) const {
+        std::vector<std::vector<double>> factors;
         const int patch = term.region.patch;
         for (int axis = 0; axis < count(bases_.bases[patch]); ++axis) {
             const AxisWeights& weights = bases_.weights[patch][axis];
             // The eigenvalues of a pressure are quotients of such values, also for its constants.
             const double least =
                 is_pressure() && term.test.orders[axis] > 0 ? std::pow(weights.length(), -2) : 0;
-            factors.push_back(diagonal_in(bases_.bases[patch][axis].columns(), weights.factor(term))
-                                  .clamp_min(least));
+            factors.push_back(weights.factor_in(term, bases_.bases[patch][axis]->columns(), true));
+            std::ranges::replace_if(
+                factors.back(), [&](double value) { return value < least; }, least);
         }
         return outer_product(factors);
     }
@@ -170,8 +205,8 @@ private:
 
 std::unique_ptr<Modes> multipatch_modes(const Discretisation& discretisation,
                                         const Symbol& component,
-                                        const std::vector<SampledTerm>& terms) {
-    return std::make_unique<MultipatchModes>(discretisation, component, terms);
+                                        const std::vector<SampledTerm>& terms, bool is_scalable) {
+    return std::make_unique<MultipatchModes>(discretisation, component, terms, is_scalable);
 }
 
 } // namespace iganet

@@ -88,7 +88,7 @@ void share_out_mode(std::span<const Link> links, std::span<const double> energie
 void add_continuity(const PatchBases& all, std::vector<Link>& links) {
     std::int64_t condition = 0;
     const auto add_line = [&](const Side& side, std::int64_t outermost, double sign) {
-        const AxisBasis& basis = all.bases[side.patch][side.axis];
+        const AxisBasis& basis = *all.bases[side.patch][side.axis];
         const std::int64_t stride = stride_of(all.part_shapes[side.patch], side.axis);
         for (int k = 0; k < basis.enrichments(side.high); ++k) {
             const std::int64_t part =
@@ -113,12 +113,12 @@ void add_continuity(const PatchBases& all, std::vector<Link>& links) {
 } // namespace
 
 PatchBases::PatchBases(const Discretisation& discretisation, const Symbol& component,
-                       const std::vector<SampledTerm>& terms) {
+                       const std::vector<SampledTerm>& terms, bool share_bases) {
     const Space& space = discretisation.space();
     const int field = component.index - field_slot(0);
     interfaces = discretisation.problem().interfaces(field);
-    weights = weights_of_patches(space, field, terms);
-    bases = axis_bases_of_patches(discretisation.problem(), component, weights);
+    weights = weights_of_patches(discretisation, field, terms);
+    bases = axis_bases_of_patches(discretisation.problem(), component, weights, share_bases);
     function_shapes = space.shapes_in_space(field);
     function_starts = starts_of(function_shapes);
 
@@ -141,7 +141,7 @@ PatchBases::PatchBases(const Discretisation& discretisation, const Symbol& compo
         for (std::int64_t part = 0; part < product(shape); ++part) {
             auto index = unflatten(part, shape);
             for (int axis = 0; axis < count(shape); ++axis) {
-                index[axis] = bases[patch][axis].slot(index[axis]);
+                index[axis] = bases[patch][axis]->slot(index[axis]);
             }
             mode_of_part.push_back(mode_at(patch, index));
         }
@@ -167,8 +167,8 @@ std::vector<double> PatchBases::harmonic_coefficients(std::span<const double> en
             bool is_inner = true;
             double value = 1;
             for (int axis = 0; axis < count(bases[patch]); ++axis) {
-                is_inner = is_inner && !bases[patch][axis].is_enrichment(index[axis]);
-                value *= bases[patch][axis].end_value(index[axis]);
+                is_inner = is_inner && !bases[patch][axis]->is_enrichment(index[axis]);
+                value *= bases[patch][axis]->end_value(index[axis]);
             }
             // All patches have the same value there, so their sum may be fixed in place of one.
             if (mode_of_part[part] >= 0 && !is_inner) {

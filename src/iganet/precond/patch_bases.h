@@ -7,9 +7,9 @@ namespace iganet {
 /// The tensor products of the enriched axis bases of each patch, for one component. Each product is
 /// a part, and those whose slots are one shared DOF make up one mode.
 struct PatchBases {
-    /// `component` is a symbol of kind `spline`.
+    /// `component` is a symbol of kind `spline`; `share_bases` as for axis_bases_of_patches().
     PatchBases(const Discretisation& discretisation, const Symbol& component,
-               const std::vector<SampledTerm>& terms);
+               const std::vector<SampledTerm>& terms, bool share_bases);
 
     [[nodiscard]] int patches() const { return count(bases); }
     [[nodiscard]] std::int64_t parts() const { return part_starts.back(); }
@@ -22,7 +22,7 @@ struct PatchBases {
 
     std::vector<Interface> interfaces;
     std::vector<std::vector<AxisWeights>> weights; ///< [patch][axis]
-    std::vector<std::vector<AxisBasis>> bases;
+    std::vector<std::vector<AxisBasisPtr>> bases;
     std::vector<std::vector<int>> function_shapes; ///< which are also those of the slots
     std::vector<std::int64_t> function_starts;
     std::vector<std::vector<int>> part_shapes;

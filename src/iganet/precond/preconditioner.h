@@ -28,6 +28,9 @@ public:
 
     /// Whether set_up() is so dear that its result should serve later Jacobians too.
     [[nodiscard]] virtual bool is_lagged() const { return false; }
+    /// As conjugate_gradients() has it.
+    [[nodiscard]] virtual bool deflates() const { return false; }
+
     /// Of one Krylov step.
     [[nodiscard]] virtual double step_cost() const { return 1; }
     /// Of a set_up() and so many Krylov steps.

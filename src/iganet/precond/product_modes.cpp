@@ -13,7 +13,7 @@ public:
     ProductModes(Discretisation discretisation, const Symbol& component,
                  const std::vector<SampledTerm>& terms)
         : discretisation_(std::move(discretisation)), field_(component.index - field_slot(0)),
-          weights_(weights_of_patches(discretisation_.space(), field_, terms).front()) {
+          weights_(weights_of_patches(discretisation_, field_, terms).front()) {
         const Space& space = discretisation_.space();
         for (int axis = 0; axis < count(weights_); ++axis) {
             // Robin sides shape the modes too: a large coefficient acts like a Dirichlet condition.
@@ -34,11 +34,11 @@ public:
     [[nodiscard]] Spectra spectra(const std::vector<SampledTerm>& terms, int total) const override {
         const at::Tensor rows = at::zeros({total, size_}, at::kDouble);
         for (const SampledTerm& term : terms) {
-            std::vector<at::Tensor> factors;
+            std::vector<std::vector<double>> factors;
             for (int axis = 0; axis < count(weights_); ++axis) {
-                factors.push_back(spectrum(term, axis));
+                factors.push_back(to_vector(spectrum(term, axis)));
             }
-            rows[term.index] = outer_product(factors);
+            rows[term.index] = to_tensor(outer_product(factors), {size_}, at::kDouble);
         }
         const at::Tensor matrix = rows.to(discretisation_.options());
         return {[matrix](const at::Tensor& means) { return means.mm(matrix); },

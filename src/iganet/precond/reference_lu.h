@@ -1,6 +1,6 @@
 #pragma once
 
-#include "iganet/linear/block_tridiagonal_lu.h"
+#include "iganet/linear/direct_solver.h"
 #include "iganet/precond/preconditioner.h"
 
 namespace iganet {
@@ -12,17 +12,17 @@ public:
     static constexpr std::string_view type_name = "references";
 
     /// `jacobian` is at the references' solutions, which are their initial guesses plus `changes`.
-    /// `rough` only gives the size of the entries, and `units` [1, coefficient] that of the fields.
-    ReferenceLU(std::shared_ptr<const BlockTridiagonalLU> lu, const Linearisation& jacobian,
-                const Preconditioner& rough, at::Tensor changes, at::Tensor units);
+    /// `units` [1, coefficient] gives the size of the fields.
+    ReferenceLU(SystemPtr system, std::shared_ptr<const DirectSolver> lu,
+                const Linearisation& jacobian, at::Tensor changes, at::Tensor units);
 
     [[nodiscard]] std::string_view name() const override { return type_name; }
     [[nodiscard]] LinearMap set_up(const Linearisation& jacobian) const override;
-    [[nodiscard]] double step_cost() const override { return lu_->solve_cost(); }
+    [[nodiscard]] double step_cost() const override { return lu_->shared_solve_cost(); }
     [[nodiscard]] double solve_cost(int steps) const override { return solve_cost(*lu_, steps); }
     /// Finding the nearest reference costs one more step.
-    [[nodiscard]] static double solve_cost(const BlockTridiagonalLU& lu, int steps) {
-        return (steps + 1) * lu.solve_cost();
+    [[nodiscard]] static double solve_cost(const DirectSolver& lu, int steps) {
+        return (steps + 1) * lu.shared_solve_cost();
     }
     /// Adds the change of the reference that leaves each case the least residual, or nothing.
     [[nodiscard]] at::Tensor improve_guess(const Batch& batch, at::Tensor guess) const override;
@@ -36,8 +36,9 @@ private:
     /// J_0^-1 times residuals, in the units of the fields.
     [[nodiscard]] at::Tensor scaled_solve(const Batch& batch, const at::Tensor& residual) const;
 
-    std::shared_ptr<const BlockTridiagonalLU> lu_;
-    BlockTridiagonalLU::Factors factors_;
+    SystemPtr system_;
+    std::shared_ptr<const DirectSolver> lu_;
+    FactorsPtr factors_;
     at::Tensor changes_;
     at::Tensor units_;
     at::Tensor signatures_;

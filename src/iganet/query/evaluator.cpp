@@ -164,7 +164,7 @@ const Evaluator::Family& Evaluator::family() {
 Solver Evaluator::solver_for(const Cases& cases, const Screening& found, double solves) {
     const auto fitted_to = [&](const CaseTable& typical, bool may_be_indefinite, double number) {
         return make_solver(make_system(discretisation_, may_be_indefinite), typical,
-                           workload::Solves{typical, number});
+                           workload::Solves{typical, number, fit_ == Fit::to_family});
     };
     const std::optional<bool> of_family =
         serves_family(found.extremes) ? family().may_be_indefinite : std::nullopt;

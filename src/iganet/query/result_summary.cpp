@@ -115,11 +115,18 @@ void ResultSummary::report_failures(const std::string& advice) const {
                      100 * worst_mesh_error_);
     }
     if (missed_ > 0) {
+        const char* cause =
+            missed_ > failed_
+                ? "\nRounding in double precision keeps the estimate from falling further."
+            : problem_->is_linear() && !problem_->is_ode()
+                ? "\nThe equations are singular, too ill-conditioned for double precision, or need "
+                  "a direct solve."
+                : "";
         throw RunError(fmt::format(
-            "{} of {} {}{}:\n  {}{}", missed_, counted(cases_, "case"),
+            "{} of {} {}{}:\n  {}{}{}", missed_, counted(cases_, "case"),
             std::isfinite(tolerance_) ? fmt::format("did not reach the tolerance {:g}", tolerance_)
                                       : "could not be solved or checked",
-            advice, join(first_misses_, "\n  "), missed_ > named_misses ? "\n  ..." : ""));
+            advice, join(first_misses_, "\n  "), missed_ > named_misses ? "\n  ..." : "", cause));
     }
 }
 

@@ -115,8 +115,15 @@ Json drawn_case(const Discretisation& discretisation, const ValidationRecord& re
     Json references = Json::array();
     Json differences = Json::array();
     for (int patch = 0; patch < count(patches); ++patch) {
+        const GroupPtr group = discretisation.group({patch});
         const auto packed = [&](const at::Tensor& coefficients, int first, at::ScalarType type) {
-            const auto splines = discretisation.arguments(patch, batch, coefficients).splines;
+            std::vector<at::Tensor> splines = {
+                group->points.take(batch.points),
+                to_tensor(std::vector{0.0, 1.0}, {1, 2}, solution.options()),
+                group->functions.take(batch.parameters)};
+            for (const Selection& field : group->fields) {
+                splines.push_back(field.take(coefficients));
+            }
             Json arrays = Json::array();
             for (int slot = first; slot < count(splines); ++slot) {
                 const TensorBasis& basis = patches[patch].bases[slot];

@@ -147,8 +147,10 @@ Json packed_region(const Discretisation& discretisation, const Quantity& quantit
         }
         grid = space.restricted(grid, region);
         if (has_gradient && quantity.kind != Quantity::Kind::value) {
-            formula = select(away_from_singular_corners(discretisation.problem(), region.patch),
-                             formula, NAN);
+            formula = select(
+                away_from_singular_corners(
+                    chart, least_regular_jacobians(discretisation.problem(), {region}).front()),
+                formula, NAN);
         }
     }
     return {{"patch", region.patch},

@@ -136,7 +136,7 @@ private:
         if (geometry_->axes() == 3) {
             regions.clear();
             std::ranges::transform(geometry_->outer_sides(), std::back_inserter(regions),
-                                   Region::of);
+                                   [](const Side& side) { return Region::of(side); });
         }
         const int least = has_curves_ ? 512 : static_cast<int>(200 / std::sqrt(regions.size()));
         std::vector<PatchGrid> all;

@@ -101,12 +101,10 @@ PostProcessor::PostProcessor(Discretisation discretisation, const Contents& cont
     if (contents.points.defined()) {
         point_sampler_.emplace(discretisation_, contents.points);
     }
-    for (const Region& region : problem.interior()) {
-        if (keeps_geometry() && !problem.geometry.map.empty()) {
-            mapped_.push_back(discretisation_.compile(
-                region.patch, greville_grid(discretisation_.space().mesh_in_space(region.patch)),
-                discretisation_.chart(region).position()));
-        }
+    if (keeps_geometry() && !problem.geometry.map.empty()) {
+        mapped_ = discretisation_.positions(problem.interior(), [&](const Region& region) {
+            return greville_grid(discretisation_.space().mesh_in_space(region.patch));
+        });
     }
 }
 
@@ -133,44 +131,58 @@ void PostProcessor::reduce_quadrature(const Batch& batch, const at::Tensor& coef
     }
 }
 
-void PostProcessor::add_geometry(State& rows, int patch, const Batch& batch) const {
-    const Patch& shape = discretisation_.problem().geometry.patches[patch];
-    at::Tensor points = by_function(batch.points[patch], size_of(shape.basis));
-    if (!mapped_.empty()) {
-        const TensorBasis basis = discretisation_.space().mesh_in_space(patch);
-        const Spline spline = Spline::interpolating(
-            basis, to_vector(mapped_[patch](discretisation_.arguments(patch, batch)).stored));
-        points = by_function(to_tensor(spline.coefficients(), {batch.size(), -1}, at::kDouble),
-                             size_of(basis));
-    }
+void PostProcessor::add_geometry(State& rows, const Batch& batch) const {
     const int dimension = discretisation_.problem().geometry.dimension();
-    const at::Tensor weights = points.size(2) > dimension
-                                   ? points.select(2, -1)
-                                   : at::ones({batch.size(), points.size(1)}, points.options());
-    nest(rows, geometry_group(patch),
-         {{"points", points.narrow(2, 0, dimension) / weights.unsqueeze(2)}, {"weights", weights}});
+    const at::Tensor source = on_host(mapped_.empty() ? batch.points : mapped_(batch));
+    std::int64_t first = 0;
+    for (int patch = 0; patch < discretisation_.space().patches(); ++patch) {
+        const TensorBasis basis = geometry_basis(discretisation_, patch);
+        const std::int64_t size = size_of(basis);
+        const at::Tensor points = by_function(
+            mapped_.empty()
+                ? discretisation_.points(patch).take(source)
+                : to_tensor(Spline::interpolating(basis, to_vector(source.narrow(2, first, size)))
+                                .coefficients(),
+                            {batch.size(), -1}, at::kDouble),
+            size);
+        first += size;
+        const bool is_rational = points.size(2) > dimension;
+        const at::Tensor weights =
+            is_rational ? points.select(2, -1) : at::ones({batch.size(), size}, at::kDouble);
+        nest(rows, geometry_group(patch),
+             {{"points",
+               is_rational ? points.narrow(2, 0, dimension) / weights.unsqueeze(2) : points},
+              {"weights", weights}});
+    }
 }
 
 void PostProcessor::add_splines(State& rows, const Batch& batch,
                                 const at::Tensor& coefficients) const {
     const Problem& problem = discretisation_.problem();
-    for (int patch = 0; patch < count(problem.geometry.patches); ++patch) {
-        if (keeps_geometry()) {
-            add_geometry(rows, patch, batch);
-        }
-        for (int field = 0; field < count(problem.fields); ++field) {
+    if (keeps_geometry()) {
+        add_geometry(rows, batch);
+    }
+
+    // One copy from a device, and not one for each patch.
+    const at::Tensor solutions = contents_.keep == Keep::all && problem.geometry.patches.size() > 1
+                                     ? coefficients.cpu()
+                                     : coefficients;
+    for (int field = 0; field < count(problem.fields); ++field) {
+        std::vector<at::Tensor> ends;
+        for (int patch = 0; patch < count(problem.geometry.patches); ++patch) {
             const TensorBasis& basis = discretisation_.space().basis(patch, field);
             const at::Tensor all =
-                by_function(discretisation_.block(patch, field).take(coefficients), size_of(basis));
+                by_function(discretisation_.block(patch, field).take(solutions), size_of(basis));
             if (contents_.keep == Keep::all) {
                 rows[field_group(problem.fields[field], patch) + "/coefficients"] = all;
             }
             if (contents_.keep == Keep::final || problem.is_ode()) {
-                const at::Tensor last = all.slice(1, -size_of(basis) / basis.back().size());
-                at::Tensor& ends = rows["final/" + problem.fields[field].name];
-                ends = problem.is_ode() ? last.squeeze(1)
-                                        : (patch == 0 ? last : at::cat({ends, last}, 1));
+                ends.push_back(all.slice(1, -size_of(basis) / basis.back().size()));
             }
+        }
+        if (!ends.empty()) {
+            rows["final/" + problem.fields[field].name] =
+                problem.is_ode() ? ends.front().squeeze(1) : at::cat(ends, 1);
         }
     }
     for (int i = 0; i < count(problem.parameters); ++i) {

@@ -61,7 +61,7 @@ private:
     [[nodiscard]] bool keeps_geometry() const;
     void write_bases(HighFive::File& file) const;
     void add_splines(State& rows, const Batch& batch, const at::Tensor& coefficients) const;
-    void add_geometry(State& rows, int patch, const Batch& batch) const;
+    void add_geometry(State& rows, const Batch& batch) const;
 
     Discretisation discretisation_;
     Contents contents_;
@@ -69,8 +69,8 @@ private:
     Functional true_error_;
     std::optional<Sampler> sampler_;
     std::optional<PointSampler> point_sampler_;
-    /// [patch]: a mapped geometry at the Greville points of the first field.
-    std::vector<GridKernel> mapped_;
+    /// A mapped geometry at the Greville points of the mesh.
+    RegionValues mapped_;
 };
 
 } // namespace iganet

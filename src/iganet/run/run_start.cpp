@@ -56,6 +56,12 @@ RunStart resumed(const RunRequest& request, const std::filesystem::path& path) {
                         "float64 again, or to float32 to round them",
                         request.origin, request.folder.string()));
     }
+    if (!checkpoint.config.stabilises_by_default) {
+        config.source.stabilises_by_default = false;
+        if (!config.source.json->at("pde").contains("stabilisation")) {
+            config.problem.stabilisation.clear();
+        }
+    }
     log_inherited(request.config.source, config.source);
     if (config.training.optimizer != before.optimizer) {
         spdlog::info("{} takes over from {}, with nothing remembered", config.training.optimizer,

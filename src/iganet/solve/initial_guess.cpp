@@ -39,8 +39,8 @@ at::Tensor HarmonicLifting::to_tolerance(const Batch& batch, double tolerance) c
     return solver_ ? solver_->solve(batch, data, tolerance).coefficients : data;
 }
 
-InitialGuess::InitialGuess(SystemPtr system, HarmonicLifting lifting, double tolerance)
-    : system_(std::move(system)), lifting_(std::move(lifting)), tolerance_(tolerance) {
+InitialGuess::InitialGuess(SystemPtr system, Start start)
+    : system_(std::move(system)), start_(std::move(start)) {
     const Discretisation& discretisation = system_->discretisation();
     if (const auto rates = explicit_rates(discretisation.problem())) {
         integrator_.emplace(discretisation.problem(), *rates, discretisation.backend(),
@@ -49,8 +49,7 @@ InitialGuess::InitialGuess(SystemPtr system, HarmonicLifting lifting, double tol
 }
 
 at::Tensor InitialGuess::operator()(const Batch& batch) const {
-    at::Tensor guess =
-        lifting_ ? lifting_->to_tolerance(batch, tolerance_) : system_->lift()(batch);
+    at::Tensor guess = start_ ? start_(batch) : system_->lift()(batch);
     if (integrator_) {
         const KnotVector& time = system_->discretisation().space().mesh(0).back();
         const at::Tensor states =

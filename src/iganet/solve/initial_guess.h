@@ -17,6 +17,9 @@ public:
     [[nodiscard]] at::Tensor after_steps(const Batch& batch, int steps) const;
     [[nodiscard]] at::Tensor to_tolerance(const Batch& batch, double tolerance) const;
 
+    /// Null if all data are zero.
+    [[nodiscard]] const Solver* solver() const { return solver_.get(); }
+
 private:
     SystemPtr system_;
     std::shared_ptr<const Solver> solver_;
@@ -25,18 +28,20 @@ private:
 /// Where to start without a network.
 class InitialGuess {
 public:
+    using Start = std::function<at::Tensor(const Batch&)>;
+
     /// The bare data, which will do for a linear system.
     explicit InitialGuess(SystemPtr system) : system_(std::move(system)) {}
-    /// For a nonlinear one, where a jump at the boundary may leave a formula's domain: the lifting
-    /// to a relative `tolerance`. An ODE is integrated by explicit steps where it can be.
-    InitialGuess(SystemPtr system, HarmonicLifting lifting, double tolerance);
+
+    /// For a nonlinear one, where a jump at the boundary may leave a formula's domain: a smooth
+    /// `start`. An ODE is integrated by explicit steps where it can be.
+    InitialGuess(SystemPtr system, Start start);
 
     [[nodiscard]] at::Tensor operator()(const Batch& batch) const;
 
 private:
     SystemPtr system_;
-    std::optional<HarmonicLifting> lifting_;
-    double tolerance_ = 0;
+    Start start_;
     std::optional<Ensemble> integrator_;
 };
 

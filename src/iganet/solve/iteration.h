@@ -9,14 +9,15 @@ struct Iteration {
     const Solver* solver; ///< for its norm and its initial guess
     KrylovSolver krylov;
     int max_krylov_steps; ///< of one linear solve
-    bool is_last;         ///< whether to persist where it goes badly, as no attempt follows
+    const std::optional<KnownAmplification>* known;
+    bool is_last; ///< whether to persist where it goes badly, as no attempt follows
 };
 
 /// Iterative refinement: Krylov solves on the true residual, until its correction is small.
 SolveResult solve_linear(const Iteration& iteration, const Batch& batch, const at::Tensor& start,
                          double tolerance);
 
-/// Inexact Newton with a backtracking line search, and a Newton homotopy where that fails. A case
+/// Newton's method, and continuation where that fails. A case
 /// that does not converge keeps its start, with the estimate NaN.
 SolveResult solve_by_newton(const Iteration& iteration, const Batch& batch, const at::Tensor& start,
                             double tolerance);

@@ -6,9 +6,7 @@ namespace iganet {
 
 at::Tensor KrylovSolver::correction(const Batch& batch, const at::Tensor& coefficients,
                                     int steps) const {
-    return LinearSystem(*this, system->linearise(batch, coefficients), coefficients)
-        .solve({steps})
-        .x.neg_();
+    return LinearSystem(*this, system->linearise(batch, coefficients)).solve({steps}).x.neg_();
 }
 
 at::Tensor KrylovSolver::units(const at::Tensor& coefficients) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "iganet/operator/quick_action.h"
 #include "iganet/precond/preconditioner.h"
 #include "iganet/solve/field_scales.h"
 
@@ -12,10 +13,11 @@ struct KrylovSolver {
     KrylovMethod method;
     PreconditionerPtr preconditioner;
     std::optional<FieldScales> scales; ///< none for one field
+    QuickAction action;                ///< none for the Operator's own
 
     [[nodiscard]] const Discretisation& discretisation() const { return system->discretisation(); }
     [[nodiscard]] KrylovSolver with(PreconditionerPtr other) const {
-        return {system, method, std::move(other), scales};
+        return {system, method, std::move(other), scales, action};
     }
 
     /// What a fixed number of steps on one Newton system adds to the coefficients. It never waits

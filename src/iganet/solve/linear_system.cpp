@@ -1,5 +1,7 @@
 #include "iganet/solve/linear_system.h"
 
+#include "iganet/linear/stopping.h"
+
 namespace iganet {
 namespace {
 
@@ -10,42 +12,73 @@ constexpr double max_restart = 250;
 
 } // namespace
 
-LinearSystem::LinearSystem(const KrylovSolver& solver, Linearisation jacobian,
-                           const at::Tensor& coefficients, LinearMap lagged)
-    : solver_(&solver), jacobian_(std::move(jacobian)),
-      inverse_(lagged ? std::move(lagged) : solver.preconditioner->set_up(jacobian_)) {
-    if (const auto& scales = solver.scales) {
+LinearSystem::LinearSystem(const KrylovSolver& solver, Linearisation jacobian, LinearMap lagged)
+    : solver_(&solver), jacobian_(std::move(jacobian)) {
+    if (solver.action) {
+        jacobian_.action = solver.action(jacobian_);
+    }
+    inverse_ = lagged ? std::move(lagged) : solver.preconditioner->set_up(jacobian_);
+    find_units();
+}
+
+void LinearSystem::find_units() {
+    if (const auto& scales = solver_->scales) {
         units_ = scales->units(
-            scales->of(coefficients).maximum(scales->of(inverse_(jacobian_.residual))));
+            scales->of(jacobian_.coefficients).maximum(scales->of(inverse_(jacobian_.residual))));
     }
 }
 
-KrylovResult LinearSystem::solve(const StoppingCriterion& stop) const {
+void LinearSystem::move_to(const at::Tensor& coefficients) {
+    jacobian_.coefficients = coefficients;
+    jacobian_.residual = solver_->system->residual(jacobian_.batch, coefficients);
+    find_units();
+}
+
+KrylovResult LinearSystem::iterate(const LinearMap& inverse, const at::Tensor& residual,
+                                   const StoppingCriterion& stop) const {
     const DiscreteSystem& system = *solver_->system;
-    const auto out_of_units = [&](const at::Tensor& x) {
-        return units_.defined() ? x * units_ : x;
-    };
     const LinearMap a = [&](const at::Tensor& direction) {
         return system.apply(jacobian_, out_of_units(direction));
     };
-    const LinearMap inverse = [&](const at::Tensor& residual) {
-        return in_units(inverse_(residual));
-    };
-    KrylovResult result;
     if (solver_->method == KrylovMethod::cg) {
         // The rows are scaled like the columns, to keep the symmetry.
-        result = conjugate_gradients([&](const at::Tensor& x) { return out_of_units(a(x)); },
-                                     [&](const at::Tensor& r) { return inverse(in_units(r)); },
-                                     out_of_units(jacobian_.residual), stop);
-    } else {
-        const double room = gcr_memory_share * system.discretisation().backend().memory() /
-                            static_cast<double>(2 * jacobian_.residual.nbytes());
-        result = gcr(a, inverse, jacobian_.residual, stop,
-                     static_cast<int>(std::clamp(room, min_restart, max_restart)));
+        return conjugate_gradients(
+            [&](const at::Tensor& x) { return out_of_units(a(x)); },
+            [&](const at::Tensor& r) { return in_units(inverse(in_units(r))); },
+            out_of_units(residual), stop, solver_->preconditioner->deflates());
     }
+    const double room = gcr_memory_share * system.discretisation().backend().memory() /
+                        static_cast<double>(2 * residual.nbytes());
+    return gcr(
+        a, [&](const at::Tensor& r) { return in_units(inverse(r)); }, residual, stop,
+        static_cast<int>(std::clamp(room, min_restart, max_restart)));
+}
+
+KrylovResult LinearSystem::solve(const StoppingCriterion& stop) const {
+    KrylovResult result = iterate(inverse_, jacobian_.residual, stop);
     result.x = out_of_units(result.x);
-    system.constraints().remove_mean_pressure(jacobian_.batch, result.x);
+    solver_->system->constraints().remove_mean_pressure(jacobian_.batch, result.x);
     return result;
+}
+
+LinearSystem::Probed LinearSystem::solve_for(const at::Tensor& probe, int max_steps,
+                                             const at::Tensor& active) const {
+    // A pressure's constant cannot be found, so neither the probe nor an iterate has one.
+    const auto without_constant = [&](at::Tensor x) {
+        solver_->system->constraints().remove_mean_pressure(jacobian_.batch, x);
+        return x;
+    };
+    const at::Tensor wanted = without_constant(out_of_units(probe.repeat({active.size(0), 1})));
+    Linearisation exact = jacobian_;
+    exact.action = nullptr;
+    Probed probed;
+    const KrylovResult result =
+        iterate([&](const at::Tensor& r) { return without_constant(inverse_(r)); },
+                solver_->system->apply(exact, wanted),
+                until_probe_is_found(max_steps, active, in_units(wanted), probed.amplification));
+    probed.amplification.masked_fill_(result.unfinished, NAN);
+    probed.steps = result.steps.squeeze(1);
+    return probed;
 }
 
 } // namespace iganet

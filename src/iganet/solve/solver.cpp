@@ -1,7 +1,13 @@
 #include "iganet/solve/solver.h"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
+#include "iganet/backend/out_of_memory.h"
+#include "iganet/base/error.h"
+#include "iganet/base/resources.h"
+#include "iganet/base/text.h"
+#include "iganet/linear/solve_progress.h"
 #include "iganet/solve/iteration.h"
 
 namespace iganet {
@@ -25,7 +31,9 @@ SolveResult concatenated(const std::vector<SolveResult>& parts) {
 
 Solver::Solver(std::shared_ptr<const SolverParts> parts, Strategy strategy)
     : parts_(std::move(parts)), strategy_(std::move(strategy)),
-      krylov_(parts_->base.with(strategy_.front().preconditioner)) {}
+      krylov_(strategy_.front().preconditioner->is_lagged()
+                  ? parts_->base
+                  : parts_->base.with(strategy_.front().preconditioner)) {}
 
 Solver Solver::logged_as(std::string label) const {
     Solver copy = *this;
@@ -39,14 +47,15 @@ at::Tensor Solver::initial_guess(const Batch& batch) const {
 }
 
 SolveResult Solver::solve(const Batch& batch, const at::Tensor& start, double tolerance) const {
-    SolveResult result = attempt(0, batch, start, tolerance);
+    SolveResult result = attempt(strategy_.front(), strategy_.size() == 1, batch, start, tolerance);
     for (int number = 1; number < count(strategy_); ++number) {
         const at::Tensor rows = result.error_estimate.isnan().nonzero().flatten();
         if (rows.size(0) == 0) {
             break;
         }
         const SolveResult again =
-            attempt(number, discretisation().batch(batch.parameters.index_select(0, rows)),
+            attempt(strategy_[number], number + 1 == count(strategy_),
+                    discretisation().batch(batch.parameters.index_select(0, rows)),
                     start.index_select(0, rows), tolerance);
         for (const auto member : result_members) {
             result.*member = (result.*member).index_copy(0, rows, again.*member);
@@ -55,11 +64,39 @@ SolveResult Solver::solve(const Batch& batch, const at::Tensor& start, double to
     return result;
 }
 
-SolveResult Solver::attempt(int number, const Batch& batch, const at::Tensor& start,
-                            double tolerance) const {
-    const auto& [preconditioner, max_steps, cases_at_once] = strategy_[number];
-    const Iteration iteration{this, krylov_.with(preconditioner), max_steps,
-                              number + 1 == count(strategy_)};
+SolveResult Solver::attempt(const Attempt& way, bool is_last, const Batch& batch,
+                            const at::Tensor& start, double tolerance) const {
+    try {
+        return run(way, is_last, batch, start, tolerance);
+    } catch (const std::exception& error) {
+        if (!is_out_of_memory(error) || !(way.without_memory || way.preconditioner->is_lagged())) {
+            throw;
+        }
+    }
+    if (!way.without_memory) {
+        throw InputError(fmt::format(
+            "solver.type: the direct solver runs out of memory; it needs about {} for {} unknowns, "
+            "and there are {}. Use auto or iterative, or fewer elements",
+            format_bytes(parts_->lu->bytes()), discretisation().space().unknowns(),
+            format_bytes(usable_memory())));
+    }
+    spdlog::debug("{:<10}no memory for {}", label_, way.preconditioner->name());
+    return attempt(*way.without_memory, is_last, batch, start, tolerance);
+}
+
+SolveResult Solver::run(const Attempt& way, bool is_last, const Batch& batch,
+                        const at::Tensor& start, double tolerance) const {
+    Iteration iteration{this, krylov_.with(way.preconditioner), way.max_krylov_steps, &way.known,
+                        is_last};
+    iteration.krylov.action = way.action;
+    const std::int64_t cases_at_once = way.cases_at_once;
+    const auto name = [&] {
+        return fmt::format("{}{} with {}", system().is_linear() ? "" : "newton-",
+                           krylov_.method == KrylovMethod::cg ? "cg" : "gcr",
+                           way.preconditioner->name());
+    };
+    const SolveProgress progress(
+        [&] { return fmt::format("solving {} by {}", counted(batch.size(), "case"), name()); });
     const auto method = system().is_linear() ? solve_linear : solve_by_newton;
     SolveResult result;
     if (batch.size() <= cases_at_once) {
@@ -73,10 +110,8 @@ SolveResult Solver::attempt(int number, const Batch& batch, const at::Tensor& st
         result = concatenated(parts);
     }
     if (logs_solves()) {
-        log_solve(fmt::format("{:<10}{}{} with {}", label_, system().is_linear() ? "" : "newton-",
-                              krylov_.method == KrylovMethod::cg ? "cg" : "gcr",
-                              preconditioner->name()),
-                  result.reasons, result.krylov_steps, result.error_estimate);
+        log_solve(fmt::format("{:<10}{}", label_, name()), result.reasons, result.krylov_steps,
+                  result.error_estimate);
     }
     return result;
 }

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "iganet/linear/block_tridiagonal_lu.h"
+#include "iganet/linear/direct_solver.h"
 #include "iganet/linear/stop_reason.h"
 #include "iganet/solve/initial_guess.h"
 #include "iganet/solve/krylov_solver.h"
 #include "iganet/solve/norm.h"
+#include "iganet/solve/probe.h"
 
 namespace iganet {
 
@@ -27,6 +28,11 @@ struct Attempt {
     PreconditionerPtr preconditioner;
     int max_krylov_steps = 0; ///< of one linear solve
     std::int64_t cases_at_once = INT64_MAX;
+    QuickAction action;
+    std::optional<KnownAmplification> known;
+
+    /// What takes its place if its factors do not fit in memory; without one, that is an error.
+    std::shared_ptr<const Attempt> without_memory;
 };
 
 /// Each attempt gets the cases on which the one before has failed.
@@ -35,15 +41,21 @@ using Strategy = std::vector<Attempt>;
 /// What all strategies for one system share.
 struct SolverParts {
     /// `direct` may be null, where no strategy is to factor anything.
-    SolverParts(KrylovSolver krylov, InitialGuess guess,
-                std::shared_ptr<const BlockTridiagonalLU> direct)
+    SolverParts(KrylovSolver krylov, InitialGuess guess, std::shared_ptr<const DirectSolver> direct)
         : base(std::move(krylov)), initial_guess(std::move(guess)),
-          norm(base.discretisation(), base.scales), lu(std::move(direct)) {}
+          norm(base.discretisation(), base.scales), probe(make_probe(*base.system)),
+          lu(std::move(direct)) {}
 
     KrylovSolver base; ///< with the system's default preconditioner
     InitialGuess initial_guess;
     Norm norm;
-    std::shared_ptr<const BlockTridiagonalLU> lu;
+    at::Tensor probe;
+    std::shared_ptr<const DirectSolver> lu;
+    PreconditionerPtr two_level; ///< null if there is no coarse space
+    QuickAction reduced_action;  ///< none unless it is quicker
+
+    /// Of the default preconditioner, to eight digits in the typical cases; 0 if not tried.
+    double expected_steps = 0;
 };
 
 /// Solves to a tolerance, and estimates the error. It follows a strategy and chooses nothing;
@@ -57,11 +69,13 @@ public:
     [[nodiscard]] Solver logged_as(std::string label) const;
 
     [[nodiscard]] const SolverParts& parts() const { return *parts_; }
+    [[nodiscard]] const Strategy& strategy() const { return strategy_; }
     [[nodiscard]] const DiscreteSystem& system() const { return *krylov_.system; }
     [[nodiscard]] const Discretisation& discretisation() const { return krylov_.discretisation(); }
     [[nodiscard]] const Lift& lift() const { return system().lift(); }
     [[nodiscard]] const Norm& norm() const { return parts_->norm; }
-    /// That of the first attempt.
+    /// For a fixed number of steps: that of the first attempt, or the default one if that factors
+    /// each case.
     [[nodiscard]] const KrylovSolver& krylov() const { return krylov_; }
     /// Whether the strategy has passed over the system's default preconditioner.
     [[nodiscard]] bool has_other_preconditioner() const {
@@ -76,8 +90,12 @@ public:
                                     double tolerance) const;
 
 private:
-    [[nodiscard]] SolveResult attempt(int number, const Batch& batch, const at::Tensor& start,
-                                      double tolerance) const;
+    [[nodiscard]] SolveResult attempt(const Attempt& way, bool is_last, const Batch& batch,
+                                      const at::Tensor& start, double tolerance) const;
+
+    /// The same, whatever the memory holds.
+    [[nodiscard]] SolveResult run(const Attempt& way, bool is_last, const Batch& batch,
+                                  const at::Tensor& start, double tolerance) const;
 
     std::shared_ptr<const SolverParts> parts_;
     Strategy strategy_;

@@ -2,8 +2,11 @@
 
 #include <ATen/ops/arange.h>
 
-#include "iganet/precond/direct_lu.h"
+#include "iganet/backend/out_of_memory.h"
 #include "iganet/precond/fast_diagonalisation.h"
+#include "iganet/precond/two_level.h"
+#include "iganet/solve/attempts.h"
+#include "iganet/solve/balanced_level.h"
 #include "iganet/solve/trials.h"
 
 namespace iganet {
@@ -27,20 +30,24 @@ constexpr double fast_digits_per_step = 0.5;
 constexpr double scaling_gain = 1.15;
 constexpr double scaling_margin = 0.05;
 
-/// Of one linear solve that has nothing to fall back on.
-constexpr int max_krylov_steps = 3000;
-/// Krylov steps go on until they have cost as much as a factorisation, but for at least this many.
-constexpr double min_steps_before_factoring = 100;
-/// Of one linear solve with the Jacobian's own factors.
-constexpr int max_direct_steps = 30;
+/// The digits that SolverParts::expected_steps are for, and the least that a step counts as
+/// gaining.
+constexpr double expected_digits = 8;
+constexpr double min_digits_per_step = 0.005;
+
+/// With a quick action that is off by more, a probe is unlikely to be found.
+constexpr double max_action_error = 3e-4;
 
 constexpr std::int64_t max_references = 8;
 /// Each reference needs room for so many factorisations, for the copies that training makes.
 constexpr std::int64_t room_per_reference = 4;
 /// Fewer cases than this cannot both supply references and judge them.
 constexpr std::int64_t min_trial_cases = 8;
+constexpr double trial_memory_share = 0.02;
 /// The steps that references take for two digits.
 constexpr double reference_steps = 8;
+/// A whole linear solve, with its probe, takes as many steps as so many times two digits.
+constexpr int digit_pairs_per_solve = 5;
 /// Finding references costs some 16 factorisations, and a solve is some five times two digits.
 constexpr double factorisations_per_solve = 3;
 /// Trials of the default preconditioner end at these multiples of the steps that are tolerable.
@@ -58,16 +65,21 @@ Batch fitted_cases(const Discretisation& discretisation, const CaseTable& typica
 }
 
 InitialGuess make_initial_guess(const SystemPtr& system, const CaseTable& typical) {
-    return system->is_linear()
-               ? InitialGuess(system)
-               : InitialGuess(system, make_lifting(system, typical), lifting_tolerance);
+    if (system->is_linear()) {
+        return InitialGuess(system);
+    }
+    return {system, [system, lifting = make_lifting(system, typical)](const Batch& batch) {
+                return with_balanced_levels(*system, batch,
+                                            lifting.to_tolerance(batch, lifting_tolerance));
+            }};
 }
 
-/// `plain`, which `solver` has, or the same with diagonal scaling if that is clearly faster.
-PreconditionerPtr scaled_if_faster(const KrylovSolver& solver, const FastDiagonalisation& plain,
-                                   const Linearisation& jacobian) {
+/// Gives `solver`, which has `plain`, the same with diagonal scaling if that is clearly faster.
+/// Returns SolverParts::expected_steps.
+double scale_if_faster(KrylovSolver& solver, const FastDiagonalisation& plain,
+                       const Linearisation& jacobian) {
     if (!plain.can_be_scaled()) {
-        return solver.preconditioner;
+        return 0;
     }
     int steps = short_trial;
     double left = digits_left(solver, plain, jacobian, steps);
@@ -75,58 +87,51 @@ PreconditionerPtr scaled_if_faster(const KrylovSolver& solver, const FastDiagona
         steps = long_trial;
         left = digits_left(solver, plain, jacobian, steps);
     }
-    if (!(left > -fast_digits_per_step * steps)) {
-        return solver.preconditioner;
+    if (left > -fast_digits_per_step * steps) {
+        const KrylovSolver scaled = solver.with(plain.scaled());
+        if (const double own = digits_left(scaled, plain, jacobian, steps);
+            own < scaling_gain * left - scaling_margin) {
+            solver = scaled;
+            left = own;
+        }
     }
-    const PreconditionerPtr scaled = plain.scaled();
-    return digits_left(solver.with(scaled), plain, jacobian, steps) <
-                   scaling_gain * left - scaling_margin
-               ? scaled
-               : solver.preconditioner;
+    return expected_digits / std::fmax(-left / steps, min_digits_per_step);
 }
 
-KrylovSolver default_krylov_solver(const SystemPtr& system, const CaseTable& typical,
-                                   const InitialGuess& guess, Precision products) {
+/// SolverParts::base, and its expected_steps. `jacobian` is that of the cases to fit it to.
+std::pair<KrylovSolver, double>
+default_krylov_solver(const SystemPtr& system, const Linearisation& jacobian, Precision products) {
     const at::ScalarType type = system->discretisation().type();
-    const Batch batch = fitted_cases(system->discretisation(), typical);
-    const Linearisation jacobian = system->op().linearise(batch, guess(batch));
     const auto plain = std::make_shared<const FastDiagonalisation>(
         system, jacobian,
         is_reduced(products) && type == at::kFloat ? products : full_precision(type));
     KrylovSolver solver{system, system->is_spd() ? KrylovMethod::cg : KrylovMethod::gcr, plain};
-    solver.preconditioner = scaled_if_faster(solver, *plain, jacobian);
+    const double steps = scale_if_faster(solver, *plain, jacobian);
     solver.scales = FieldScales::fitted(*system, *solver.preconditioner, jacobian);
-    return solver;
-}
-
-/// Iterates with `preconditioner`, and then solves directly if that is affordable. With none, it
-/// only does the latter.
-Strategy starting_with(const PreconditionerPtr& preconditioner, const SolverParts& parts) {
-    const BlockTridiagonalLU& lu = *parts.lu;
-    if (lu.cases_at_once() == 0) {
-        return {{preconditioner ? preconditioner : parts.base.preconditioner, max_krylov_steps}};
-    }
-    const Attempt direct{std::make_shared<const DirectLU>(parts.lu, parts.base.preconditioner),
-                         max_direct_steps, lu.cases_at_once()};
-    if (!preconditioner) {
-        return {direct};
-    }
-    const double steps = std::clamp<double>(lu.factor_cost() / preconditioner->step_cost(),
-                                            min_steps_before_factoring, max_krylov_steps);
-    return {{preconditioner, static_cast<int>(steps)}, direct};
+    return {solver, steps};
 }
 
 /// Of so many cases; the others are left to try them on.
 std::int64_t affordable_references(const Solver& solver, std::int64_t cases) {
-    return std::min(
-        {max_references, solver.parts().lu->cases_that_fit() / room_per_reference, cases / 2});
+    const DirectSolver& lu = *solver.parts().lu;
+    if (solver.discretisation().problem().solver == SolverType::iterative || !lu.is_on_device()) {
+        return 0;
+    }
+    return std::min({max_references, lu.cases_that_fit() / room_per_reference, cases / 2});
+}
+
+/// A trial needs more cases than a processor's caches may hold.
+std::int64_t trial_size(const Discretisation& discretisation) {
+    const auto fit = static_cast<std::int64_t>(
+        trial_memory_share * discretisation.backend().memory() / discretisation.bytes_per_case());
+    return std::min(max_trial_cases,
+                    std::max(discretisation.cases_at_once(), std::min(fit, 2 * min_trial_cases)));
 }
 
 /// References among solved cases; none if they cannot be afforded.
 PreconditionerPtr references_among(const Solver& solver, const Batch& batch,
                                    const at::Tensor& solutions) {
-    const Batch few =
-        batch.slice(0, std::min(max_trial_cases, solver.discretisation().cases_at_once()));
+    const Batch few = batch.slice(0, trial_size(solver.discretisation()));
     const std::int64_t kept = affordable_references(solver, few.size());
     if (kept == 0) {
         return nullptr;
@@ -141,12 +146,18 @@ PreconditionerPtr references_among(const Solver& solver, const Batch& batch,
 /// References if the present preconditioner is slow, and they prove faster and are repaid.
 PreconditionerPtr select_preconditioner(const Solver& solver, const workload::Solves& work) {
     const PreconditionerPtr& present = solver.krylov().preconditioner;
-    if (work.count < min_solves_for_trials) {
+    // Whether references that take so many steps for two digits beat factoring each case.
+    const DirectSolver& lu = *solver.parts().lu;
+    const auto beat_direct = [&](int steps) {
+        return ReferenceLU::solve_cost(
+                   lu, steps * (solver.system().is_linear() ? digit_pairs_per_solve : 1)) <
+               direct_cost(solver.parts(), work.count);
+    };
+    if (work.count < min_solves_for_trials || !beat_direct(1)) {
         return present;
     }
     const Discretisation& discretisation = solver.discretisation();
-    const std::int64_t size =
-        std::min({max_trial_cases, work.cases.cases, discretisation.cases_at_once()});
+    const std::int64_t size = std::min(work.cases.cases, trial_size(discretisation));
     if (size < min_trial_cases || affordable_references(solver, size) == 0) {
         return present;
     }
@@ -155,8 +166,7 @@ PreconditionerPtr select_preconditioner(const Solver& solver, const workload::So
             .index_select(0, at::arange(size, at::kLong) * (work.cases.cases / size)));
     const at::Tensor starts = solver.initial_guess(batch);
     TrialCases cases{batch, starts, starts};
-    const BlockTridiagonalLU& lu = *solver.parts().lu;
-    const double tolerable = reference_steps * lu.solve_cost() +
+    const double tolerable = reference_steps * lu.shared_solve_cost() +
                              factorisations_per_solve * lu.factor_cost() / work.count;
     const at::Tensor steps = cases.first_steps(solver, first_trial_reach * tolerable);
     if (steps.mean().item<double>() <= tolerable) {
@@ -165,7 +175,7 @@ PreconditionerPtr select_preconditioner(const Solver& solver, const workload::So
 
     // The median case preconditions the solves of the others, among which the references are found.
     const auto using_it = [&](const PreconditionerPtr& other) {
-        return solver.with(starting_with(other, solver.parts()));
+        return solver.with(attempts_from(other, solver.parts(), work.count));
     };
     const TrialCases median =
         cases.only(solver, steps.argsort().narrow(0, size / 2, 1)).solved(solver);
@@ -181,9 +191,8 @@ PreconditionerPtr select_preconditioner(const Solver& solver, const workload::So
     const auto [chosen, others] = cases.medoids(solver, *single, kept);
     const PreconditionerPtr references = chosen.as_references(solver);
     const int before = others.steps_needed(solver, second_trial_reach * tolerable);
-    return references->solve_cost(others.steps_needed(using_it(references), before)) < before
-               ? references
-               : present;
+    const int after = others.steps_needed(using_it(references), before);
+    return references->solve_cost(after) < before && beat_direct(after) ? references : present;
 }
 
 /// Where the default preconditioner was too slow on the coarse mesh, each case is factored.
@@ -223,23 +232,61 @@ PreconditionerPtr select_preconditioner(const Solver& solver, const workload::Re
 } // namespace
 
 Strategy select_strategy(const Solver& solver, const Workload& work) {
-    return starting_with(
-        std::visit([&](const auto& kind) { return select_preconditioner(solver, kind); }, work),
-        solver.parts());
+    PreconditionerPtr first = solver.krylov().preconditioner;
+    try {
+        first =
+            std::visit([&](const auto& kind) { return select_preconditioner(solver, kind); }, work);
+    } catch (const std::exception& error) {
+        // References that do not fit after all are done without.
+        if (!is_out_of_memory(error)) {
+            throw;
+        }
+    }
+    const auto* solves = std::get_if<workload::Solves>(&work);
+    if (solves == nullptr && !std::holds_alternative<workload::Refinement>(work)) {
+        return {{first}};
+    }
+    Strategy strategy = attempts_from(first, solver.parts(), solves == nullptr ? 1 : solves->count);
+    if (solves != nullptr && (solves->goes_on || solves->count >= min_solves_for_trials)) {
+        strategy.front().known = probe_family(solver, strategy.front(), solves->cases);
+    }
+    return strategy;
 }
 
 Solver make_solver(const SystemPtr& system, const CaseTable& typical, const Workload& work) {
     const InitialGuess guess = make_initial_guess(system, typical);
-    const auto parts = std::make_shared<const SolverParts>(
-        default_krylov_solver(system, typical, guess, Precision::float64), guess,
-        std::make_shared<const BlockTridiagonalLU>(system));
-    const Solver plain(parts, starting_with(parts->base.preconditioner, *parts));
+    const Batch batch = fitted_cases(system->discretisation(), typical);
+    const auto* solves = std::get_if<workload::Solves>(&work);
+    const double number = solves == nullptr ? 1 : solves->count;
+    QuickAction reduced = reduced_action_if_quicker(*system, number);
+    const at::Tensor start = guess(batch);
+    const auto [base, steps] = [&] {
+        Linearisation jacobian = system->op().linearise(batch, start);
+        jacobian.action = reduced ? reduced(jacobian) : nullptr;
+        const auto found = default_krylov_solver(system, jacobian, Precision::float64);
+        if (reduced && !(error_of_quick_action(found.first, jacobian) < max_action_error)) {
+            reduced = nullptr;
+        }
+        return found;
+    }();
+    const auto parts =
+        std::make_shared<SolverParts>(base, guess, std::make_shared<const DirectSolver>(system));
+    parts->expected_steps = steps;
+    parts->reduced_action = reduced;
+    if (const auto two_level =
+            std::make_shared<const TwoLevel>(system, base.preconditioner, batch, start);
+        two_level->is_possible()) {
+        parts->two_level = two_level;
+    }
+    const Solver plain(parts, attempts_from(base.preconditioner, *parts, number));
     return plain.with(select_strategy(plain, work));
 }
 
 KrylovSolver make_krylov_solver(const SystemPtr& system, const CaseTable& typical,
                                 Precision products) {
-    return default_krylov_solver(system, typical, make_initial_guess(system, typical), products);
+    const Batch batch = fitted_cases(system->discretisation(), typical);
+    const at::Tensor start = make_initial_guess(system, typical)(batch);
+    return default_krylov_solver(system, system->op().linearise(batch, start), products).first;
 }
 
 HarmonicLifting make_lifting(const SystemPtr& system, const CaseTable& typical) {

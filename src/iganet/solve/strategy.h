@@ -19,6 +19,7 @@ namespace workload {
 struct Solves {
     CaseTable cases;
     double count = 1;
+    bool goes_on = false; ///< whether more will follow, however few at a time
 };
 
 /// A few solves of the family of `coarse`, on a finer mesh.
@@ -49,7 +50,7 @@ using Workload = std::variant<workload::Solves, workload::Refinement, workload::
                               workload::Repetition>;
 
 /// The quickest way through a workload, on the parts of `solver`. That works in double precision if
-/// anything is to be tried.
+/// anything is to be tried. For corrections, it is only their preconditioner.
 Strategy select_strategy(const Solver& solver, const Workload& work);
 
 /// A solver with the strategy for `work`. Its parts are fitted to the first few `typical` cases,

@@ -14,6 +14,8 @@ constexpr double trial_floor = 1e-6;
 constexpr double trial_tolerance = 1e-6;
 /// The share of an error that is left when most of it is gone.
 constexpr double trial_reduction = 0.02;
+constexpr std::int64_t max_probed_cases = 32;
+
 /// Stands for a distance between cases that is not finite.
 constexpr double huge_distance = 1e30;
 
@@ -49,6 +51,44 @@ double digits_left(const KrylovSolver& solver, const Preconditioner& smoother,
     return (length(error - found.x) + trial_floor).log10().mean().item<double>();
 }
 
+double error_of_quick_action(const KrylovSolver& solver, const Linearisation& jacobian) {
+    const at::Tensor units = solver.units(jacobian.coefficients);
+    const at::Tensor probe = make_probe(*solver.system) * units;
+    const at::Tensor difference =
+        jacobian.action(probe) - solver.system->op().apply(jacobian, probe);
+    return (solver.preconditioner->set_up(jacobian)(difference) / units).abs().max().item<double>();
+}
+
+std::optional<KnownAmplification> probe_family(const Solver& solver, const Attempt& way,
+                                               const CaseTable& cases) {
+    const DiscreteSystem& system = solver.system();
+    if (!system.is_spd() || !system.is_linear() || way.preconditioner->is_lagged() ||
+        cases.cases == 0) {
+        return std::nullopt;
+    }
+    KrylovSolver krylov = solver.krylov().with(way.preconditioner);
+    krylov.action = way.action;
+    std::vector<at::Tensor> signatures;
+    std::vector<at::Tensor> found;
+    for (const at::Tensor& parameters :
+         to_tensor(cases, at::kCPU)
+             .slice(0, 0, max_probed_cases)
+             .split(std::min(way.cases_at_once, solver.discretisation().cases_at_once()))) {
+        const Batch batch = solver.discretisation().batch(parameters);
+        const LinearSystem linear(krylov, system.linearise(batch, system.lift()(batch)));
+        signatures.push_back(KnownAmplification::signatures(linear.jacobian()));
+        found.push_back(
+            linear
+                .solve_for(solver.parts().probe, way.max_krylov_steps / 2,
+                           at::ones({batch.size()}, batch.parameters.options().dtype(at::kBool)))
+                .amplification);
+        if (!KnownAmplification::from(signatures.back(), found.back())) {
+            return std::nullopt;
+        }
+    }
+    return KnownAmplification::from(at::cat(signatures), at::cat(found));
+}
+
 TrialCases TrialCases::only(const Solver& solver, const at::Tensor& rows) const {
     return {solver.discretisation().batch(batch.parameters.index_select(0, rows)),
             starts.index_select(0, rows), solutions.index_select(0, rows)};
@@ -64,7 +104,7 @@ TrialCases TrialCases::solved(const Solver& solver) const {
 at::Tensor TrialCases::first_steps(const Solver& solver, double max_steps) const {
     const at::Tensor all = at::ones({size()}, starts.options().dtype(at::kBool));
     const auto step_from = [&](const at::Tensor& start) {
-        return LinearSystem(solver.krylov(), solver.system().linearise(batch, start), start)
+        return LinearSystem(solver.krylov(), solver.system().linearise(batch, start))
             .solve(until_forcing_term(static_cast<int>(max_steps), all));
     };
     const KrylovResult first = step_from(starts);
@@ -79,7 +119,7 @@ int TrialCases::steps_needed(const Solver& solver, double max_steps) const {
     const at::Tensor error = starts - solutions;
     Linearisation jacobian = solver.system().linearise(batch, solutions);
     jacobian.residual = solver.system().op().apply(jacobian, error);
-    const LinearSystem system(solver.krylov(), jacobian, solutions);
+    const LinearSystem system(solver.krylov(), jacobian);
     const at::Tensor before = solver.norm().ratio(batch, error, solutions);
     int steps = 1;
     for (; steps < max_steps; steps += (steps + 1) / 2) {
@@ -95,7 +135,7 @@ int TrialCases::steps_needed(const Solver& solver, double max_steps) const {
 std::shared_ptr<const ReferenceLU> TrialCases::as_references(const Solver& solver) const {
     const SolverParts& parts = solver.parts();
     return std::make_shared<const ReferenceLU>(
-        parts.lu, solver.system().linearise(batch, solutions), *parts.base.preconditioner,
+        parts.base.system, parts.lu, solver.system().linearise(batch, solutions),
         solutions - starts, parts.base.units(solutions.slice(0, 0, 1)));
 }
 

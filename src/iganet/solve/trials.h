@@ -11,6 +11,14 @@ namespace iganet {
 double digits_left(const KrylovSolver& solver, const Preconditioner& smoother,
                    const Linearisation& jacobian, int steps);
 
+/// The largest entry of the preconditioned difference between Linearisation::action and the
+/// Operator's, for a probe, in units of its fields.
+double error_of_quick_action(const KrylovSolver& solver, const Linearisation& jacobian);
+
+/// What probes show of a `way` in these cases, if that holds for others like them.
+std::optional<KnownAmplification> probe_family(const Solver& solver, const Attempt& way,
+                                               const CaseTable& cases);
+
 /// Some cases, and where their solves start and end.
 struct TrialCases {
     Batch batch;

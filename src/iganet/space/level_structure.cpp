@@ -179,8 +179,9 @@ LevelStructure breadth_first_levels(const Problem& problem, const Space& space) 
                     own[i] = std::min(own[i], distances[vertex]);
                 }
             }
-            for (std::size_t i = 0; i < space.patch_to_global(patch, field).size();
-                 i += own.size()) {
+            const std::int64_t size =
+                space.fields()[field].components * size_of(space.basis(patch, field));
+            for (std::int64_t i = 0; i < size; i += std::ssize(own)) {
                 levels.insert(levels.end(), own.begin(), own.end());
             }
         }

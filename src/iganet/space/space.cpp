@@ -258,7 +258,11 @@ std::vector<std::int64_t> Space::on_side(const Side& side, int field, int compon
 std::int64_t Space::quadrature_points() const {
     std::int64_t points = 0;
     for (int patch = 0; patch < patches(); ++patch) {
-        points += size_of(quadrature({patch}));
+        std::int64_t own = 1;
+        for (int axis = 0; axis < count(meshes_[patch]); ++axis) {
+            own *= meshes_[patch][axis].elements() * gauss_points_[patch][axis];
+        }
+        points += own;
     }
     return points;
 }

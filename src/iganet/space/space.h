@@ -44,8 +44,20 @@ public:
     /// As Problem::meshes(). A field whose Lagrange multiplier is a pressure has one degree more in
     /// space, and the same continuity: the Taylor-Hood pair.
     [[nodiscard]] const TensorBasis& mesh(int patch) const { return meshes_[patch]; }
+    [[nodiscard]] const std::vector<TensorBasis>& meshes() const { return meshes_; }
+
     /// The same without time.
     [[nodiscard]] TensorBasis mesh_in_space(int patch) const;
+
+    /// The position of the first coefficient of a field on a patch.
+    [[nodiscard]] std::int64_t offset(int patch, int field) const {
+        return blocks_[patch][field].offset;
+    }
+
+    /// [axis]: the Gauss points in each element.
+    [[nodiscard]] const std::vector<int>& gauss_points(int patch) const {
+        return gauss_points_[patch];
+    }
 
     /// [component, function of the patch] -> position in a solution.
     [[nodiscard]] std::vector<std::int64_t> patch_to_global(int patch, int field) const;

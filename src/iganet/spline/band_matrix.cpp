@@ -30,6 +30,24 @@ BandMatrix BandMatrix::scaled(const std::vector<double>& factors) const {
     return result;
 }
 
+std::vector<double> BandMatrix::times(std::span<const double> data, std::int64_t inner) const {
+    const std::int64_t slices = std::ssize(data) / (columns * inner);
+    std::vector<double> result(slices * rows() * inner);
+    double* target = result.data();
+    for (std::int64_t slice = 0; slice < slices; ++slice) {
+        for (int row = 0; row < rows(); ++row, target += inner) {
+            for (int column = first[row]; column < last[row]; ++column) {
+                const double factor = values[position(row, column)];
+                const double* source = &data[(slice * columns + column) * inner];
+                for (std::int64_t i = 0; i < inner; ++i) {
+                    target[i] += factor * source[i];
+                }
+            }
+        }
+    }
+    return result;
+}
+
 std::vector<double> BandMatrix::dense() const {
     std::vector<double> result(static_cast<std::size_t>(rows()) * columns);
     for (int row = 0; row < rows(); ++row) {
@@ -63,6 +81,35 @@ BandMatrix test_matrix(const KnotVector& axis, const std::vector<double>& points
         }
     }
     return matrix;
+}
+
+FunctionPairs::FunctionPairs(const BandMatrix& tests, const BandMatrix& trials) : starts{0} {
+    const BandMatrix points = tests.transposed();
+    for (int i = 0; i < points.rows(); ++i) {
+        const bool is_met = points.first[i] < points.last[i];
+        first.push_back(is_met ? trials.first[points.first[i]] : 0);
+        starts.push_back(starts.back() + (is_met ? trials.last[points.last[i] - 1] - first[i] : 0));
+    }
+}
+
+BandMatrix FunctionPairs::products(const BandMatrix& tests, const BandMatrix& trials) const {
+    const auto pair = [&](int i, int j) { return starts[i] + j - first[i]; };
+    BandMatrix result{.columns = starts.back()};
+    for (int point = 0; point < tests.rows(); ++point) {
+        result.first.push_back(pair(tests.first[point], trials.first[point]));
+        result.last.push_back(pair(tests.last[point] - 1, trials.last[point]));
+        result.width = std::max(result.width, result.last.back() - result.first.back());
+    }
+    result.values.resize(static_cast<std::size_t>(tests.rows()) * result.width);
+    for (int point = 0; point < tests.rows(); ++point) {
+        for (int i = tests.first[point]; i < tests.last[point]; ++i) {
+            for (int j = trials.first[point]; j < trials.last[point]; ++j) {
+                result.values[result.position(point, pair(i, j))] =
+                    tests.at(point, i) * trials.at(point, j);
+            }
+        }
+    }
+    return result;
 }
 
 void interpolate(const KnotVector& axis, std::span<double> data, std::int64_t inner) {

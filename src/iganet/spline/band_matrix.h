@@ -23,6 +23,9 @@ struct BandMatrix {
     [[nodiscard]] BandMatrix transposed() const;
     /// With each row multiplied by its factor.
     [[nodiscard]] BandMatrix scaled(const std::vector<double>& factors) const;
+    /// The product along the middle axis of `data`, which is [outer, columns, inner].
+    [[nodiscard]] std::vector<double> times(std::span<const double> data, std::int64_t inner) const;
+
     /// [row, column].
     [[nodiscard]] std::vector<double> dense() const;
 };
@@ -33,6 +36,19 @@ BandMatrix collocation_matrix(const KnotVector& axis, const std::vector<double>&
 /// The same for the upwinded (SUPG) test functions v + `upwinding` v'.
 BandMatrix test_matrix(const KnotVector& axis, const std::vector<double>& points, int order,
                        double upwinding);
+
+/// The pairs (i, j) of a test and a trial function along an axis that meet at some point, ordered
+/// by i and then by j. They are that axis's share of the entries of a Galerkin matrix.
+struct FunctionPairs {
+    /// Both matrices are [point, function].
+    FunctionPairs(const BandMatrix& tests, const BandMatrix& trials);
+
+    /// [point, pair]: the products of both functions, for matrices with those same bands.
+    [[nodiscard]] BandMatrix products(const BandMatrix& tests, const BandMatrix& trials) const;
+
+    std::vector<int> starts; ///< [i + 1]: the first pair of each test function
+    std::vector<int> first;  ///< [i]: the trial function of that pair
+};
 
 /// Interpolation at the Greville abscissae: turns values into coefficients, in place. `data` is
 /// [outer, axis.size(), inner].

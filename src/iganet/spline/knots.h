@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -53,7 +54,7 @@ public:
     /// Where two knots differ only by a file's rounding, this one's is kept.
     [[nodiscard]] KnotVector merged(const KnotVector& other) const;
 
-    bool operator==(const KnotVector&) const = default;
+    auto operator<=>(const KnotVector&) const = default;
 
 private:
     int degree_;

@@ -12,6 +12,8 @@ struct Rule {
 
     /// Sample points, not a quadrature rule: each has weight 1.
     static Rule at(std::vector<double> points);
+
+    auto operator<=>(const Rule&) const = default;
 };
 
 /// The tensor product of one rule per axis. Its points are numbered with the first axis fastest.

@@ -32,16 +32,8 @@ double binomial(int n, int k) { return k == 0 ? 1 : binomial(n - 1, k - 1) * n /
 /// whatever its basis spans, so this serves for knot insertion and degree elevation alike.
 std::vector<double> transfer(const std::vector<double>& data, const KnotVector& coarse,
                              const KnotVector& fine, std::int64_t inner) {
-    const BandMatrix sampling = collocation_matrix(coarse, fine.greville_points(), 0);
-    std::vector<double> result(data.size() / coarse.size() * fine.size());
-    for (std::int64_t i = 0; i < std::ssize(result); ++i) {
-        const auto row = static_cast<int>(i / inner % fine.size());
-        const std::int64_t outer = i / inner / fine.size();
-        for (int k = sampling.first[row]; k < sampling.last[row]; ++k) {
-            result[i] +=
-                sampling.at(row, k) * data[(outer * coarse.size() + k) * inner + i % inner];
-        }
-    }
+    std::vector<double> result =
+        collocation_matrix(coarse, fine.greville_points(), 0).times(data, inner);
     interpolate(fine, result, inner);
     return result;
 }

@@ -19,28 +19,22 @@ constexpr double gap_stiffness = 10;
 } // namespace
 
 Sensors::Sensors(Discretisation discretisation, const Unknowns& unknowns, Measurements measurements)
-    : discretisation_(std::move(discretisation)), measurements_(std::move(measurements)) {
+    : discretisation_(std::move(discretisation)), measurements_(std::move(measurements)),
+      fields_(discretisation_) {
     const Problem& problem = discretisation_.problem();
     const Geometry& geometry = problem.geometry;
     const std::vector<double> middle =
         unknowns.cases({Vector::Constant(unknowns.size(), 0.5)}).values;
     std::vector<Expr> shape = geometry.map;
+    std::ranges::copy(geometry.moving_points(), std::back_inserter(shape));
     Box box;
-    for (int patch = 0; patch < count(geometry.patches); ++patch) {
-        auto& kernels = kernels_.emplace_back();
-        for (int field = 0; field < count(problem.fields); ++field) {
-            kernels.push_back(discretisation_.backend().compile_scattered(
-                discretisation_.space().basis(patch, field), {}, at::kDouble));
-        }
-        if (problem.is_ode()) {
-            continue;
-        }
-        std::ranges::copy(geometry.patches[patch].homogeneous_points(), std::back_inserter(shape));
-        const Locator::Family& family =
-            families_.emplace_back(geometry, patch, discretisation_.space().mesh(patch));
-        const Probe probe(family.probes, middle);
-        for (std::int64_t i = 0; i < size_of(family.corners); ++i) {
-            box.add(to_point(probe.evaluate(family.position, point_of(family.corners, i))));
+    if (!problem.is_ode()) {
+        domain_.emplace(geometry, std::bind_front(&Space::mesh, &discretisation_.space()));
+        for (const Locator::Family& family : domain_->patches) {
+            for (const Point& point :
+                 Probe(family.probes, middle).points(family.maps->position, family.corners)) {
+                box.add(point);
+            }
         }
     }
     size_ = box.diagonal();
@@ -91,37 +85,25 @@ std::vector<double> Sensors::span_in(const std::vector<double>& parameters) cons
     return span_.run([&](const Symbol& symbol) { return parameters[symbol.index]; });
 }
 
-Sensors::Place Sensors::locate(const std::vector<Locator>& patches, const Point& site) const {
-    Place best{.gap = NAN};
-    for (int round = 0; round <= count(reaches); ++round) {
-        for (int patch = 0; patch < count(patches); ++patch) {
-            const auto found = round == 0
-                                   ? patches[patch].locate(site)
-                                   : patches[patch].nearest(site, reaches[round - 1] * size_);
-            if (found && !(found->gap / size_ >= best.gap)) {
-                best = {patch, found->at, found->gap / size_};
-            }
-        }
-        if (!std::isnan(best.gap)) {
-            break;
-        }
+Sensors::Place Sensors::locate(const DomainLocator& domain, const Point& site) const {
+    auto best = DomainLocator::best_of(domain.locate(site));
+    for (const double reach : reaches) {
+        best = best ? best : DomainLocator::best_of(domain.near(site, reach * size_));
     }
-    return best;
+    return best ? Place{best->patch, best->at, best->gap / size_} : Place{.gap = NAN};
 }
 
-Sensors::Places Sensors::locate_sites(const std::vector<double>& parameters) const {
-    std::vector<Locator> patches;
-    for (const Locator::Family& family : families_) {
-        patches.emplace_back(family, parameters);
-    }
-    Places places(sites_.size());
-    for (int site = 0; site < count(sites_) && !patches.empty(); ++site) {
-        places[site] = locate(patches, sites_[site]);
+Sensors::Sites Sensors::locate_sites(const std::vector<double>& parameters) const {
+    Sites places(sites_.size());
+    if (domain_) {
+        const DomainLocator domain(*domain_, parameters);
+        std::ranges::transform(sites_, places.begin(),
+                               [&](const Point& site) { return locate(domain, site); });
     }
     return places;
 }
 
-std::vector<Sensors::Places> Sensors::locate_points(const CaseTable& cases) const {
+std::vector<Sensors::Sites> Sensors::locate_points(const CaseTable& cases) const {
     // Cases that differ only in their loads or materials share a shape.
     std::map<std::vector<double>, int> numbers;
     std::vector<int> shape_of_case;
@@ -135,14 +117,14 @@ std::vector<Sensors::Places> Sensors::locate_points(const CaseTable& cases) cons
         shape_of_case.push_back(numbers.try_emplace(key, count(shapes)).first->second);
         shapes.resize(numbers.size(), row);
     }
-    std::vector<Places> sites(shapes.size(), fixed_sites_);
+    std::vector<Sites> sites(shapes.size(), fixed_sites_);
     at::parallel_for(0, count(shapes), 1, [&](std::int64_t first, std::int64_t last) {
         for (std::int64_t i = first; i < last && !shape_columns_.empty(); ++i) {
             sites[i] = locate_sites(shapes[i]);
         }
     });
     const int time_axis = discretisation_.problem().geometry.time_axis();
-    std::vector<Places> places(cases.cases);
+    std::vector<Sites> places(cases.cases);
     for (std::int64_t i = 0; i < cases.cases; ++i) {
         const std::vector<double> span = span_in(cases.row(i));
         for (int point = 0; point < count(site_of_); ++point) {
@@ -164,27 +146,20 @@ at::Tensor Sensors::operator()(const Batch& batch, const at::Tensor& coefficient
     std::vector<int> patch_numbers;
     std::vector<double> coordinates;
     std::vector<double> distances;
-    for (const Places& places : locate_points(to_table(batch.parameters))) {
+    for (const Sites& places : locate_points(to_table(batch.parameters))) {
         for (const Place& place : places) {
             patch_numbers.push_back(place.patch);
             coordinates.insert(coordinates.end(), place.at.begin(), place.at.begin() + axes);
             distances.push_back(place.gap);
         }
     }
-    const at::Tensor patches = to_tensor(patch_numbers, {-1, points}, at::kInt);
-    const at::Tensor places = to_tensor(coordinates, {-1, points, axes}, discretisation_.options());
+    const std::vector<at::Tensor> fields =
+        fields_({to_tensor(patch_numbers, {-1, points}, at::kInt),
+                 to_tensor(coordinates, {-1, points, axes}, discretisation_.options())},
+                coefficients);
     std::vector<at::Tensor> parts;
     for (const Measurements::Column& column : measurements_.columns) {
-        at::Tensor values = at::zeros({}, at::kDouble);
-        for (int patch = 0; patch < count(kernels_); ++patch) {
-            const at::Tensor component =
-                discretisation_.block(patch, column.field)
-                    .take(coefficients)
-                    .chunk(problem.fields[column.field].components, 1)[column.component];
-            values = at::where(
-                patches == patch,
-                on_host(kernels_[patch][column.field](component.contiguous(), places)), values);
-        }
+        const at::Tensor values = on_host(fields[column.field].select(2, column.component));
         const std::vector<double> units =
             column.deviations.empty() ? std::vector<double>{column.spread} : column.deviations;
         parts.push_back((values - to_tensor(column.values, {-1}, at::kDouble)) /

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "iganet/geometry/locator.h"
+#include "iganet/geometry/domain_locator.h"
 #include "iganet/operator/discretisation.h"
+#include "iganet/operator/fields_at_places.h"
 #include "iganet/study/measurements.h"
 #include "iganet/study/unknowns.h"
 
@@ -31,29 +32,29 @@ private:
         Point at{};
         double gap = 0; ///< as a share of the domain's size
     };
-    using Places = std::vector<Place>;
+    using Sites = std::vector<Place>;
 
     /// [site].
-    [[nodiscard]] Places locate_sites(const std::vector<double>& parameters) const;
-    [[nodiscard]] Place locate(const std::vector<Locator>& patches, const Point& site) const;
+    [[nodiscard]] Sites locate_sites(const std::vector<double>& parameters) const;
+    [[nodiscard]] Place locate(const DomainLocator& domain, const Point& site) const;
     /// [case][point].
-    [[nodiscard]] std::vector<Places> locate_points(const CaseTable& cases) const;
+    [[nodiscard]] std::vector<Sites> locate_points(const CaseTable& cases) const;
     /// The start and the duration.
     [[nodiscard]] std::vector<double> span_in(const std::vector<double>& parameters) const;
     void require_inside(const std::vector<double>& parameters) const;
 
     Discretisation discretisation_;
     Measurements measurements_;
-    std::vector<Point> sites_;                          ///< the distinct points in space
-    std::vector<int> site_of_;                          ///< [point]
-    std::vector<Locator::Family> families_;             ///< [patch]
-    std::vector<std::vector<ScatteredKernel>> kernels_; ///< [patch][field]
-    std::vector<int> shape_columns_;                    ///< the unknowns that the shape depends on
+    std::vector<Point> sites_;                    ///< the distinct points in space
+    std::vector<int> site_of_;                    ///< [point]
+    std::optional<DomainLocator::Family> domain_; ///< none for an ODE
+    FieldsAtPlaces fields_;
+    std::vector<int> shape_columns_; ///< the unknowns that the shape depends on
     Program span_;
     bool span_moves_ = false;
     double size_ = 1;
     double gap_weight_ = 0;
-    Places fixed_sites_;
+    Sites fixed_sites_;
 };
 
 } // namespace iganet::study

@@ -17,6 +17,26 @@ constexpr int pack_bytes = 16;
 /// The packs that shared memory serves at once.
 constexpr int banks = 8;
 
+/// The numbers from which the kernel gets an element's functions, with r from 1 at its left end to
+/// 0 at its right. The first function is a multiple of a power of r, and the last of one of 1 - r.
+/// Those between are polynomials in 1/2 - r, but for one, which the others leave of their sum.
+std::vector<double> shape_on(const PiecewiseBasis& pieces, int element, int order) {
+    const int degree = pieces.degree;
+    const int highest = std::max(0, degree - order);
+    const auto factor = [&](int function, int power) {
+        return pieces.polynomials[(element * (degree + 1) + power) * pieces.width + function];
+    };
+    std::vector<double> numbers = {factor(0, highest) * (highest % 2 == 0 ? 1 : -1),
+                                   factor(degree, highest)};
+    numbers.resize(std::min(2, degree));
+    for (int function = 1; function < degree - 1; ++function) {
+        for (int power = 0; power <= highest; ++power) {
+            numbers.push_back(factor(function, power));
+        }
+    }
+    return numbers;
+}
+
 /// The tables of kernels/gpu/scattered.cuh, and the code that describes them.
 struct Tables {
     explicit Tables(bool single_precision) : single(single_precision), pack(single ? 4 : 2) {}
@@ -40,20 +60,16 @@ struct Tables {
         const int degree = pieces.degree;
         const int elements = pieces.elements();
         const int skipped = pieces.uniform ? std::max(0, elements - 2 * degree - 1) : 0;
-        std::vector<std::vector<double>> spans;
+        const bool has_repeats = pieces.first.back() != elements - 1;
         std::vector<std::vector<double>> shapes;
         for (int e = 0; e < elements; ++e) {
-            // No point compares as past the last element.
-            spans.push_back({e + 1 == elements ? NAN : pieces.ends[e + 1],
-                             (pieces.ends[e] + pieces.ends[e + 1]) / 2, pieces.reciprocal[e],
-                             static_cast<double>(pieces.first[e])});
-            if (e <= degree || e > degree + skipped) {
-                auto& shape = shapes.emplace_back();
-                for (int i = 0; i < degree * (degree + 1); ++i) {
-                    const int power = i % (degree + 1);
-                    shape.push_back(pieces.polynomials[(e * (degree + 1) + power) * pieces.width +
-                                                       i / (degree + 1)]);
-                }
+            if (e > degree && e <= degree + skipped) {
+                continue;
+            }
+            auto& shape = shapes.emplace_back(shape_on(pieces, e, order));
+            if (!pieces.uniform) {
+                shape.insert(shape.begin(), {pieces.ends[e + 1], pieces.reciprocal[e]});
+                shape.insert(shape.end(), has_repeats ? 1 : 0, pieces.first[e]);
             }
         }
         std::vector<std::string> interior;
@@ -61,16 +77,16 @@ struct Tables {
             interior.push_back(literal(value, single));
         }
         const int parts = pieces.uniform ? elements : count(pieces.buckets);
-        const int first_span = pieces.uniform ? 0 : add_records(spans);
         code += fmt::format(
             "template <> struct Axis<{}> {{\n"
-            "static constexpr bool uniform = {};\n"
-            "static constexpr int degree = {}, parts = {}, shapes = {}, spans = {}, polynomials = "
-            "{}, buckets = {};\nstatic constexpr real low = {}, scale = {}, sum = {};\n"
+            "static constexpr bool uniform = {}, has_repeats = {};\n"
+            "static constexpr int degree = {}, power = {}, parts = {}, shapes = {}, numbers = {}, "
+            "records = {}, buckets = {};\nstatic constexpr real low = {}, scale = {}, sum = {};\n"
             "__device__ constexpr real operator[](int i) const {{\n"
             "constexpr real interior[] = {{{}}};\nreturn interior[i];\n}}\n}};\n",
-            axis, pieces.uniform, degree, parts, shapes.size(), first_span, add_records(shapes),
-            buckets.size(), literal(pieces.ends.front(), single),
+            axis, pieces.uniform, has_repeats, degree, std::max(0, degree - order), parts,
+            shapes.size(), std::max(1, count(shapes.front())), add_records(shapes), buckets.size(),
+            literal(pieces.ends.front(), single),
             literal(parts / (pieces.ends.back() - pieces.ends.front()), single), order == 0 ? 1 : 0,
             interior.empty() ? "0" : fmt::format("{}", fmt::join(interior, ", ")));
         if (!pieces.uniform) {

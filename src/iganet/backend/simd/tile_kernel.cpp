@@ -78,6 +78,8 @@ public:
     }
 
 private:
+    static constexpr int cache_line = 64 / sizeof(T);
+
     /// Some lines of each of some slices across the last axis.
     struct Block {
         Range lines;
@@ -182,15 +184,19 @@ private:
         // Four slices or more at a time spare the integration most of its stores.
         const int lines = std::clamp(room / std::min(4, points_[last_].size()), 1, all_lines);
         const int slices = room / lines;
-        for (int line = 0; line < all_lines; line += lines) {
-            for (int point = points_[last_].begin; point < points_[last_].end; point += slices) {
-                const Block block{{line, std::min(line + lines, all_lines)},
-                                  {point, std::min(point + slices, points_[last_].end)}};
-                load(block);
-                kernel_->kernels_.run(kernel_->code_.instructions, scratch_,
-                                      block.lines.size() * block.slices.size() * line_);
-                store(block);
-            }
+        const auto block_at = [&](int line, int point) {
+            return Block{{line, std::min(line + lines, all_lines)},
+                         {point, std::min(point + slices, points_[last_].end)}};
+        };
+        for (Block block = block_at(0, points_[last_].begin); block.lines.size() > 0;) {
+            const Block next = block.slices.end < points_[last_].end
+                                   ? block_at(block.lines.begin, block.slices.end)
+                                   : block_at(block.lines.end, points_[last_].begin);
+            load(block, next);
+            kernel_->kernels_.run(kernel_->code_.instructions, scratch_,
+                                  block.lines.size() * block.slices.size() * line_);
+            store(block, next);
+            block = next;
         }
     }
 
@@ -212,7 +218,21 @@ private:
         }
     }
 
-    void load(const Block& block) const {
+    /// The lines of stored arrays are too short and too many for the processor to fetch ahead. So
+    /// each product along the last axis takes its `turn` to ask for a share of the next block's.
+    void prefetch(const Block& block, int turn) const {
+        const int turns = count(plan_->evaluation.leaves()) + count(plan_->integration.leaves());
+        for (int array = turn; array < kernel_->stored_inputs_; array += turns) {
+            for_lines(block, array, [&](std::int64_t from, int /*to*/) {
+                const int last = points_[0].size() - 1;
+                for (int i = 0; i < last + cache_line; i += cache_line) {
+                    __builtin_prefetch(arrays_->stored_in + from + std::min(i, last), 0, 2);
+                }
+            });
+        }
+    }
+
+    void load(const Block& block, const Block& next) const {
         const int size = block.lines.size() * line_;
         for (int i = 0; i < count(kernel_->code_.inputs); ++i) {
             const auto& [symbol, offset] = kernel_->code_.inputs[i];
@@ -224,6 +244,7 @@ private:
                 });
                 continue;
             }
+            prefetch(next, leaf);
             const Forest::Node& node = plan_->evaluation.leaves()[leaf];
             const Layout& layout = kernel_->evaluation_;
             const Range columns = functions(plan_->evaluation, node.root, last_);
@@ -235,7 +256,7 @@ private:
         }
     }
 
-    void store(const Block& block) const {
+    void store(const Block& block, const Block& next) const {
         const std::vector<int>& outputs = kernel_->code_.outputs;
         for (int array = 0; array < plan_->stored; ++array) {
             for_lines(block, array, [&](std::int64_t to, int from) {
@@ -247,6 +268,7 @@ private:
         const Layout& layout = kernel_->integration_;
         const int size = block.lines.size() * line_;
         for (int leaf = 0; leaf < count(forest.leaves()); ++leaf) {
+            prefetch(next, count(plan_->evaluation.leaves()) + leaf);
             const Forest::Node& node = forest.leaves()[leaf];
             const Range rows = functions_at(forest.tables[node.table], block.slices);
             const int skipped = rows.begin - functions(forest, node.root, last_).begin;
@@ -274,11 +296,13 @@ TileKernel<T>::TileKernel(const GridSpec& spec)
       block_(round_up<int>(block_bytes / sizeof(T), cpu::unroll * kernels_.lanes)),
       code_(plan_.outputs, block_, cpu::unroll * kernels_.lanes),
       tile_(plan_.axes(), plan_.axes() == 2 ? 128 : 16), scratch_size_(code_.size) {
-    tile_[0] = round_up(std::min<int>(line_bytes / sizeof(T), plan_.points[0]), kernels_.lanes);
+    const int tiles = parts_of(plan_.points[0], line_bytes / static_cast<int>(sizeof(T)));
+    tile_[0] = round_up(parts_of(plan_.points[0], tiles), kernels_.lanes);
     tile_.back() = std::max(tile_.back(), 48);
     for (const auto& [symbol, offset] : code_.inputs) {
         input_leaves_.push_back(symbol.kind == Symbol::Kind::stored ? -1
                                                                     : plan_.leaf_of.at(symbol));
+        stored_inputs_ = std::max(stored_inputs_, input_leaves_.back() < 0 ? symbol.index + 1 : 0);
     }
     evaluation_ = lay_out(plan_.evaluation, false);
     integration_ = lay_out(plan_.integration, true);

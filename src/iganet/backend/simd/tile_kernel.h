@@ -44,7 +44,8 @@ private:
     int block_;
     BlockCode code_;
     std::vector<int> input_leaves_; ///< for each input of the code; -1 for a stored array
-    std::vector<int> tile_;         ///< points along each axis
+    int stored_inputs_ = 0;
+    std::vector<int> tile_; ///< points along each axis
     std::int64_t scratch_size_;
     Layout evaluation_;
     Layout integration_;

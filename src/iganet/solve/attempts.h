@@ -1,0 +1,20 @@
+#pragma once
+
+#include "iganet/solve/solver.h"
+
+namespace iganet {
+
+/// The attempts for so many solves, which solver.type allows. From the preconditioner `first`, they
+/// go on to the two-level one and to a direct solve. Each has the steps that cost as much as the
+/// next would, and one that should need more is left out. Without a `first`, they start with the
+/// most robust.
+Strategy attempts_from(const PreconditionerPtr& first, const SolverParts& parts, double solves);
+
+/// Of one among so many solves, or of one of its Newton steps, as in a CostModel. Infinite if no
+/// direct solve is allowed or fits.
+double direct_cost(const SolverParts& parts, double solves);
+
+/// reduced_quadrature_action(), if that should repay its set-up in so many solves.
+QuickAction reduced_action_if_quicker(const DiscreteSystem& system, double solves);
+
+} // namespace iganet

@@ -1,0 +1,70 @@
+#include "iganet/solve/continuation.h"
+
+namespace iganet {
+namespace {
+
+constexpr int max_newton_steps = 40;
+/// An attempt that may take so many Krylov steps is much cheaper than the next, and so does not
+/// leave continuation to that.
+constexpr int steps_to_persist = 300;
+
+/// One correction can be far from the error, so a start is measured against a solution this good.
+constexpr double reference_tolerance = 1e-8;
+
+} // namespace
+
+SolveResult solve_by_newton(const Iteration& iteration, const Batch& batch, const at::Tensor& start,
+                            double tolerance) {
+    Newton newton(iteration, batch);
+    const auto options = start.options();
+    const at::Tensor no_steps = at::zeros({batch.size()}, options.dtype(at::kLong));
+    SolveResult best{start, at::full({batch.size()}, NAN, options), no_steps,
+                     reasons_like(start, StopReason::max_newton_steps), no_steps};
+    const auto solve_rest = [&](const auto& approach) {
+        at::Tensor open = is_solved(best).logical_not();
+        if (!iteration.is_last) {
+            open &= has_reason(best.reasons, StopReason::max_krylov_steps).logical_not();
+        }
+        if (any_of(open)) {
+            best = approach(newton, std::move(best), open);
+        }
+        if (const at::Tensor near = open & is_solved(best); any_of(near)) {
+            best = newton.finish(std::move(best), near, std::min(tolerance, reference_tolerance));
+        }
+    };
+    const auto from = [](const at::Tensor& first) {
+        return [first](Newton& method, SolveResult state, const at::Tensor& active) {
+            state.coefficients = pick(active, first, state.coefficients);
+            return method.approach(std::move(state), active, max_newton_steps);
+        };
+    };
+    solve_rest(from(start));
+    if (!all_of(is_solved(best))) {
+        const at::Tensor guess = iteration.solver->initial_guess(batch);
+        if (!guess.equal(start)) {
+            solve_rest(from(guess));
+        }
+        for (const auto continuation : {by_homotopy, by_pseudo_time}) {
+            const bool is_steady = !iteration.krylov.discretisation().problem().geometry.time;
+            if ((iteration.is_last || iteration.max_krylov_steps >= steps_to_persist) &&
+                (is_steady || continuation == by_homotopy)) {
+                solve_rest([&](Newton& method, SolveResult state, const at::Tensor& active) {
+                    return continuation(method, std::move(state), active, guess);
+                });
+            }
+        }
+    }
+
+    const at::Tensor solved = is_solved(best);
+    const at::Tensor error =
+        newton.size_of(start - best.coefficients, best.coefficients).maximum(best.error_estimate);
+    const at::Tensor moves = solved & (error > tolerance);
+    const at::Tensor estimate =
+        at::where(moves, best.error_estimate, error).masked_fill(solved.logical_not(), NAN);
+    return {
+        pick(moves, best.coefficients, start), estimate, best.iterations * moves,
+        at::where(solved, reasons_for(estimate, tolerance, StopReason::not_finite), best.reasons),
+        best.krylov_steps};
+}
+
+} // namespace iganet
