@@ -40,6 +40,9 @@ constexpr double seconds_per_solve = 3e-5;
 /// second. The rest of MUMPS does not.
 constexpr double kernel_scaling = 0.85;
 constexpr double factorisation_scaling = 0.6;
+/// What the calls and launches of a step take, whatever its size.
+constexpr double seconds_per_cpu_step = 1e-4;
+constexpr double seconds_per_gpu_step = 5e-4;
 /// A step on a GPU is so many times quicker than on one core.
 constexpr double gpu_speed_up = 200;
 
@@ -57,7 +60,7 @@ double host_speed_up(double power = kernel_scaling) {
 
 } // namespace
 
-CostModel::CostModel(const DiscreteSystem& system)
+CostModel::CostModel(const DiscreteSystem& system, double solves)
     : triangles_(system.op().is_symmetric() ? 0.5 : 1) {
     const Discretisation& discretisation = system.discretisation();
     const Space& space = discretisation.space();
@@ -84,7 +87,9 @@ CostModel::CostModel(const DiscreteSystem& system)
         discretisation.backend().device().is_cpu() ? host_speed_up() : gpu_speed_up;
     direction_seconds_ /= speed_up;
     action_seconds_ /= speed_up;
-    step_seconds_ /= speed_up;
+    step_seconds_ = step_seconds_ / speed_up +
+                    (discretisation.backend().device().is_cpu() ? seconds_per_cpu_step : seconds_per_gpu_step) /
+                        std::clamp(solves, 1.0, static_cast<double>(discretisation.cases_at_once()));
 }
 
 double CostModel::sparse_product(const FactorisationSize& size) const {

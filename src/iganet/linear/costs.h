@@ -9,7 +9,8 @@ namespace iganet {
 
 class CostModel {
 public:
-    explicit CostModel(const DiscreteSystem& system);
+    /// For so many solves, which share the overhead of a step as far as they are one batch.
+    explicit CostModel(const DiscreteSystem& system, double solves = HUGE_VAL);
 
     /// The share of a step that the Operator's action takes.
     [[nodiscard]] double action() const { return action_seconds_ / step_seconds_; }

@@ -48,10 +48,9 @@ constexpr double announced_seconds = 4;
 
 } // namespace
 
-DirectSolver::DirectSolver(SystemPtr system, Discretisation functions, Method method)
-    : system_(std::move(system)), functions_(std::move(functions)),
+DirectSolver::DirectSolver(SystemPtr system, Discretisation functions, const CostModel& costs, Method method)
+    : system_(std::move(system)), functions_(std::move(functions)), costs_(costs),
       size_(estimate_factorisation(functions_.problem(), functions_.space().meshes())) {
-    const CostModel costs(*system_);
     const bool may_use_mumps = has_mumps() && method == Method::best;
     if (!may_use_mumps || !functions_.backend().device().is_cpu()) {
         cost_dense_blocks(costs);
@@ -136,7 +135,7 @@ Factoriser DirectSolver::make_factoriser() const {
 FactorsPtr DirectSolver::factor(const Linearisation& jacobian) const {
     SolveProgress::show(
         [&] { return fmt::format("factoring a matrix of about {:.2g} unknowns", size_.unknowns); },
-        factor_cost_ * CostModel(*system_).step_seconds() > announced_seconds);
+        factor_cost_ * costs_.step_seconds() > announced_seconds);
     if (!factoriser_) {
         factoriser_ = make_factoriser();
     }

@@ -14,11 +14,10 @@ public:
     enum class Method : std::uint8_t { best, dense_blocks };
 
     /// In the space of `functions`, as for an Assembler. Residuals and corrections are in it too.
-    DirectSolver(SystemPtr system, Discretisation functions, Method method = Method::best);
+    DirectSolver(SystemPtr system, Discretisation functions, const CostModel& costs, Method method = Method::best);
 
-    explicit DirectSolver(const SystemPtr& system)
-        : DirectSolver(system, system->discretisation()) {}
 
+    [[nodiscard]] const CostModel& costs() const { return costs_; }
     [[nodiscard]] const FactorisationSize& size() const { return size_; }
 
     /// Whether its factors lie where the cases do, so that no solve waits for the device.
@@ -55,6 +54,7 @@ private:
 
     SystemPtr system_;
     Discretisation functions_;
+    CostModel costs_;
     FactorisationSize size_;
     LevelStructure levels_; ///< only for dense blocks
     double bytes_ = 0;

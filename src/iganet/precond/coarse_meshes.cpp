@@ -149,17 +149,16 @@ std::vector<std::vector<double>> roughness_of(const Discretisation& discretisati
 
 } // namespace
 
-double cost_of_coarsest(const DiscreteSystem& system) {
+double cost_of_coarsest(const DiscreteSystem& system, const CostModel& costs) {
     return system.discretisation().problem().is_ode()
                ? HUGE_VAL
-               : cost_of(system, CostModel(system), coarsest_meshes(system.discretisation()));
+               : cost_of(system, costs, coarsest_meshes(system.discretisation()));
 }
 
-std::vector<TensorBasis> coarse_meshes(const DiscreteSystem& system, const Batch& one,
+std::vector<TensorBasis> coarse_meshes(const DiscreteSystem& system, const CostModel& costs, const Batch& one,
                                        const at::Tensor& coefficients, double budget) {
     const Discretisation& fine = system.discretisation();
     const std::vector<AxisClass> classes = classes_in_space(fine.problem());
-    const CostModel costs(system);
     int longest = 1;
     for (const AxisClass& axes : classes) {
         longest = std::max(

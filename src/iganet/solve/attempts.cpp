@@ -51,7 +51,7 @@ constexpr double usual_steps = 20;
 Attempt with_quickest_action(Attempt way, const SolverParts& parts, double actions) {
     const DiscreteSystem& system = *parts.base.system;
     const Discretisation& discretisation = system.discretisation();
-    const CostModel costs(system);
+    const CostModel& costs = parts.lu->costs();
     const FactorisationSize& size = parts.lu->size();
     const double matrix_free =
         costs.action() * (parts.reduced_action ? reduced_quadrature_share(discretisation) : 1);
@@ -104,7 +104,7 @@ Strategy attempts_from(const PreconditionerPtr& first, const SolverParts& parts,
         return {direct};
     }
     // From the last attempt to the first; `next_cost` is that of a whole solve by the one after.
-    const CostModel costs(*parts.base.system);
+    const CostModel& costs = lu.costs();
     Strategy strategy;
     double next_cost = HUGE_VAL;
     const auto steps_before_next = [&](const Preconditioner& own) {

@@ -269,12 +269,12 @@ Solver make_solver(const SystemPtr& system, const CaseTable& typical, const Work
         }
         return found;
     }();
-    const auto parts =
-        std::make_shared<SolverParts>(base, guess, std::make_shared<const DirectSolver>(system));
+    const CostModel costs(*system, solves == nullptr || solves->goes_on ? HUGE_VAL : number);
+    const auto parts = std::make_shared<SolverParts>(base, guess, std::make_shared<const DirectSolver>(system, system->discretisation(), costs));
     parts->expected_steps = steps;
     parts->reduced_action = reduced;
     if (const auto two_level =
-            std::make_shared<const TwoLevel>(system, base.preconditioner, batch, start);
+            std::make_shared<const TwoLevel>(system, base.preconditioner, costs, batch, start);
         two_level->is_possible()) {
         parts->two_level = two_level;
     }

@@ -113,7 +113,10 @@ std::optional<Rule> generalised_gauss_rule(const KnotVector& space) {
         if (const auto found = with_moments(space, rule, moments)) {
             rule = *found;
             done = next;
-        } else if ((step /= 2) < min_continuation_step) {
+        } else {
+            step /= 2;
+        }
+        if (step < min_continuation_step) {
             return std::nullopt;
         }
     }

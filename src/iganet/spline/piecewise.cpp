@@ -30,7 +30,8 @@ PiecewiseBasis::PiecewiseBasis(const KnotVector& axis, int order)
         uniform = uniform && order < degree && first.back() == element &&
                   std::abs(offset) <= 1e-15 * extent;
     }
-    const int parts = 8 * spans;
+    // Few points then lie past the element that their bucket names.
+    const int parts = std::clamp(4096, 8 * spans, 64 * spans);
     for (int part = 0; part < parts; ++part) {
         // A little early, as single precision may put a point into the next part.
         const double start = axis.low() + extent * (part - 0.1) / parts;
