@@ -43,7 +43,8 @@ TEST_CASE("direct: the library and dense blocks both invert the matrix-free acti
     CAPTURE(name, method);
     const Linearised posed(shipped_with(name, "space.elements=4"));
     const auto& [cases, solver, batch, jacobian, direction] = posed;
-    const DirectSolver lu(solver.parts().base.system, solver.discretisation(), solver.parts().lu->costs(), method);
+    const DirectSolver lu(solver.parts().base.system, solver.discretisation(),
+                          solver.parts().lu->costs(), method);
     const at::Tensor x = solver.krylov().preconditioner->set_up(jacobian)(direction);
     // The second factorisation reuses the analysis of the first.
     for (int round = 0; round < 2; ++round) {

@@ -120,6 +120,18 @@ TEST_CASE("conditioning: a pulled strip also bends, as beam theory says") {
     CHECK_THAT(shell.dataset("a.h5", "quantities/tip").item<double>(), WithinRel(1e-3, 3e-3));
 }
 
+TEST_CASE("conditioning: a slender beam with a rigid half has the deflection of beam theory") {
+    const State rows =
+        solve_config(fmt::format(R"json({{"geometry": {{"patches": [{{"box": [[0, 50], [0, 1]]}},
+        {{"box": [[50, 100], [0, 1]]}}]}}, "space": {{"elements": [16, 2]}},
+        "pde": {{"type": "elasticity", "young": "if(x > 50, {}, 1)", "poisson_ratio": 0}},
+        "boundary": [{{"sides": "0:u0", "dirichlet": 0}}, {{"sides": "1:u1", "neumann": [0, 1]}}],
+        "quantities": {{"tip": {{"max": "u[1]"}}}}}})json",
+                                 GENERATE(1e5, 1e7)));
+    // 4 (L^3 - (L/2)^3).
+    CHECK_THAT(number_in(rows, "quantities/tip"), WithinRel(3.5e6, 1e-3));
+}
+
 TEST_CASE("conditioning: a tolerance that the precision cannot give is a failure") {
     Shell shell;
     shell.write("strip.json", strip());

@@ -54,6 +54,35 @@ TEST_CASE("newton: a slender beam bends far, as the elastica does") {
     CHECK_THAT(number_in(rows, "quantities/pull"), WithinRel(0.1606, 6e-3));
 }
 
+TEST_CASE("newton: a strip of 1:300 bends as the elastica does") {
+    const State rows = solve_config(
+        R"json({"geometry": {"box": [[0, 1], [0, "1/300"]]}, "space": {"elements": [24, 1]},
+        "pde": {"type": "hyperelasticity", "young": 1e6, "poisson_ratio": 0},
+        "boundary": [{"sides": "west", "dirichlet": 0}, {"sides": "east", "neumann": [0, "-2*1e6/300^2/12"]}],
+        "quantities": {"fall": {"value": "-u[1]", "at": [1, "1/600"]}}})json");
+    CHECK_THAT(number_in(rows, "quantities/fall"), WithinRel(0.4935, 3e-3));
+}
+
+TEST_CASE("newton: a column past Euler's load buckles, or is said to be unstable") {
+    Shell shell;
+    shell.write("p.json", R"json({"parameters": {"load": [0, 2], "side": [0, 0.1]},
+        "geometry": {"box": [[0, 20], [0, 1]]}, "space": {"elements": [16, 1]},
+        "pde": {"type": "hyperelasticity", "young": 12, "poisson_ratio": 0},
+        "boundary": [{"sides": "west", "dirichlet": 0}, {"sides": "east", "neumann": "load*pi^2/1600*[-1, side]"}],
+        "quantities": {"sway": {"value": "u[1]/20", "at": [20, 0.5]}}})json");
+    const auto sway = [&](const std::string& cases) {
+        REQUIRE(shell.run("iganet-solve --config p.json --output a.h5 " + cases) == 0);
+        return shell.dataset("a.h5", "quantities/sway").item<double>();
+    };
+    CHECK(std::abs(sway("--param load=0.95 --param side=0")) < 1e-9);
+    CHECK_THAT(shell.printed, !ContainsSubstring("unstable"));
+    CHECK(std::abs(sway("--param load=1.05 --param side=0")) < 1e-9);
+    CHECK_THAT(shell.printed, ContainsSubstring("unstable"));
+    // The elastica whose tip has turned by 100 degrees.
+    CHECK_THAT(sway("--param load=1.518 --param side=0.002"), WithinRel(0.792, 0.01));
+    CHECK_THAT(shell.printed, !ContainsSubstring("unstable"));
+}
+
 TEST_CASE("newton: the p-Laplacian converges from a start where its Jacobian nearly vanishes") {
     const State rows =
         solve_config(R"json({"geometry": {"box": [[0, 1]]}, "space": {"elements": 32},

@@ -87,9 +87,10 @@ CostModel::CostModel(const DiscreteSystem& system, double solves)
         discretisation.backend().device().is_cpu() ? host_speed_up() : gpu_speed_up;
     direction_seconds_ /= speed_up;
     action_seconds_ /= speed_up;
-    step_seconds_ = step_seconds_ / speed_up +
-                    (discretisation.backend().device().is_cpu() ? seconds_per_cpu_step : seconds_per_gpu_step) /
-                        std::clamp(solves, 1.0, static_cast<double>(discretisation.cases_at_once()));
+    step_seconds_ =
+        step_seconds_ / speed_up +
+        (discretisation.backend().device().is_cpu() ? seconds_per_cpu_step : seconds_per_gpu_step) /
+            std::clamp(solves, 1.0, static_cast<double>(discretisation.cases_at_once()));
 }
 
 double CostModel::sparse_product(const FactorisationSize& size) const {

@@ -48,7 +48,8 @@ constexpr double announced_seconds = 4;
 
 } // namespace
 
-DirectSolver::DirectSolver(SystemPtr system, Discretisation functions, const CostModel& costs, Method method)
+DirectSolver::DirectSolver(SystemPtr system, Discretisation functions, const CostModel& costs,
+                           Method method)
     : system_(std::move(system)), functions_(std::move(functions)), costs_(costs),
       size_(estimate_factorisation(functions_.problem(), functions_.space().meshes())) {
     const bool may_use_mumps = has_mumps() && method == Method::best;

@@ -14,8 +14,8 @@ public:
     enum class Method : std::uint8_t { best, dense_blocks };
 
     /// In the space of `functions`, as for an Assembler. Residuals and corrections are in it too.
-    DirectSolver(SystemPtr system, Discretisation functions, const CostModel& costs, Method method = Method::best);
-
+    DirectSolver(SystemPtr system, Discretisation functions, const CostModel& costs,
+                 Method method = Method::best);
 
     [[nodiscard]] const CostModel& costs() const { return costs_; }
     [[nodiscard]] const FactorisationSize& size() const { return size_; }

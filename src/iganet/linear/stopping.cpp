@@ -19,7 +19,6 @@ constexpr double tolerance_share = 0.5;
 
 /// A residual that has fallen by this factor is rounding. It leaves room for the amplification.
 constexpr double rounding_reduction = 1e-14;
-constexpr double max_amplification = 1e10;
 
 /// The largest error of an entry of a probe. A mode that has less than this in the probe may go
 /// unnoticed.

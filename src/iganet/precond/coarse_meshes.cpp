@@ -155,8 +155,9 @@ double cost_of_coarsest(const DiscreteSystem& system, const CostModel& costs) {
                : cost_of(system, costs, coarsest_meshes(system.discretisation()));
 }
 
-std::vector<TensorBasis> coarse_meshes(const DiscreteSystem& system, const CostModel& costs, const Batch& one,
-                                       const at::Tensor& coefficients, double budget) {
+std::vector<TensorBasis> coarse_meshes(const DiscreteSystem& system, const CostModel& costs,
+                                       const Batch& one, const at::Tensor& coefficients,
+                                       double budget) {
     const Discretisation& fine = system.discretisation();
     const std::vector<AxisClass> classes = classes_in_space(fine.problem());
     int longest = 1;

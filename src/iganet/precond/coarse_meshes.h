@@ -11,7 +11,8 @@ double cost_of_coarsest(const DiscreteSystem& system, const CostModel& costs);
 /// [patch]: the finest whose factorisation keeps to `budget`, or else the coarsest. They keep all
 /// knots near the places where fast diagonalisation fails in `one` case at these coefficients:
 /// where a patch is strongly sheared, as at a singular corner, and where a coefficient jumps.
-std::vector<TensorBasis> coarse_meshes(const DiscreteSystem& system, const CostModel& costs, const Batch& one,
-                                       const at::Tensor& coefficients, double budget);
+std::vector<TensorBasis> coarse_meshes(const DiscreteSystem& system, const CostModel& costs,
+                                       const Batch& one, const at::Tensor& coefficients,
+                                       double budget);
 
 } // namespace iganet

@@ -15,10 +15,12 @@ constexpr double coarse_budget = 12;
 
 } // namespace
 
-TwoLevel::TwoLevel(SystemPtr system, PreconditionerPtr smoother, const CostModel& costs, const Batch& typical, const at::Tensor& coefficients)
-    : system_(std::move(system)), smoother_(std::move(smoother)), costs_(costs), typical_(typical.slice(0, 1)),
-      coefficients_(coefficients.slice(0, 0, 1)),
-      set_up_cost_(std::max(coarse_budget, cost_of_coarsest(*system_, costs)) + costs.assembly({})) {}
+TwoLevel::TwoLevel(SystemPtr system, PreconditionerPtr smoother, const CostModel& costs,
+                   const Batch& typical, const at::Tensor& coefficients)
+    : system_(std::move(system)), smoother_(std::move(smoother)), costs_(costs),
+      typical_(typical.slice(0, 1)), coefficients_(coefficients.slice(0, 0, 1)),
+      set_up_cost_(std::max(coarse_budget, cost_of_coarsest(*system_, costs)) +
+                   costs.assembly({})) {}
 
 double TwoLevel::step_cost() const { return two_level_step_cost; }
 
@@ -26,7 +28,8 @@ const TwoLevel::Coarse& TwoLevel::coarse() const {
     if (!coarse_) {
         const Discretisation& fine = system_->discretisation();
         Problem problem = fine.problem();
-        problem.resolution.meshes = coarse_meshes(*system_, costs_, typical_, coefficients_, coarse_budget);
+        problem.resolution.meshes =
+            coarse_meshes(*system_, costs_, typical_, coefficients_, coarse_budget);
 
         // Only its space is used.
         problem.forms.clear();

@@ -13,7 +13,8 @@ namespace iganet {
 class TwoLevel final : public Preconditioner {
 public:
     /// The coarse space is fitted to the first of these cases, when it is first needed.
-    TwoLevel(SystemPtr system, PreconditionerPtr smoother, const CostModel& costs, const Batch& typical, const at::Tensor& coefficients);
+    TwoLevel(SystemPtr system, PreconditionerPtr smoother, const CostModel& costs,
+             const Batch& typical, const at::Tensor& coefficients);
 
     /// Whether it has a coarse space at all, whose factors should fit.
     [[nodiscard]] bool is_possible() const { return std::isfinite(set_up_cost_); }
@@ -31,7 +32,7 @@ public:
 private:
     struct Coarse {
         Coarse(const SystemPtr& system, const Discretisation& space, const CostModel& costs)
- : change(space, system->discretisation()), solver(system, space, costs) {}
+            : change(space, system->discretisation()), solver(system, space, costs) {}
 
         SpaceChange change;
         DirectSolver solver;

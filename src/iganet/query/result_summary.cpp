@@ -115,13 +115,19 @@ void ResultSummary::report_failures(const std::string& advice) const {
                      100 * worst_mesh_error_);
     }
     if (missed_ > 0) {
-        const char* cause =
-            missed_ > failed_
-                ? "\nRounding in double precision keeps the estimate from falling further."
-            : problem_->is_linear() && !problem_->is_ode()
-                ? "\nThe equations are singular, too ill-conditioned for double precision, or need "
-                  "a direct solve."
-                : "";
+        std::string cause;
+        if (missed_ > failed_) {
+            cause = "\nRounding in double precision keeps the estimate from falling further; a "
+                    "larger tolerance would accept it.";
+        } else if (problem_->solver == SolverType::iterative) {
+            cause = "\nWith solver.type auto, a direct solve could take over.";
+        } else if (!problem_->is_ode()) {
+            cause =
+                problem_->is_linear()
+                    ? "\nThe equations are singular, or too ill-conditioned for double precision."
+                    : "\nNeither Newton's method nor continuation finds a solution. There may be "
+                      "none, as past a limit load.";
+        }
         throw RunError(fmt::format(
             "{} of {} {}{}:\n  {}{}{}", missed_, counted(cases_, "case"),
             std::isfinite(tolerance_) ? fmt::format("did not reach the tolerance {:g}", tolerance_)

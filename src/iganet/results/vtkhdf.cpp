@@ -19,7 +19,8 @@ constexpr std::array<int, 8> cell_corners = {0, 1, 3, 2, 4, 5, 7, 6};
 /// [patch]. All have the same times.
 std::vector<PatchGrid> grids_for_vtk(const OutputContext& context) {
     const Geometry& geometry = context.problem().geometry;
-    const int least = geometry.samples_per_axis((geometry.axes() == 3 ? 16 : 64) / (count(geometry.patches) > 4 ? 2 : 1), 2);
+    const int least = geometry.samples_per_axis(
+        (geometry.axes() == 3 ? 16 : 64) / (count(geometry.patches) > 4 ? 2 : 1), 2);
     std::vector<PatchGrid> grids;
     for (int patch = 0; patch < count(geometry.patches); ++patch) {
         Grid grid;

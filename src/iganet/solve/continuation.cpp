@@ -6,11 +6,13 @@
 #include "iganet/base/text.h"
 #include "iganet/linear/solve_progress.h"
 
+#include "iganet/solve/stability.h"
+
 namespace iganet {
 namespace {
 
-constexpr int max_homotopy_stages = 60;
-constexpr int max_steps_of_stage = 8;
+constexpr int max_homotopy_stages = 100;
+constexpr int max_steps_of_stage = 16;
 constexpr double first_stage = 1.0 / 32;
 
 /// The next stage after one that succeeds, and after one that fails.
@@ -19,7 +21,7 @@ constexpr double stage_shrinkage = 0.25;
 
 /// A stage that must be shorter than this share of the way so far, or than the second, has met a
 /// fold.
-constexpr double min_stage_share = 5e-3;
+constexpr double min_stage_share = 1e-4;
 constexpr double min_stage = 1e-7;
 
 constexpr int max_pseudo_steps = 120;
@@ -88,7 +90,8 @@ SolveResult follow(Newton& newton, SolveResult state, at::Tensor active, const a
         state.coefficients = pick(active, from + (next - done).unsqueeze(1) * (guess - base), from);
         state = newton.approach(std::move(state), active, max_steps_of_stage,
                                 residual * (1 - next).unsqueeze(1));
-        const at::Tensor succeeds = active & is_solved(state);
+        const at::Tensor succeeds =
+            active & is_solved(state) & is_unstable(newton, state.coefficients).logical_not();
         state.coefficients = pick(succeeds, state.coefficients, from);
         stage = (next - done) * at::where(succeeds, stage_growth, stage_shrinkage);
         done = at::where(succeeds, next, done);

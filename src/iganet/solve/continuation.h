@@ -8,7 +8,7 @@ namespace iganet {
 
 /// Load stepping: follows the solutions of R(c) = (1 - s) R(b) as s rises from 0 to 1, and the
 /// Dirichlet data with it from those of b. That is a uniform state at rest, and else the guess.
-/// Each case has its own steps in s, which grow as long as they succeed.
+/// Each case has its own steps in s, which grow as long as they end in a stable equilibrium.
 SolveResult by_homotopy(Newton& newton, SolveResult state, at::Tensor active,
                         const at::Tensor& guess);
 

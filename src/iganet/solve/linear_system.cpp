@@ -71,13 +71,27 @@ LinearSystem::Probed LinearSystem::solve_for(const at::Tensor& probe, int max_st
     const at::Tensor wanted = without_constant(out_of_units(probe.repeat({active.size(0), 1})));
     Linearisation exact = jacobian_;
     exact.action = nullptr;
-    Probed probed;
-    const KrylovResult result =
-        iterate([&](const at::Tensor& r) { return without_constant(inverse_(r)); },
-                solver_->system->apply(exact, wanted),
-                until_probe_is_found(max_steps, active, in_units(wanted), probed.amplification));
-    probed.amplification.masked_fill_(result.unfinished, NAN);
-    probed.steps = result.steps.squeeze(1);
+    const auto search = [&](const at::Tensor& target, const at::Tensor& cases) {
+        Probed found;
+        const KrylovResult result =
+            iterate([&](const at::Tensor& r) { return without_constant(inverse_(r)); },
+                    solver_->system->apply(exact, target),
+                    until_probe_is_found(max_steps, cases, in_units(target), found.amplification));
+        const at::Tensor is_stuck = found.amplification.isnan().squeeze(1);
+        found.amplification.masked_fill_(result.unfinished, NAN);
+        found.steps = result.steps.squeeze(1);
+        return std::tuple(found, is_stuck, in_units(target) - result.x);
+    };
+    auto [probed, is_stuck, missed] = search(wanted, active);
+    // Rounding in the right-hand side of a rough probe can itself move the softest modes. What was
+    // missed is smooth, and so is found by itself unless the solver is blind to it.
+    if (any_of(is_stuck)) {
+        const Probed again =
+            std::get<Probed>(search(out_of_units(missed / missed.abs().amax(1, true)), is_stuck));
+        probed.amplification.masked_fill_(is_stuck.unsqueeze(1) & again.amplification.isfinite(),
+                                          max_amplification);
+        probed.steps += again.steps;
+    }
     return probed;
 }
 

@@ -31,6 +31,11 @@ constexpr int max_lagged_steps = 15;
 constexpr double rounding_level = 1e-7;
 
 constexpr int max_finishing_steps = 40;
+/// After so many whole steps, a larger one shows that they diverge.
+constexpr int free_whole_steps = 2;
+constexpr double max_whole_step = 0.5;
+/// Every other whole step of a slender solid is short, however far the solution is.
+constexpr double near_for_solids = 1e-6;
 
 } // namespace
 
@@ -53,7 +58,9 @@ std::pair<LinearSystem, KrylovResult> Newton::step(const Linearisation& jacobian
 SolveResult Newton::approach(SolveResult state, const at::Tensor& active, int max_steps,
                              const at::Tensor& offset) {
     Linearisation jacobian = system().linearise(*batch_, state.coefficients);
-    return iterate(std::move(state), active, std::move(jacobian), {near, max_steps, offset});
+    const bool zigzags = offset.defined() && is_solid(system().discretisation().problem());
+    return iterate(std::move(state), active, std::move(jacobian),
+                   {zigzags ? near_for_solids : near, max_steps, offset});
 }
 
 SolveResult Newton::finish(SolveResult state, at::Tensor active, double tolerance) {
@@ -112,6 +119,16 @@ SolveResult Newton::iterate(SolveResult state, at::Tensor active, Linearisation 
         }
         state.iterations = state.iterations + change.steps.squeeze(1) * active;
 
+        if (goal.offset.defined()) {
+            state.coefficients = pick(active, state.coefficients - change.x, state.coefficients);
+            stop(size <= goal.tolerance, StopReason::converged);
+            stop(size > (number < free_whole_steps ? HUGE_VAL : max_whole_step),
+                 StopReason::max_newton_steps);
+            jacobian = less_offset(system().linearise(*batch_, state.coefficients));
+            // The stresses in those states change the stiffness too much for old factors.
+            lagged_ = is_solid(system().discretisation().problem()) ? LinearMap() : lagged_;
+            continue;
+        }
         // Each case halves its step until its preconditioned residual falls.
         const at::Tensor from = state.coefficients;
         at::Tensor searching = active;

@@ -13,8 +13,9 @@ public:
     Newton(const Iteration& iteration, const Batch& batch)
         : iteration_(&iteration), batch_(&batch) {}
 
-    /// Comes near a zero of the residual less `offset`, which may be undefined, in at most so many
-    /// steps. That counts as converged.
+    /// Comes near a zero of the residual in at most so many steps. That counts as converged. With
+    /// an `offset` to take from the residual, this is a stage of a continuation, and takes whole
+    /// steps: a slender body gets there only through states whose residual is far larger.
     [[nodiscard]] SolveResult approach(SolveResult state, const at::Tensor& active, int max_steps,
                                        const at::Tensor& offset = {});
 
@@ -27,6 +28,7 @@ public:
                                                              const at::Tensor& active,
                                                              const at::Tensor& amplification = {});
 
+    [[nodiscard]] const Iteration& iteration() const { return *iteration_; }
     [[nodiscard]] const Batch& batch() const { return *batch_; }
     [[nodiscard]] const DiscreteSystem& system() const { return *iteration_->krylov.system; }
 
@@ -59,6 +61,11 @@ private:
 inline at::Tensor is_solved(const SolveResult& state) {
     return has_reason(state.reasons, StopReason::converged) |
            has_reason(state.reasons, StopReason::stagnated);
+}
+
+/// Whether a problem is steady and its one field a vector, as a displacement is.
+inline bool is_solid(const Problem& problem) {
+    return !problem.geometry.time && problem.fields.size() == 1 && problem.fields.front().is_vector;
 }
 
 /// The rows of `these` in the `cases` [case], and else those of `others`.

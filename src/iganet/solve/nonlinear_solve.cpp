@@ -1,4 +1,7 @@
+#include <spdlog/spdlog.h>
+
 #include "iganet/solve/continuation.h"
+#include "iganet/solve/stability.h"
 
 namespace iganet {
 namespace {
@@ -10,6 +13,36 @@ constexpr int steps_to_persist = 300;
 
 /// One correction can be far from the error, so a start is measured against a solution this good.
 constexpr double reference_tolerance = 1e-8;
+
+/// Loads unstable cases again, in steps. Where that ends no better, they stay, with a warning.
+SolveResult stable_if_possible(const Iteration& iteration, Newton& newton, SolveResult state,
+                               double tolerance) {
+    const Problem& problem = newton.system().discretisation().problem();
+    const Batch& batch = newton.batch();
+    at::Tensor unstable = is_solved(state) & is_unstable(newton, state.coefficients);
+    if (!any_of(unstable)) {
+        return state;
+    }
+    SolveResult again = state;
+    again.reasons = with_reason(again.reasons, unstable, StopReason::max_newton_steps);
+    again = by_homotopy(newton, std::move(again), unstable, iteration.solver->initial_guess(batch));
+    again = newton.finish(again, unstable & is_solved(again), tolerance);
+    const at::Tensor is_better = unstable & is_solved(again);
+    state = {pick(is_better, again.coefficients, state.coefficients),
+             at::where(is_better, again.error_estimate, state.error_estimate), again.iterations,
+             at::where(is_better, again.reasons, state.reasons), again.krylov_steps};
+    unstable &= is_better.logical_not();
+    if (any_of(unstable)) {
+        std::call_once(iteration.solver->parts().warns_of_instability, [&] {
+            spdlog::warn(
+                "the equilibrium is unstable{}: the load is past a buckling load. A small "
+                "side load would choose the buckled shape",
+                for_case(problem.parameters,
+                         to_vector(batch.parameters[unstable.nonzero()[0].item<std::int64_t>()])));
+        });
+    }
+    return state;
+}
 
 } // namespace
 
@@ -54,6 +87,9 @@ SolveResult solve_by_newton(const Iteration& iteration, const Batch& batch, cons
             }
         }
     }
+
+    best = stable_if_possible(iteration, newton, std::move(best),
+                              std::min(tolerance, reference_tolerance));
 
     const at::Tensor solved = is_solved(best);
     const at::Tensor error =

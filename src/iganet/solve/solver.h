@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "iganet/linear/direct_solver.h"
 #include "iganet/linear/stop_reason.h"
 #include "iganet/solve/initial_guess.h"
@@ -56,6 +58,7 @@ struct SolverParts {
 
     /// Of the default preconditioner, to eight digits in the typical cases; 0 if not tried.
     double expected_steps = 0;
+    mutable std::once_flag warns_of_instability;
 };
 
 /// Solves to a tolerance, and estimates the error. It follows a strategy and chooses nothing;

@@ -270,7 +270,8 @@ Solver make_solver(const SystemPtr& system, const CaseTable& typical, const Work
         return found;
     }();
     const CostModel costs(*system, solves == nullptr || solves->goes_on ? HUGE_VAL : number);
-    const auto parts = std::make_shared<SolverParts>(base, guess, std::make_shared<const DirectSolver>(system, system->discretisation(), costs));
+    const auto parts = std::make_shared<SolverParts>(
+        base, guess, std::make_shared<const DirectSolver>(system, system->discretisation(), costs));
     parts->expected_steps = steps;
     parts->reduced_action = reduced;
     if (const auto two_level =
