@@ -122,9 +122,10 @@ TEST_CASE("flow: references cut the steps of a family with strong flow, and only
         "boundary": [{{"sides": "all", "dirichlet": 0}}]}})json",
                                              speed, 2 * speed)));
     const CaseTable cases = draw_cases(config.problem.parameters, Draws(1, Purpose::sample), 0, 30);
-    const Solver plain =
-        make_solver(make_system(Discretisation(config.problem, best_backend()), true), cases);
-    const Solver solver = plain.with(select_strategy(plain, workload::Solves{cases, 1000}));
+    // A GPU would as soon factor each of these small cases.
+    const SystemPtr system = make_system(Discretisation(config.problem, make_simd_backend()), true);
+    const Solver plain = make_solver(system, cases);
+    const Solver solver = make_solver(system, cases, workload::Solves{cases, 1000});
     REQUIRE((solver.krylov().preconditioner->name() == "references") == helps);
     const Batch batch = solver.discretisation().batch(cases);
     const at::Tensor start = solver.initial_guess(batch);
