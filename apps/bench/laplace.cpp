@@ -132,7 +132,7 @@ private:
         bench_->print({{"variant", variant},
                        {"dimensions", dimensions_},
                        {"degree", degree_},
-                       {"gauss_points", points},
+                       {"gauss_points", std::round(10 * points) / 10},
                        {"cases", cases_},
                        {"unknowns", x_.numel()},
                        {"unknowns_per_second", unknowns / timing.seconds},
