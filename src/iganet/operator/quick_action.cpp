@@ -27,6 +27,10 @@ const TensorBasis& richest_basis(const Space& space, int patch) {
 
 double reduced_quadrature_share(const Discretisation& discretisation) {
     const Problem& problem = discretisation.problem();
+    // The mesh coordinates of upwinding have a kink at each knot.
+    if (!problem.stabilisation.empty()) {
+        return 1;
+    }
     std::vector<Expr> coefficients = problem.geometry.map;
     for (const Coupling& coupling : linearise(problem.forms.front().second)) {
         coefficients.push_back(coupling.coefficient);
@@ -51,10 +55,7 @@ double reduced_quadrature_share(const Discretisation& discretisation) {
         }
         points += own;
     }
-    // The mesh coordinates of upwinding have a kink at each knot.
-    return problem.stabilisation.empty()
-               ? std::min(1.0, points / static_cast<double>(space.quadrature_points()))
-               : 1;
+    return std::min(1.0, points / static_cast<double>(space.quadrature_points()));
 }
 
 QuickAction reduced_quadrature_action(const Discretisation& discretisation) {

@@ -140,9 +140,8 @@ Strategy attempts_from(const PreconditionerPtr& first, const SolverParts& parts,
     const PreconditionerPtr& own = first ? first : parts.base.preconditioner;
     const double steps = own == parts.base.preconditioner ? parts.expected_steps : 0;
     const bool is_slow =
-        whole_solve_factor * steps * (steps > many_steps && solves < 2 ? robustness_factor : 1) >
-            next_cost &&
-        steps > many_steps;
+        steps > many_steps &&
+        whole_solve_factor * steps * (solves < 2 ? robustness_factor : 1) > next_cost;
     if (strategy.empty() || (first && !is_slow)) {
         Attempt way = with_quickest_action({own, steps_before_next(*own)}, parts,
                                            whole_solve_factor * (steps > 0 ? steps : usual_steps));

@@ -51,7 +51,7 @@ at::Tensor with_balanced_levels(const DiscreteSystem& system, const Batch& batch
         discretisation.field(field).take(constant).fill_(1);
         const auto total = [&](const at::Tensor& rows) { return (rows * constant).sum(1, true); };
         const auto imbalance = [&](const at::Tensor& level) {
-            return total(system.linearise(batch, guess + level * constant).residual);
+            return total(system.residual(batch, guess + level * constant));
         };
         const Linearisation jacobian = system.linearise(batch, guess);
         const at::Tensor at_zero = total(jacobian.residual);

@@ -109,7 +109,7 @@ SolveResult by_homotopy(Newton& newton, SolveResult state, at::Tensor active,
     const at::Tensor rest = at_rest(newton.system().discretisation(), guess);
     state = follow(newton, std::move(state), active, rest, guess);
     active = active & is_solved(state).logical_not() & (rest != guess).any(1);
-    return follow(newton, std::move(state), active, guess, guess);
+    return any_of(active) ? follow(newton, std::move(state), active, guess, guess) : state;
 }
 
 SolveResult by_pseudo_time(Newton& newton, SolveResult state, at::Tensor active,
