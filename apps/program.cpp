@@ -45,6 +45,9 @@ constexpr OptionNames flags{.device = "--device",
                             .grid = "--grid",
                             .points = "--points",
                             .galerkin = "--method galerkin",
+                            .mesh_error = "--mesh-error",
+                            .mesh_tolerance = "--mesh-tolerance",
+                            .tolerance = "--tolerance",
                             .to_resume = "add --resume",
                             .before_override = "--set ",
                             .before_parameter = "--param "};
@@ -137,11 +140,7 @@ void CommandLine::add_query_options(CaseRequest& cases, Query& query,
         ->each([&query](const std::string&) { query.is_sample = true; });
     add_geometry(cases.geometry);
     app_.add_option("--seed", cases.seed, "The seed of --sample")->check(CLI::NonNegativeNumber);
-    app_.add_option("--tolerance", query.tolerance, tolerance_help)
-        ->check([](const std::string& text) {
-            return parse_number(text) > 0 ? std::string()
-                                          : "expected a positive number, not " + text;
-        });
+    add_tolerances("--tolerance", query.tolerance, tolerance_help);
     app_.add_flag("--mesh-error", query.mesh_error,
                   "Also estimate the error of the mesh, from a solve with each element halved");
     app_.add_option_function<std::string>(
@@ -172,6 +171,35 @@ void CommandLine::add_query_options(CaseRequest& cases, Query& query,
     app_.add_option("--time", query.view.time, "The time that is shown; by default the end")
         ->group("Pictures");
     app_.add_option("--title", query.view.title, "In place of the field's name")->group("Pictures");
+}
+
+void CommandLine::add_tolerances(const std::string& option, Tolerances& tolerances,
+                                 const std::string& help) {
+    const auto read = [option, &tolerances](const std::vector<std::string>& texts) {
+        for (const std::string& text : texts) {
+            // The name of a quantity may hold an equals sign too.
+            const std::size_t equals = text.rfind('=');
+            const bool is_named = equals != std::string::npos;
+            const double value =
+                parse_number(trim(text.substr(is_named ? equals + 1 : 0))).value_or(0);
+            if (value <= 0) {
+                throw InputError(fmt::format(
+                    "{}: expected a positive number, or NAME=VALUE for a quantity, not {}", option,
+                    text));
+            }
+            const bool is_new =
+                is_named ? tolerances.quantities.emplace(trim(text.substr(0, equals)), value).second
+                         : !std::exchange(tolerances.field, value);
+            if (!is_new) {
+                throw InputError(fmt::format("{} {}: there is one for {} already", option, text,
+                                             is_named ? "that quantity" : "the fields"));
+            }
+        }
+    };
+    app_.add_option_function<std::vector<std::string>>(
+            option, read, help + "; with a NAME, that quantity's error in its own units")
+        ->type_name("[NAME=]VALUE")
+        ->allow_extra_args(false);
 }
 
 void CommandLine::add_estimates(Query& query) {

@@ -21,6 +21,8 @@ public:
     CLI::App& options() { return app_; }
     /// The options that choose cases and results. They fill `cases` and `query`.
     void add_query_options(CaseRequest& cases, Query& query, const std::string& tolerance_help);
+    /// A repeatable option of a number, or of NAME=VALUE.
+    void add_tolerances(const std::string& option, Tolerances& tolerances, const std::string& help);
     void add_estimates(Query& query);
     void add_geometry(std::vector<std::string>& files);
     /// A repeatable --set.

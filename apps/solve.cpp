@@ -4,6 +4,8 @@
 #include "iganet/config/shape_files.h"
 #include "iganet/query/answer.h"
 #include "iganet/query/integration.h"
+#include "iganet/query/mesh_refinement.h"
+#include "iganet/query/query_space.h"
 #include "program.h"
 
 namespace iganet {
@@ -19,7 +21,9 @@ int solve(int argc, char** argv) {
     command.options().add_option("--config", file, "The problem")->type_name("FILE")->required();
     command.add_overrides(overrides);
     command.add_query_options(
-        cases, query, "Iterate until the estimated relative error is below this; by default 1e-10");
+        cases, query, "Iterate until the estimated relative error is below this, by default 1e-10");
+    command.add_tolerances("--mesh-tolerance", query.mesh_tolerance,
+                           "Refine the mesh until its estimated relative error is below this");
     CLI::App& options = command.options();
     options
         .add_option("--method", ode.method,
@@ -35,15 +39,22 @@ int solve(int argc, char** argv) {
     return command.run(argc, argv, [&] {
         const auto backend = command.backend();
         const ConfigSource source = load_config_source(file, overrides, cases.geometry);
-        const Problem problem = at_place(file.string(), [&] {
-            Config config = read_config(source);
-            skip_folded_shapes(config, backend);
-            return config.problem;
+        const Config config = at_place(file.string(), [&] {
+            Config read = read_config(source);
+            skip_folded_shapes(read, backend);
+            return read;
         });
-        query.integration = integration_for(problem, ode, query);
-        query.cases = gather_cases(problem, cases, &query.formulas);
-        answer(at_place(file.string(), [&] { return Discretisation(problem, backend); }), nullptr,
-               query, origin_of(file, cases), command.ranks());
+        query.integration = integration_for(config.problem, ode, query);
+        command.ranks().on_first([&] { check_outputs(config.problem, query); });
+        const Discretisation family = at_place(file.string(), [&] {
+            const Discretisation given(config.problem, backend);
+            return query.integration ? given : refined_for_family(given, command.ranks());
+        });
+        query.cases = gather_cases(family.problem(), cases, &query.formulas);
+        const std::string origin = origin_of(file, cases);
+        const auto own = at_place(
+            origin, [&] { return space_for(query, config.source, family, command.ranks()); });
+        answer(own.value_or(family), nullptr, query, origin, command.ranks());
         return 0;
     });
 }

@@ -16,6 +16,9 @@
 namespace iganet {
 namespace {
 
+/// summary.json has the errors of all.
+constexpr std::size_t printed_quantities = 12;
+
 std::string for_shell(const std::string& word) {
     const bool plain = std::ranges::all_of(word, [](unsigned char c) {
         return std::isalnum(c) != 0 ||
@@ -85,6 +88,13 @@ int conclude(const RunOutcome& outcome, const RunRequest& request, const char* p
     if (outcome.mesh_error) {
         fmt::print("Error of the mesh itself, from a finer solve: about {:.1e}\n",
                    *outcome.mesh_error);
+    }
+    for (const auto& [name, size, mean, most, mesh_error] :
+         std::span(outcome.quantities)
+             .first(std::min(printed_quantities, outcome.quantities.size()))) {
+        fmt::print("Error in {}, which is about {:.3g}: mean {:.2e}, worst {:.2e}{}\n", name, size,
+                   mean, most,
+                   mesh_error ? fmt::format("; of the mesh, about {:.1e}", *mesh_error) : "");
     }
     if (const auto& comparison = outcome.comparison) {
         print_costs("A case takes", comparison->bare, outcome.seconds);

@@ -20,6 +20,7 @@ namespace {
 
 using Numbers = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
 using GivenCases = std::map<std::string, std::variant<std::string, Numbers>>;
+using ByName = std::map<std::string, double>;
 using Released = nb::call_guard<nb::gil_scoped_release>;
 
 iganet::Array array_of(const Numbers& numbers) {
@@ -69,7 +70,8 @@ std::function<bool()> signal_check() {
 template <class Source, auto Answer>
 nb::tuple answer(const Source& source, const GivenCases& given, std::optional<double> tolerance,
                  bool estimate, int grid, const std::optional<Numbers>& points, bool spline,
-                 bool galerkin) {
+                 bool galerkin, const ByName& quantity_tolerances, bool mesh_error,
+                 std::optional<double> mesh_tolerance, const ByName& quantity_mesh_tolerances) {
     iganet::Cases cases;
     for (const auto& [name, values] : given) {
         const auto* formula = std::get_if<std::string>(&values);
@@ -82,7 +84,11 @@ nb::tuple answer(const Source& source, const GivenCases& given, std::optional<do
                               .points = points ? array_of(*points) : iganet::Array(),
                               .spline = spline,
                               .galerkin = galerkin,
-                              .should_stop = signal_check()};
+                              .should_stop = signal_check(),
+                              .quantity_tolerances = quantity_tolerances,
+                              .mesh_error = mesh_error,
+                              .mesh_tolerance = mesh_tolerance,
+                              .quantity_mesh_tolerances = quantity_mesh_tolerances};
     iganet::Results results;
     std::string misses;
     try {
@@ -154,9 +160,11 @@ NB_MODULE(_native, module) { // NOLINT(performance-unnecessary-value-param)
         .def(nb::init<const std::filesystem::path&, const Options&>(), Released())
         .def("with_geometry", &Model::with_geometry, Released())
         .def("parameters", parameters_of<Model>)
-        .def("answer", answer<Model, &Model::predict>, any, maybe, any, any, maybe, any, any);
+        .def("answer", answer<Model, &Model::predict>, any, maybe, any, any, maybe, any, any, any,
+             any, maybe, any);
     nb::class_<Solver>(module, "Solver")
         .def(nb::init<const Config&, const Options&>(), Released())
         .def("parameters", parameters_of<Solver>)
-        .def("answer", answer<Solver, &Solver::solve>, any, maybe, any, any, maybe, any, any);
+        .def("answer", answer<Solver, &Solver::solve>, any, maybe, any, any, maybe, any, any, any,
+             any, maybe, any);
 }

@@ -21,7 +21,7 @@ if(IGANET_CAIRO AND CAIRO_INCLUDE_DIR AND CAIRO_LIBRARY)
     COMPILE_DEFINITIONS IGANET_WITH_CAIRO INCLUDE_DIRECTORIES ${CAIRO_INCLUDE_DIR})
 endif()
 
-layer_sources(tensor_sources backend operator check linear precond ode solve model train
+layer_sources(tensor_sources backend mesh operator check linear precond ode solve model train
   config io results query report run)
 if(NOT IGANET_GPU_PLATFORM)
   list(REMOVE_ITEM tensor_sources ${IGANET_GPU_ONLY_SOURCES})

@@ -1,7 +1,9 @@
+import json
 import os
 import subprocess
 from pathlib import Path
 
+import h5py
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -27,5 +29,49 @@ def iganet():
         done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
         assert done.returncode == status, done.stderr
         return done
+
+    return run
+
+
+@pytest.fixture
+def answer(iganet, tmp_path):
+    """answer("solve", config, "--mesh-error") gives the datasets of the results, and the "log".
+
+    A config that is no dict is the folder of a run.
+    """
+
+    def run(program, config, *arguments, status=0):
+        source = [config]
+        if isinstance(config, dict):
+            source = ["--config", tmp_path / "config.json"]
+            source[1].write_text(json.dumps(config))
+        output = tmp_path / "answer.h5"
+        output.unlink(missing_ok=True)
+        found = {
+            "log": iganet(program, *source, *arguments, "--output", output, status=status).stderr
+        }
+        if output.exists():
+            with h5py.File(output) as file:
+                file.visititems(
+                    lambda name, item: found.update(
+                        {name: item[()]} if hasattr(item, "shape") else {}
+                    )
+                )
+        return found
+
+    return run
+
+
+@pytest.fixture
+def train(iganet, tmp_path):
+    """train(config, "--steps", 50) gives the folder of the run, and its log."""
+
+    def run(config, *arguments, name="run", status=0):
+        path = tmp_path / f"{name}.json"
+        path.write_text(json.dumps(config))
+        done = iganet(
+            "train", "--config", path, "--output", tmp_path / name, *arguments, status=status
+        )
+        return tmp_path / name, done.stderr + done.stdout
 
     return run

@@ -129,6 +129,15 @@ struct Query {
     bool galerkin = false;
     /// Asked between chunks of cases. True ends the call with a RunError.
     std::function<bool()> should_stop = {};
+    /// Iterates until the estimated errors of these quantities, in their own units, are below
+    /// these.
+    std::map<std::string, double> quantity_tolerances = {};
+    /// Also estimates the errors of the mesh, from a solve with each element halved.
+    bool mesh_error = false;
+    /// Only for a Solver: refines the mesh until its relative error is below this, and those of
+    /// these quantities below theirs.
+    std::optional<double> mesh_tolerance = {};
+    std::map<std::string, double> quantity_mesh_tolerances = {};
 };
 
 struct Options {

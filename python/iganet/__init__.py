@@ -16,7 +16,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import _arguments, _native
-from ._arguments import Cases, Config, Files, Parameter, Results, StrPath
+from ._arguments import Cases, Config, Files, Parameter, Results, StrPath, Tolerance
 from ._errors import Error, InputError, NotConverged, RunError
 
 __all__ = [
@@ -59,19 +59,30 @@ class _Source:
     def _answer(
         self,
         cases: Cases | None,
-        tolerance: float | None,
+        tolerance: Tolerance,
         grid: int,
         points: ArrayLike | None,
         spline: bool,
         *,
         estimate: bool = True,
         galerkin: bool = False,
+        mesh_error: bool = False,
+        mesh_tolerance: Tolerance = None,
     ) -> Results:
         flat, shape = _arguments.flatten(cases, self.parameters)
         places = None if points is None else _arguments.real_numbers(points, "points")
-        tolerance, grid = _arguments.real(tolerance, "tolerance"), _arguments.whole(grid, "grid")
+        of_fields, by_name = _arguments.tolerances(tolerance, "tolerance")
         datasets, shape_files, messages, misses = self._source.answer(
-            flat, tolerance, bool(estimate), grid, places, bool(spline), bool(galerkin)
+            flat,
+            of_fields,
+            bool(estimate),
+            _arguments.whole(grid, "grid"),
+            places,
+            bool(spline),
+            bool(galerkin),
+            by_name,
+            bool(mesh_error),
+            *_arguments.tolerances(mesh_tolerance, "mesh_tolerance"),
         )
         results = _arguments.arrange(datasets, shape_files, shape)
         for message in messages:
@@ -107,24 +118,29 @@ class Model(_Source):
         self,
         cases: Cases | None = None,
         *,
-        tolerance: float | None = None,
+        tolerance: Tolerance = None,
         estimate: bool = True,
         grid: int = 0,
         points: ArrayLike | None = None,
         spline: bool = False,
+        mesh_error: bool = False,
     ) -> Results:
         """The network's answers, as arrays by the names that a results file gives them.
 
         cases: numbers or arrays by parameter, which broadcast; for a function also a formula, or
             coefficients of the shape (..., 1 or cases, coefficients). A parameter that is left out
             takes the middle of its range.
-        tolerance: iterate from the answer until the estimated relative error is below this.
+        tolerance: iterate from the answer until the estimated relative error is below this. In
+            {"peak": 0.01, None: 1e-4}, a name stands for that quantity's error in its own units.
         estimate: False spares the error estimate, unless there is a tolerance.
         grid: add the fields at so many equally spaced parametric values a direction.
         points: add the fields at these physical points (points, coordinates); time comes last.
         spline: add the knots and coefficients of the geometry and the fields.
+        mesh_error: also estimate the errors of the mesh, from a solve with each element halved.
         """
-        return self._answer(cases, tolerance, grid, points, spline, estimate=estimate)
+        return self._answer(
+            cases, tolerance, grid, points, spline, estimate=estimate, mesh_error=mesh_error
+        )
 
 
 class Solver(_Source):
@@ -151,25 +167,41 @@ class Solver(_Source):
         self,
         cases: Cases | None = None,
         *,
-        tolerance: float | None = None,
+        tolerance: Tolerance = None,
         grid: int = 0,
         points: ArrayLike | None = None,
         spline: bool = False,
         galerkin: bool = False,
+        mesh_error: bool = False,
+        mesh_tolerance: Tolerance = None,
     ) -> Results:
-        """As Model.predict, to 1e-10 by default. A stiff ODE needs `galerkin`."""
-        return self._answer(cases, tolerance, grid, points, spline, galerkin=galerkin)
+        """As Model.predict, to 1e-10 by default. A stiff ODE needs `galerkin`.
+
+        mesh_tolerance: refine the mesh until its errors are below this, in the form of `tolerance`.
+        """
+        return self._answer(
+            cases,
+            tolerance,
+            grid,
+            points,
+            spline,
+            galerkin=galerkin,
+            mesh_error=mesh_error,
+            mesh_tolerance=mesh_tolerance,
+        )
 
 
 def solve(
     config: Config,
     cases: Cases | None = None,
     *,
-    tolerance: float | None = None,
+    tolerance: Tolerance = None,
     grid: int = 0,
     points: ArrayLike | None = None,
     spline: bool = False,
     galerkin: bool = False,
+    mesh_error: bool = False,
+    mesh_tolerance: Tolerance = None,
     overrides: Mapping[str, Any] | None = None,
     geometry: Files = (),
     device: str = "auto",
@@ -185,7 +217,16 @@ def solve(
         threads=threads,
         verbose=verbose,
     )
-    return solver._answer(cases, tolerance, grid, points, spline, galerkin=galerkin)
+    return solver._answer(
+        cases,
+        tolerance,
+        grid,
+        points,
+        spline,
+        galerkin=galerkin,
+        mesh_error=mesh_error,
+        mesh_tolerance=mesh_tolerance,
+    )
 
 
 def train(

@@ -28,6 +28,7 @@ Config: TypeAlias = Mapping[str, Any] | StrPath
 Cases: TypeAlias = Columns | NDArray[np.void]
 Results: TypeAlias = dict[str, NDArray[Any]]
 Shape: TypeAlias = tuple[int, ...]
+Tolerance: TypeAlias = float | Mapping[str, float] | Mapping[str | None, float] | None
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,14 @@ def real(value: float | None, place: str) -> float | None:
     if not isinstance(value, numbers.Real | None):
         raise InputError(f"{place}: expected a number, not {value!r}")
     return None if value is None else float(value)
+
+
+def tolerances(given: Tolerance, place: str) -> tuple[float | None, dict[str, float]]:
+    """That of the fields, and those of quantities by name."""
+    entries: Mapping[Any, Any] = given if isinstance(given, Mapping) else {None: given}
+    values = {name: real(value, place) for name, value in entries.items()}
+    field = values.pop(None, None)
+    return field, {str(name): value for name, value in values.items() if value is not None}
 
 
 def options(device: str, threads: int, verbose: bool) -> _native.Options:
@@ -141,7 +150,7 @@ def arrange(datasets: Results, shape_files: list[str], shape: Shape) -> Results:
     for name, array in datasets.items():
         is_basis = name.startswith("spline/") and name != "spline/time" and array.ndim == 1
         is_common = is_basis or name == "points/x" or (name == "grid/t" and array.ndim == 1)
-        if name == "points/inside":
+        if name in ("points/inside", "diverges"):
             array = array.astype(np.bool_)
         elif name in ("iterations", "shapes/index") or (is_basis and name.endswith("/degree")):
             array = array.astype(np.int64)

@@ -40,6 +40,10 @@ class _Source:
         points: _Numbers | None,
         spline: bool,
         galerkin: bool,
+        quantity_tolerances: dict[str, float],
+        mesh_error: bool,
+        mesh_tolerance: float | None,
+        quantity_mesh_tolerances: dict[str, float],
         /,
     ) -> tuple[dict[str, NDArray[Any]], list[str], list[str], str]: ...
 

@@ -149,7 +149,7 @@ def test_results_are_those_of_a_results_file(iganet, tmp_path, name, changes, ca
     assert sorted(results) == sorted(written)
     for key, values in written.items():
         assert (results[key].shape, results[key].dtype) == (values.shape, values.dtype), key
-        if key not in ("error_estimate", "iterations"):
+        if not key.startswith(("error_", "quantity_errors/", "iterations")):
             slack = 1e-6 * np.abs(values).max() + 1e-12
             np.testing.assert_allclose(results[key], values, atol=slack, err_msg=key)
 
@@ -362,3 +362,16 @@ def test_the_manual_of_the_module_runs(tmp_path, monkeypatch):
     np.testing.assert_allclose(
         names["results"]["quantities/peak"], names["exact"]["quantities/peak"], rtol=0.02
     )
+
+
+def test_tolerances_may_name_quantities():
+    config = ROD | {"pde": {"type": "poisson", "source": "sin(pi*x/L)"}}
+    right = (np.array([1, 2]) / np.pi) ** 2
+    coarse = ig.solve(config, {"L": [1, 2]}, mesh_error=True, tolerance={"peak": 1e-9, None: 1e-3})
+    assert coarse["quantity_errors/peak"].max() <= 1e-9
+    actual = np.abs(coarse["quantities/peak"] - right)
+    assert coarse["quantity_mesh_errors/peak"] == pytest.approx(actual, rel=0.2)
+    fine = ig.Solver(config).solve({"L": [1, 2]}, mesh_tolerance={"peak": 1e-7})
+    assert fine["quantities/peak"] == pytest.approx(right, abs=2e-7)
+    with pytest.raises(ig.InputError, match="peak"):
+        ig.solve(config, tolerance={"peek": 1})

@@ -11,11 +11,12 @@ from jsonschema import Draft7Validator
 
 STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 MISSING = object()
-USERS_NAMES = {"parameters", "define", "boundaries", "initial", "exact"}
+USERS_NAMES = {"parameters", "define", "boundaries", "initial", "exact", "tolerance"}
 COUNTS = {"degree", "elements", "quadrature", "width", "depth", "steps", "batch", "seed"}
 COUNTS |= {"correction_steps", "validation_cases", "checkpoint_every"}
-POSITIVE = {"length", "std", "target_error", "learning_rate", "max_time"}
+POSITIVE = {"length", "std", "target_error", "learning_rate", "max_time", "size"}
 WORDS = {"type", "scale", "plane", "traction", "activation", "loss", "optimizer", "precision", "q"}
+WORDS |= {"formulation"}
 ROD = {
     "parameters": {"L": [1, 2]},
     "geometry": {"box": [[0, "L"]]},

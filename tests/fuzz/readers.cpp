@@ -33,7 +33,11 @@ void try_formula(std::string_view text) {
     scope.define("M", {"a", "r", "0", "u"}, {2, 2});
     // A first letter says of which field it is the equation.
     if (text.starts_with("u:") || text.starts_with("v:")) {
-        linearise(weak_form(text.substr(2), text[0] == 'u' ? 0 : 1, fields, scope));
+        const Geometry square{.patches = {Patch::box({{0, 1}, {0, 1}})}, .time = TimeSpan{0, 1}};
+        const Parameters parameters = {{"a", 1, 2}};
+        const FamilyBounds family(square, parameters, screening_cases(parameters, 4));
+        linearise(
+            weak_form(text.substr(2), text[0] == 'u' ? 0 : 1, fields, scope, family).interior);
         return;
     }
     const Value value = scope.read(text);

@@ -58,7 +58,7 @@ double distance(const std::vector<double>& a, const std::vector<double>& b) {
 State solve_at_points(const std::string& config, const CaseTable& cases, const std::string& table) {
     const Scratch folder;
     const Query query{.cases = Cases(cases),
-                      .tolerance = 1e-11,
+                      .tolerance = {1e-11},
                       .points = folder.write("points.csv", table),
                       .outputs = {folder.path() / "results.h5"}};
     answer(Discretisation(read_config(parse_config(config)).problem, best_backend()), nullptr,

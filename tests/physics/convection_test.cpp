@@ -72,7 +72,7 @@ TEST_CASE("convection: a network learns the upwinded solutions, and an old one k
     CHECK_THAT(shell.dataset("new.h5", "quantities/early").item<double>(), WithinRel(0.21, 0.03));
 
     Checkpoint checkpoint = load_checkpoint(shell.path() / "runs/p/checkpoint.h5");
-    checkpoint.config.stabilises_by_default = false;
+    checkpoint.config.revision = Revision::first;
     save_checkpoint(shell.path() / "runs/p/checkpoint.h5", checkpoint);
     REQUIRE(shell.run("iganet-solve --config p.json --param k=1e-5 --set pde.stabilisation=none "
                       "--output plain.h5") == 0);

@@ -166,7 +166,9 @@ def test_adaptive_steps_find_a_short_pulse_after_a_long_calm(solve):
 def test_csv_has_the_numbers_of_the_results_file_and_names_stay_text(solve):
     solve(PLATE, "--sample 5 --output a.csv --output a.h5 --output a.vtkhdf")
     rows = rows_of("a.csv")
-    assert set(rows[0]) == {"L", "'=1+1", HOSTILE[1], "'-x.y", "u", "error_estimate", "iterations"}
+    quantities = {"'=1+1", HOSTILE[1], "'-x.y", "u"}
+    errors = {f"{name}_error" for name in quantities} | {"error_estimate", "error_of_rise"}
+    assert set(rows[0]) == {"L", "iterations"} | quantities | errors
     with h5py.File("a.h5") as file:
         assert "coefficients" not in file
         assert list(column(rows, "L")) == list(file["parameters/L"])

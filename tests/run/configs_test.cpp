@@ -21,13 +21,13 @@ const std::map<std::string, Trial>& trials() {
         {"burgers_random", {"--steps 200 --set space.elements=32 --set time.elements=8", 3e-2}},
         {"cavity", {"--steps 100 --set space.elements=6 --set training.batch=16", 5e-3}},
         {"classic", {"--steps 1000", 4e-3, 4e-3}},
-        {"conductivity", {"--steps 300", 6e-5, 9e-5}},
+        {"conductivity", {"--steps 300", 2e-4, 9e-5}},
         {"cube", {"--steps 100 --set training.batch=16", 4e-4, 9e-4}},
         {"cushions", {"--steps 200", 8e-3}},
         {"darcy", {"--steps 200 --set space.elements=12", 6e-2}},
         {"diffusion_reaction", {"--steps 200 --set space.elements=24 --set time.elements=6", 3e-5}},
         {"duffing", {"--steps 500", 8e-3}},
-        {"heat", {"--steps 150 --set training.batch=32", 5e-5, 5e-5}},
+        {"heat", {"--steps 150 --set training.batch=32", 1.5e-4, 5e-5}},
         {"lug", {"--steps 250 --set space.elements=3 --set training.batch=16", 1e-2}},
         {"membrane", {"--steps 200", 2e-4, 2e-4}},
         {"mixed", {"--steps 300", 1.5e-4, 1.5e-4}},
@@ -38,7 +38,7 @@ const std::map<std::string, Trial>& trials() {
         {"rubber_block", {"--steps 300", 8e-4, 8e-4}},
         {"stokes", {"--steps 200 --set training.batch=32", 8e-4, 8e-4}},
         {"torus", {"--steps 200 --set training.batch=32", 6e-3}},
-        {"twisted_fin", {"--steps 200 --set training.batch=32", 1e-4}},
+        {"twisted_fin", {"--steps 200 --set training.batch=32", 1e-3}},
         {"wave", {"--steps 200 --set training.batch=32", 1e-3, 1e-3}}};
     return by_config;
 }

@@ -116,6 +116,9 @@ TEST_CASE("ranks: a sweep gives the file that one rank does") {
     const std::vector<std::pair<std::string, std::string>> sweeps = {
         {"iganet-infer runs/rod --cases cases.csv --grid 3", "grid/u"},
         {"iganet-solve --config rod.json --sample 2", "quantities/peak"},
+        {"iganet-solve --config rod.json --sample 9 --set 'pde.source=q*exp(9*x)' --mesh-tolerance "
+         "1e-6",
+         "quantities/peak"},
         {"iganet-solve --sample 50 --config '" + shipped("duffing") + "'", "spline/time"}};
     for (const auto& [command, dataset] : sweeps) {
         REQUIRE(shell.run(command + " --output alone.h5") == 0);

@@ -5,6 +5,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
 #include "iganet/check/case_checker.h"
+#include "iganet/query/estimator.h"
 
 namespace iganet::test {
 
@@ -89,9 +90,12 @@ State solve_config(const Config& config, int grid, const CaseTable& cases) {
         make_system(discretisation, CaseChecker(discretisation).check(table).may_be_indefinite),
         table);
     const Batch batch = discretisation.batch(table);
-    const SolveResult answers = solver.solve(batch, solver.initial_guess(batch), 1e-11);
-    REQUIRE(answers.error_estimate.max().item<double>() <= 1e-11);
-    State rows = PostProcessor(discretisation, {.grid = grid}).rows(batch, answers);
+    const PostProcessor post_processor(discretisation, {.grid = grid});
+    Estimator::Answers answers =
+        Estimator(solver, post_processor.quantities(), 1e-11)(batch, solver.initial_guess(batch));
+    REQUIRE(answers.errors.at("error_estimate").max().item<double>() <= 1e-11);
+    State rows = post_processor.rows(batch, answers.coefficients, answers.values);
+    rows.merge(answers.errors);
     for (auto& [name, tensor] : rows) {
         tensor = on_host(tensor);
     }

@@ -65,7 +65,7 @@ TEST_CASE("training: the classic losses have their gradient, and are least near 
     const Selection free = free_coefficients(solver.discretisation());
     at::Tensor away;
     free.add(away, solution.size(1), Random(1).tensor({1, free.size()}).to(solution.options()));
-    const Loss loss = loss_types().at(name).make(solver.krylov(), {1});
+    const Loss loss = loss_types().at(name).make(solver.krylov(), {1}, false);
     const auto value = [&](double share) {
         return loss(batch, solution + share * away, 1).value.item<double>();
     };
@@ -203,11 +203,10 @@ TEST_CASE("training: a dispersive reactor is right at its corners, and its estim
     const SolvedCases cases(solver, CaseChecker(solver.discretisation()),
                             screening_cases(config.problem.parameters, 500));
     const at::Tensor errors = cases.errors(cases.predictions(trainer->model()));
-    CHECK(errors.max().item<double>() < 0.05);
-    const at::Tensor ratio =
-        on_host(solver.solve(cases.batch(), cases.predictions(trainer->model()), HUGE_VAL)
-                    .error_estimate) /
-        errors;
+    const SolveResult result =
+        solver.solve(cases.batch(), cases.predictions(trainer->model()), HUGE_VAL);
+    CHECK(result.error_estimate.max().item<double>() < 0.05);
+    const at::Tensor ratio = on_host(solver.error_of_rise(cases.batch(), result)) / errors;
     CHECK(ratio.min().item<double>() > 0.8);
     CHECK(ratio.max().item<double>() < 1.25);
 }

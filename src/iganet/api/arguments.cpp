@@ -89,7 +89,7 @@ std::vector<v1::Parameter> public_parameters(const Problem& problem) {
 }
 
 Cases cases_from(const Problem& problem, const v1::Cases& given,
-                 const std::vector<std::string>& geometry) {
+                 const std::vector<std::string>& geometry, FunctionFormulas& formulas) {
     CaseRequest request{.geometry = geometry};
     std::map<int, const v1::Array*> splines;
     std::int64_t size = 1;
@@ -118,11 +118,27 @@ Cases cases_from(const Problem& problem, const v1::Cases& given,
             splines[index] = &numbers;
         }
     }
-    Cases cases = gather_cases(problem, request);
+    Cases cases = gather_cases(problem, request, &formulas);
     for (const auto& [index, coefficients] : splines) {
         cases = with_coefficients(cases, problem, index, *coefficients);
     }
     return cases;
+}
+
+Tolerances tolerances_from(std::optional<double> field,
+                           const std::map<std::string, double>& quantities,
+                           std::string_view option) {
+    const auto require = [&](double tolerance) {
+        if (!(tolerance > 0 && std::isfinite(tolerance))) {
+            throw InputError(
+                fmt::format("{}: expected a positive number, not {}", option, tolerance));
+        }
+    };
+    require(field.value_or(1));
+    for (const auto& entry : quantities) {
+        require(entry.second);
+    }
+    return {field, quantities};
 }
 
 Contents contents_from(const Problem& problem, const v1::Query& query) {

@@ -79,7 +79,7 @@ void Collector::add_bases(const Discretisation& discretisation) {
 
 void Collector::append(const at::Tensor& parameters, State rows) {
     if (problem_->geometry.time && contents_.keep == Keep::all) {
-        rows["spline/time"] = time_spans(*problem_, to_table(parameters)).cumsum(1);
+        rows.merge(spline_time_rows(*problem_, to_table(parameters)));
     }
     if (has_grid_times_by_case_) {
         rows["grid/t"] = grid_times(*problem_, contents_.grid, to_table(parameters));

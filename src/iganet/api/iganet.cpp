@@ -10,6 +10,7 @@
 #include "iganet/base/limits.h"
 #include "iganet/base/text.h"
 #include "iganet/config/shape_files.h"
+#include "iganet/query/mesh_refinement.h"
 #include "iganet/run/training_run.h"
 
 namespace iganet::v1 {
@@ -156,8 +157,8 @@ Solver::Solver(const Config& config, const Options& options) {
             }
             iganet::Config read = loaded.config;
             skip_folded_shapes(read, context.backend);
-            return Service::Subject{Discretisation(read.problem, context.backend), nullptr,
-                                    loaded.geometry};
+            return Service::Subject{refined_for_family({read.problem, context.backend}), nullptr,
+                                    loaded.geometry, read.source};
         });
     });
 }

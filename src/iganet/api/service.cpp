@@ -5,7 +5,9 @@
 #include "iganet/api/arguments.h"
 #include "iganet/api/collector.h"
 #include "iganet/base/error.h"
+#include "iganet/query/estimator.h"
 #include "iganet/query/integration.h"
+#include "iganet/query/query_space.h"
 #include "iganet/query/result_summary.h"
 
 namespace iganet::v1 {
@@ -17,6 +19,7 @@ Service::Service(api::ExecutionContext context, api::Uses uses,
         const Subject subject = load();
         trained_ = subject.trained;
         geometry_ = subject.geometry;
+        source_ = subject.source;
         evaluator_ = std::make_unique<Evaluator>(subject.discretisation,
                                                  trained_ ? &trained_->model : nullptr,
                                                  Evaluator::Fit::to_family);
@@ -25,31 +28,41 @@ Service::Service(api::ExecutionContext context, api::Uses uses,
 
 std::string Service::fill(Results& results, const Cases& cases, const Query& asked,
                           const std::function<void()>& between_chunks) {
-    if (asked.tolerance && !(*asked.tolerance > 0 && std::isfinite(*asked.tolerance))) {
-        throw iganet::InputError(
-            fmt::format("tolerance: expected a positive number, not {}", *asked.tolerance));
-    }
     const Contents contents = api::contents_from(problem(), asked);
-    iganet::Query query{.cases = api::cases_from(problem(), cases, geometry_),
-                        .tolerance = asked.tolerance};
+    iganet::Query query{
+        .tolerance = api::tolerances_from(asked.tolerance, asked.quantity_tolerances, "tolerance"),
+        .mesh_tolerance = api::tolerances_from(asked.mesh_tolerance, asked.quantity_mesh_tolerances,
+                                               "mesh_tolerance"),
+        .mesh_error = asked.mesh_error};
+    query.cases = api::cases_from(problem(), cases, geometry_, query.formulas);
+    std::optional<Evaluator> for_query;
+    if (trained_ && !query.mesh_tolerance.empty()) {
+        throw iganet::InputError(
+            "mesh_tolerance: the mesh of a model is fixed; train with space.tolerance");
+    }
     if (!trained_) {
         query.integration =
             integration_for(problem(), {.method = asked.galerkin ? "galerkin" : ""}, query);
+        if (const auto space = space_for(query, source_, evaluator_->discretisation())) {
+            for_query.emplace(*space, nullptr);
+        }
     }
-    const bool estimate = asked.estimate || asked.tolerance || !trained_;
+    Evaluator& evaluator = for_query ? *for_query : *evaluator_;
+    const bool estimate =
+        asked.estimate || !query.tolerance.empty() || asked.mesh_error || !trained_;
     query.estimates = estimate ? query.cases.size() : 0;
-    const Screening found = evaluator_->screen(query, {}, between_chunks);
-    const RowSource source = evaluator_->rows_for(query, contents, found);
-
-    ResultSummary summary(problem(), evaluator_->tolerance_of(query));
-    api::Collector collector(evaluator_->discretisation(), contents, query.cases.size(),
+    const Screening found = evaluator.screen(query, {}, between_chunks);
+    const RowSource source = evaluator.rows_for(query, contents, found);
+    ResultSummary summary(problem(), evaluator.accepted_errors(query));
+    api::Collector collector(evaluator.discretisation(), contents, query.cases.size(),
                              found.extremes);
     sweep(query.cases, source, {}, [&](const at::Tensor& parameters, State rows) {
         if (estimate) {
             summary.add(parameters, rows);
         } else {
-            for (const char* name : {"estimated", "error_estimate", "iterations"}) {
-                rows.erase(name);
+            rows.erase("estimated");
+            for (const auto& entry : unknown_errors(problem(), 0, false)) {
+                rows.erase(entry.first);
             }
         }
         collector.append(parameters, std::move(rows));
@@ -61,7 +74,7 @@ std::string Service::fill(Results& results, const Cases& cases, const Query& ask
     } catch (const iganet::RunError& error) {
         return error.what();
     }
-    return "";
+    return query.mesh_failure.value_or("");
 }
 
 Results Service::answer(const Cases& cases, const Query& query) {

@@ -12,6 +12,7 @@ public:
         Discretisation discretisation;
         std::shared_ptr<const TrainedModel> trained; ///< none for the classical solver
         std::vector<std::string> geometry;           ///< the files that were asked for
+        ConfigSource source;                         ///< for the classical solver
     };
 
     /// `load` runs isolated. Its warnings come with the first results.
@@ -31,6 +32,7 @@ private:
     api::ExecutionContext context_;
     std::shared_ptr<const TrainedModel> trained_;
     std::vector<std::string> geometry_;
+    ConfigSource source_;
     std::unique_ptr<Evaluator> evaluator_;
     std::vector<std::string> pending_warnings_;
     std::recursive_mutex mutex_;

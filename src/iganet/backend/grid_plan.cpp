@@ -13,7 +13,7 @@ public:
         forest.levels.resize(grid.size());
     }
 
-    int root(int tensor, int component, const TensorBasis& given, const Point& upwinding = {},
+    int root(int tensor, int component, const TensorBasis& given, const Upwinding& upwinding = {},
              const TensorBasis& trial = {}) {
         upwinding_[tensor] = upwinding;
         trials_[tensor] = trial;
@@ -53,8 +53,8 @@ private:
             tables_.try_emplace({tensor, axis, order, trial_order}, count(forest_->tables));
         if (added) {
             const Rule& rule = (*grid_)[axis];
-            BandMatrix matrix =
-                test_matrix(bases_[tensor][axis], rule.points, order, upwinding_[tensor][axis]);
+            BandMatrix matrix = test_matrix(bases_[tensor][axis], rule.points, order,
+                                            upwinding_[tensor].along(axis));
             if (axis < count(trials_[tensor])) {
                 const BandMatrix trials =
                     collocation_matrix(trials_[tensor][axis], rule.points, trial_order);
@@ -70,7 +70,7 @@ private:
     bool weighted_;
     std::map<int, TensorBasis> bases_;
     std::map<int, TensorBasis> trials_;
-    std::map<int, Point> upwinding_;
+    std::map<int, Upwinding> upwinding_;
     std::map<std::pair<int, int>, int> roots_;
     std::map<std::tuple<int, int, int, int>, int> tables_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "iganet/formula/expr.h"
+#include "iganet/spline/band_matrix.h"
 #include "iganet/spline/quadrature.h"
 
 namespace iganet {
@@ -18,7 +19,7 @@ struct Integral {
     TensorBasis basis;
     int components = 1;
     std::vector<Term> terms;
-    Point upwinding{}; ///< [axis]: tau in the test functions v + tau v' (SUPG)
+    Upwinding upwinding;
 
     /// With this, the sums are the entries of a matrix: one for each product of the FunctionPairs
     /// of all axes. Only the SIMD back end is made for their wide tables.

@@ -14,6 +14,9 @@ struct OptionNames {
     std::string_view grid = "grid";
     std::string_view points = "points";
     std::string_view galerkin = "the option galerkin";
+    std::string_view mesh_error = "the option mesh_error";
+    std::string_view mesh_tolerance = "mesh_tolerance";
+    std::string_view tolerance = "tolerance";
     std::string_view to_resume = "set resume";
     /// These two stand before the user's own text.
     std::string_view before_override = "override ";

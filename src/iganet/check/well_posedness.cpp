@@ -104,9 +104,12 @@ WellPosedness::WellPosedness(Discretisation discretisation)
             add_supports(field);
         }
     }
-    for (const auto& [regions, form] : problem.forms) {
-        judged_ = judged_ && is_linear(form);
-        if (!is_linear(form) || (!judged_ && !regions.front().side)) {
+    for (int index = -1; const auto& [regions, form] : problem.forms) {
+        // What the equations leave on the sides has no sign of its own.
+        ++index;
+        const bool is_remainder = index > 0 && index < problem.first_condition;
+        judged_ = judged_ && is_linear(form) && (!is_remainder || linearise(form).empty());
+        if (!is_linear(form) || is_remainder || (!judged_ && !regions.front().side)) {
             continue;
         }
         std::vector<Coupling> couplings = linearise(form);

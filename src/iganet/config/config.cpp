@@ -234,6 +234,9 @@ std::optional<ConfigSource> as_geometry_alone(const ConfigSource& source) {
             kept[key] = json[key];
         }
     }
+    if (kept.contains("space") && kept["space"].is_object()) {
+        kept["space"].erase("tolerance"); // It may name quantities.
+    }
     return with_json(source, std::move(kept));
 }
 
@@ -243,6 +246,12 @@ ConfigSource with_overrides(const ConfigSource& source, const std::vector<std::s
         apply_override(json, assignment);
     }
     return with_json(source, std::move(json));
+}
+
+ConfigSource with_mesh(ConfigSource source, const Problem& problem) {
+    source.mesh = std::make_shared<const ConfigSource::Mesh>(problem.resolution.packed(),
+                                                             problem.resolution.shortfalls);
+    return source;
 }
 
 ConfigSource with_model(const ConfigSource& source, const ModelSettings& model) {

@@ -20,9 +20,15 @@ struct ConfigSource {
     /// The section "training" as the file has it, before any override.
     std::shared_ptr<const nlohmann::ordered_json> training_in_file;
 
-    /// What a missing pde.stabilisation means. A checkpoint from before that key keeps the
-    /// equations that it was trained on.
-    bool stabilises_by_default = true;
+    Revision revision = Revision::latest;
+    /// The space that a checkpoint was trained in. Without it, one is fitted to the data.
+    struct Mesh {
+        std::vector<double> packed; ///< Resolution::packed()
+        std::vector<std::string> shortfalls;
+    };
+    std::shared_ptr<const Mesh> mesh;
+    /// The cases to fit it to, in place of the family.
+    std::shared_ptr<const CaseTable> fitted_cases;
 };
 
 /// For text that names no file but the one whose content is given.
@@ -67,6 +73,9 @@ std::optional<ConfigSource> as_geometry_alone(const ConfigSource& source);
 
 /// For overrides that name no file.
 ConfigSource with_overrides(const ConfigSource& source, const std::vector<std::string>& overrides);
+/// With the space of `problem` fixed, so that it is the same for any later run.
+ConfigSource with_mesh(ConfigSource source, const Problem& problem);
+
 /// With every setting of the model written out, so that it means the same to any later run.
 ConfigSource with_model(const ConfigSource& source, const ModelSettings& model);
 /// Of a source that with_model() has made.

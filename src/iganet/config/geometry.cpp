@@ -10,23 +10,6 @@
 namespace iganet {
 namespace {
 
-/// One whole number for all directions, or a list of one each. It stays `margin` below its limit.
-std::vector<int> per_axis(const Node& node, int axes, const rules::Rule& rule, int margin = 0) {
-    const rules::Rule& range = rule.part(rules::Rule::Kind::whole_number);
-    std::vector<int> values;
-    for (const Node& item : node.one_or_more()) {
-        values.push_back(static_cast<int>(item.whole_number(range.low, range.high - margin)));
-    }
-    if (!node.is_list() || axes == 0) {
-        values.resize(axes, values.empty() ? 0 : values.front());
-    }
-    if (count(values) != axes) {
-        node.fail(fmt::format("the patch has {}, but the list has {}", counted(axes, "direction"),
-                              counted(count(values), "number")));
-    }
-    return values;
-}
-
 /// The items of a list of lists. One dimension may do without the outer list.
 std::vector<Node> lists_of(const Node& node) {
     const std::vector<Node> items = node.items();
@@ -155,34 +138,6 @@ void read_geometry_section(const Node& node, const Scope& scope, const ConfigSou
     if (const auto map = node.find("map")) {
         read_map(*map, scope, geometry);
     }
-}
-
-Resolution read_space_section(const std::optional<Node>& node, const Problem& problem) {
-    const int axes = problem.geometry.patches.front().axes();
-    const int elevation = std::ranges::any_of(problem.fields, &Field::has_multiplier) ? 1 : 0;
-    const rules::Rule& rule = rules::object_in("space");
-    if (node) {
-        node->allow_keys(rule.names());
-    }
-    const auto read = [&](const char* key, const std::vector<int>& otherwise, int margin = 0) {
-        const auto given = node ? node->find(key) : std::nullopt;
-        return given ? per_axis(*given, axes, rule.of(key), margin) : otherwise;
-    };
-    Resolution resolution;
-    resolution.degree = read("degree", std::vector(axes, 3), elevation);
-    resolution.elements = read("elements", std::vector(axes, axes == 3 ? 8 : 16));
-    for (const int degree : resolution.degree) {
-        resolution.quadrature.push_back(degree + elevation + 1);
-    }
-    resolution.quadrature = read("quadrature", resolution.quadrature);
-    for (int axis = 0; node && axis < axes; ++axis) {
-        if (resolution.quadrature[axis] <= resolution.degree[axis] + elevation) {
-            node->at("quadrature")
-                .fail(fmt::format("degree {} needs at least {} points", resolution.degree[axis],
-                                  resolution.degree[axis] + elevation + 1));
-        }
-    }
-    return resolution;
 }
 
 } // namespace iganet

@@ -87,7 +87,20 @@ Rule geometry() {
     return object_with(keys);
 }
 
+std::vector<Key> grading_keys() {
+    return {{"size", plain(Kind::positive_number), "Of the first element, at most.", required},
+            {"growth", plain(Kind::positive_number),
+             "The ratio of one element to the last, in the mean; by default 2."}};
+}
+
 Rule space() {
+    std::vector<Key> grading = grading_keys();
+    grading.insert(grading.begin(),
+                   {{"sides", side_names(), "The elements grow away from these sides.", required},
+                    {.name = "where",
+                     .rule = scalar(),
+                     .description = "Or from the outer sides on which this holds throughout.",
+                     .instead_of = "sides"}});
     return object_with({
         {"degree", per_direction(limits::degree),
          "Of the solution's splines: a number, or one for each direction; by default 3."},
@@ -95,6 +108,12 @@ Rule space() {
          "At least so many in each direction of a patch; by default 16, and 8 in 3D."},
         {"quadrature", per_direction(2 * limits::degree),
          "Gauss points an element; by default the degree + 1."},
+        {"grading", one_or_more(object_with(grading), 0), "Smaller elements towards some sides."},
+        {"tolerance",
+         either({plain(Kind::positive_number),
+                 named(plain(Kind::positive_number), 0, limits::quantities)}),
+         "Refines the mesh for the whole family, until its relative error is below this, or that "
+         "of each named quantity."},
     });
 }
 
@@ -103,7 +122,8 @@ Rule time_span() {
         {"start", scalar(), "A formula of the parameters; by default 0."},
         {"end", scalar(), "A formula of the parameters.", required},
         {"elements", whole_numbers(1, limits::functions_per_axis),
-         "Of equal length; by default 16, and 64 for ODEs."},
+         "At least so many; by default 16, and 64 for ODEs."},
+        {"grading", object_with(grading_keys()), "Shorter elements towards the start."},
         {"degree", whole_numbers(1, limits::degree),
          "Of the splines in time; by default the highest in space, and 3 for ODEs."},
     });
@@ -182,19 +202,31 @@ Rule boundary_entry() {
 }
 
 Rule quantity() {
-    const std::vector<std::string> over_region = {"integral", "max", "min"};
+    const std::vector<std::string> over_region = {"integral", "max", "min", "flux"};
     return object_with({
         {"integral", scalar(), "The integral of this formula of the fields.", leading},
         {"max", scalar(), "The largest value of this formula of the fields.", leading},
         {"min", scalar(), "The smallest value of this formula of the fields.", leading},
         {"value", scalar(), "This formula of the fields, at one point.", leading},
+        {"flux", plain(Kind::text),
+         "The total flux of this field, or its traction, on some sides: what \"neumann\" would "
+         "prescribe.",
+         leading},
+        {"formula", scalar(), "This formula of the other quantities and the parameters.", leading},
+        {"component",
+         whole_numbers(0, 2),
+         "Of the flux of a vector, counted from 0.",
+         optional,
+         {"flux"}},
         {"at", formula(), "A physical point, which may end in a time.", optional, {"value"}},
         {"sides", side_names(), "Over these sides, in place of the domain.", optional, over_region},
         {"where", scalar(), "Over the outer sides on which this holds throughout.", optional,
          over_region, "sides"},
         {"time",
          {.kind = Kind::text, .words = {"start", "end"}},
-         "At this time. By default a value is that at the end, and the others run over all time."},
+         "At this time. By default a value is that at the end, and the others run over all time.",
+         optional,
+         {"integral", "max", "min", "value", "flux"}},
     });
 }
 

@@ -1,10 +1,14 @@
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
+#include "iganet/base/option_names.h"
 #include "iganet/base/text.h"
 #include "iganet/config/keys.h"
 #include "iganet/config/sections.h"
 #include "iganet/formula/calculus.h"
+#include "iganet/formula/impulses.h"
 #include "iganet/physics/builtin.h"
+#include "iganet/physics/jumps.h"
 #include "iganet/physics/roles.h"
 #include "iganet/physics/upwinding.h"
 
@@ -99,8 +103,11 @@ void bind_coefficient(const BuiltinPde::Coefficient& coefficient, const Node& no
         return;
     }
     const Node given = node.at(coefficient.name);
-    const Value value = read_coefficient(coefficient, given, scope);
-    inner.bind(coefficient.name, value);
+    Scope with_impulses = scope;
+    with_impulses.on_impulses(std::identity());
+    const Value written = read_coefficient(coefficient, given, with_impulses);
+    inner.bind(coefficient.name, written);
+    const Value value = written.map([](const Expr& entry) { return without_impulses(entry); });
     Datum datum{.entries = value.entries, .place = given.place()};
     if (coefficient.shape == BuiltinPde::Shape::positive_scalar_or_matrix) {
         const int size = value.rank() == 0 ? 1 : scope.dimension();
@@ -114,7 +121,96 @@ void bind_coefficient(const BuiltinPde::Coefficient& coefficient, const Node& no
     add_datum(problem, std::move(datum));
 }
 
-Form read_builtin(const Node& node, const BuiltinPde& pde, const Scope& scope, Problem& problem) {
+/// Collects the weak forms of all equations.
+class Equations {
+public:
+    Equations(Problem& problem, const FamilyBounds& family)
+        : problem_(&problem), family_(&family) {}
+
+    [[nodiscard]] WeakForm read(std::string_view text, int field, const Scope& scope) const {
+        return weak_form(text, field, problem_->fields, scope, *family_,
+                         problem_->revision >= Revision::fitted ? Impulses::kept
+                                                                : Impulses::dropped);
+    }
+
+    void add(const WeakForm& own, int field, const Node& node) {
+        if (own.lost_impulse) {
+            node.blame([&] { refuse_impulse(*own.lost_impulse, *problem_); });
+        }
+        problem_->fields[field].divisor = own.divisor;
+        if (!own.divisor.is(1) && !depends_on({own.divisor}, Symbol::Kind::field)) {
+            add_datum(*problem_,
+                      {.place = node.place(),
+                       .condition = call(Op::less, 0, own.divisor),
+                       .rule = "keep one sign, and not vanish, in a factor that jumps in front "
+                               "of its highest derivative, but does not"});
+        }
+        std::ranges::copy(own.interior, std::back_inserter(interior_));
+        std::ranges::copy(own.on_sides, std::back_inserter(on_sides_));
+    }
+
+    void finish(const Node& node) const {
+        const Form form = assign_roles(interior_, problem_->fields, problem_->geometry.dimension());
+        if (const auto place = find_impulse(coefficients_of(form), *family_)) {
+            node.blame([&] { refuse_impulse(*place, *problem_); });
+        }
+        problem_->forms.emplace_back(problem_->interior(), without_impulses(form));
+        if (const std::vector<Side> sides =
+                on_sides_.empty() ? std::vector<Side>() : problem_->geometry.outer_sides();
+            !sides.empty()) {
+            problem_->forms.emplace_back(Region::of(sides), on_sides_);
+        }
+        problem_->first_condition = count(problem_->forms);
+    }
+
+private:
+    Problem* problem_;
+    const FamilyBounds* family_;
+    Form interior_;
+    Form on_sides_;
+};
+
+/// Takes the mixed form of a solid that would lock, or warns where there is none.
+void avoid_locking(const Node& node, BuiltinPde& pde, Scope& inner, const FamilyBounds& family,
+                   bool may_be_mixed, Problem& problem) {
+    const auto value_of = [&](const char* name) {
+        return inner.knows(name) ? inner.read(name).scalar() : 0;
+    };
+    const Expr ratio = value_of("poisson_ratio");
+    problem.note_fitted_to({ratio}, family);
+    const double highest = family.of(ratio).high;
+    const bool locks = highest > locking_poisson_ratio && value_of("plane").is(0);
+    const Expr formulation = value_of("formulation");
+    const bool can_be_mixed =
+        inner.knows("formulation") && may_be_mixed && problem.revision >= Revision::fitted;
+    if (formulation.is(2) || (locks && can_be_mixed && formulation.is(0))) {
+        pde = mixed_elasticity();
+        problem.fields.push_back(pde.fields.back());
+        const auto jumps = [](const Expr& formula) {
+            return std::ranges::any_of(postorder({formula}), [](const Expr& part) {
+                return is_step(part.op()) && depends_on({part}, Symbol::Kind::coordinate);
+            });
+        };
+        const bool is_partly =
+            locks && jumps(ratio) && family.of(ratio).low <= locking_poisson_ratio;
+        inner.bind("mixes",
+                   Value::of(is_partly ? call(Op::less, locking_poisson_ratio, ratio) : 1));
+        if (!is_partly && (jumps(ratio) || jumps(value_of("young")))) {
+            spdlog::warn("{}: the pressure cannot jump between two nearly incompressible "
+                         "materials, so stresses within a few "
+                         "elements of their interface are off; {} shows by how much",
+                         node.place(), option_names().mesh_error);
+        }
+    } else if (locks && formulation.is(0)) {
+        spdlog::warn(
+            "{} reaches {:.6g}, where displacements alone lock: the part comes out too stiff, "
+            "and its stress is wrong; {} shows by how much",
+            node.at("poisson_ratio").place(), std::min(highest, 0.5), option_names().mesh_error);
+    }
+}
+
+void read_builtin(const Node& node, BuiltinPde pde, const Scope& scope, const FamilyBounds& family,
+                  bool may_be_mixed, Problem& problem) {
     node.allow_keys(pde_rule().of(pde.type).names());
     if (scope.dimension() < pde.min_dimension) {
         node.at("type").fail(fmt::format("{} needs a geometry of at least {}", pde.type,
@@ -133,7 +229,6 @@ Form read_builtin(const Node& node, const BuiltinPde& pde, const Scope& scope, P
     inner.enter_space(scope.dimension());
     inner.enter_time();
     inner.bind("dimension", Value::of(scope.dimension()));
-    bind_fields(inner, problem.fields);
     for (const auto& coefficient : pde.coefficients) {
         bind_coefficient(coefficient, node, scope, inner, problem);
     }
@@ -145,21 +240,34 @@ Form read_builtin(const Node& node, const BuiltinPde& pde, const Scope& scope, P
         const auto word = given ? std::ranges::find(words, given->choice(words)) : words.begin();
         inner.bind(name, Value::of(static_cast<double>(word - words.begin())));
     }
+    avoid_locking(node, pde, inner, family, may_be_mixed, problem);
+    bind_fields(inner, problem.fields);
     for (const auto& [name, formula] : pde.definitions) {
         inner.define(name, {formula});
     }
     for (const std::string& name : pde.derived) {
         problem.derived.push_back({name, inner.read(name)});
     }
-    Form form;
+    Equations equations(problem, family);
     for (int field = 0; field < count(pde.fields); ++field) {
-        std::ranges::copy(weak_form(pde.equations[field], field, problem.fields, inner),
-                          std::back_inserter(form));
+        WeakForm own = equations.read(pde.equations[field], field, inner);
+        if (own.lost_impulse && inner.knows("viscosity") && problem.revision >= Revision::fitted) {
+            pde = in_stress_form(pde);
+            own = equations.read(pde.equations[field], field, inner);
+            inner.enter_boundary();
+            inner.define("n", {scope.dimension() == 2 ? "[nx, ny]" : "[nx, ny, nz]"});
+            for (int component = 0; const Expr& entry : inner.read(pde.on_sides).entries) {
+                own.on_sides.push_back({{Symbol::Kind::field, field, component++}, -entry});
+            }
+            own.on_sides = without_impulses(own.on_sides);
+        }
+        equations.add(own, field, node);
     }
-    return assign_roles(form, problem.fields, scope.dimension());
+    equations.finish(node);
 }
 
-Form read_equations(const Node& node, const Scope& scope, Problem& problem) {
+void read_equations(const Node& node, const Scope& scope, const FamilyBounds& family,
+                    Problem& problem) {
     const std::vector<Node> equations = node.one_or_more();
     if (equations.size() != problem.fields.size()) {
         node.fail(fmt::format("{} for {}; write one for each field, in the same order",
@@ -168,22 +276,22 @@ Form read_equations(const Node& node, const Scope& scope, Problem& problem) {
     }
     Scope with_fields = scope;
     bind_fields(with_fields, problem.fields);
-    Form form;
+    Equations all(problem, family);
     for (int field = 0; field < count(equations); ++field) {
         const std::string text = equations[field].text();
-        const Form part = equations[field].blame(
-            [&] { return weak_form(text, field, problem.fields, with_fields); });
-        add_datum(problem, {.entries = data_in(part), .place = equations[field].place()});
-        std::ranges::copy(part, std::back_inserter(form));
+        const WeakForm own =
+            equations[field].blame([&] { return all.read(text, field, with_fields); });
+        all.add(own, field, equations[field]);
+        add_datum(problem, {.entries = data_in(own.interior), .place = equations[field].place()});
     }
-    form = assign_roles(form, problem.fields, scope.dimension());
+    all.finish(node);
+    const Form& form = problem.forms.front().second;
     if (problem.geometry.time && std::ranges::none_of(problem.fields, &Field::is_transient)) {
         node.fail(R"(there is a "time" section, but no equation has dt() of a field)");
     }
     for (int field = 0; field < count(equations); ++field) {
         equations[field].blame([&] { require_diagonal_terms(form, field, problem.fields); });
     }
-    return form;
 }
 
 } // namespace
@@ -203,16 +311,27 @@ std::vector<Field> read_fields(const Node& node) {
     return fields;
 }
 
-void read_pde_section(const Node& node, const Scope& scope, bool stabilises_by_default,
-                      Problem& problem) {
+void refuse_impulse(const std::string& place, const Problem& problem) {
+    if (problem.revision >= Revision::fitted) {
+        throw InputError(impulse_message(place));
+    }
+    spdlog::warn("this model was trained without the derivative of a formula that jumps{}, and "
+                 "answers for that equation; train it afresh",
+                 place);
+}
+
+void read_pde_section(const Node& node, const Scope& scope, const FamilyBounds& family,
+                      bool may_be_mixed, Problem& problem) {
     const BuiltinPde* pde = find_pde(node);
-    const Form form = pde != nullptr ? read_builtin(node, *pde, scope, problem)
-                                     : read_equations(node.at("equations"), scope, problem);
-    problem.forms.emplace_back(problem.interior(), form);
+    if (pde != nullptr) {
+        read_builtin(node, *pde, scope, family, may_be_mixed, problem);
+    } else {
+        read_equations(node.at("equations"), scope, family, problem);
+    }
     const auto given = node.find("stabilisation");
     const bool stabilises =
         given ? given->choice(rules::object_in("pde").of("stabilisation").words) == "auto"
-              : stabilises_by_default;
+              : problem.revision >= Revision::upwinded;
     if (stabilises && (pde == nullptr || pde->has_convection) && !problem.is_ode()) {
         problem.stabilisation = streamline_upwinding(problem);
     }

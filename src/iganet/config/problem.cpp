@@ -2,11 +2,16 @@
 #include <spdlog/spdlog.h>
 
 #include "iganet/base/limits.h"
+#include "iganet/base/option_names.h"
 #include "iganet/config/keys.h"
 #include "iganet/config/sections.h"
 #include "iganet/formula/budget.h"
+#include "iganet/formula/impulses.h"
 #include "iganet/geometry/topology.h"
+#include "iganet/mesh/fit.h"
+#include "iganet/mesh/remesh.h"
 #include "iganet/physics/functions_of_space.h"
+#include "iganet/physics/jumps.h"
 #include "iganet/physics/roles.h"
 #include "iganet/physics/symmetries.h"
 #include "iganet/physics/time_direction.h"
@@ -18,6 +23,14 @@ void connect_patches(Problem& problem) {
     const std::vector<double> middle = middle_case(problem.parameters);
     const GeometrySamples samples(problem.geometry, middle);
     connect(problem.geometry, samples);
+    if (problem.revision < Revision::fitted) {
+        const std::vector<Interface> right = problem.geometry.interfaces;
+        problem.geometry.bypasses_thin_patches = true;
+        connect(problem.geometry, samples);
+        if (problem.geometry.interfaces != right) {
+            spdlog::warn("this model was trained with a thin patch bypassed; train it afresh");
+        }
+    }
     if (shapes_of(problem.parameters) != nullptr) {
         return; // skip_folded_shapes() does the rest.
     }
@@ -116,11 +129,13 @@ Scope domain_scope(Scope scope, Problem& problem) {
 }
 
 void read_exact(const Node& node, const Scope& scope, Problem& problem) {
-    if (node.is_object() || problem.fields.size() > 1) {
+    if (node.is_object() || std::ranges::count(problem.fields, false, &Field::is_auxiliary) > 1) {
         node.allow_keys(names_of(problem.fields));
     }
     for (const Field& field : problem.fields) {
-        const auto given = node.is_object() ? node.find(field.name) : node;
+        const auto given = node.is_object()
+                               ? node.find(field.name)
+                               : (field.is_auxiliary ? std::nullopt : std::optional(node));
         problem.exact.push_back(given ? given->vector_or_zero(scope, field.components)
                                       : std::vector<Expr>());
         problem.data.push_back(
@@ -159,6 +174,42 @@ SolverType read_solver_type(const Node& root) {
                 : SolverType::automatic;
 }
 
+bool uses_correction_loss(const Node& root) {
+    const auto training = root.find("training");
+    return !training || read_training_section(*training).loss == TrainingSettings().loss;
+}
+
+/// The spaces of earlier revisions follow a growth by e to this power.
+constexpr double max_unfitted_growth = 8;
+
+void fit_space(const ConfigSource& source, const FamilyBounds& family, Problem& problem) {
+    if (problem.revision < Revision::fitted) {
+        if (std::optional<Problem> copy =
+                problem.geometry.time ? std::optional(problem) : std::nullopt;
+            copy && allow_for_growth(*copy, family) > max_unfitted_growth) {
+            spdlog::warn("this model's solution may grow faster than its space in time can follow; "
+                         "check it with {}, or train it afresh",
+                         option_names().mesh_error);
+        }
+        return;
+    }
+    if (problem.geometry.time) {
+        allow_for_growth(problem, family);
+    }
+    fit_to_data(problem, problem.fitted_cases, !source.mesh);
+    if (source.mesh) {
+        problem.resolution.unpack(source.mesh->packed, count(problem.geometry.patches));
+        problem.resolution.shortfalls = source.mesh->shortfalls;
+        require_conforming_meshes(problem);
+    }
+    if (const auto& time = problem.geometry.time;
+        time && problem.is_ode() && !problem.resolution.meshes.empty()) {
+        for (const double knot : problem.resolution.meshes[0][0].breakpoints()) {
+            problem.time_stops.push_back((time->at(knot) - time->start) / time->duration());
+        }
+    }
+}
+
 void warn_of_unused_parameters(const Problem& problem) {
     for (const std::string& name : problem.unused_parameters()) {
         spdlog::warn("parameters.{} varies, but nothing depends on it", name);
@@ -170,18 +221,29 @@ void warn_of_unused_parameters(const Problem& problem) {
 Problem read_problem(const Node& root, const ConfigSource& source, Constants constants) {
     require_counts(root);
     const FormulaBudget budget;
-    Problem problem{.fields = read_fields(root.at("pde"))};
+    Problem problem{.revision = source.revision, .fields = read_fields(root.at("pde"))};
     const Scope constant_scope = read_names(root, constants, problem);
     read_domain(root, constant_scope, source, problem);
-    const Scope scope = domain_scope(constant_scope, problem);
+    problem.fitted_cases = source.fitted_cases ? *source.fitted_cases : cases_to_fit(problem);
+    const FamilyBounds family(problem.geometry, problem.parameters, problem.fitted_cases);
+    Scope scope = domain_scope(constant_scope, problem);
+    scope.on_impulses([&](const Value& value) {
+        if (const auto place = depends_on(value.entries, Symbol::Kind::field)
+                                   ? std::nullopt
+                                   : find_impulse(value.entries, family)) {
+            refuse_impulse(*place, problem);
+        }
+        return value.map([](const Expr& entry) { return without_impulses(entry); });
+    });
     size_vectors(root, scope, problem);
-    read_pde_section(root.at("pde"), scope, source.stabilises_by_default, problem);
+    read_pde_section(root.at("pde"), scope, family, uses_correction_loss(root), problem);
     fit_fields_to_geometry(root.at("pde"), problem);
     problem.solver = read_solver_type(root);
     problem.resolution = read_space_section(root.find("space"), problem);
     // A definition that nothing uses is checked too, with every name that it might meet.
     Scope anywhere = scope;
     anywhere.enter_boundary();
+    anywhere.on_impulses(nullptr);
     bind_solution(anywhere, problem);
     for (const auto& [name, node] : members_of(root, "define")) {
         anywhere.bind(name, anywhere.read(name)); // Later ones need not read it again.
@@ -200,13 +262,13 @@ Problem read_problem(const Node& root, const ConfigSource& source, Constants con
     complete_boundary(problem);
     require_forward_in_time(problem);
     augment_shapes(problem);
-    lay_out_functions(problem);
     if (const auto exact = root.find("exact")) {
         read_exact(*exact, scope, problem);
     }
-    for (const auto& [name, node] : members_of(root, "quantities")) {
-        problem.quantities.push_back(read_quantity(name, node, constant_scope, scope, problem));
-    }
+    read_quantities(root, constant_scope, scope, problem);
+    read_refinement(root, scope, problem);
+    fit_space(source, family, problem);
+    lay_out_functions(problem);
     warn_of_unused_parameters(problem);
     return problem;
 }

@@ -1,6 +1,9 @@
+#include <fmt/format.h>
+
 #include "iganet/base/text.h"
 #include "iganet/config/keys.h"
 #include "iganet/config/sections.h"
+#include "iganet/physics/roles.h"
 
 namespace iganet {
 namespace {
@@ -33,17 +36,33 @@ std::vector<Expr> read_place(const Node& node, const Scope& constant_scope,
     return place;
 }
 
-} // namespace
-
-void bind_solution(Scope& scope, const Problem& problem) {
-    bind_fields(scope, problem.fields);
-    for (const auto& [name, value] : problem.derived) {
-        if (!scope.knows(name)) {
-            scope.bind(name, value);
-        }
+/// The symbol of the component whose flux is asked for.
+Expr read_flux(const Node& node, const Problem& problem) {
+    const Node name = node.at("flux");
+    const std::vector<std::string> names = names_of(problem.fields);
+    const auto found = std::ranges::find(names, name.text());
+    if (found == names.end()) {
+        name.fail(
+            fmt::format("unknown field \"{}\"{}", name.text(), suggestion(name.text(), names)));
     }
+    const auto index = static_cast<int>(found - names.begin());
+    const Field& field = problem.fields[index];
+    const Form& form = problem.forms.front().second;
+    if (!has_flux(form, rate_of(form, index, problem.fields).value_or(index))) {
+        name.fail(fmt::format(
+            "the equation of {} has no second derivative, and so no flux; use \"integral\"",
+            field.name));
+    }
+    if (!node.find("sides") && !node.find("where")) {
+        node.fail(R"(a flux needs "sides" or "where")");
+    }
+    const auto component = field.components > 1 ? node.at("component") : node.find("component");
+    return Expr(
+        Symbol{Symbol::Kind::field, index,
+               component ? static_cast<int>(component->whole_number(0, field.components - 1)) : 0});
 }
 
+/// A formula of other quantities is left for later.
 Quantity read_quantity(const std::string& name, const Node& node, const Scope& constant_scope,
                        const Scope& scope, const Problem& problem) {
     if (trim(name).empty() || name == "." ||
@@ -52,9 +71,14 @@ Quantity read_quantity(const std::string& name, const Node& node, const Scope& c
     }
     using enum Quantity::Kind;
     static const std::map<std::string, Quantity::Kind> kinds = {
-        {"integral", integral}, {"max", max}, {"min", min}, {"value", value}};
+        {"integral", integral}, {"max", max},   {"min", min},
+        {"value", value},       {"flux", flux}, {"formula", formula}};
     const std::string kind = rules::Section(node, rules::object_in("quantities")).leader();
-    Quantity quantity{.name = name, .kind = kinds.at(kind), .regions = problem.interior()};
+    Quantity quantity{.name = name, .kind = kinds.at(kind)};
+    if (quantity.kind == formula) {
+        return quantity;
+    }
+    quantity.regions = problem.interior();
     Scope with_fields = scope;
     bind_solution(with_fields, problem);
     const auto time = node.find("time");
@@ -66,18 +90,54 @@ Quantity read_quantity(const std::string& name, const Node& node, const Scope& c
     }
     if (node.find("sides") || node.find("where")) {
         with_fields.enter_boundary();
-        quantity.regions.clear();
-        for (const Side& side : read_sides(node, scope, problem)) {
-            quantity.regions.push_back(Region::of(side));
+        quantity.regions = Region::of(read_sides(node, scope, problem));
+    }
+    if (time && quantity.kind != value) {
+        const double instant = read_instant(*time, constant_scope, problem);
+        for (Region& region : quantity.regions) {
+            region.instant = instant;
         }
     }
-    for (Region& region : quantity.regions) {
-        if (time && quantity.kind != value) {
-            region.instant = read_instant(*time, constant_scope, problem);
-        }
+    if (quantity.kind != integral) {
+        with_fields.on_impulses(nullptr); // A value beside a jump is what it is.
     }
-    quantity.formula = node.at(kind).scalar(with_fields);
+    quantity.formula =
+        quantity.kind == flux ? read_flux(node, problem) : node.at(kind).scalar(with_fields);
     return quantity;
+}
+
+} // namespace
+
+void bind_solution(Scope& scope, const Problem& problem) {
+    bind_fields(scope, problem.fields);
+    for (const auto& [name, value] : problem.derived) {
+        if (!scope.knows(name)) {
+            scope.bind(name, value);
+        }
+    }
+}
+
+void read_quantities(const Node& root, const Scope& constant_scope, const Scope& scope,
+                     Problem& problem) {
+    const auto members = members_of(root, "quantities");
+    Scope of_quantities = constant_scope;
+    for (const auto& [name, node] : members) {
+        const Quantity& quantity = problem.quantities.emplace_back(
+            read_quantity(name, node, constant_scope, scope, problem));
+        if (constant_scope.knows(name)) {
+            of_quantities.hide(name, "it names both a quantity and a parameter or a definition");
+        } else if (quantity.kind == Quantity::Kind::formula) {
+            of_quantities.define(name, {node.at("formula").text()}, {}, "quantities");
+        } else {
+            of_quantities.bind(
+                name, Value::of(Expr(Symbol{Symbol::Kind::stored, count(problem.quantities) - 1})));
+        }
+    }
+    for (int i = 0; i < count(members); ++i) {
+        if (const auto formula = members[i].second.find("formula")) {
+            problem.quantities[i].formula = formula->scalar(of_quantities);
+        }
+    }
 }
 
 } // namespace iganet

@@ -2,12 +2,16 @@
 
 #include "iganet/config/config.h"
 #include "iganet/config/node.h"
+#include "iganet/config/rule.h"
 
 /// The readers of a config's parts; config.cpp puts them together.
 namespace iganet {
 
 /// None if there is no such section.
 std::vector<std::pair<std::string, Node>> members_of(const Node& root, const std::string& key);
+/// One whole number for all directions, or a list of one each. It stays `margin` below its limit.
+std::vector<int> per_axis(const Node& node, int axes, const rules::Rule& rule, int margin = 0);
+
 /// Reads "parameters" and "define". The scope knows neither coordinates nor functions.
 Scope read_names(const Node& root, Constants constants, Problem& problem);
 
@@ -15,12 +19,15 @@ Scope read_names(const Node& root, Constants constants, Problem& problem);
 void read_geometry_section(const Node& node, const Scope& scope, const ConfigSource& source,
                            Problem& problem);
 Resolution read_space_section(const std::optional<Node>& node, const Problem& problem);
+/// The keys of "space" and "time" that need the sides and the quantities: gradings and tolerances.
+void read_refinement(const Node& root, const Scope& scope, Problem& problem);
 Problem read_problem(const Node& root, const ConfigSource& source, Constants constants);
 /// Of the section "pde". A vector's components are left for the geometry to set.
 std::vector<Field> read_fields(const Node& node);
 /// Adds the forms of the interior. Here and below, `scope` is that of the domain.
-void read_pde_section(const Node& node, const Scope& scope, bool stabilises_by_default,
-                      Problem& problem);
+/// `may_be_mixed` unless the training loss needs displacements alone.
+void read_pde_section(const Node& node, const Scope& scope, const FamilyBounds& family,
+                      bool may_be_mixed, Problem& problem);
 /// Adds the constraints, periodic pairs and flux terms.
 void read_boundary_section(const Node& node, const Scope& scope, Problem& problem);
 /// The sides that an entry picks with "sides" or "where".
@@ -31,13 +38,17 @@ TimeSpan read_time_span(const Node& node, const Scope& constant_scope);
 void read_time_resolution(const Node& root, Problem& problem);
 std::optional<Node> find_initial(const Node& root, const std::vector<Field>& fields, int field);
 void read_initial_section(const Node& root, const Scope& scope, Problem& problem);
-/// The parametric time of "start", "end" or a formula.
+/// The share of the duration at "start", "end" or a formula.
 double read_instant(const Node& node, const Scope& constant_scope, const Problem& problem);
 
 /// Binds the fields and what is derived from them, unless the user has taken that name.
 void bind_solution(Scope& scope, const Problem& problem);
-Quantity read_quantity(const std::string& name, const Node& node, const Scope& constant_scope,
-                       const Scope& scope, const Problem& problem);
+void read_quantities(const Node& root, const Scope& constant_scope, const Scope& scope,
+                     Problem& problem);
+
+/// Throws an InputError about a derivative of a jump, at this `place` in the domain. For an old
+/// checkpoint, warns.
+void refuse_impulse(const std::string& place, const Problem& problem);
 
 ModelSettings read_model_section(const Node& node);
 TrainingSettings read_training_section(const Node& node);

@@ -88,7 +88,7 @@ double read_instant(const Node& node, const Scope& constant_scope, const Problem
         return word == "end" ? 1 : 0;
     }
     const Program share(
-        {problem.geometry.time.value_or(TimeSpan()).share(node.scalar(constant_scope))});
+        {problem.geometry.time.value_or(TimeSpan()).parametric(node.scalar(constant_scope))});
     const CaseTable cases = screening_cases(problem.parameters, 16);
     const auto in_case = [&](std::int64_t row) {
         return share.run([&](const Symbol& symbol) { return cases.row(row)[symbol.index]; })[0];

@@ -9,25 +9,12 @@
 
 #include "iganet/base/error.h"
 #include "iganet/formula/id_hash.h"
+#include "iganet/formula/impulses.h"
 
 namespace iganet {
 namespace {
 
 using Operands = std::vector<Expr>;
-
-/// Maps the graph bottom-up; `rule` gets a node and the images of its operands.
-Expr transform(const Expr& root, const std::function<Expr(const Expr&, const Operands&)>& rule) {
-    const std::vector<Expr> nodes = postorder({root});
-    std::unordered_map<Expr::Id, Expr, IdHash> images(nodes.size());
-    for (const Expr& node : nodes) {
-        Operands operands;
-        for (const Expr& operand : node.operands()) {
-            operands.push_back(images.at(operand.id()));
-        }
-        images.emplace(node.id(), rule(node, operands));
-    }
-    return images.at(root.id());
-}
 
 /// f'(a) for the node f(a).
 Expr slope(const Expr& f) {
@@ -81,7 +68,34 @@ Expr once_more(Symbol symbol, int axis) {
     return Expr(symbol);
 }
 
+Expr physical_seed(const Symbol& symbol, int axis) {
+    switch (symbol.kind) {
+    case Symbol::Kind::coordinate: return symbol.index == axis ? 1 : 0;
+    case Symbol::Kind::function:
+    case Symbol::Kind::field: return once_more(symbol, axis);
+    case Symbol::Kind::normal:
+        if (axis != physical_time) {
+            throw InputError("the normal cannot be differentiated");
+        }
+        return 0;
+    default: return 0;
+    }
+}
+
 } // namespace
+
+Expr transform(const Expr& root, const std::function<Expr(const Expr&, const Operands&)>& rule) {
+    const std::vector<Expr> nodes = postorder({root});
+    std::unordered_map<Expr::Id, Expr, IdHash> images(nodes.size());
+    for (const Expr& node : nodes) {
+        Operands operands;
+        for (const Expr& operand : node.operands()) {
+            operands.push_back(images.at(operand.id()));
+        }
+        images.emplace(node.id(), rule(node, operands));
+    }
+    return images.at(root.id());
+}
 
 Expr substitute(const Expr& expr, const SymbolRule& rule) {
     return transform(expr, [&](const Expr& node, const Operands& operands) {
@@ -136,20 +150,20 @@ Expr partial_derivative(const Expr& expr, const Symbol& symbol) {
     return derivative(expr, [&](const Symbol& other) { return Expr(other == symbol ? 1 : 0); });
 }
 
-Expr physical_derivative(const Expr& expr, int axis) {
-    return derivative(expr, [&](const Symbol& symbol) -> Expr {
-        switch (symbol.kind) {
-        case Symbol::Kind::coordinate: return symbol.index == axis ? 1 : 0;
-        case Symbol::Kind::function:
-        case Symbol::Kind::field: return once_more(symbol, axis);
-        case Symbol::Kind::normal:
-            if (axis != physical_time) {
-                throw InputError("the normal cannot be differentiated");
-            }
-            return 0;
-        default: return 0;
+Expr physical_derivative(const Expr& expr, int axis, Impulses impulses) {
+    bool may_jump = false;
+    const Expr classical = transform(expr, [&](const Expr& node, const Operands& derivatives) {
+        if (node.op() == Op::symbol) {
+            return physical_seed(node.symbol(), axis);
         }
+        if (as_impulse(node)) {
+            return node;
+        }
+        may_jump = may_jump ||
+                   (is_step(node.op()) && !(derivatives.front().is(0) && derivatives.back().is(0)));
+        return derivatives.empty() ? Expr(0) : chain(node, derivatives);
     });
+    return may_jump && impulses == Impulses::kept ? classical + impulse(expr, axis) : classical;
 }
 
 Expr parametric_derivative(const Expr& expr, int axis) {

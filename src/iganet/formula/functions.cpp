@@ -37,12 +37,12 @@ Function algebraic(const std::function<Value(const Value&)>& rule) {
     return {1, [rule](const Values& a, int) { return rule(a[0]); }};
 }
 
-Function differential(const std::function<Value(const Value&, int)>& rule) {
+Function differential(const std::function<Value(const Value&, int, Impulses)>& rule) {
     return {1, [rule](const Values& a, int dimension) {
                 if (dimension == 0) {
                     throw InputError("nothing varies in space here, so there is no derivative");
                 }
-                return rule(a[0], dimension);
+                return rule(a[0], dimension, Impulses::kept);
             }};
 }
 
@@ -110,19 +110,23 @@ void add_tensor_functions(Table& table) {
         algebraic([](const Value& a) { return Value::of(1 / determinant(a)) * adjugate(a); });
     table["grad"] = differential(gradient);
     table["div"] = differential(divergence);
-    table["lap"] = differential([](const Value& a, int dimension) {
-        return divergence(gradient(a, dimension), dimension);
+    table["lap"] = differential([](const Value& a, int dimension, Impulses impulses) {
+        return divergence(gradient(a, dimension, impulses), dimension, impulses);
     });
     table["dt"] = algebraic([](const Value& a) {
-        return a.map([](const Expr& entry) { return physical_derivative(entry, physical_time); });
+        return a.map([](const Expr& entry) {
+            return physical_derivative(entry, physical_time, Impulses::kept);
+        });
     });
     for (int axis = 0; axis < 3; ++axis) {
-        table[{'d', "xyz"[axis]}] = differential([axis](const Value& a, int dimension) {
-            if (axis >= dimension) {
-                throw InputError(fmt::format("there is no such direction in {}D", dimension));
-            }
-            return a.map([axis](const Expr& entry) { return physical_derivative(entry, axis); });
-        });
+        table[{'d', "xyz"[axis]}] =
+            differential([axis](const Value& a, int dimension, Impulses impulses) {
+                if (axis >= dimension) {
+                    throw InputError(fmt::format("there is no such direction in {}D", dimension));
+                }
+                return a.map(
+                    [&](const Expr& entry) { return physical_derivative(entry, axis, impulses); });
+            });
     }
 }
 

@@ -56,6 +56,14 @@ constexpr int arity(Op op) {
     return op < Op::select ? 2 : 3;
 }
 
+/// Whether the result jumps as the operands change. Op::equal holds nowhere but at single points.
+constexpr bool is_step(Op op) { return op == Op::floor || op == Op::less || op == Op::less_equal; }
+
+/// Whether it is a step, or has a kink.
+constexpr bool is_switch(Op op) {
+    return is_step(op) || op == Op::abs || op == Op::min || op == Op::max;
+}
+
 /// The name of the operation's function in formulas and in C; empty for an operator.
 std::string_view function_name(Op op);
 

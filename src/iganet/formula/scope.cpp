@@ -11,6 +11,7 @@
 #include "iganet/base/text.h"
 #include "iganet/formula/budget.h"
 #include "iganet/formula/functions.h"
+#include "iganet/formula/impulses.h"
 
 namespace iganet {
 
@@ -84,8 +85,9 @@ private:
         } catch (const InputError& error) {
             // Of a long chain, the first few and the one at fault are enough.
             const bool is_named = count(open_) <= level + 1 || level < 4;
-            throw InputError((is_named ? "define." + name + ": " : (level == 4 ? "...: " : "")) +
-                             error.what());
+            throw InputError(
+                (is_named ? definition.section + "." + name + ": " : (level == 4 ? "...: " : "")) +
+                error.what());
         }
         open_.pop_back();
         return expanded_[name] = value;
@@ -173,8 +175,14 @@ void Scope::bind(const std::string& name, const Value& value) {
 }
 
 void Scope::define(const std::string& name, std::vector<std::string> formulas,
-                   std::vector<int> shape) {
-    definitions_[name] = {std::move(formulas), std::move(shape)};
+                   std::vector<int> shape, std::string section) {
+    definitions_[name] = {std::move(formulas), std::move(shape), std::move(section)};
+}
+
+void Scope::hide(const std::string& name, const std::string& reason) {
+    values_.erase(name);
+    definitions_.erase(name);
+    forbid(name, reason);
 }
 
 void Scope::forbid(const std::string& name, const std::string& reason) {
@@ -208,8 +216,14 @@ void Scope::enter_time() {
 void Scope::enter_boundary() { bind_axes("n", Symbol::Kind::normal); }
 
 Value Scope::read(std::string_view formula) const {
-    const FormulaMeter meter;
-    return read(parse_formula(formula), formula);
+    Value value = [&] {
+        const FormulaMeter meter;
+        return read(parse_formula(formula), formula);
+    }();
+    if ((dimension_ == 0 && !has_time_) || !depends_on(value.entries, Symbol::Kind::impulse)) {
+        return value;
+    }
+    return settle_ ? settle_(value) : value.map(without_impulses);
 }
 
 Value Scope::read(const Syntax& node, std::string_view formula) const {

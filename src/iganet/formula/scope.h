@@ -18,9 +18,12 @@ public:
     /// A name for other formulas. They are read in the scope that uses the name, so one definition
     /// may serve in the domain and on its boundary. `shape` is as in Value.
     void define(const std::string& name, std::vector<std::string> formulas,
-                std::vector<int> shape = {});
+                std::vector<int> shape = {}, std::string section = "define");
     /// A name that means something elsewhere; using it here is an error that gives `reason`.
     void forbid(const std::string& name, const std::string& reason);
+    /// The same for one that it knows.
+    void hide(const std::string& name, const std::string& reason);
+
     /// Binds the coordinates and `I`, and allows derivatives.
     void enter_space(int dimension);
     /// Binds `t`, and allows `dt`.
@@ -33,8 +36,11 @@ public:
     }
     [[nodiscard]] int dimension() const { return dimension_; }
 
+    /// What read() makes of a formula with impulses.h's markers. By default it drops them.
+    void on_impulses(std::function<Value(const Value&)> settle) { settle_ = std::move(settle); }
+
     [[nodiscard]] Value read(std::string_view formula) const;
-    /// `node` is a part of the syntax of `formula`.
+    /// `node` is a part of the syntax of `formula`. Its impulses are kept.
     [[nodiscard]] Value read(const Syntax& node, std::string_view formula) const;
 
 private:
@@ -43,10 +49,12 @@ private:
     struct Definition {
         std::vector<std::string> formulas;
         std::vector<int> shape;
+        std::string section; ///< of the config, for messages
     };
 
     void bind_axes(const std::string& prefix, Symbol::Kind kind);
 
+    std::function<Value(const Value&)> settle_;
     int dimension_ = 0;
     bool has_time_ = false;
     std::map<std::string, Value> values_;

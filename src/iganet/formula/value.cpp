@@ -185,7 +185,7 @@ Expr is_positive_definite(const Value& matrix) {
     return result;
 }
 
-Value gradient(const Value& value, int dimension) {
+Value gradient(const Value& value, int dimension, Impulses impulses) {
     if (value.rank() > 2) {
         throw InputError("cannot take the gradient of " + value.describe());
     }
@@ -193,13 +193,13 @@ Value gradient(const Value& value, int dimension) {
     result.shape.push_back(dimension);
     for (const Expr& entry : value.entries) {
         for (int axis = 0; axis < dimension; ++axis) {
-            result.entries.push_back(physical_derivative(entry, axis));
+            result.entries.push_back(physical_derivative(entry, axis, impulses));
         }
     }
     return result;
 }
 
-Value divergence(const Value& value, int dimension) {
+Value divergence(const Value& value, int dimension, Impulses impulses) {
     if (value.rank() == 0 || value.shape.back() != dimension) {
         throw InputError(
             fmt::format("cannot take the divergence of {} in {}D", value.describe(), dimension));
@@ -208,7 +208,7 @@ Value divergence(const Value& value, int dimension) {
     result.entries.resize(value.entries.size() / dimension);
     for (int i = 0; i < count(value.entries); ++i) {
         Expr& sum = result.entries[i / dimension];
-        sum = sum + physical_derivative(value.entries[i], i % dimension);
+        sum = sum + physical_derivative(value.entries[i], i % dimension, impulses);
     }
     return result;
 }

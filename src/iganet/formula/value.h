@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "iganet/formula/expr.h"
+#include "iganet/formula/calculus.h"
 
 namespace iganet {
 
@@ -44,8 +44,8 @@ Value adjugate(const Value& matrix);
 Expr is_positive_definite(const Value& matrix);
 
 /// Adds a last index for the direction.
-Value gradient(const Value& value, int dimension);
+Value gradient(const Value& value, int dimension, Impulses impulses = Impulses::dropped);
 /// Sums over the last index.
-Value divergence(const Value& value, int dimension);
+Value divergence(const Value& value, int dimension, Impulses impulses = Impulses::dropped);
 
 } // namespace iganet

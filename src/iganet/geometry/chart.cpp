@@ -6,8 +6,14 @@
 
 namespace iganet {
 
+namespace {
+
+Expr parametric_time() { return Expr(Symbol{Symbol::Kind::spline, clock_slot}); }
+
+} // namespace
+
 Chart::Chart(const Geometry& geometry, int patch)
-    : time_(geometry.time), duration_(time_ ? time_->duration() : 1) {
+    : time_(geometry.time), duration_(time_ ? time_->rate(parametric_time()) : 1) {
     const Patch& shape = geometry.patches[patch];
     const auto component = [](int index) {
         return Expr(Symbol{Symbol::Kind::spline, geometry_slot, index});
@@ -80,9 +86,8 @@ Expr Chart::pull_back(const Expr& physical) const {
     return substitute(physical, [this](const Symbol& symbol) {
         switch (symbol.kind) {
         case Symbol::Kind::coordinate:
-            return time_ && symbol.index == physical_time
-                       ? time_->at(Expr(Symbol{Symbol::Kind::spline, clock_slot}))
-                       : position_.at(symbol.index);
+            return time_ && symbol.index == physical_time ? time_->at(parametric_time())
+                                                          : position_.at(symbol.index);
         case Symbol::Kind::normal: return normal_.at(symbol.index);
         case Symbol::Kind::function:
         case Symbol::Kind::mesh:
@@ -105,7 +110,7 @@ std::map<Symbol, Expr> Chart::parametric_parts(const Symbol& field, const Expr& 
     }
     const Expr pulled = pull_back_field(field);
     for (const Symbol& spline : symbols_in({pulled}, Symbol::Kind::spline)) {
-        if (spline.index != geometry_slot) {
+        if (spline.index != geometry_slot && spline.index != clock_slot) {
             parts.emplace(spline, partial_derivative(pulled, spline) * factor);
         }
     }
@@ -117,7 +122,7 @@ std::pair<Symbol, Expr> Chart::spline_of(const Symbol& field) const {
                   field.kind == Symbol::Kind::function ? function_slot : field_slot(field.index),
                   field.component};
     const int order = spline.orders[axes()] = field.orders[physical_time];
-    return {spline, time_ ? call(Op::pow, time_->duration(), -order) : 1};
+    return {spline, time_ ? call(Op::pow, time_->rate(parametric_time()), -order) : 1};
 }
 
 Expr Chart::pull_back_field(Symbol field) const {

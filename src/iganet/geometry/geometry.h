@@ -5,6 +5,7 @@
 
 #include "iganet/formula/expr.h"
 #include "iganet/geometry/connectivity.h"
+#include "iganet/geometry/time_span.h"
 #include "iganet/spline/knots.h"
 
 namespace iganet {
@@ -32,22 +33,6 @@ struct Patch {
     void set_dimension(int coordinates);
 };
 
-/// The parametric axis of time runs from 0 to 1.
-struct TimeSpan {
-    Expr start;
-    Expr end;
-
-    [[nodiscard]] Expr duration() const { return end - start; }
-    [[nodiscard]] Expr at(const Expr& share) const { return start + duration() * share; }
-    [[nodiscard]] Expr share(const Expr& time) const {
-        return time.same_as(end) ? 1 : (time - start) / duration();
-    }
-    /// Whether a parametric time lies in [0, 1], up to the rounding of typed input.
-    static bool holds(double share) { return share >= -slack && share <= 1 + slack; }
-
-    static constexpr double slack = 1e-6;
-};
-
 /// Up to so many patches, each is sampled and fitted as thoroughly as a single one.
 inline constexpr int few_patches = 64;
 
@@ -62,9 +47,15 @@ struct Geometry {
     double tolerated_fold = 0;
     std::optional<TimeSpan> time;
 
+    /// The patches and axes that have been reparametrised, so that knots move with the data.
+    std::set<std::pair<int, int>> anchored_axes;
+
     /// What the file says of its sides.
     std::vector<std::pair<Side, Side>> listed_interfaces;
     std::set<Side> listed_outer;
+    /// Whether two sides may be joined past a patch between them that is thinner than their
+    /// tolerance, as they were for old checkpoints.
+    bool bypasses_thin_patches = false;
     /// Sides that stay apart from whatever they touch.
     std::set<Side> slits;
     /// Both as connect() finds them, the collapses in the order of their first sides.

@@ -79,6 +79,9 @@ void join_coinciding(Geometry& geometry, const GeometrySamples& samples) {
     std::erase_if(sides, [&](const Side& side) { return geometry.slits.contains(side); });
     const std::vector<Point> centres = samples.centres(sides);
     const BoxTree tree = BoxTree::of_points(centres);
+    std::vector<std::pair<Interface, double>> found;
+    // A side that meets a thin patch has that one's tolerance, or it would also meet the next.
+    std::map<Side, double> tolerances;
     for (int i = 0; i < count(sides); ++i) {
         const double tolerance = samples.tolerance(sides[i]);
         for (const int j : tree.around(centres[i], tolerance)) {
@@ -89,10 +92,22 @@ void join_coinciding(Geometry& geometry, const GeometrySamples& samples) {
             }
             // A patch that doubles back on itself is folded, which is found elsewhere.
             const Interface fit = samples.best_fit(sides[i], sides[j]);
-            if (samples.mismatch(fit) < std::min(tolerance, samples.tolerance(sides[j])) &&
+            const double gap = samples.mismatch(fit);
+            const double least = std::min(tolerance, samples.tolerance(sides[j]));
+            if (gap < least &&
                 (sides[i].patch != sides[j].patch || samples.cosine(fit) < overlap_cosine)) {
-                geometry.add_interface(fit);
+                found.emplace_back(fit, gap);
+                for (const Side& side : {sides[i], sides[j]}) {
+                    double& own = tolerances.try_emplace(side, least).first->second;
+                    own = std::min(own, least);
+                }
             }
+        }
+    }
+    for (const auto& [fit, gap] : found) {
+        if (gap < std::max(tolerances[fit.first], tolerances[fit.second]) ||
+            geometry.bypasses_thin_patches) {
+            geometry.add_interface(fit);
         }
     }
 }

@@ -19,6 +19,8 @@ at::Tensor as_tensor(const std::string& text) {
                      at::kByte);
 }
 
+constexpr const char* revision_name = "config/revision";
+/// What told the second revision from the first.
 constexpr const char* stabilises_name = "config/stabilises_by_default";
 
 std::string take_text(State& state, const std::string& name) {
@@ -85,6 +87,33 @@ std::shared_ptr<const Shapes> take_shapes(State& state) {
     return std::make_shared<const Shapes>(std::move(shapes));
 }
 
+Revision take_revision(State& state) {
+    const auto stabilises = state.extract(stabilises_name);
+    const auto entry = state.extract(revision_name);
+    if (entry.empty()) {
+        return !stabilises.empty() && any_of(stabilises.mapped()) ? Revision::upwinded
+                                                                  : Revision::first;
+    }
+    const std::vector<double> number = to_vector(entry.mapped());
+    if (number.size() != 1 || number[0] < 0 || number[0] > static_cast<double>(Revision::latest)) {
+        throw InputError(
+            fmt::format("the dataset /{} is none that this version knows", revision_name));
+    }
+    return static_cast<Revision>(number[0]);
+}
+
+std::shared_ptr<const ConfigSource::Mesh> take_mesh(State& state) {
+    ConfigSource::Mesh mesh;
+    if (const auto entry = state.extract("mesh/packed"); !entry.empty()) {
+        mesh.packed = to_vector(entry.mapped());
+        const std::string warnings = take_text(state, "mesh/warnings");
+        for (const std::string_view line : split(warnings, '\n')) {
+            mesh.shortfalls.insert(mesh.shortfalls.end(), line.empty() ? 0 : 1, std::string(line));
+        }
+    }
+    return std::make_shared<const ConfigSource::Mesh>(std::move(mesh));
+}
+
 /// Reads all datasets, and nothing that lies outside the file.
 class DatasetReader {
 public:
@@ -149,8 +178,12 @@ void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkp
         write_tensor(file, "config/geometry_file", as_tensor(checkpoint.config.geometry_file));
         write_tensor(file, "config/training_in_file",
                      as_tensor(checkpoint.config.training_in_file->dump()));
-        write_tensor(file, stabilises_name,
-                     to_indices({checkpoint.config.stabilises_by_default ? 1 : 0}, at::kCPU));
+        write_tensor(file, revision_name,
+                     to_indices({static_cast<std::int64_t>(checkpoint.config.revision)}, at::kCPU));
+        if (const auto& mesh = checkpoint.config.mesh; mesh && !mesh->packed.empty()) {
+            write_tensor(file, "mesh/packed", to_tensor(mesh->packed, {-1}, at::kDouble));
+            write_tensor(file, "mesh/warnings", as_tensor(join(mesh->shortfalls, "\n")));
+        }
         if (checkpoint.config.shapes) {
             write_shapes(file, *checkpoint.config.shapes);
         }
@@ -174,9 +207,8 @@ Checkpoint load_checkpoint(const std::filesystem::path& path, CheckpointParts pa
         const std::string json = take_text(checkpoint.state, "config/json");
         checkpoint.config = parse_config(json, take_text(checkpoint.state, "config/geometry_file"));
         checkpoint.config.shapes = take_shapes(checkpoint.state);
-        const auto stabilises = checkpoint.state.extract(stabilises_name);
-        checkpoint.config.stabilises_by_default =
-            !stabilises.empty() && any_of(stabilises.mapped());
+        checkpoint.config.revision = take_revision(checkpoint.state);
+        checkpoint.config.mesh = take_mesh(checkpoint.state);
         if (checkpoint.state.contains("config/training_in_file")) {
             checkpoint.config.training_in_file = std::make_shared<const Json>(
                 parse_json(take_text(checkpoint.state, "config/training_in_file")));

@@ -2,6 +2,7 @@
 #include "iganet/model/scaling.h"
 #include "iganet/model/shape_features.h"
 #include "iganet/operator/lift.h"
+#include "iganet/solve/levels.h"
 
 namespace iganet {
 namespace {
@@ -29,7 +30,10 @@ public:
     }
 
     void fit(const at::Tensor& parameters, const at::Tensor& solutions) override {
-        outputs_.fit(inputs_(parameters), free_.take(solutions));
+        const Levels levels(discretisation_);
+        const auto [least, greatest] = levels.bounds(discretisation_.batch(parameters), solutions);
+        outputs_.fit(inputs_(parameters), free_.take(solutions),
+                     {free_.take(levels.spread(least)), free_.take(levels.spread(greatest))});
         if (shapes_) {
             shapes_->fit(discretisation_.batch(parameters));
         }

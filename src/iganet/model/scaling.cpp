@@ -21,6 +21,10 @@ constexpr double trend_rank_tolerance = 1e-10;
 constexpr double variation_floor = 1e-9;
 /// An offset is used only if it leaves less than this share of every solution.
 constexpr double max_offset_remainder = 0.2;
+/// An ambient value is linear in the features up to this share of every solution's rise.
+constexpr double max_ambient_misfit = 0.05;
+constexpr double max_rise_over_solution = 1.5;
+
 /// A positive range whose ends have a larger ratio also gives the logarithm as a feature.
 constexpr int max_linear_range_ratio = 3;
 /// A logarithm's argument is kept above the low end of its range divided by this.
@@ -37,7 +41,35 @@ at::Tensor least_squares(const at::Tensor& design, const at::Tensor& values) {
     return std::get<0>(at::linalg_lstsq(design, values, trend_rank_tolerance, "gelsd"));
 }
 
-/// The offset's coefficients: zero, unless it takes away most of every solution.
+/// The coefficients of an ambient value that all solutions rise or fall from, if one of their
+/// bounds is that.
+std::optional<at::Tensor> fit_ambient(const at::Tensor& design, const at::Tensor& solutions,
+                                      const std::array<at::Tensor, 2>& bounds) {
+    if (!any_of(bounds[0] * bounds[1] > 0)) {
+        return std::nullopt;
+    }
+    std::optional<at::Tensor> best;
+    double least = max_ambient_misfit;
+    for (const at::Tensor& bound : bounds) {
+        const at::Tensor rise = root_mean_square(solutions - bound) +
+                                variation_floor * root_mean_square(solutions) + negligible;
+        // A solution that has fallen far from the bound would lose its digits.
+        if (any_of(rise > max_rise_over_solution * root_mean_square(solutions) + negligible)) {
+            continue;
+        }
+        const at::Tensor weights = rise.min() / rise;
+        const at::Tensor fit = least_squares(design * weights, bound.mean(1, true) * weights);
+        if (const auto misfit =
+                (root_mean_square(bound - design.mm(fit)) / rise).max().item<double>();
+            misfit < least) {
+            least = misfit;
+            best = fit;
+        }
+    }
+    return best;
+}
+
+/// Else the offset's coefficients are zero, unless it takes away most of every solution.
 at::Tensor fit_offset(const at::Tensor& design, const at::Tensor& solutions) {
     const at::Tensor level = solutions.mean(1, true);
     const at::Tensor size = root_mean_square(solutions) + negligible;
@@ -132,19 +164,25 @@ OutputScaling::OutputScaling(std::int64_t features, at::Tensor field_of, int fie
       trend_(at::zeros({features + 1, 2 * fields_}, field_of_.options().dtype(at::kDouble))),
       shape_(at::zeros({field_of_.size(0)}, trend_.options())) {}
 
-void OutputScaling::fit(const at::Tensor& features, const at::Tensor& solutions) {
+void OutputScaling::fit(const at::Tensor& features, const at::Tensor& solutions,
+                        const std::array<at::Tensor, 2>& bounds) {
     const at::Tensor design =
         at::cat({on_host(features), at::ones({features.size(0), 1}, at::kDouble)}, 1);
     for (int field = 0; field < fields_; ++field) {
         if (const at::Tensor own = field_of_ == field; any_of(own)) {
-            fit_field(field, design,
-                      on_host(solutions.masked_select(own)).view({design.size(0), -1}));
+            const auto of_field = [&](const at::Tensor& all) {
+                return on_host(all.masked_select(own)).view({design.size(0), -1});
+            };
+            const at::Tensor values = of_field(solutions);
+            const auto ambient =
+                fit_ambient(design, values, {of_field(bounds[0]), of_field(bounds[1])});
+            fit_field(field, design, values, ambient ? *ambient : fit_offset(design, values));
         }
     }
 }
 
-void OutputScaling::fit_field(int field, const at::Tensor& design, const at::Tensor& solutions) {
-    const at::Tensor offset = fit_offset(design, solutions);
+void OutputScaling::fit_field(int field, const at::Tensor& design, const at::Tensor& solutions,
+                              const at::Tensor& offset) {
     const at::Tensor rest = solutions - design.mm(offset);
 
     // Solutions that happen to vanish say nothing about the size of the others.

@@ -42,8 +42,9 @@ public:
     /// `field_of` has the field of each output.
     OutputScaling(std::int64_t features, at::Tensor field_of, int fields);
 
-    /// From a few solutions [case, output].
-    void fit(const at::Tensor& features, const at::Tensor& solutions);
+    /// From a few solutions [case, output], and their Levels::bounds() in the same shape.
+    void fit(const at::Tensor& features, const at::Tensor& solutions,
+             const std::array<at::Tensor, 2>& bounds);
 
     /// The offset and the amplitude: [case, output], or [case, 1] for one field.
     [[nodiscard]] std::pair<at::Tensor, at::Tensor> operator()(const at::Tensor& features,
@@ -53,7 +54,8 @@ public:
     [[nodiscard]] State state() const { return {{"trend", trend_}, {"shape", shape_}}; }
 
 private:
-    void fit_field(int field, const at::Tensor& design, const at::Tensor& solutions);
+    void fit_field(int field, const at::Tensor& design, const at::Tensor& solutions,
+                   const at::Tensor& offset);
 
     at::Tensor field_of_;
     std::int64_t fields_;

@@ -9,6 +9,7 @@
 
 #include "iganet/linear/stop_reason.h"
 #include "iganet/operator/integrals.h"
+#include "iganet/operator/quantity_set.h"
 
 namespace iganet {
 namespace {
@@ -19,6 +20,8 @@ constexpr std::int64_t steps_at_once = 1 << 18;
 constexpr int checked_times = 8;
 /// Adaptive steps grow where nothing happens, and would jump over a short pulse.
 constexpr double min_steps_with_switches = 2048;
+/// Stops take their place, unless they are so many that some may have been left out.
+constexpr int max_trusted_stops = 500;
 /// The memory of a case counts so many copies of its variables, and of its states at each time.
 constexpr int variable_copies = 3;
 constexpr double trajectory_copies = 5;
@@ -60,8 +63,11 @@ std::map<int, double> shared_values(const CaseTable& cases) {
 
 Ensemble::Ensemble(const Problem& problem, const std::vector<Expr>& rates, const Backend& backend,
                    const Integration& integration, const CaseTable& cases)
-    : integration_(integration), options_(at::device(backend.device()).dtype(integration.type)),
-      switches_in_time_(switches_with(rates, Symbol::Kind::coordinate)),
+    : problem_(problem), stops_(problem.time_stops), integration_(integration),
+      options_(at::device(backend.device()).dtype(integration.type)),
+      switches_in_time_(
+          switches_with(rates, Symbol::Kind::coordinate) &&
+          (problem.time_stops.empty() || count(problem.time_stops) > max_trusted_stops)),
       method_(problem, rates, shared_values(cases), integration.method,
               integration.type == at::kFloat),
       start_(backend.compile_recurrence(method_.start, at::kDouble)),
@@ -108,16 +114,31 @@ Trajectories Ensemble::run(const at::Tensor& parameters, const std::vector<doubl
     const double step_size = 1 / static_cast<double>(steps);
     std::int64_t taken = 0;
     double reached = 0;
+    const at::Tensor pauses = table_ ? at::empty({0, cases}, at::kDouble) : stops_for(parameters);
+    const std::vector<double> earliest = to_vector(pauses.amin(1));
+    const std::vector<double> latest = to_vector(pauses.amax(1));
+    const auto step_between = [&](double from, double to) {
+        for (int i = 0; i < count(earliest) && earliest[i] < to; ++i) {
+            if (latest[i] > from) {
+                variables[method_.control + target].copy_(pauses[i].clamp(from, to));
+                step_(variables, {}, INT64_MAX);
+            }
+        }
+        variables[method_.control + target] = to;
+        step_(variables, {}, INT64_MAX);
+    };
     const auto reach = [&](double time) {
         if (!table_) {
             variables[method_.control + tolerance] = step_tolerance;
             const double least = switches_in_time_ ? min_steps_with_switches * (time - reached) : 0;
             const std::int64_t stops =
                 std::max<std::int64_t>(steps, std::llround(std::ceil(least)));
+            const auto at_stop = [&](std::int64_t stop) {
+                return std::lerp(reached, time,
+                                 static_cast<double>(stop) / static_cast<double>(stops));
+            };
             for (std::int64_t stop = 1; stop <= stops; ++stop) {
-                variables[method_.control + target] = std::lerp(
-                    reached, time, static_cast<double>(stop) / static_cast<double>(stops));
-                step_(variables, {}, INT64_MAX);
+                step_between(at_stop(stop - 1), at_stop(stop));
             }
             reached = time;
             variables.slice(0, method_.state, method_.control)
@@ -146,10 +167,11 @@ Trajectories Ensemble::run(const at::Tensor& parameters, const std::vector<doubl
     finish_(variables, {}, 1);
 
     Trajectories result{states.movedim(2, 0),
-                        variables.slice(0, method_.quantities, method_.deviations).t(),
+                        on_host(variables.slice(0, method_.quantities, method_.deviations)).t(),
                         table_ ? at::full({cases}, steps, options_.dtype(at::kLong))
                                : variables[method_.control + attempts].to(at::kLong)};
     result.initial_size = initial_size;
+    fill_in_formulas(problem_, parameters, result.quantities);
     if (method_.deviations < method_.control) {
         const at::Tensor norms = variables.slice(0, method_.deviations, method_.control).sqrt();
         const at::Tensor sizes = norms.slice(0, 1, std::nullopt, 2);
@@ -177,6 +199,31 @@ at::Tensor Ensemble::distance(const Trajectories& rough, const Trajectories& fin
         .masked_fill(largest.squeeze(1).isfinite().logical_not(), NAN);
 }
 
+at::Tensor Ensemble::stops_for(const at::Tensor& parameters) const {
+    const std::int64_t cases = stops_.inputs.empty() ? 1 : parameters.size(0);
+    std::vector<double> all;
+    for (const std::vector<double>& stop : stops_.run(cases, [&](const Symbol& symbol) {
+             return to_vector(parameters.select(1, symbol.index));
+         })) {
+        all.insert(all.end(), stop.begin(), stop.end());
+    }
+    return to_tensor(all, {count(stops_.outputs), cases}, at::kDouble).nan_to_num(0);
+}
+
+void Ensemble::estimate_errors(const Trajectories& rough, Trajectories& fine,
+                               double divisor) const {
+    fine.error_estimate = distance(rough, fine) / divisor;
+    fine.quantity_errors = distance_to(
+        fine.quantities, fine.quantities + (rough.quantities - fine.quantities) / divisor);
+}
+
+bool Ensemble::misses_tolerances(const Trajectories& result) const {
+    return any_of(result.error_estimate > integration_.tolerance) ||
+           std::ranges::any_of(integration_.quantity_tolerances, [&](const auto& entry) {
+               return any_of(result.quantity_errors.select(1, entry.first) > entry.second);
+           });
+}
+
 Trajectories Ensemble::solve(const at::Tensor& parameters, const std::vector<double>& times) const {
     std::set<double> merged(times.begin(), times.end());
     for (int i = 1; i <= checked_times; ++i) {
@@ -190,8 +237,7 @@ Trajectories Ensemble::solve(const at::Tensor& parameters, const std::vector<dou
         const double growth = std::pow(static_cast<double>(steps) / static_cast<double>(other),
                                        integration_.method == Method::euler ? 1 : 4);
         result = run(parameters, all, steps, 0);
-        result.error_estimate =
-            distance(run(parameters, all, other, 0), result) / std::abs(growth - 1);
+        estimate_errors(run(parameters, all, other, 0), result, std::abs(growth - 1));
     } else {
         const double tightest =
             integration_.type == at::kFloat ? min_step_tolerance_single : min_step_tolerance_double;
@@ -205,9 +251,8 @@ Trajectories Ensemble::solve(const at::Tensor& parameters, const std::vector<dou
             stops *= count(all) > 2 * checked_times ? 2 : 1;
             const Trajectories rough =
                 std::exchange(result, run(parameters, all, stops, tolerance));
-            result.error_estimate = distance(rough, result) / richardson_divisor;
-        } while (tolerance > min_step_tolerance_margin * tightest &&
-                 any_of(result.error_estimate > integration_.tolerance));
+            estimate_errors(rough, result, richardson_divisor);
+        } while (tolerance > min_step_tolerance_margin * tightest && misses_tolerances(result));
     }
     if (logs_solves()) {
         constexpr std::array names = {"adaptive", "euler", "rk4"};

@@ -10,16 +10,18 @@ struct Integration {
     std::int64_t steps = 1000; ///< of a fixed size
     double tolerance = 1e-10;  ///< of the adaptive method, for the error at the end of it
     at::ScalarType type = at::kDouble;
+    std::map<int, double> quantity_tolerances; ///< of the adaptive method, by their positions
 };
 
 /// All in double precision. A case that failed has NaN.
 struct Trajectories {
-    at::Tensor states;         ///< [case, time, component]
-    at::Tensor quantities;     ///< [case, quantity]
-    at::Tensor steps;          ///< [case]
-    at::Tensor true_error;     ///< [case]; only with Problem::exact
-    at::Tensor error_estimate; ///< [case]; only from Ensemble::solve()
-    at::Tensor initial_size;   ///< [case]: the length of the first state
+    at::Tensor states;          ///< [case, time, component]
+    at::Tensor quantities;      ///< [case, quantity], on the host
+    at::Tensor steps;           ///< [case]
+    at::Tensor true_error;      ///< [case]; only with Problem::exact
+    at::Tensor error_estimate;  ///< [case]; only from Ensemble::solve()
+    at::Tensor quantity_errors; ///< [case, quantity], on the host; likewise
+    at::Tensor initial_size;    ///< [case]: the length of the first state
 };
 
 /// Integrates many cases of an ODE, each in a GPU thread or a SIMD lane of its own.
@@ -50,6 +52,14 @@ private:
     /// [case]: the relative distance over the times, in the field where it is largest.
     [[nodiscard]] at::Tensor distance(const Trajectories& rough, const Trajectories& fine) const;
 
+    /// [stop, case]: Problem::time_stops.
+    [[nodiscard]] at::Tensor stops_for(const at::Tensor& parameters) const;
+    /// Sets the errors of `fine`: its distances to `rough`, over `divisor`.
+    void estimate_errors(const Trajectories& rough, Trajectories& fine, double divisor) const;
+    [[nodiscard]] bool misses_tolerances(const Trajectories& result) const;
+
+    Problem problem_;
+    Program stops_;
     Integration integration_;
     at::TensorOptions options_;
     std::vector<std::int64_t> components_; ///< [field]

@@ -133,6 +133,9 @@ public:
         }
         for (int i = 0; i < count(problem_->quantities); ++i) {
             const Quantity& quantity = problem_->quantities[i];
+            if (quantity.kind == Quantity::Kind::formula) {
+                continue;
+            }
             const Expr value = at(rewritten(quantity.formula), values, 0);
             if (const auto share = instant_of(quantity)) {
                 values[layout_->quantities + i] = select(is_near(*share, 0), value, NAN);
@@ -195,9 +198,9 @@ private:
 
     [[nodiscard]] std::optional<Expr> instant_of(const Quantity& quantity) const {
         if (quantity.kind == Quantity::Kind::value) {
-            return span_.share(rewritten(quantity.at.back()));
+            return span_.parametric(rewritten(quantity.at.back()));
         }
-        return quantity.regions.front().instant;
+        return quantity.regions.empty() ? std::nullopt : quantity.regions.front().instant;
     }
 
     [[nodiscard]] Expr rewritten(const Expr& formula) const {
@@ -233,7 +236,8 @@ private:
         for (int i = 0; i < count(problem_->quantities); ++i) {
             const Quantity& quantity = problem_->quantities[i];
             const auto share = instant_of(quantity);
-            if (is_integral(quantity) || (share && share->is(1))) {
+            if (is_integral(quantity) || quantity.kind == Quantity::Kind::formula ||
+                (share && share->is(1))) {
                 continue;
             }
             const double sign = quantity.kind == Quantity::Kind::min ? -1 : 1;

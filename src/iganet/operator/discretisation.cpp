@@ -41,13 +41,14 @@ Chart chart_of(const Geometry& geometry, const Region& region) {
 /// [patch], counted in the order of their first patches.
 std::vector<int> kinds_of_patches(const Problem& problem, const Space& space) {
     using Key = std::tuple<const TensorBasis&, const TensorBasis&, const std::vector<int>&, bool,
-                           const TensorBasis&>;
+                           const TensorBasis&, const TensorBasis&>;
     std::map<Key, int> known;
     std::vector<int> kinds;
     for (int index = 0; const Patch& patch : problem.geometry.patches) {
         const Key key(patch.basis, space.mesh(index), space.gauss_points(index),
                       patch.is_rational(),
-                      problem.function_bases.empty() ? patch.basis : problem.function_bases[index]);
+                      problem.function_bases.empty() ? patch.basis : problem.function_bases[index],
+                      space.cells(index));
         kinds.push_back(known.try_emplace(key, count(known)).first->second);
         ++index;
     }
@@ -99,7 +100,7 @@ double estimate_bytes(const std::vector<GroupForm>& forms, const Space& space,
     // The vectors of a Krylov method, and then the arrays over the quadrature points: what is
     // stored, one for a quantity, and those of the reference back end's steps.
     double numbers = krylov_vectors * static_cast<double>(space.size());
-    if (const KnotVector& last = space.mesh(0).back(); space.upwinding() != Point{}) {
+    if (const KnotVector& last = space.mesh(0).back(); space.upwinding().share > 0) {
         // The band matrices in time.
         numbers +=
             2.0 * (last.degree() + 1) * space.components() * static_cast<double>(space.size());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "iganet/formula/switches.h"
 #include "iganet/geometry/probe.h"
 
 namespace iganet {
@@ -17,9 +18,27 @@ constexpr double singular_jacobian_share = 1e-3;
 /// On such a patch, only the points above this share count.
 constexpr double regular_jacobian_share = 0.1;
 
-double within(double point, const KnotVector& axis) {
-    const double margin = inside_margin * (axis.high() - axis.low());
-    return std::clamp(point, axis.low() + margin, axis.high() - margin);
+/// The wide margin, as a share of an element.
+constexpr double wide_margin = 1e-4;
+
+double within(double point, const KnotVector& axis, bool is_wide) {
+    const std::vector<double>& knots = axis.knots();
+    const auto margin_in = [&](int span) {
+        const double element = knots[span + 1] - knots[span];
+        return std::clamp(inside_margin * (axis.high() - axis.low()),
+                          is_wide ? wide_margin * element : 0, element / 100);
+    };
+    const auto may_kink = [&](double knot) {
+        return axis.degree() == 1 || axis.multiplicity(knot) > 1;
+    };
+    int span = axis.first_function(point) + axis.degree();
+    if (const double next = knots[span + 1]; point > next - margin_in(span) && may_kink(next)) {
+        if (next == axis.high() || is_wide) {
+            return next - margin_in(span);
+        }
+        span = axis.first_function(next) + axis.degree();
+    }
+    return may_kink(knots[span]) ? std::max(point, knots[span] + margin_in(span)) : point;
 }
 
 } // namespace
@@ -30,20 +49,28 @@ bool has_gradients(const std::vector<Expr>& formulas) {
     });
 }
 
-Point just_inside(Point at, const TensorBasis& basis) {
+Point just_inside(Point at, const TensorBasis& basis, bool is_wide) {
     for (int axis = 0; axis < count(basis); ++axis) {
-        at[axis] = within(at[axis], basis[axis]);
+        at[axis] = within(at[axis], basis[axis], is_wide);
     }
     return at;
 }
 
-Grid just_inside(Grid grid, const TensorBasis& basis) {
+Grid just_inside(Grid grid, const TensorBasis& basis, bool is_wide) {
     for (int axis = 0; axis < count(basis); ++axis) {
         for (double& point : grid[axis].points) {
-            point = within(point, basis[axis]);
+            point = within(point, basis[axis], is_wide);
         }
     }
     return grid;
+}
+
+bool needs_wide_margin(const Geometry& geometry, const std::vector<Expr>& formulas) {
+    return switches_with(formulas, Symbol::Kind::coordinate) &&
+           std::ranges::any_of(geometry.patches, [](const Patch& patch) {
+               return std::ranges::any_of(patch.basis,
+                                          [](const KnotVector& axis) { return axis.degree() > 1; });
+           });
 }
 
 Expr away_from_singular_corners(const Chart& chart, double least_jacobian) {

@@ -12,15 +12,12 @@ constexpr double point_sampling_bytes = 2e8;
 
 PointSampler::PointSampler(Discretisation discretisation, const at::Tensor& points)
     : discretisation_(std::move(discretisation)), points_(on_host(points)),
-      fields_(discretisation_) {
+      clocks_(discretisation_.problem().geometry.time), fields_(discretisation_) {
     const Problem& problem = discretisation_.problem();
     if (!problem.is_ode()) {
         domain_.emplace(problem.geometry, std::bind_front(&Space::mesh, &discretisation_.space()));
     }
-    if (const auto& time = problem.geometry.time) {
-        span_ = Program({time->start, time->duration()});
-    }
-    if (!problem.geometry.has_parameters() && span_.inputs.empty()) {
+    if (!problem.geometry.has_parameters() && clocks_.inputs().empty()) {
         fixed_places_ = locate({.cases = 1});
     }
 }
@@ -48,11 +45,11 @@ Places PointSampler::locate(const CaseTable& cases) const {
     auto* places = host.at.data_ptr<double>();
     at::parallel_for(0, cases.cases * points, 1, [&](std::int64_t first, std::int64_t last) {
         std::optional<DomainLocator> locator;
-        std::vector<double> span;
+        Clock clock;
         for (std::int64_t i = first; i < last; ++i) {
             if (i == first || i % points == 0) {
                 const std::vector<double> row = cases.row(i / points);
-                span = span_.run([&](const Symbol& symbol) { return row[symbol.index]; });
+                clock = clocks_(row);
                 if (domain_) {
                     locator.emplace(*domain_, row);
                 }
@@ -63,8 +60,8 @@ Places PointSampler::locate(const CaseTable& cases) const {
                                    : DomainLocator::Location();
             int patch = found ? found->patch : -1;
             Point place = found ? found->at : Point();
-            if (!span.empty()) {
-                place[geometry.time_axis()] = (point.back() - span[0]) / span[1];
+            if (geometry.time) {
+                place[geometry.time_axis()] = clock.parametric(point.back());
                 patch = TimeSpan::holds(place[geometry.time_axis()]) ? patch : -1;
             }
             patches[i] = patch;

@@ -26,7 +26,7 @@ private:
 
     Discretisation discretisation_;
     at::Tensor points_;
-    Program span_; ///< the start and the duration, where there is time
+    Clocks clocks_;
     std::optional<DomainLocator::Family> domain_; ///< none for an ODE
     FieldsAtPlaces fields_;
 

@@ -44,17 +44,6 @@ std::map<SymbolPair, Expr> pull_back(const Chart& chart, const std::vector<Coupl
     return result;
 }
 
-std::vector<Term> pull_back(const Chart& chart, const Form& form) {
-    std::vector<Term> terms;
-    for (const auto& [test, coefficient] : form) {
-        const Expr density = chart.measure() * chart.pull_back(coefficient);
-        for (const auto& [spline, part] : chart.parametric_parts(test, density)) {
-            terms.push_back({spline, part});
-        }
-    }
-    return terms;
-}
-
 /// The action as a form of its own, which takes fewer operations than its coefficients do.
 Form action_of(const std::vector<Coupling>& couplings) {
     std::map<Symbol, Expr> sums;
@@ -100,6 +89,17 @@ bool is_separable(const SymbolPair& pair, const Geometry& geometry) {
 }
 
 } // namespace
+
+std::vector<Term> pull_back(const Chart& chart, const Form& form) {
+    std::vector<Term> terms;
+    for (const auto& [test, coefficient] : form) {
+        const Expr density = chart.measure() * chart.pull_back(coefficient);
+        for (const auto& [spline, part] : chart.parametric_parts(test, density)) {
+            terms.push_back({spline, part});
+        }
+    }
+    return terms;
+}
 
 PulledForm::PulledForm(const Problem& problem, const Chart& chart, const Form& form,
                        const Form& stabilisation, double operations_per_number) {

@@ -9,6 +9,9 @@ namespace iganet {
 /// The test and the trial function of the separable term that is the measure alone.
 inline constexpr Symbol volume_symbol{Symbol::Kind::spline, geometry_slot};
 
+/// A form with the measure in it, whose symbols are parametric derivatives of splines.
+std::vector<Term> pull_back(const Chart& chart, const Form& form);
+
 /// A form and its Jacobian pulled back to the parametric domain: every symbol of a test or trial
 /// function is a parametric derivative of a spline.
 struct PulledForm {

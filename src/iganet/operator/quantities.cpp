@@ -6,6 +6,8 @@
 #include <ATen/Parallel.h>
 
 #include "iganet/geometry/domain_locator.h"
+#include "iganet/mesh/fit.h"
+#include "iganet/operator/flux.h"
 #include "iganet/operator/gradient_points.h"
 
 namespace iganet {
@@ -25,6 +27,9 @@ constexpr double min_compass_step = 1e-4;
 constexpr double compass_contraction = 0.25;
 /// A round tries both directions along each axis.
 constexpr int max_compass_rounds = 100;
+/// A point is on a patch up to this share of its coordinates.
+constexpr double location_rounding = 1e-13;
+
 /// An exact field counts as zero if its best-fitting shift leaves at most this share of its norm.
 constexpr double zero_field_tolerance = 1e-7;
 
@@ -73,7 +78,7 @@ private:
 /// Compass search from a point of a grid, with steps that start at the grid's spacing there. It
 /// stays just inside the axes of `inner`.
 double climb(const Probe& probe, const Program& formula, const Grid& grid, std::int64_t start,
-             const TensorBasis& inner) {
+             const TensorBasis& inner, bool is_wide) {
     const auto index = unflatten(start, shape_of(grid));
     Point best_point = point_of(grid, start);
     double best = probe.evaluate(formula, best_point)[0];
@@ -87,7 +92,7 @@ double climb(const Probe& probe, const Program& formula, const Grid& grid, std::
             const double spacing = points[neighbour] - points[std::max(neighbour - 1, 0)];
             Point trial = best_point;
             trial[axis] += (move % 2 == 0 ? scale : -scale) * spacing;
-            trial = just_inside(probe.clamped(trial), inner);
+            trial = just_inside(probe.clamped(trial), inner, is_wide);
             if (const double value = probe.evaluate(formula, trial)[0];
                 value > best && std::isfinite(value)) {
                 best = value;
@@ -114,7 +119,8 @@ Functional compile_maximum(const Discretisation& discretisation, const GroupPtr&
     const TensorBasis inner = has_gradients({formula})
                                   ? discretisation.space().mesh_in_space(region.patch)
                                   : TensorBasis();
-    grid = just_inside(discretisation.space().restricted(grid, region), inner);
+    const bool is_wide = needs_wide_margin(geometry, {formula});
+    grid = just_inside(discretisation.space().restricted(grid, region), inner, is_wide);
     const Chart chart = discretisation.chart(region);
     const Expr pulled = select(away_from_singular_corners(chart, least_jacobian),
                                chart.pull_back(formula), -HUGE_VAL);
@@ -137,8 +143,8 @@ Functional compile_maximum(const Discretisation& discretisation, const GroupPtr&
             for (std::int64_t i = row * tried; i < (row + 1) * tried; ++i) {
                 const auto member = static_cast<int>(members[i]);
                 const Probe probe = probes.probe(row, group->patches[member], (*families)[member]);
-                most = std::fmax(
-                    most, climb(probe, program, grid, static_cast<std::int64_t>(starts[i]), inner));
+                most = std::fmax(most, climb(probe, program, grid,
+                                             static_cast<std::int64_t>(starts[i]), inner, is_wide));
             }
             return most;
         });
@@ -173,10 +179,11 @@ public:
     PointValue(Discretisation discretisation, const Quantity& quantity)
         : discretisation_(std::move(discretisation)),
           has_gradients_(has_gradients({quantity.formula})),
+          is_wide_(needs_wide_margin(geometry(), {quantity.formula})),
           domain_(geometry(), std::bind_front(&Space::mesh, &discretisation_.space())) {
         std::vector<Expr> place = quantity.at;
         if (geometry().time) {
-            place.back() = geometry().time->share(place.back());
+            place.back() = geometry().time->parametric(place.back());
         }
         target_ = Program(place);
         for (const Region& region : quantity.regions) {
@@ -198,8 +205,13 @@ public:
                 const Patch& patch = geometry().patches[found.patch];
                 const double value =
                     probes.probe(row, found.patch, domain_.patches[found.patch].probes)
-                        .evaluate(programs_.at(patch.is_rational()),
-                                  has_gradients_ ? just_inside(found.at, patch.basis) : found.at)
+                        .evaluate(
+                            programs_.at(patch.is_rational()),
+                            has_gradients_
+                                ? just_inside(found.at,
+                                              discretisation_.space().mesh_in_space(found.patch),
+                                              is_wide_)
+                                : found.at)
                         .front();
                 if (!std::isnan(value)) {
                     return value;
@@ -225,6 +237,12 @@ private:
             dimension == 0
                 ? Locations(1)
                 : DomainLocator(domain_, parameters).locate(std::span(point).first(dimension));
+        // A thin patch lies within what its neighbours still count as inside.
+        std::ranges::stable_sort(found, {}, [&](const DomainLocator::Location& one) {
+            return one.gap > location_rounding * length(to_point(std::span(point).first(dimension)))
+                       ? one.gap
+                       : 0;
+        });
         for (DomainLocator::Location& one : found) {
             std::copy(point.begin() + dimension, point.end(),
                       one.at.begin() + geometry().time_axis());
@@ -234,6 +252,7 @@ private:
 
     Discretisation discretisation_;
     bool has_gradients_;
+    bool is_wide_;
     DomainLocator::Family domain_;
     Program target_;
     std::map<bool, Program> programs_; ///< by whether the patch has weights
@@ -248,21 +267,90 @@ Functional compile_integral(const Discretisation& discretisation, const Quantity
     };
 }
 
-} // namespace
-
-Functional compile_quantity(const Discretisation& discretisation, const Quantity& quantity) {
+Functional compile_on_regions(const Discretisation& discretisation, const Quantity& quantity) {
     switch (quantity.kind) {
-    case Quantity::Kind::integral: return compile_integral(discretisation, quantity, extra_points);
+    case Quantity::Kind::integral:
+        return compile_integral(for_integrand(discretisation, quantity), quantity, extra_points);
     case Quantity::Kind::value: return PointValue(discretisation, quantity);
+    case Quantity::Kind::flux: return compile_flux(discretisation, quantity);
     default: return compile_extreme(discretisation, quantity);
     }
+}
+
+/// With anchors in time, an instant has another parametric time, and so other kernels, in each
+/// case.
+Functional compile_case_by_case(const Discretisation& discretisation, const Quantity& quantity) {
+    return [quantity, host = discretisation.on_host(),
+            clocks = Clocks(discretisation.problem().geometry.time)](
+               const Batch& batch, const at::Tensor& coefficients) {
+        const at::Tensor parameters = on_host(batch.parameters);
+        const at::Tensor solutions = on_host(coefficients);
+        std::vector<at::Tensor> values;
+        for (std::int64_t row = 0; row < batch.size(); ++row) {
+            const Clock clock = clocks(span_of(parameters[row]));
+            Quantity own = quantity;
+            for (Region& region : own.regions) {
+                region.instant = clock.parametric(
+                    std::lerp(clock.times.front(), clock.times.back(), region.instant.value_or(0)));
+            }
+            values.push_back(compile_on_regions(host, own)(host.batch(parameters.narrow(0, row, 1)),
+                                                           solutions.narrow(0, row, 1)));
+        }
+        return at::cat(values);
+    };
+}
+
+} // namespace
+
+Discretisation for_integrand(const Discretisation& discretisation, const Quantity& quantity) {
+    std::optional<Problem> problem = with_cuts_for(discretisation.problem(), quantity);
+    if (!problem) {
+        return discretisation;
+    }
+    problem->forms.clear();
+    return discretisation.for_problem(*problem);
+}
+
+bool has_moving_instant(const Problem& problem, const Quantity& quantity) {
+    const double instant =
+        quantity.regions.empty() ? 0 : quantity.regions.front().instant.value_or(0);
+    return instant > 0 && instant < 1 && problem.geometry.time &&
+           !problem.geometry.time->anchors.empty();
+}
+
+Functional compile_quantity(const Discretisation& discretisation, const Quantity& quantity) {
+    if (quantity.kind != Quantity::Kind::formula) {
+        return has_moving_instant(discretisation.problem(), quantity)
+                   ? compile_case_by_case(discretisation, quantity)
+                   : compile_on_regions(discretisation, quantity);
+    }
+    std::map<int, Functional> parts;
+    for (const Symbol& symbol : symbols_in({quantity.formula}, Symbol::Kind::stored)) {
+        parts[symbol.index] =
+            compile_quantity(discretisation, discretisation.problem().quantities[symbol.index]);
+    }
+    return [parts, program = Program({quantity.formula})](const Batch& batch,
+                                                          const at::Tensor& coefficients) {
+        return combine_quantities(program, batch.parameters,
+                                  [&](int index) { return parts.at(index)(batch, coefficients); });
+    };
+}
+
+at::Tensor combine_quantities(const Program& formula, const at::Tensor& parameters,
+                              const std::function<at::Tensor(int)>& quantity) {
+    const auto values = formula.run(parameters.size(0), [&](const Symbol& symbol) {
+        return to_vector(symbol.kind == Symbol::Kind::stored ? quantity(symbol.index)
+                                                             : parameters.select(1, symbol.index));
+    });
+    return to_tensor(values.front(), {parameters.size(0)}, at::kDouble);
 }
 
 Functional compile_with_reduced_quadrature(const Discretisation& discretisation,
                                            const Quantity& quantity, const Batch& batch,
                                            const at::Tensor& coefficients, double share) {
     Functional thorough = compile_quantity(discretisation, quantity);
-    if (quantity.kind != Quantity::Kind::integral) {
+    if (quantity.kind != Quantity::Kind::integral ||
+        has_moving_instant(discretisation.problem(), quantity)) {
         return thorough;
     }
     const at::Tensor wanted = thorough(batch, coefficients);

@@ -10,6 +10,16 @@ using Functional = std::function<at::Tensor(const Batch&, const at::Tensor& coef
 /// A `value` whose point lies outside the domain is NaN.
 Functional compile_quantity(const Discretisation& discretisation, const Quantity& quantity);
 
+/// The same space, with a quadrature that follows the switches and peaks of an integrand.
+Discretisation for_integrand(const Discretisation& discretisation, const Quantity& quantity);
+
+/// Whether it is taken at an instant whose parametric time differs from case to case.
+bool has_moving_instant(const Problem& problem, const Quantity& quantity);
+
+/// [case], on the host: a Quantity::Kind::formula, given those that it holds by their positions.
+at::Tensor combine_quantities(const Program& formula, const at::Tensor& parameters,
+                              const std::function<at::Tensor(int)>& quantity);
+
 /// An integral with the fewest Gauss points that change it by less than `share` times its largest
 /// value in these cases. Other quantities stay as they are.
 Functional compile_with_reduced_quadrature(const Discretisation& discretisation,

@@ -8,7 +8,7 @@ namespace {
 
 /// The highest derivative along an axis in the action.
 int order_along(const Space& space, const PulledForm& form, int axis) {
-    int order = space.upwinding()[axis] != 0 ? 1 : 0;
+    int order = space.upwinding().axis == axis ? 1 : 0;
     for (const Coupling& coupling : form.jacobian) {
         order = std::max({order, coupling.test.orders[axis], coupling.trial.orders[axis]});
     }
@@ -27,8 +27,8 @@ const TensorBasis& richest_basis(const Space& space, int patch) {
 
 double reduced_quadrature_share(const Discretisation& discretisation) {
     const Problem& problem = discretisation.problem();
-    // The mesh coordinates of upwinding have a kink at each knot.
-    if (!problem.stabilisation.empty()) {
+    // The mesh coordinates of upwinding have a kink at each knot, and cuts are for rough data.
+    if (!problem.stabilisation.empty() || !problem.resolution.cuts.empty()) {
         return 1;
     }
     std::vector<Expr> coefficients = problem.geometry.map;

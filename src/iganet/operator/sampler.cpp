@@ -9,6 +9,7 @@
 #include "iganet/base/limits.h"
 #include "iganet/base/option_names.h"
 #include "iganet/base/resources.h"
+#include "iganet/formula/switches.h"
 #include "iganet/operator/gradient_points.h"
 
 namespace iganet {
@@ -84,6 +85,7 @@ Sampler::Sampler(const Discretisation& discretisation, const std::vector<PatchGr
         return distinct.try_emplace(grids[member].grid, count(distinct)).first->second;
     };
     std::vector<std::pair<PatchKernel, std::int64_t>> kernels;
+    std::vector<std::pair<PatchKernel, std::int64_t>> beside_knots;
     for (const GroupPtr& group : discretisation.groups(regions, grid_number)) {
         const auto& [patch, grid] = grids[group->members.front()];
         const Chart chart = discretisation.chart({patch});
@@ -94,22 +96,38 @@ Sampler::Sampler(const Discretisation& discretisation, const std::vector<PatchGr
                     chart.pull_back(Expr(Symbol{Symbol::Kind::field, field, component})));
             }
         }
+        const int plain = count(stored);
+        std::vector<Expr> entries;
         for (const Derived& derived : problem.derived) {
             for (const Expr& entry : derived.value.entries) {
+                entries.push_back(entry);
                 const Expr is_regular = call(Op::less, min_jacobian_for_gradient,
                                              call(Op::abs, chart.scaled_determinant()));
                 stored.push_back(
                     select(has_gradients({entry}) ? is_regular : 1, chart.pull_back(entry), NAN));
             }
         }
+        if (switches_with(entries, Symbol::Kind::coordinate)) {
+            const Grid moved = just_inside(grid, discretisation.space().mesh_in_space(patch),
+                                           needs_wide_margin(problem.geometry, entries));
+            beside_knots.emplace_back(
+                discretisation.compile(group, moved, {stored.begin() + plain, stored.end()}),
+                size_of(grid));
+            stored.resize(plain);
+        }
         kernels.emplace_back(discretisation.compile(group, grid, stored), size_of(grid));
     }
+    beside_knots_ = {std::move(beside_knots), discretisation.backend().device()};
     values_ = {std::move(kernels), discretisation.backend().device()};
 }
 
 std::vector<at::Tensor> Sampler::operator()(const Batch& batch,
                                             const at::Tensor& coefficients) const {
-    return values_(batch, coefficients).transpose(1, 2).split_with_sizes(components_, 2);
+    const at::Tensor values = values_(batch, coefficients);
+    return (beside_knots_.empty() ? values
+                                  : at::cat({values, beside_knots_(batch, coefficients)}, 1))
+        .transpose(1, 2)
+        .split_with_sizes(components_, 2);
 }
 
 } // namespace iganet

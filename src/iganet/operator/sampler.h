@@ -27,6 +27,7 @@ public:
 private:
     std::vector<std::int64_t> components_;
     RegionValues values_;
+    RegionValues beside_knots_; ///< the derived fields, if their materials jump
     std::int64_t cases_at_once_ = 1;
 };
 

@@ -89,7 +89,11 @@ BuiltinPde elasticity() {
                {"stress", "2*mu*sym(grad(u)) + lambda*div(u)*I"},
                {"flux", "stress"},
                {"across", "if(plane == 1, 0, lambda*div(u))"}});
-    pde.choices = {{"plane", "Plane strain or plane stress, in 2D", {"strain", "stress"}, true}};
+    pde.choices = {{"plane", "Plane strain or plane stress, in 2D", {"strain", "stress"}, true},
+                   {"formulation",
+                    "Whether the pressure is a further field, against locking; auto has it above a "
+                    "Poisson's ratio of 0.47",
+                    {"auto", "displacement", "mixed"}}};
     return pde;
 }
 
@@ -107,6 +111,28 @@ BuiltinPde hyperelasticity() {
 }
 
 } // namespace
+
+BuiltinPde mixed_elasticity() {
+    BuiltinPde pde = elasticity();
+    pde.fields.push_back({.name = "hydrostatic_pressure", .is_auxiliary = true});
+    // The pressure is continuous. Where it is not mixed in, it only extends that of its neighbours.
+    pde.equations.emplace_back(
+        "mixes*div(u) + hydrostatic_pressure*if(mixes, 1/(lambda + 2*mu/3), 1e-8/mu) = 0");
+    // Later definitions take the place of earlier ones.
+    pde.definitions.insert(
+        pde.definitions.end(),
+        {{"normal", "-mixes*hydrostatic_pressure + if(mixes, -2*mu/3, lambda)*div(u)"},
+         {"stress", "2*mu*sym(grad(u)) + normal*I"},
+         {"across", "if(plane == 1, 0, normal)"}});
+    return pde;
+}
+
+BuiltinPde in_stress_form(BuiltinPde fluid) {
+    fluid.equations[0] = std::string(fluid.has_convection ? "grad(u)*u " : "") +
+                         "-div(viscosity*(grad(u) + transpose(grad(u))) - p*I) = force";
+    fluid.on_sides = "(1 - traction)*viscosity*transpose(grad(u))*n";
+    return fluid;
+}
 
 const std::vector<BuiltinPde>& builtin_pdes() {
     static const std::vector<BuiltinPde> pdes = {

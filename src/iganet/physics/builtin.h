@@ -43,8 +43,19 @@ struct BuiltinPde {
     int min_dimension = 1;
     bool has_time = false;
     bool has_convection = false;
+    /// What the flux of its first equation has beyond that of "neumann"; `n` is the normal.
+    std::string on_sides;
 };
 
 const std::vector<BuiltinPde>& builtin_pdes();
+
+/// Above this Poisson's ratio, displacements alone lock.
+inline constexpr double locking_poisson_ratio = 0.47;
+
+/// Elasticity with the hydrostatic pressure as a further field, which does not lock.
+BuiltinPde mixed_elasticity();
+
+/// The same flow in the form of the true stress, which holds where the viscosity jumps.
+BuiltinPde in_stress_form(BuiltinPde fluid);
 
 } // namespace iganet

@@ -8,6 +8,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/limits.h"
+#include "iganet/base/text.h"
 #include "iganet/geometry/probe.h"
 #include "iganet/physics/functions_of_space.h"
 
@@ -90,11 +91,6 @@ int elements_of(const AxisClass& axes, const Resolution& resolution) {
     return elements;
 }
 
-KnotVector refine(const KnotVector& knots, int elements, int halvings) {
-    const KnotVector split = knots.subdivided(elements);
-    return split.subdivided(split.elements() << halvings);
-}
-
 /// Gives the axes of a class their shared knots, `all`, and refines them.
 void conform(std::vector<TensorBasis>& bases, const AxisClass& axes, const KnotVector& all,
              const Resolution& resolution) {
@@ -104,7 +100,7 @@ void conform(std::vector<TensorBasis>& bases, const AxisClass& axes, const KnotV
         // Each keeps its own knots to the last digit, unless they lie too close to tell apart.
         const KnotVector common = all.mapped(own.low(), own.high(), flipped);
         own = own.with_degree(all.degree()).merged(common);
-        own = refine(own.size() == common.size() ? own : common, elements, resolution.halvings);
+        own = (own.size() == common.size() ? own : common).subdivided(elements);
     }
 }
 
@@ -166,6 +162,14 @@ void Problem::add(const PeriodicPair& pair) {
     periodic_pairs.push_back(pair);
 }
 
+void Problem::note_fitted_to(const std::vector<Expr>& formulas, const FamilyBounds& family) {
+    for (const Symbol& symbol : symbols_in(formulas, Symbol::Kind::parameter)) {
+        if (symbol.index < count(parameters)) {
+            fitted_to[symbol.index] = family.of_parameter(symbol.index);
+        }
+    }
+}
+
 std::vector<Region> Problem::interior() const {
     std::vector<Region> regions;
     regions.reserve(geometry.patches.size());
@@ -204,25 +208,22 @@ std::vector<AxisClass> Problem::axis_classes() const {
     return classes;
 }
 
-std::vector<TensorBasis> Problem::meshes() const {
-    if (!resolution.meshes.empty()) {
-        return resolution.meshes;
-    }
+std::vector<TensorBasis> Problem::even_meshes(const Resolution& wanted) const {
     std::vector<TensorBasis> bases;
     for (const Patch& patch : geometry.patches) {
-        bases.emplace_back(patch.basis).resize(resolution.degree.size(), KnotVector::uniform(1, 1));
+        bases.emplace_back(patch.basis).resize(wanted.degree.size(), KnotVector::uniform(1, 1));
     }
     // Many fine patches would fill the memory with knots alone, so they are counted first.
     const std::vector<AxisClass> classes = axis_classes();
     std::vector<KnotVector> shared;
     MeshTally tally(*this);
     for (const AxisClass& axes : classes) {
-        shared.push_back(shared_knots(bases, axes, resolution));
-        tally.add(axes, refine(shared.back(), elements_of(axes, resolution), resolution.halvings));
+        shared.push_back(shared_knots(bases, axes, wanted));
+        tally.add(axes, shared.back().subdivided(elements_of(axes, wanted)));
     }
     tally.require_limits();
     for (int i = 0; i < count(classes); ++i) {
-        conform(bases, classes[i], shared[i], resolution);
+        conform(bases, classes[i], shared[i], wanted);
     }
     return bases;
 }
@@ -240,10 +241,54 @@ std::vector<std::int64_t> Problem::function_columns(int patch) const {
     return columns;
 }
 
-Problem Problem::refined() const {
+Problem Problem::on_meshes(std::vector<TensorBasis> others) const {
+    MeshTally tally(*this);
+    for (const AxisClass& axes : axis_classes()) {
+        tally.add(axes, others[axes.members[0].patch][axes.members[0].axis]);
+    }
+    tally.require_limits();
     Problem result = *this;
-    ++result.resolution.halvings;
+    result.resolution.meshes = std::move(others);
     lay_out_functions(result);
+    return result;
+}
+
+Problem Problem::refined() const {
+    std::vector<TensorBasis> finer = meshes();
+    std::vector<Cuts> cuts = resolution.cuts;
+    for (int patch = 0; patch < count(finer); ++patch) {
+        for (int axis = 0; !cuts.empty() && axis < count(finer[patch]); ++axis) {
+            const KnotVector cells = cells_of(finer[patch], resolution.cuts[patch])[axis];
+            cuts[patch][axis] = cells.subdivided(2 * cells.elements()).breakpoints();
+        }
+        for (KnotVector& axis : finer[patch]) {
+            axis = axis.subdivided(2 * axis.elements());
+        }
+    }
+    Problem result = on_meshes(std::move(finer));
+    result.resolution.cuts = std::move(cuts);
+    return result;
+}
+
+int Problem::find_quantity(const std::string& name) const {
+    std::vector<std::string> names;
+    std::ranges::transform(quantities, std::back_inserter(names), &Quantity::name);
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+        throw InputError(
+            fmt::format("unknown quantity \"{}\"{}", name,
+                        names.empty() ? "; the config has none" : suggestion(name, names)));
+    }
+    return static_cast<int>(found - names.begin());
+}
+
+std::map<int, double> by_position(const Problem& problem, const Tolerances& tolerances,
+                                  std::string_view option) {
+    std::map<int, double> result;
+    for (const auto& [name, tolerance] : tolerances.quantities) {
+        result[at_place(std::string(option), [&] { return problem.find_quantity(name); })] =
+            tolerance;
+    }
     return result;
 }
 
@@ -291,6 +336,7 @@ Problem Problem::harmonic_extension() const {
     }
     Problem result = *this;
     result.forms = {{interior(), form}};
+    result.first_condition = 1;
     result.stabilisation.clear();
     for (Field& field : result.fields) {
         field.multiplier_of.reset();
@@ -344,7 +390,7 @@ void Problem::add_flux_condition(const std::vector<Side>& sides, int equation, i
     for (int component = 0; component < count(value); ++component) {
         const Symbol u{Symbol::Kind::field, field, component};
         if (const Expr inflow = alpha * Expr(u) - value[component]; !inflow.is(0)) {
-            form.push_back({{u.kind, equation, component}, inflow});
+            form.push_back({{u.kind, equation, component}, inflow / fields[equation].divisor});
         }
     }
     if (!form.empty()) {
@@ -358,7 +404,8 @@ void Problem::add_moment(const std::vector<Side>& sides, int equation,
     for (int component = 0; component < count(value); ++component) {
         for (int axis = 0; axis < geometry.dimension(); ++axis) {
             form.push_back({{Symbol::Kind::field, equation, component, raised({}, axis)},
-                            -value[component] * Expr(Symbol{Symbol::Kind::normal, axis})});
+                            -value[component] * Expr(Symbol{Symbol::Kind::normal, axis}) /
+                                fields[equation].divisor});
         }
     }
     forms.emplace_back(Region::of(sides), std::move(form));

@@ -2,8 +2,10 @@
 
 #include <optional>
 
+#include "iganet/formula/interval.h"
 #include "iganet/geometry/geometry.h"
 #include "iganet/physics/parameters.h"
+#include "iganet/physics/resolution.h"
 #include "iganet/physics/weak_form.h"
 
 namespace iganet {
@@ -12,7 +14,7 @@ namespace iganet {
 struct Region {
     int patch = 0;
     std::optional<Side> side;
-    std::optional<double> instant; ///< a parametric time; without it, all time
+    std::optional<double> instant; ///< a share of the duration; without it, all time
 
     static Region of(const Side& side) { return {side.patch, side}; }
     static std::vector<Region> of(const std::vector<Side>& sides);
@@ -61,24 +63,25 @@ struct Derived {
 
 /// A number to report for each case.
 struct Quantity {
-    enum class Kind : std::uint8_t { integral, max, min, value };
+    enum class Kind : std::uint8_t { integral, max, min, value, flux, formula };
 
     std::string name;
     Kind kind{};
+    /// That of a `flux` is the symbol of its component. That of a `formula` has symbols of kind
+    /// `stored` for the quantities of the other kinds.
     Expr formula;
     std::vector<Region> regions;
     std::vector<Expr> at; ///< the physical point of a `value`, and then its time
 };
 
-/// How fine the spline space is. Time is the last axis.
-struct Resolution {
-    std::vector<int> degree;     ///< [axis]
-    std::vector<int> elements;   ///< [axis], at least
-    std::vector<int> quadrature; ///< [axis], Gauss points per element
-    int halvings = 0;            ///< of each element, after all that
-
-    /// [patch]: if there are any, these conforming bases take the place of what the rest asks for.
-    std::vector<TensorBasis> meshes;
+/// What a config is taken to mean. A checkpoint keeps the one that it was trained with.
+enum class Revision : std::uint8_t {
+    first,
+    upwinded, ///< pde.stabilisation is auto by default
+    /// The space is fitted to the data and the material, a jump has its derivative, thin patches
+    /// are joined in, and the scheme in time conserves.
+    fitted,
+    latest = fitted
 };
 
 /// What the user asks for; `automatic` takes whichever should be quickest.
@@ -90,13 +93,25 @@ struct Problem {
     Geometry geometry;
     Resolution resolution;
     SolverType solver = SolverType::automatic;
+    Revision revision = Revision::latest;
+    /// The cases that the space has been fitted to; and the parameters that it depends on, with
+    /// their bounds in those cases.
+    CaseTable fitted_cases;
+    std::map<int, Interval> fitted_to;
+    /// For an ODE: the increasing shares of the duration at which explicit steps end, so that they
+    /// pass over no pulse.
+    std::vector<Expr> time_stops;
+    /// Whether the terms without derivatives might make the solution grow exponentially in time.
+    bool may_grow = false;
     std::vector<Field> fields;
     std::vector<Derived> derived;
     /// The residual is the sum of these integrals, each over its regions. The first is over the
     /// interior, and the others are over sides.
     std::vector<std::pair<std::vector<Region>, Form>> forms;
 
-    /// What streamline upwinding adds to the first of them.
+    /// The forms before this one belong to the equations, and the others to conditions on sides.
+    int first_condition = 1;
+    /// What streamline upwinding adds to the first form.
     Form stabilisation;
     /// Where two meet, the later takes precedence.
     std::vector<Constraint> constraints;
@@ -118,6 +133,8 @@ struct Problem {
 
     void add(Constraint constraint);
     void add(const PeriodicPair& pair);
+    /// Enters the parameters of these formulas in `fitted_to`.
+    void note_fitted_to(const std::vector<Expr>& formulas, const FamilyBounds& family);
 
     /// The inside of every patch.
     [[nodiscard]] std::vector<Region> interior() const;
@@ -130,10 +147,16 @@ struct Problem {
     [[nodiscard]] std::vector<AxisClass> axis_classes() const;
     /// [patch]: the basis that the resolution asks for, time included, with the knots of its
     /// neighbours. Throws an InputError if it would pass a limit.
-    [[nodiscard]] std::vector<TensorBasis> meshes() const;
+    [[nodiscard]] std::vector<TensorBasis> meshes() const {
+        return resolution.meshes.empty() ? even_meshes(resolution) : resolution.meshes;
+    }
+    /// Those that split each element of the geometry evenly, whatever the data are.
+    [[nodiscard]] std::vector<TensorBasis> even_meshes(const Resolution& wanted) const;
     /// The columns of a case that hold all functions on a patch, as [parameter, function].
     [[nodiscard]] std::vector<std::int64_t> function_columns(int patch) const;
-    /// With each element halved, in time too, and so in the bases of the functions.
+    /// With other meshes, which are also the bases of the functions.
+    [[nodiscard]] Problem on_meshes(std::vector<TensorBasis> others) const;
+    /// With each element and each cell of the quadrature halved, in time too.
     [[nodiscard]] Problem refined() const;
 
     [[nodiscard]] bool is_ode() const { return geometry.dimension() == 0; }
@@ -151,6 +174,8 @@ struct Problem {
     /// for each component, or for its time derivative if it is transient.
     [[nodiscard]] Problem harmonic_extension() const;
 
+    /// The position of the quantity with this name. Throws an InputError if there is none.
+    [[nodiscard]] int find_quantity(const std::string& name) const;
     /// Those that vary, but change neither the solution nor a quantity.
     [[nodiscard]] std::vector<std::string> unused_parameters() const;
 
@@ -175,5 +200,9 @@ struct Problem {
     /// the parameters.
     [[nodiscard]] std::vector<Side> sides_where(const Expr& condition) const;
 };
+
+/// The tolerances of quantities by their positions. An unknown name is blamed on `option`.
+std::map<int, double> by_position(const Problem& problem, const Tolerances& tolerances,
+                                  std::string_view option);
 
 } // namespace iganet

@@ -6,6 +6,43 @@
 
 namespace iganet {
 
+namespace {
+
+/// A solution may grow by e to this power in an element, and there are at most so many for that.
+constexpr double max_growth_in_element = 0.6;
+constexpr double max_elements_for_growth = 512;
+
+} // namespace
+
+double allow_for_growth(Problem& problem, const FamilyBounds& family) {
+    double most = 0;
+    const Form& form = problem.forms.front().second;
+    const std::vector<Coupling> couplings = linearise(form);
+    const Expr duration = problem.geometry.time.value_or(TimeSpan()).duration();
+    for (const auto& [test, trial, coefficient] : couplings) {
+        const auto inertia = std::ranges::find_if(couplings, [&](const Coupling& other) {
+            return other.test == test && other.trial == along(test, physical_time);
+        });
+        const bool is_convection = std::ranges::any_of(
+            symbols_in({coefficient}, Symbol::Kind::field),
+            [](const Symbol& symbol) { return order_in_space(symbol.orders) > 0; });
+        if (total_order(test.orders) + total_order(trial.orders) > 0 || is_convection ||
+            inertia == couplings.end() || rate_of(form, test.index, problem.fields)) {
+            continue;
+        }
+        problem.note_fitted_to({coefficient, inertia->coefficient, duration}, family);
+        const double growth = family.of(-coefficient / inertia->coefficient * duration).high;
+        problem.may_grow = problem.may_grow || test != trial || !(growth <= 1);
+        if (test == trial && growth / max_growth_in_element < max_elements_for_growth) {
+            int& elements = problem.resolution.elements.back();
+            elements =
+                std::max(elements, static_cast<int>(std::max(0.0, growth) / max_growth_in_element));
+            most = std::max(most, growth);
+        }
+    }
+    return most;
+}
+
 void require_forward_in_time(Problem& problem) {
     const Field& field = problem.fields.front();
     const Form& form = problem.forms.front().second;

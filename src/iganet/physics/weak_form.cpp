@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include <utility>
+
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
@@ -10,10 +12,16 @@
 #include "iganet/base/text.h"
 #include "iganet/formula/budget.h"
 #include "iganet/formula/calculus.h"
+#include "iganet/formula/impulses.h"
 #include "iganet/formula/program.h"
+
+#include "iganet/physics/jumps.h"
 
 namespace iganet {
 namespace {
+
+/// An equation is divided by at most so many of its factors, in the search for one that helps.
+constexpr std::size_t max_divisors = 4;
 
 std::set<Symbol> fields_in(const std::vector<Expr>& roots) {
     return symbols_in(roots, Symbol::Kind::field);
@@ -31,17 +39,35 @@ int order_of(const std::vector<Expr>& roots) {
 /// A form that is being put together.
 class Terms {
 public:
+    /// The factor of a highest derivative that is `divisor`, or its negative, cancels with it.
+    explicit Terms(Expr divisor = 1, Impulses impulses = Impulses::dropped)
+        : divisor_(std::move(divisor)), impulses_(impulses) {}
+
+    [[nodiscard]] bool divides() const { return !divisor_.is(1); }
+    /// What the equation might be divided by.
+    [[nodiscard]] const std::vector<Expr>& factors() const { return factors_; }
+
+    /// A term of the equation as it is written.
+    void add_written(const Symbol& test, const Expr& term, int limit) {
+        std::vector<Expr> marked = {term};
+        const int impulses =
+            depends_on(marked, Symbol::Kind::impulse) ? count(extract_impulses(marked)) : 0;
+        for (int i = 0; i < impulses; ++i) {
+            factors_.push_back(partial_derivative(marked[0], {Symbol::Kind::stored, i}));
+        }
+        add_lowered(test, term, limit, divisor_);
+    }
     void add(const Symbol& test, const Expr& coefficient) {
         sums_[test] = sums_[test] + coefficient;
     }
 
     /// Integrates by parts until no derivative of a field is above order `limit`.
-    void add_lowered(const Symbol& test, const Expr& term, int limit) {
+    void add_lowered(const Symbol& test, const Expr& term, int limit, const Expr& divisor = 1) {
         add(test, substitute(term, [&](const Symbol& symbol) {
-                const bool moves =
-                    symbol.kind == Symbol::Kind::field && order_in_space(symbol.orders) > limit;
-                return moves ? Expr(0) : Expr(symbol);
-            }));
+                      const bool moves = symbol.kind == Symbol::Kind::field &&
+                                         order_in_space(symbol.orders) > limit;
+                      return moves ? Expr(0) : Expr(symbol);
+                  }) / divisor);
         for (const Symbol& high : fields_in({term})) {
             if (order_in_space(high.orders) <= limit) {
                 continue;
@@ -54,7 +80,10 @@ public:
                                : "this term is not linear in its highest derivatives, or their "
                                  "factor holds a derivative; write it as lap(w) or div(div(M))");
             }
-            move_derivative(test, factor, high, limit);
+            factors_.push_back(without_impulses(factor));
+            const Expr ratio =
+                factor.same_as(divisor) ? 1 : (factor.same_as(-divisor) ? -1 : factor / divisor);
+            move_derivative(test, ratio, high, limit);
         }
     }
 
@@ -70,7 +99,8 @@ public:
             if (share > 0) {
                 const Expr lower(along(high, axis, -1));
                 add_lowered(along(test, axis), -(share * factor * lower), limit);
-                add_lowered(test, -(physical_derivative(share * factor, axis) * lower), limit);
+                add_lowered(test, -(physical_derivative(share * factor, axis, impulses_) * lower),
+                            limit);
             }
         }
     }
@@ -86,7 +116,10 @@ public:
     }
 
 private:
+    Expr divisor_;
+    Impulses impulses_;
     std::map<Symbol, Expr> sums_;
+    std::vector<Expr> factors_;
 };
 
 bool is_call(const Syntax& node, std::string_view name) {
@@ -110,8 +143,10 @@ void require_orders(const Value& term) {
 /// Walks through the top-level sum of an equation.
 class TermCollector {
 public:
-    TermCollector(std::string_view equation, int index, const Field& field, const Scope& scope)
-        : equation_(equation), scope_(&scope), index_(index), field_(&field) {}
+    TermCollector(std::string_view equation, int index, const Field& field, const Scope& scope,
+                  const Expr& divisor)
+        : equation_(equation), scope_(&scope), index_(index), field_(&field),
+          terms_(divisor, Impulses::kept) {}
 
     void add(const Syntax& node, double sign) {
         const bool is_sum = node.kind == Syntax::Kind::operation &&
@@ -131,7 +166,7 @@ public:
         }
     }
 
-    [[nodiscard]] Form form() const { return terms_.form(); }
+    [[nodiscard]] const Terms& terms() const { return terms_; }
     [[nodiscard]] int highest_order() const { return highest_order_; }
 
     /// The sign of the first second-order term, with all terms on the left; 0 if a definition hides
@@ -183,9 +218,9 @@ private:
         require_orders(value);
         const int order = order_of(value.entries);
         highest_order_ = std::max(highest_order_, order);
-        if (order < 2 || !(is_call(node, "div") || is_call(node, "lap"))) {
+        if (order < 2 || terms_.divides() || !(is_call(node, "div") || is_call(node, "lap"))) {
             for (int component = 0; component < field_->components; ++component) {
-                terms_.add_lowered(test(component), sign * value.entries[component],
+                terms_.add_written(test(component), sign * value.entries[component],
                                    order > 2 ? 2 : 1);
             }
             return;
@@ -207,7 +242,8 @@ private:
                            sign * moments[i]);
             }
         } else {
-            const Value flux = node.text == "div" ? argument : gradient(argument, dimension);
+            const Value flux =
+                node.text == "div" ? argument : gradient(argument, dimension, Impulses::kept);
             for (int i = 0; i < count(flux.entries); ++i) {
                 terms_.add_lowered(along(test(i / dimension), i % dimension),
                                    -sign * flux.entries[i], 2);
@@ -224,6 +260,55 @@ private:
     /// Without it, a sum would be read once for each of its terms.
     mutable std::map<const Syntax*, bool> seconds_;
 };
+
+/// Integrates by parts the impulses in terms of the first order: c de/dx v becomes
+/// -e d(c v)/dx, which holds whether or not e jumps.
+WeakForm with_steps_integrated(const Form& form, const FamilyBounds& family) {
+    Terms interior;
+    Terms on_sides;
+    for (const auto& [test, coefficient] : form) {
+        std::vector<Expr> marked = {coefficient};
+        std::vector<Impulse> impulses;
+        if (depends_on(marked, Symbol::Kind::impulse) && total_order(test.orders) == 0 &&
+            !family.geometry().is_embedded()) {
+            impulses = extract_impulses(marked);
+        }
+        std::vector<Expr> left;
+        for (const auto& [jumping, axis] : impulses) {
+            const Expr own = impulse(jumping, axis);
+            const Expr factor = partial_derivative(marked[0], {Symbol::Kind::stored, count(left)});
+            const bool moves =
+                axis != physical_time && order_of({jumping}) == 0 && fields_in({factor}).empty() &&
+                !depends_on({factor}, Symbol::Kind::stored) && find_impulse({own}, family);
+            left.push_back(moves ? -physical_derivative(jumping, axis) : own);
+            if (moves) {
+                interior.add(along(test, axis), -(factor * jumping));
+                interior.add(test, -(physical_derivative(factor, axis, Impulses::kept) * jumping));
+                on_sides.add(test, factor * jumping * Expr(Symbol{Symbol::Kind::normal, axis}));
+            }
+        }
+        interior.add(
+            test, impulses.empty() ? coefficient : substitute(marked[0], [&](const Symbol& symbol) {
+                return symbol.kind == Symbol::Kind::stored ? left[symbol.index] : Expr(symbol);
+            }));
+    }
+    WeakForm result{interior.form(), on_sides.form()};
+    result.lost_impulse = find_impulse(coefficients_of(result.interior), family);
+    return result;
+}
+
+/// `factor` or its negative, whichever is the more positive; none if it cannot be a divisor.
+std::optional<Expr> as_divisor(const Expr& factor, const FamilyBounds& family) {
+    if (depends_on({factor}, Symbol::Kind::stored) ||
+        std::ranges::none_of(postorder({factor}), is_step, &Expr::op)) {
+        return std::nullopt;
+    }
+    const double value = Program({factor}).run([&](const Symbol& symbol) {
+        const Interval known = family.of(symbol, 0);
+        return std::isfinite(known.width()) ? known.middle() : 1;
+    })[0];
+    return value < 0 ? -factor : factor;
+}
 
 } // namespace
 
@@ -249,29 +334,63 @@ void bind_fields(Scope& scope, const std::vector<Field>& fields) {
     }
 }
 
-Form weak_form(std::string_view equation, int field, const std::vector<Field>& fields,
-               const Scope& scope) {
-    const FormulaMeter meter;
-    TermCollector collector(equation, field, fields[field], scope);
+WeakForm weak_form(std::string_view equation, int field, const std::vector<Field>& fields,
+                   const Scope& scope, const FamilyBounds& family, Impulses impulses) {
+    const FormulaBudget budget;
     const Syntax syntax = parse_equation(equation);
-    collector.add(syntax, 1);
-    Form form = collector.form();
-    // Linearising comes later, and walks through a term once for each field or derivative in it.
-    for (const Term& term : form) {
-        FormulaMeter::spend(postorder({term.coefficient}).size() *
-                            fields_in({term.coefficient}).size() / 4);
-    }
-    // The flux of div(F) is F n, on whichever side of the equation it stands.
-    if (collector.highest_order() == 2 && collector.written_sign(syntax) > 0) {
+    std::vector<Expr> factors;
+    const auto divided_by = [&](const Expr& divisor) {
+        const FormulaMeter meter;
+        TermCollector collector(equation, field, fields[field], scope, divisor);
+        collector.add(syntax, 1);
+        factors = collector.terms().factors();
+        Form form = collector.terms().form();
+        // The flux of div(F) is F n, on whichever side of the equation it stands.
+        const bool flips = collector.highest_order() == 2 && collector.written_sign(syntax) > 0;
         for (Term& term : form) {
-            term.coefficient = -term.coefficient;
+            // Linearising comes later, and walks through a term once for each field in it.
+            FormulaMeter::spend(postorder({term.coefficient}).size() *
+                                fields_in({term.coefficient}).size() / 4);
+            term.coefficient = flips ? -term.coefficient : term.coefficient;
+        }
+        return form;
+    };
+    WeakForm result{divided_by(1)};
+    result.lost_impulse = find_impulse(coefficients_of(result.interior), family);
+    if (result.lost_impulse && impulses == Impulses::kept) {
+        result = with_steps_integrated(result.interior, family);
+        std::set<Expr::Id> tried;
+        for (const Expr& factor : std::exchange(factors, {})) {
+            const auto divisor = as_divisor(factor, family);
+            if (result.lost_impulse && divisor && tried.size() < max_divisors &&
+                tried.insert(divisor->id()).second) {
+                WeakForm divided = with_steps_integrated(divided_by(*divisor), family);
+                divided.divisor = *divisor;
+                result = divided.lost_impulse ? result : divided;
+            }
         }
     }
+    result.interior = without_impulses(result.interior);
+    result.on_sides = without_impulses(result.on_sides);
+    return result;
+}
+
+std::vector<Expr> coefficients_of(const Form& form) {
+    std::vector<Expr> coefficients;
+    std::ranges::transform(form, std::back_inserter(coefficients), &Term::coefficient);
+    return coefficients;
+}
+
+Form without_impulses(Form form) {
+    for (Term& term : form) {
+        term.coefficient = without_impulses(term.coefficient);
+    }
+    std::erase_if(form, [](const Term& term) { return term.coefficient.is(0); });
     return form;
 }
 
 Form without_gradients(const Form& form, int equation, int field) {
-    Terms terms;
+    Terms terms(1, Impulses::kept);
     for (const auto& [test, coefficient] : form) {
         Expr rest = coefficient;
         for (const Symbol& symbol : fields_in({coefficient})) {

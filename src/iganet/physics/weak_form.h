@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "iganet/formula/scope.h"
+#include "iganet/physics/family_bounds.h"
 
 namespace iganet {
 
@@ -22,6 +23,9 @@ struct Field {
     bool has_multiplier = false;
     /// For a pressure with a constant null space; its mean is set to zero.
     bool is_up_to_constant = false;
+    /// Whether the method has added it to those of the config. It counts in no error of the mesh.
+    bool is_auxiliary = false;
+    Expr divisor = 1; ///< as in WeakForm, for the equation of this field
 
     /// "u" or "u[0]".
     [[nodiscard]] std::string name_of(int component) const;
@@ -41,14 +45,27 @@ struct Term {
 /// A sum of terms, to be integrated over a patch or over a side.
 using Form = std::vector<Term>;
 
+struct WeakForm {
+    Form interior;
+    /// What is left on the outer sides, besides the flux, of integrating a step by parts.
+    Form on_sides;
+    /// The equation has been divided by this positive factor, whose jump would have no derivative.
+    Expr divisor = 1;
+    /// Where the derivative of a jump is still missing from it, if anywhere.
+    std::optional<std::string> lost_impulse;
+};
+
 /// The weak form of `equation`, tested with field number `field`. A top-level div(F) or lap(w)
 /// that holds a derivative of a field is integrated by parts, which leaves the flux to the sides.
 /// So are other derivatives of the second to the fourth order, one by one. Throws an InputError for
-/// what cannot be treated so.
-Form weak_form(std::string_view equation, int field, const std::vector<Field>& fields,
-               const Scope& scope);
+/// what cannot be treated so. With Impulses::dropped, nothing is done about the jumps that
+/// `family` shows.
+WeakForm weak_form(std::string_view equation, int field, const std::vector<Field>& fields,
+                   const Scope& scope, const FamilyBounds& family,
+                   Impulses impulses = Impulses::kept);
 
 /// Integrates by parts where the equation of `equation` is linear in first derivatives of `field`.
+/// The result may hold impulses.
 Form without_gradients(const Form& form, int equation, int field);
 
 /// `coefficient` times derivatives of a test and a trial function.
@@ -60,6 +77,9 @@ struct Coupling {
 
 /// The Jacobian (Gateaux derivative) of a form with respect to the fields, without its zeros.
 std::vector<Coupling> linearise(const Form& form);
+
+std::vector<Expr> coefficients_of(const Form& form);
+Form without_impulses(Form form);
 
 bool is_linear(const Form& form);
 

@@ -6,7 +6,7 @@ namespace iganet {
 
 TimeBasis::TimeBasis(const Space& space, int field)
     : knots_(space.mesh(0).back()), rule_(space.quadrature({0}).back()),
-      upwinding_(space.upwinding()[space.mesh(0).size() - 1]) {
+      upwinding_(space.upwinding()) {
     for (const LinearConstraint& constraint :
          space.linear_constraints(0, field, count(space.mesh(0)) - 1)) {
         extrapolation_ =

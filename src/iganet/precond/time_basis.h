@@ -27,7 +27,7 @@ public:
 private:
     KnotVector knots_;
     Rule rule_;
-    double upwinding_;
+    Upwinding upwinding_;
     at::Tensor extrapolation_;
 };
 

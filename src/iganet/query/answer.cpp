@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/option_names.h"
 #include "iganet/base/text.h"
 #include "iganet/query/evaluator.h"
 #include "iganet/query/integration.h"
@@ -39,14 +40,9 @@ Contents contents_of(const Problem& problem, const Query& query) {
 }
 
 /// Without a tolerance of the user's, a large estimate is no failure, but must not pass unseen.
-void warn_of_large_errors(const Query& query, bool from_network, double largest) {
-    if (query.tolerance) {
+void warn_of_large_steps(const Query& query, double largest) {
+    if (!query.tolerance.empty()) {
         return;
-    }
-    if (from_network && largest > large_error) {
-        spdlog::warn("the network is off by as much as {:.1f}%; add --tolerance, or train for "
-                     "longer or on wider ranges",
-                     100 * largest);
     }
     if (query.integration && largest > (query.integration->method == Method::adaptive
                                             ? large_miss * query.integration->tolerance
@@ -83,6 +79,7 @@ void tell_results(const Query& query, const ResultSummary& summary,
 } // namespace
 
 void check_outputs(const Problem& problem, const Query& query) {
+    by_position(problem, query.tolerance, option_names().tolerance);
     check_output_files(query.outputs, problem, query.keep, query.view);
 }
 
@@ -106,7 +103,7 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
         return;
     }
 
-    ResultSummary summary(problem, evaluator->tolerance_of(query));
+    ResultSummary summary(problem, evaluator->accepted_errors(query));
     std::optional<PointSummary> point_summary;
     if (contents.points.defined()) {
         point_summary.emplace(problem, contents.points);
@@ -139,8 +136,12 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
     if (point_summary) {
         point_summary->warn_of_points_outside();
     }
-    warn_of_large_errors(query, model != nullptr, summary.largest_estimate());
+    summary.warn_of_large_errors(model != nullptr);
+    warn_of_large_steps(query, summary.largest_estimate());
     summary.report_failures(query.integration ? explicit_steps_advice() : "");
+    if (query.mesh_failure) {
+        throw RunError(*query.mesh_failure);
+    }
 }
 
 } // namespace iganet

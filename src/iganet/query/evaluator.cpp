@@ -1,8 +1,12 @@
 #include "iganet/query/evaluator.h"
 
+#include <spdlog/spdlog.h>
+
 #include "iganet/base/error.h"
+#include "iganet/base/option_names.h"
+#include "iganet/mesh/fit.h"
 #include "iganet/physics/ode.h"
-#include "iganet/solve/mesh_error.h"
+#include "iganet/query/estimator.h"
 #include "iganet/solve/strategy.h"
 
 namespace iganet {
@@ -20,6 +24,11 @@ constexpr double max_quadrature_error = 1e-5;
 constexpr std::int64_t predictions_per_solve = 8;
 /// What a solver that is kept for long sweeps is taken to be used for.
 constexpr double many_solves = 1000;
+/// Where the solver has tolerances only for quantities, it goes this far first.
+constexpr double first_tolerance = 1e-2;
+/// The cases of a query in which features that the space misses are looked for.
+constexpr std::int64_t surveyed_cases = 8;
+
 /// A function belongs to the family if its mean is within so many standard deviations.
 constexpr double family_deviations = 3;
 
@@ -40,17 +49,10 @@ CaseTable ranges_of(const Parameters& parameters) {
     return ranges;
 }
 
-/// What gives a case its errors.
-struct Estimators {
-    std::optional<Solver> solver;
-    std::optional<MeshError> mesh_error;
-};
-
-/// Adds the errors of the `estimated` cases to the rows of predictions from the case `first` on.
-void add_subsample_errors(State& rows, const Estimators& estimators, const Batch& batch,
-                          const at::Tensor& predictions, const Subsample& estimated,
-                          std::int64_t first) {
-    const at::Tensor unknown = at::full({batch.size()}, NAN, at::kDouble);
+/// The errors of the `estimated` cases, among predictions from the case `first` on.
+State subsample_errors(State rows, const std::optional<Estimator>& estimator, const Batch& batch,
+                       const at::Tensor& predictions, const Subsample& estimated,
+                       std::int64_t first) {
     const at::Tensor flags = at::zeros({batch.size()}, at::kByte);
     std::vector<std::int64_t> chosen;
     for (std::int64_t row = 0; row < batch.size(); ++row) {
@@ -60,26 +62,18 @@ void add_subsample_errors(State& rows, const Estimators& estimators, const Batch
         }
     }
     rows["estimated"] = flags;
-    rows["iterations"] = at::zeros({batch.size()}, at::kLong);
-    rows["error_estimate"] = unknown;
-    if (estimators.mesh_error) {
-        rows["mesh_error"] = unknown;
-    }
-    if (chosen.empty() || !estimators.solver) {
-        return;
+    if (chosen.empty() || !estimator) {
+        return rows;
     }
     const at::Tensor places = to_indices(chosen, at::kCPU);
     const auto pick = [&](const at::Tensor& all) {
         return all.index_select(0, places.to(all.device()));
     };
-    const Batch few = estimators.solver->discretisation().batch(pick(batch.parameters));
-    rows["error_estimate"] = unknown.index_copy(
-        0, places,
-        on_host(estimators.solver->solve(few, pick(predictions), HUGE_VAL).error_estimate));
-    if (estimators.mesh_error) {
-        rows["mesh_error"] = unknown.index_copy(
-            0, places, on_host((*estimators.mesh_error)(few, pick(predictions))));
+    const Batch few = estimator->solver().discretisation().batch(pick(batch.parameters));
+    for (const auto& [name, errors] : (*estimator)(few, pick(predictions)).errors) {
+        rows[name] = rows.at(name).index_copy(0, places, errors.cpu());
     }
+    return rows;
 }
 
 /// A failed solve leaves its initial guess or last iterate, whose values must not pass for answers.
@@ -109,12 +103,37 @@ Evaluator::Evaluator(Discretisation discretisation, const Model* model, Fit fit)
 }
 
 double Evaluator::tolerance_of(const Query& query) const {
-    return query.tolerance.value_or(predict_ || query.integration ? HUGE_VAL : default_tolerance);
+    if (query.tolerance.field || predict_ || query.integration) {
+        return query.tolerance.field.value_or(HUGE_VAL);
+    }
+    return query.tolerance.empty() ? default_tolerance : first_tolerance;
+}
+
+Tolerances Evaluator::accepted_errors(const Query& query) const {
+    return query.tolerance.empty() && !predict_ && !query.integration
+               ? Tolerances{accepted_by_default}
+               : query.tolerance;
+}
+
+void Evaluator::warn_of_features(const Query& query, const Screening& found) {
+    if (query.integration) {
+        return; // Explicit steps have no mesh.
+    }
+    const Problem& problem = discretisation_.problem();
+    const bool is_known = serves_family(found.extremes);
+    if (is_known && !family_warnings_) {
+        family_warnings_ = unresolved_features(problem, problem.fitted_cases);
+    }
+    for (const std::string& warning :
+         is_known ? family_warnings_.value_or(std::vector<std::string>())
+                  : unresolved_features(problem, query.cases.spread(surveyed_cases))) {
+        spdlog::warn("{}", warning);
+    }
 }
 
 Subsample Evaluator::estimated_cases(const Query& query) const {
     const std::int64_t all = query.cases.size();
-    if (!predict_ || query.tolerance) {
+    if (!predict_ || !query.tolerance.empty()) {
         return {all, all};
     }
     return {std::min(all,
@@ -183,24 +202,30 @@ RowSource Evaluator::by_galerkin(const Query& query, const Contents& contents,
                                  const Screening& found) {
     if (fit_ == Fit::to_query || !post_processor_.value ||
         !are_same(contents, post_processor_.contents)) {
-        post_processor_ = {
-            contents, {}, std::make_shared<PostProcessor>(discretisation_, contents)};
+        post_processor_.contents = contents;
+        post_processor_.value = std::make_shared<PostProcessor>(discretisation_, contents);
     }
     const std::shared_ptr<PostProcessor> post_processor = post_processor_.value;
     const Subsample estimated = estimated_cases(query);
     const bool reduces_quadrature = fit_ == Fit::to_query && estimated.all > max_checked_in_full &&
                                     estimated.all >= sparse_subsample * estimated.chosen;
-    const auto estimators = std::make_shared<Estimators>();
+    const auto estimator = std::make_shared<std::optional<Estimator>>();
+    const std::map<int, double> of_quantities =
+        by_position(discretisation_.problem(), query.tolerance, option_names().tolerance);
     std::int64_t cases_at_once = post_processor->cases_at_once();
-    if (estimated.chosen > 0 || query.mesh_error || reduces_quadrature) {
-        const Solver& solver = estimators->solver.emplace(
-            solver_for(query.cases, found, static_cast<double>(estimated.chosen)));
-        if (query.mesh_error) {
-            at_place("--mesh-error", [&] {
-                estimators->mesh_error.emplace(solver, query.cases.spread(max_trial_cases),
-                                               query.formulas);
-            });
+    if (estimated.chosen > 0 || query.has_mesh_error() || reduces_quadrature) {
+        const Solver solver = solver_for(query.cases, found, static_cast<double>(estimated.chosen));
+        std::optional<MeshError> mesh_error;
+        if (query.has_mesh_error()) {
+            at_place(std::string(query.mesh_error ? option_names().mesh_error
+                                                  : option_names().mesh_tolerance),
+                     [&] {
+                         mesh_error.emplace(solver, query.cases.spread(max_trial_cases),
+                                            query.formulas);
+                     });
         }
+        estimator->emplace(solver, post_processor->quantities(), tolerance_of(query), of_quantities,
+                           mesh_error);
         if (reduces_quadrature) {
             const Batch batch =
                 discretisation_.batch(query.cases.spread(max_trial_cases)).slice(0, cases_at_once);
@@ -215,24 +240,24 @@ RowSource Evaluator::by_galerkin(const Query& query, const Contents& contents,
         }
     }
     return {cases_at_once,
-            [this, post_processor, estimators, estimated,
-             tolerance = tolerance_of(query)](const at::Tensor& parameters, std::int64_t first) {
+            [this, post_processor, estimator, estimated, with_mesh_error = query.has_mesh_error()](
+                const at::Tensor& parameters, std::int64_t first) {
                 const Batch batch = discretisation_.batch(parameters);
-                const auto& [solver, mesh_error] = *estimators;
-                if (!solver || !estimated.is_complete()) {
+                const std::optional<Estimator>& own = *estimator;
+                if (!own || !estimated.is_complete()) {
                     const at::Tensor predictions = predict(batch);
-                    State rows = post_processor->rows(batch, {.coefficients = predictions});
-                    add_subsample_errors(rows, *estimators, batch, predictions, estimated, first);
+                    State rows = post_processor->rows(batch, predictions);
+                    rows.merge(subsample_errors(
+                        unknown_errors(discretisation_.problem(), batch.size(), with_mesh_error),
+                        own, batch, predictions, estimated, first));
                     return rows;
                 }
-                const SolveResult result = solver->solve(
-                    batch, predict_ ? predict(batch) : solver->initial_guess(batch), tolerance);
-                State rows = post_processor->rows(batch, result);
+                Estimator::Answers answers =
+                    (*own)(batch, predict_ ? predict(batch) : own->solver().initial_guess(batch));
+                State rows = post_processor->rows(batch, answers.coefficients, answers.values);
+                rows.merge(answers.errors);
                 if (!predict_) {
                     withdraw_failed_values(rows);
-                }
-                if (mesh_error) {
-                    rows["mesh_error"] = (*mesh_error)(batch, result.coefficients);
                 }
                 return rows;
             }};
@@ -262,6 +287,7 @@ RowSource Evaluator::by_explicit_steps(const Query& query, const Integration& in
 
 RowSource Evaluator::rows_for(const Query& query, const Contents& contents,
                               const Screening& found) {
+    warn_of_features(query, found);
     RowSource source = query.integration
                            ? by_explicit_steps(query, *query.integration, contents, found)
                            : by_galerkin(query, contents, found);

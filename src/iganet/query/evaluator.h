@@ -28,8 +28,8 @@ public:
 
     [[nodiscard]] const Discretisation& discretisation() const { return discretisation_; }
 
-    /// What the estimates of the query's answers must be below; infinite if nothing is iterated.
-    [[nodiscard]] double tolerance_of(const Query& query) const;
+    /// What the estimates of the query's answers must be below.
+    [[nodiscard]] Tolerances accepted_errors(const Query& query) const;
     /// The cases that get an error estimate: all, unless they are a network's answers as they are.
     [[nodiscard]] Subsample estimated_cases(const Query& query) const;
 
@@ -50,10 +50,14 @@ private:
     /// The latest of something that a query has needed.
     template <class Value> struct Latest {
         Contents contents;
-        std::optional<double> tolerance;
+        Tolerances tolerance;
         std::shared_ptr<Value> value;
     };
 
+    /// What the fields are iterated to; infinite if they are not.
+    [[nodiscard]] double tolerance_of(const Query& query) const;
+    /// Of those in the data that the space does not resolve.
+    void warn_of_features(const Query& query, const Screening& found);
     [[nodiscard]] bool serves_family(const CaseTable& extremes) const;
     [[nodiscard]] RowSource by_galerkin(const Query& query, const Contents& contents,
                                         const Screening& found);
@@ -73,6 +77,7 @@ private:
     [[nodiscard]] const Family& family();
 
     std::optional<Family> family_;
+    std::optional<std::vector<std::string>> family_warnings_;
     /// By whether they take indefinite operators, and whether they are for many solves.
     std::map<std::pair<bool, bool>, Solver> solvers_;
     Latest<PostProcessor> post_processor_;

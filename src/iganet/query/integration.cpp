@@ -27,7 +27,7 @@ std::optional<Integration> integration_for(const Problem& problem, const OdeOpti
         throw InputError("--time-steps goes with --method euler or --method rk4");
     }
     if (options.method == "galerkin" || !explicit_rates(problem) ||
-        (query.mesh_error && options.method.empty())) {
+        (query.has_mesh_error() && options.method.empty())) {
         if (fixed || options.method == "adaptive" || options.precision == "float32") {
             throw InputError("explicit steps and float32 are for ODEs that can be solved for dt() "
                              "of every field, and that "
@@ -36,8 +36,9 @@ std::optional<Integration> integration_for(const Problem& problem, const OdeOpti
         }
         return std::nullopt;
     }
-    if (query.mesh_error) {
-        throw InputError("--mesh-error: explicit steps have no mesh, and their error_estimate is "
+    if (query.has_mesh_error()) {
+        throw InputError(std::string(query.mesh_error ? "--mesh-error" : "--mesh-tolerance") +
+                         ": explicit steps have no mesh, and their error_estimate is "
                          "the whole error");
     }
     Integration integration;
@@ -53,8 +54,10 @@ std::optional<Integration> integration_for(const Problem& problem, const OdeOpti
         integration.steps = static_cast<std::int64_t>(steps);
     }
     integration.type = options.precision == "float32" ? at::kFloat : at::kDouble;
-    integration.tolerance = query.tolerance.value_or(
+    integration.tolerance = query.tolerance.field.value_or(
         integration.type == at::kFloat ? default_tolerance_single : default_tolerance);
+    integration.quantity_tolerances =
+        by_position(problem, query.tolerance, option_names().tolerance);
     return integration;
 }
 

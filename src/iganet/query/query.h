@@ -11,12 +11,16 @@
 namespace iganet {
 
 inline constexpr double default_tolerance = 1e-10;
+/// Where rounding keeps a solver from that, this will do.
+inline constexpr double accepted_by_default = 1e-6;
 
 struct Query {
     Cases cases;
     FunctionFormulas formulas;
-    /// Without it, a network's answer stays as it is, and a solver aims at default_tolerance.
-    std::optional<double> tolerance;
+    /// Without any, a network's answer stays as it is, and a solver aims at default_tolerance.
+    Tolerances tolerance;
+    /// For the solver, which then refines its mesh.
+    Tolerances mesh_tolerance;
     /// For an ODE that explicit_rates() can solve for, in place of the Galerkin solver.
     std::optional<Integration> integration;
     /// How many of a network's answers get an error estimate; by default all, up to a limit.
@@ -31,6 +35,10 @@ struct Query {
     View view;
     /// Datasets about the query as a whole, which a results file holds as they are.
     State findings;
+    /// Why the mesh could not be refined to its tolerance; it is raised once the answers are out.
+    std::optional<std::string> mesh_failure;
+
+    [[nodiscard]] bool has_mesh_error() const { return mesh_error || !mesh_tolerance.empty(); }
 };
 
 } // namespace iganet

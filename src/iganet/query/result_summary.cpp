@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/option_names.h"
 #include "iganet/base/text.h"
 #include "iganet/io/table.h"
 
@@ -12,8 +13,12 @@ namespace {
 
 /// Of the cases that miss the tolerance, the error message names so many.
 constexpr int named_misses = 10;
-/// A larger mesh error draws a warning.
-constexpr double max_quiet_mesh_error = 0.03;
+/// A larger relative error, of the network or the mesh, draws a warning.
+constexpr double max_quiet_error = 0.03;
+/// An error relative to the rise is shown if it is so many times the plain one, and above the
+/// second.
+constexpr double min_shown_rise_ratio = 2;
+constexpr double min_shown_rise_error = 1e-7;
 
 } // namespace
 
@@ -43,47 +48,114 @@ void ResultSummary::add(const at::Tensor& parameters, const State& rows) {
         rows.contains("estimated") ? to_vector(rows.at("estimated")) : std::vector(cases, 1.0);
     for (Column& column : columns_) {
         const std::vector<double> values = column.values(rows);
-        const bool is_mesh_error = column.dataset == "mesh_error";
         for (std::int64_t row = 0; row < cases; ++row) {
-            const bool is_skipped =
-                is_estimated[row] == 0 && (is_mesh_error || column.dataset == "error_estimate");
+            const bool is_skipped = is_estimated[row] == 0 &&
+                                    column.kind == CaseColumn::Kind::error &&
+                                    column.dataset != "true_error";
             const bool has_failed = is_estimated[row] != 0 && std::isnan(estimates[row]);
             column.undefined += std::isfinite(values[row]) || has_failed || is_skipped ? 0 : 1;
-            if (is_mesh_error) {
-                worst_mesh_error_ = std::fmax(worst_mesh_error_, values[row]);
-            }
+            column.largest = std::fmax(column.largest, values[row]);
             if (cases_ + row < printed_rows) {
                 column.cells.push_back(is_skipped ? "-" : cell(column, values[row]));
             }
         }
     }
-    for (std::int64_t row = 0; row < cases; ++row) {
+    if (const auto flags = rows.find("diverges"); flags != rows.end()) {
+        diverging_ =
+            diverging_.defined() ? diverging_ + flags->second.sum(0) : flags->second.sum(0);
+    }
+    add_misses(parameters, rows, is_estimated);
+    cases_ += cases;
+}
+
+void ResultSummary::add_misses(const at::Tensor& parameters, const State& rows,
+                               const std::vector<double>& is_estimated) {
+    const std::vector<double> estimates = to_vector(rows.at("error_estimate"));
+    std::map<std::string, std::vector<double>> errors;
+    for (const auto& entry : tolerances_.quantities) {
+        errors[entry.first] = to_vector(rows.at("quantity_errors/" + entry.first));
+    }
+    for (int row = 0; row < count(estimates); ++row) {
         if (is_estimated[row] == 0) {
             continue;
         }
         ++estimated_;
-        const double estimate = estimates[row];
-        worst_ = std::fmax(worst_, estimate);
-        failed_ += std::isnan(estimate) ? 1 : 0;
-        if (!(estimate <= tolerance_) && missed_++ < named_misses) {
+        std::string fault;
+        for (const auto& [name, tolerance] : tolerances_.quantities) {
+            fault = errors[name][row] <= tolerance
+                        ? fault
+                        : fmt::format("has the error {:.2e} in {}", errors[name][row], name);
+        }
+        if (std::isnan(estimates[row])) {
+            ++failed_;
+            fault = "does not converge";
+        } else if (estimates[row] > tolerances_.field.value_or(HUGE_VAL)) {
+            fault = fmt::format("has the estimate {:.2e}", estimates[row]);
+        }
+        if (!fault.empty() && missed_++ < named_misses) {
             first_misses_.push_back(
-                fmt::format("case {} {}{}", cases_ + row + 1,
-                            std::isnan(estimate) ? "does not converge"
-                                                 : fmt::format("has the estimate {:.2e}", estimate),
+                fmt::format("case {} {}{}", cases_ + row + 1, fault,
                             for_case(problem_->parameters, to_vector(parameters[row]))));
         }
     }
-    cases_ += cases;
+}
+
+double ResultSummary::largest(const std::string& dataset) const {
+    const auto column = std::ranges::find(columns_, dataset, &Column::dataset);
+    return column == columns_.end() ? 0 : column->largest;
+}
+
+bool ResultSummary::shows_more(const std::string& of_rise) const {
+    const double plain = largest(of_rise == "error_of_rise" ? "error_estimate" : "mesh_error");
+    return largest(of_rise) > std::max(min_shown_rise_ratio * plain, min_shown_rise_error);
 }
 
 std::string ResultSummary::table() const {
     std::vector<std::vector<std::string>> cells(columns_.front().cells.size());
     for (const Column& column : columns_) {
-        for (std::size_t row = 0; row < cells.size(); ++row) {
+        const bool is_shown = !column.dataset.ends_with("error_of_rise") ||
+                              column.dataset.find('/') != std::string::npos ||
+                              shows_more(column.dataset);
+        for (std::size_t row = 0; is_shown && row < cells.size(); ++row) {
             cells[row].push_back(column.cells[row]);
         }
     }
     return format_table(cells, cases_);
+}
+
+void ResultSummary::warn_of_large_errors(bool from_network) const {
+    const bool is_hidden = shows_more("error_of_rise");
+    // A user who has set a tolerance knows of all but what an offset hides.
+    if (const double error = largest("error_of_rise");
+        error > max_quiet_error && tolerances_.quantities.empty() &&
+        (tolerances_.field ? is_hidden : from_network)) {
+        spdlog::warn(
+            "the {} is off by as much as {:.1f}%{}; {}", from_network ? "network" : "answer",
+            100 * error, is_hidden ? " of the rise above the field's offset" : "",
+            tolerances_.field ? "lower the tolerance, or give one for a quantity"
+                              : fmt::format("add {}, or train for longer or on wider ranges",
+                                            option_names().tolerance));
+    }
+}
+
+void ResultSummary::warn_of_mesh() const {
+    if (const double error = largest("mesh_error_of_rise"); error > max_quiet_error) {
+        spdlog::warn(
+            "halving the elements moves the solution by as much as {:.3g}%{}: the mesh is too "
+            "coarse, the solution singular, or the problem not well posed",
+            100 * error, shows_more("mesh_error_of_rise") ? " of its rise" : "");
+    }
+    for (int i = 0; const double cases :
+                    diverging_.defined() ? to_vector(diverging_) : std::vector<double>()) {
+        if (cases > 0) {
+            spdlog::warn("{} does not settle as the mesh is refined, in {}: it is singular, or the "
+                         "mesh locks "
+                         "or is far too coarse. Its mesh error may be much larger than stated",
+                         i == 0 ? "the solution" : problem_->quantities[i - 1].name,
+                         counted(std::llround(cases), "case"));
+        }
+        ++i;
+    }
 }
 
 std::string ResultSummary::summary() const {
@@ -92,7 +164,7 @@ std::string ResultSummary::summary() const {
     }
     return fmt::format("{}{}, largest error estimate {:.2e}{}", counted(cases_, "case"),
                        failed_ > 0 ? fmt::format(", {} without an estimate", failed_) : "",
-                       failed_ == estimated_ ? NAN : worst_,
+                       failed_ == estimated_ ? NAN : largest_estimate(),
                        estimated_ < cases_ ? fmt::format(" in a sample of {}", estimated_) : "");
 }
 
@@ -108,12 +180,7 @@ void ResultSummary::report_failures(const std::string& advice) const {
                          counted(column.undefined, "case"));
         }
     }
-    if (worst_mesh_error_ > max_quiet_mesh_error) {
-        spdlog::warn("halving the elements moves the solution by as much as {:.3g}%: the mesh is "
-                     "too coarse, the "
-                     "solution singular, or the problem not well posed",
-                     100 * worst_mesh_error_);
-    }
+    warn_of_mesh();
     if (missed_ > 0) {
         std::string cause;
         if (missed_ > failed_) {
@@ -130,8 +197,8 @@ void ResultSummary::report_failures(const std::string& advice) const {
         }
         throw RunError(fmt::format(
             "{} of {} {}{}:\n  {}{}{}", missed_, counted(cases_, "case"),
-            std::isfinite(tolerance_) ? fmt::format("did not reach the tolerance {:g}", tolerance_)
-                                      : "could not be solved or checked",
+            tolerances_.empty() ? "could not be solved or checked"
+                                : "did not reach the tolerance " + describe(tolerances_),
             advice, join(first_misses_, "\n  "), missed_ > named_misses ? "\n  ..." : "", cause));
     }
 }

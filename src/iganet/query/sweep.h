@@ -20,7 +20,7 @@ struct RowSource {
     std::function<State(const at::Tensor& parameters, std::int64_t first)> rows;
 };
 
-/// SolveResult all cases. Only the first rank calls `append`, for all of them and in their order.
+/// Answers all cases. Only the first rank calls `append`, for all of them and in their order.
 void sweep(const Cases& cases, const RowSource& source, const Ranks& ranks,
            const PostProcessor::Append& append);
 

@@ -43,6 +43,9 @@ Discretisation TrainedModel::problem_on(const std::vector<std::string>& geometry
         }
         ConfigSource other = source;
         set_shape_files(other, files_named(geometry));
+        if (other.shapes->layout != source.shapes->layout) {
+            other.mesh = nullptr; // Their knots differ.
+        }
         Config config = read_config(other);
         skip_folded_shapes(config, backend);
         return Discretisation(config.problem, backend);

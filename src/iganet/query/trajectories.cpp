@@ -35,14 +35,15 @@ TrajectoryPostProcessor::TrajectoryPostProcessor(const Discretisation& discretis
         add_times("grid", even_samples(time, contents.grid).points);
     }
     if (contents.points.defined()) {
-        const at::Tensor spans = time_spans(discretisation.problem(), extremes);
         if (!has_one_time_span(discretisation.problem(), extremes)) {
             const OptionNames& names = option_names();
             throw InputError(
                 fmt::format("{}: the cases have different spans of time; use {}, or {}",
                             names.points, names.grid, names.galerkin));
         }
-        const at::Tensor shares = (contents.points.select(1, 0) - spans[0][0]) / spans[0][1];
+        const Clock clock = Clocks(discretisation.problem().geometry.time)(extremes.row(0));
+        const at::Tensor shares = (contents.points.select(1, 0) - clock.times.front()) /
+                                  (clock.times.back() - clock.times.front());
         inside_ = ((shares >= -TimeSpan::slack) & (shares <= 1 + TimeSpan::slack))
                       .to(discretisation.backend().device());
         add_times("points", to_vector(shares.clamp(0, 1)));
@@ -69,9 +70,8 @@ State TrajectoryPostProcessor::rows(const at::Tensor& parameters) const {
     const Trajectories found = ensemble_.solve(parameters, times_);
     State rows = parameter_rows(problem, parameters);
     rows.insert({{"error_estimate", found.error_estimate}, {"iterations", found.steps}});
-    for (int i = 0; i < count(problem.quantities); ++i) {
-        rows["quantities/" + problem.quantities[i].name] = found.quantities.select(1, i);
-    }
+    add_by_quantity(rows, "quantities", problem, found.quantities);
+    add_by_quantity(rows, "quantity_errors", problem, found.quantity_errors);
     if (found.true_error.defined()) {
         rows["true_error"] = found.true_error;
     }

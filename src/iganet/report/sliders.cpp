@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
+#include "iganet/formula/calculus.h"
 #include "iganet/model/scaling.h"
 #include "iganet/operator/gradient_points.h"
 #include "iganet/operator/lift.h"
+#include "iganet/operator/quantities.h"
 #include "iganet/operator/side_data.h"
 #include "iganet/report/sections.h"
 
@@ -153,15 +155,19 @@ Json packed_region(const Discretisation& discretisation, const Quantity& quantit
                 formula, NAN);
         }
     }
-    return {{"patch", region.patch},
-            {"grid", packer.grid(has_gradient ? just_inside(grid, space.mesh_in_space(region.patch))
-                                              : grid)},
-            {"program", packer.program({formula})}};
+    return {
+        {"patch", region.patch},
+        {"grid",
+         packer.grid(has_gradient ? just_inside(grid, space.mesh_in_space(region.patch),
+                                                needs_wide_margin(discretisation.problem().geometry,
+                                                                  {quantity.formula}))
+                                  : grid)},
+        {"program", packer.program({formula})}};
 }
 
 /// The first quantities, as far as they fit.
 Json packed_quantities(const Discretisation& discretisation, Packer& packer) {
-    constexpr std::array kinds = {"integral", "max", "min", "value"};
+    constexpr std::array kinds = {"integral", "max", "min", "value", "flux", "formula"};
     const Problem& problem = discretisation.problem();
     const std::int64_t limit = packer.bytes() + max_quantity_bytes;
     Json quantities = Json::array();
@@ -169,13 +175,30 @@ Json packed_quantities(const Discretisation& discretisation, Packer& packer) {
         if (count(quantities) == max_live_quantities || packer.bytes() > limit) {
             break;
         }
+        // The page has no residual, and its grids are the same in all cases.
+        if (quantity.kind == Quantity::Kind::flux || has_moving_instant(problem, quantity)) {
+            quantities.push_back({{"name", quantity.name}, {"kind", "absent"}});
+            continue;
+        }
         std::vector<Expr> place = quantity.at;
         if (problem.geometry.time && !place.empty()) {
-            place.back() = problem.geometry.time->share(place.back());
+            place.back() = problem.geometry.time->parametric(place.back());
         }
+        if (quantity.kind == Quantity::Kind::formula) {
+            // The other quantities follow the parameters.
+            place = {substitute(quantity.formula, [&](const Symbol& symbol) {
+                return Expr(
+                    symbol.kind == Symbol::Kind::stored
+                        ? Symbol{Symbol::Kind::parameter, count(problem.parameters) + symbol.index}
+                        : symbol);
+            })};
+        }
+        const Discretisation own = quantity.kind == Quantity::Kind::integral
+                                       ? for_integrand(discretisation, quantity)
+                                       : discretisation;
         Json regions = Json::array();
         for (const Region& region : quantity.regions) {
-            regions.push_back(packed_region(discretisation, quantity, region, packer));
+            regions.push_back(packed_region(own, quantity, region, packer));
         }
         quantities.push_back({{"name", quantity.name},
                               {"kind", kinds.at(static_cast<int>(quantity.kind))},

@@ -33,6 +33,19 @@ std::vector<CaseColumn> case_columns(const Problem& problem, const State& rows) 
         }
     }
     columns.push_back({"iterations", "iterations", Kind::count});
+    for (const auto& [group, suffix] : {std::pair("quantity_errors/", "_error"),
+                                        std::pair("quantity_mesh_errors/", "_mesh_error")}) {
+        for (const Quantity& quantity : problem.quantities) {
+            if (rows.contains(group + quantity.name)) {
+                columns.push_back({quantity.name + suffix, group + quantity.name, Kind::error});
+            }
+        }
+    }
+    for (const std::string name : {"error_of_rise", "mesh_error_of_rise"}) {
+        if (rows.contains(name)) {
+            columns.push_back({name, name, Kind::error});
+        }
+    }
     return columns;
 }
 

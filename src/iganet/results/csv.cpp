@@ -79,7 +79,10 @@ private:
     [[nodiscard]] bool has_points() const { return context_->contents.points.defined(); }
 
     [[nodiscard]] std::vector<Field> fields() const {
-        return has_points() ? context_->problem().fields : sampled_fields(context_->problem());
+        std::vector<Field> all =
+            has_points() ? context_->problem().fields : sampled_fields(context_->problem());
+        std::erase_if(all, [](const Field& field) { return field.is_auxiliary; });
+        return all;
     }
 
     [[nodiscard]] std::vector<std::string> sample_names() const {

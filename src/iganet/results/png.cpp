@@ -115,16 +115,17 @@ public:
     }
 
 private:
-    /// As a share of the first case's time; none if the picture has no time, or all of it.
+    /// As a parametric time of the first case; none if the picture has no time, or all of it.
     [[nodiscard]] std::optional<double> chosen_instant() const {
         if (!geometry_->time || spans_time_) {
             return std::nullopt;
         }
-        const double end = span_[0] + span_[1];
-        const double share = (context_->view.time.value_or(end) - span_[0]) / span_[1];
+        const double end = clock_.times.back();
+        const double share = clock_.parametric(context_->view.time.value_or(end));
         if (!TimeSpan::holds(share)) {
             throw InputError(fmt::format("--time {}: time runs from {} to {}",
-                                         context_->view.time.value_or(end), span_[0], end));
+                                         context_->view.time.value_or(end), clock_.times.front(),
+                                         end));
         }
         return std::clamp(share, 0.0, 1.0);
     }
@@ -181,7 +182,7 @@ private:
             Position& point = sheet.points.emplace_back();
             std::copy_n(&coordinates[i * dimension], dimension, point.begin());
             if (spans_time_) {
-                point[1] = span_[0] + span_[1] * grid.back().points[i / sheet.columns];
+                point[1] = clock_.at(grid.back().points[i / sheet.columns]);
             }
         }
         return sheet;
@@ -207,7 +208,7 @@ private:
         std::ranges::transform(shown_, std::back_inserter(names), &Shown::name);
         std::string text = join(names);
         if (instant_) {
-            text += fmt::format(" at t = {:.6g}", span_[0] + span_[1] * *instant_);
+            text += fmt::format(" at t = {:.6g}", clock_.at(*instant_));
         }
         if (cases_ < context_->cases) {
             text += fmt::format(", in the first {}of {} cases",
@@ -219,7 +220,7 @@ private:
     const OutputContext* context_;
     const Geometry* geometry_;
     /// The start and the duration of the first case.
-    std::vector<double> span_ = to_vector(time_spans(context_->problem(), context_->first));
+    Clock clock_ = Clocks(geometry_->time)(context_->first.values);
     bool spans_time_; ///< whether time is an axis of the picture
     bool has_curves_;
     std::vector<Shown> shown_;

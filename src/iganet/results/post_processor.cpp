@@ -28,11 +28,6 @@ at::Tensor by_function(const at::Tensor& coefficients, std::int64_t functions) {
     return coefficients.reshape({coefficients.size(0), -1, functions}).transpose(1, 2);
 }
 
-Program span_program(const Problem& problem) {
-    const TimeSpan span = problem.geometry.time.value_or(TimeSpan());
-    return Program({span.start, span.duration()});
-}
-
 } // namespace
 
 TensorBasis geometry_basis(const Discretisation& discretisation, int patch) {
@@ -59,42 +54,55 @@ State parameter_rows(const Problem& problem, const at::Tensor& parameters) {
     return rows;
 }
 
-at::Tensor time_spans(const Problem& problem, const CaseTable& cases) {
-    const Program program = span_program(problem);
-    std::vector<double> values;
-    for (std::int64_t row = 0; row < (program.inputs.empty() ? 1 : cases.cases); ++row) {
-        std::ranges::copy(program.run([&](const Symbol& symbol) {
-            return cases.values[row * cases.parameters + symbol.index];
-        }),
-                          std::back_inserter(values));
+void add_by_quantity(State& rows, const std::string& group, const Problem& problem,
+                     const at::Tensor& values) {
+    for (int i = 0; i < count(problem.quantities); ++i) {
+        rows[group + "/" + problem.quantities[i].name] = values.select(1, i);
     }
-    return to_tensor(values, {-1, 2}, at::kDouble).expand({cases.cases, 2});
+}
+
+at::Tensor times_at(const Problem& problem, const CaseTable& cases,
+                    const std::vector<double>& parametric) {
+    const Clocks clocks(problem.geometry.time);
+    std::vector<double> values;
+    for (std::int64_t row = 0; row < (clocks.inputs().empty() ? 1 : cases.cases); ++row) {
+        const Clock clock = clocks(std::span(cases.values).subspan(row * cases.parameters));
+        for (const double share : parametric) {
+            values.push_back(clock.at(share));
+        }
+    }
+    return to_tensor(values, {-1, count(parametric)}, at::kDouble).expand({cases.cases, -1});
+}
+
+State spline_time_rows(const Problem& problem, const CaseTable& cases) {
+    State rows = {{"spline/time", times_at(problem, cases, {0, 1})}};
+    if (const std::vector<double> knots = problem.geometry.time.value_or(TimeSpan()).knots();
+        knots.size() > 2) {
+        rows["spline/time_anchors"] =
+            at::stack({to_tensor(knots, {1, -1}, at::kDouble).expand({cases.cases, -1}),
+                       times_at(problem, cases, knots)},
+                      2);
+    }
+    return rows;
 }
 
 at::Tensor grid_times(const Problem& problem, int grid, const CaseTable& cases) {
-    const at::Tensor spans = time_spans(problem, cases);
-    const at::Tensor shares =
-        to_tensor(even_samples(KnotVector::uniform(1, 1), grid).points, {-1}, at::kDouble);
-    const std::int64_t in_space = product(std::vector(problem.geometry.time_axis(), grid));
-    return spans.narrow(1, 0, 1) +
-           spans.narrow(1, 1, 1) *
-               shares.repeat_interleave(in_space).repeat({count(problem.geometry.patches)});
+    return times_at(problem, cases, even_samples(KnotVector::uniform(1, 1), grid).points)
+        .repeat_interleave(product(std::vector(problem.geometry.time_axis(), grid)), 1)
+        .repeat({1, count(problem.geometry.patches)});
 }
 
 bool has_one_time_span(const Problem& problem, const CaseTable& cases) {
     const at::Tensor values = to_tensor(cases, at::kCPU);
-    return std::ranges::all_of(span_program(problem).inputs, [&](const Symbol& symbol) {
+    return std::ranges::all_of(Clocks(problem.geometry.time).inputs(), [&](const Symbol& symbol) {
         return all_of(values.select(1, symbol.index) == values[0][symbol.index]);
     });
 }
 
 PostProcessor::PostProcessor(Discretisation discretisation, const Contents& contents)
-    : discretisation_(std::move(discretisation)), contents_(contents),
+    : discretisation_(std::move(discretisation)), contents_(contents), quantities_(discretisation_),
       true_error_(compile_true_error(discretisation_)) {
     const Problem& problem = discretisation_.problem();
-    for (const Quantity& quantity : problem.quantities) {
-        quantities_.push_back(compile_quantity(discretisation_, quantity));
-    }
     if (contents.grid > 0) {
         sampler_.emplace(discretisation_, contents.grid);
     }
@@ -125,10 +133,7 @@ std::int64_t PostProcessor::cases_at_once() const {
 
 void PostProcessor::reduce_quadrature(const Batch& batch, const at::Tensor& coefficients,
                                       double share) {
-    for (int i = 0; i < count(quantities_); ++i) {
-        quantities_[i] = compile_with_reduced_quadrature(
-            discretisation_, discretisation_.problem().quantities[i], batch, coefficients, share);
-    }
+    quantities_.reduce_quadrature(batch, coefficients, share);
 }
 
 void PostProcessor::add_geometry(State& rows, const Batch& batch) const {
@@ -197,25 +202,23 @@ void PostProcessor::add_splines(State& rows, const Batch& batch,
     }
 }
 
-State PostProcessor::rows(const Batch& batch, const SolveResult& answers) const {
+State PostProcessor::rows(const Batch& batch, const at::Tensor& coefficients,
+                          const at::Tensor& values) const {
     const Problem& problem = discretisation_.problem();
     State rows = parameter_rows(problem, batch.parameters);
-    rows.insert({{"error_estimate", answers.error_estimate}, {"iterations", answers.iterations}});
-    for (int i = 0; i < count(quantities_); ++i) {
-        rows["quantities/" + problem.quantities[i].name] =
-            quantities_[i](batch, answers.coefficients);
-    }
+    add_by_quantity(rows, "quantities", problem,
+                    values.defined() ? values : quantities_(batch, coefficients));
     if (contents_.coefficients) {
-        rows["coefficients"] = answers.coefficients;
+        rows["coefficients"] = coefficients;
     }
     if (true_error_) {
-        rows["true_error"] = true_error_(batch, answers.coefficients);
+        rows["true_error"] = true_error_(batch, coefficients);
     }
     if (contents_.keep != Keep::quantities) {
-        add_splines(rows, batch, answers.coefficients);
+        add_splines(rows, batch, coefficients);
     }
     if (sampler_) {
-        const std::vector<at::Tensor> samples = (*sampler_)(batch, answers.coefficients);
+        const std::vector<at::Tensor> samples = (*sampler_)(batch, coefficients);
         if (!problem.is_ode()) {
             rows["grid/x"] = samples.front();
         }
@@ -227,7 +230,7 @@ State PostProcessor::rows(const Batch& batch, const SolveResult& answers) const 
         }
     }
     if (point_sampler_) {
-        const PointSampler::Samples samples = (*point_sampler_)(batch, answers.coefficients);
+        const PointSampler::Samples samples = (*point_sampler_)(batch, coefficients);
         rows["points/inside"] = samples.inside.to(at::kByte);
         for (int field = 0; field < count(problem.fields); ++field) {
             rows["points/" + problem.fields[field].name] = samples.fields[field];
@@ -281,7 +284,7 @@ void PostProcessor::write(const std::filesystem::path& path, std::int64_t cases,
         RowWriter writer(file);
         produce([&](const at::Tensor& parameters, State chunk) {
             if (problem.geometry.time && contents_.keep == Keep::all) {
-                chunk["spline/time"] = time_spans(problem, to_table(parameters)).cumsum(1);
+                chunk.merge(spline_time_rows(problem, to_table(parameters)));
             }
             if (!has_one_span && sampler_) {
                 chunk["grid/t"] = grid_times(problem, contents_.grid, to_table(parameters));

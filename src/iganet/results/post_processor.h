@@ -4,7 +4,7 @@
 
 #include "iganet/model/state.h"
 #include "iganet/operator/point_sampler.h"
-#include "iganet/operator/quantities.h"
+#include "iganet/operator/quantity_set.h"
 #include "iganet/operator/sampler.h"
 #include "iganet/solve/solver.h"
 
@@ -33,8 +33,15 @@ std::string geometry_group(int patch);
 std::string field_group(const Field& field, int patch);
 /// `parameters` is [case, column].
 State parameter_rows(const Problem& problem, const at::Tensor& parameters);
-/// [case, 2]: the start and the duration.
-at::Tensor time_spans(const Problem& problem, const CaseTable& cases);
+/// Adds the columns of `values` [case, quantity] as the datasets of a group.
+void add_by_quantity(State& rows, const std::string& group, const Problem& problem,
+                     const at::Tensor& values);
+
+/// [case, time]: the physical times at some parametric ones.
+at::Tensor times_at(const Problem& problem, const CaseTable& cases,
+                    const std::vector<double>& parametric);
+/// The datasets that say how the parametric time of a spline runs, for each case.
+State spline_time_rows(const Problem& problem, const CaseTable& cases);
 /// [case, point]: the times of the points of a grid with so many a direction.
 at::Tensor grid_times(const Problem& problem, int grid, const CaseTable& cases);
 /// Whether the span of time depends only on what all `cases` have alike.
@@ -48,8 +55,12 @@ public:
     [[nodiscard]] std::int64_t cases_at_once() const;
     /// From now on, integrals may be off by a `share`, as judged from these solutions.
     void reduce_quadrature(const Batch& batch, const at::Tensor& coefficients, double share);
-    /// By the name of the dataset; each has a row for each case.
-    [[nodiscard]] State rows(const Batch& batch, const SolveResult& answers) const;
+    [[nodiscard]] const QuantitySet& quantities() const { return quantities_; }
+
+    /// By the name of the dataset; each has a row for each case. They hold no error estimates.
+    /// `values` are those of quantities(), if they are known already.
+    [[nodiscard]] State rows(const Batch& batch, const at::Tensor& coefficients,
+                             const at::Tensor& values = {}) const;
 
     using Append = std::function<void(const at::Tensor& parameters, const State& rows)>;
     /// Writes a file of so many `cases`, whose rows `produce` appends in chunks. What `extremes`
@@ -65,7 +76,7 @@ private:
 
     Discretisation discretisation_;
     Contents contents_;
-    std::vector<Functional> quantities_;
+    QuantitySet quantities_;
     Functional true_error_;
     std::optional<Sampler> sampler_;
     std::optional<PointSampler> point_sampler_;

@@ -170,10 +170,7 @@ private:
     void add_steps(const at::Tensor& steps, const CaseTable& cases, const State& numbers) {
         const Problem& problem = context_->problem();
         const at::Tensor case_of_step = steps.div(count(shares_), "floor");
-        const at::Tensor spans = time_spans(problem, cases);
-        const at::Tensor times =
-            (spans.narrow(1, 0, 1) + spans.narrow(1, 1, 1) * to_tensor(shares_, {-1}, at::kDouble))
-                .flatten();
+        const at::Tensor times = times_at(problem, cases, shares_).flatten();
         const at::Tensor zeros = at::zeros_like(steps);
         add_to_steps("Values", context_->cases == 1 ? times : (steps + 1).to(at::kDouble));
         add_to_steps("PartOffsets", zeros);

@@ -7,9 +7,9 @@
 namespace iganet {
 namespace {
 
-/// `rows` are on the host, and `span` is the start and the duration of the case's time.
+/// `rows` are on the host.
 void add_case(GismoWriter& writer, const OutputContext& context, const State& rows,
-              std::int64_t row, const std::vector<double>& span, const std::string& suffix) {
+              std::int64_t row, const Clock& clock, const std::string& suffix) {
     const Problem& problem = context.problem();
     const auto numbers = [&](const std::string& dataset) { return span_of(rows.at(dataset)[row]); };
     std::vector<SplineData> patches(problem.geometry.patches.size());
@@ -25,7 +25,10 @@ void add_case(GismoWriter& writer, const OutputContext& context, const State& ro
         for (int patch = 0; patch < count(patches); ++patch) {
             TensorBasis basis = context.discretisation.space().basis(patch, field);
             if (problem.geometry.time) {
-                basis.back() = basis.back().mapped(span[0], span[0] + span[1]);
+                // The spline is merely continuous at an anchor, so this is exact.
+                std::vector<double> knots = basis.back().knots();
+                std::ranges::transform(knots, knots.begin(), std::bind_front(&Clock::at, &clock));
+                basis.back() = {basis.back().degree(), knots};
             }
             patches[patch] = {basis,
                               numbers(field_group(problem.fields[field], patch) + "/coefficients")};
@@ -47,13 +50,13 @@ void write_xml(const std::filesystem::path& path, const OutputContext& context,
                 entry.second = on_host(entry.second);
             }
             const CaseTable cases = to_table(parameters);
-            const at::Tensor spans = time_spans(problem, cases);
+            const Clocks clocks(problem.geometry.time);
             for (std::int64_t row = 0; row < cases.cases; ++row) {
                 ++written;
                 writer.add_comment(fmt::format("case {}{}; error estimate {:.2e}", written,
                                                for_case(problem.parameters, cases.row(row)),
                                                rows.at("error_estimate")[row].item<double>()));
-                add_case(writer, context, rows, row, to_vector(spans[row]),
+                add_case(writer, context, rows, row, clocks(cases.row(row)),
                          written == 1 ? "" : fmt::format(" {}", written));
                 check_stream(stream);
             }

@@ -56,11 +56,14 @@ RunStart resumed(const RunRequest& request, const std::filesystem::path& path) {
                         "float64 again, or to float32 to round them",
                         request.origin, request.folder.string()));
     }
-    if (!checkpoint.config.stabilises_by_default) {
-        config.source.stabilises_by_default = false;
-        if (!config.source.json->at("pde").contains("stabilisation")) {
-            config.problem.stabilisation.clear();
-        }
+    // The space stays that of the run, whatever would be chosen now.
+    config.source.revision = checkpoint.config.revision;
+    config.source.mesh = checkpoint.config.mesh;
+    const Resolution& fresh = config.problem.resolution;
+    if (config.source.revision != config.problem.revision ||
+        config.source.mesh->packed != fresh.packed() || !fresh.tolerances.empty()) {
+        config.problem = at_place(
+            path.string(), [&] { return read_config(config.source, Constants::folded).problem; });
     }
     log_inherited(request.config.source, config.source);
     if (config.training.optimizer != before.optimizer) {

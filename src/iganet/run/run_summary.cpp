@@ -6,6 +6,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
 #include "iganet/config/json_text.h"
+#include "iganet/query/estimator.h"
 #include "iganet/report/report.h"
 #include "iganet/results/post_processor.h"
 #include "iganet/run/validation_record.h"
@@ -22,6 +23,9 @@ constexpr std::array<int, max_axes> solution_points = {65, 65, 17, 9};
 constexpr int max_finely_sampled_patches = 4;
 /// The most validation cases in solution.h5.
 constexpr std::int64_t max_solution_cases = 8;
+/// The errors of the quantities are over validation cases with at most so many coefficients.
+constexpr std::int64_t max_quantity_coefficients = 500'000;
+
 /// The budget for the mesh error, in coefficients of all finer cases, on a processor and on a GPU.
 constexpr double mesh_error_budget_cpu = 3e4;
 constexpr double mesh_error_budget_gpu = 1e6;
@@ -48,8 +52,10 @@ void write_solution(const Trainer& trainer, const fs::path& path) {
         trainer.model().predict(batch.parameters, trainer.solver().lift()(batch));
     post_processor.write(
         path, batch.size(), to_table(batch.parameters), [&](const PostProcessor::Append& append) {
-            append(batch.parameters, post_processor.rows(batch, trainer.solver().solve(
-                                                                    batch, predictions, HUGE_VAL)));
+            Estimator::Answers answers =
+                Estimator(trainer.solver(), post_processor.quantities())(batch, predictions);
+            answers.errors.merge(post_processor.rows(batch, answers.coefficients, answers.values));
+            append(batch.parameters, answers.errors);
         });
 }
 
@@ -62,8 +68,31 @@ std::optional<double> mean_true_error(const Trainer& trainer) {
     return cases.in_chunks(cases.predictions(trainer.model()), true_error).mean().item<double>();
 }
 
-/// The mean over a few validation cases; none if the finer solve is too large, or fails.
-std::optional<double> mean_mesh_error(const Trainer& trainer) {
+std::vector<QuantityAccuracy> accuracy_of_quantities(const Trainer& trainer) {
+    const Discretisation& discretisation = trainer.solver().discretisation();
+    if (discretisation.problem().quantities.empty()) {
+        return {};
+    }
+    const QuantitySet quantities(discretisation);
+    const SolvedCases& cases = trainer.validation_cases();
+    const std::int64_t most = std::max<std::int64_t>(
+        max_solution_cases, max_quantity_coefficients / discretisation.space().size());
+    const at::Tensor right =
+        cases.in_chunks(cases.solutions().slice(0, 0, most), std::cref(quantities));
+    const at::Tensor errors =
+        (cases.in_chunks(cases.predictions(trainer.model(), most), std::cref(quantities)) - right)
+            .abs();
+    std::vector<QuantityAccuracy> all;
+    for (const Quantity& quantity : discretisation.problem().quantities) {
+        const at::Tensor own = errors.select(1, count(all));
+        all.push_back({quantity.name, right.select(1, count(all)).abs().nanmean().item<double>(),
+                       own.nanmean().item<double>(), own.nan_to_num(0).max().item<double>()});
+    }
+    return all;
+}
+
+/// The means over a few validation cases; none if the finer solve is too large, or fails.
+void add_mesh_errors(const Trainer& trainer, RunOutcome& outcome) {
     const Discretisation& discretisation = trainer.solver().discretisation();
     const double finer = static_cast<double>(discretisation.space().size()) *
                          std::exp2(count(discretisation.space().mesh(0)));
@@ -72,18 +101,25 @@ std::optional<double> mean_mesh_error(const Trainer& trainer) {
                                                     : mesh_error_budget_gpu) /
         (trainer.solver().has_other_preconditioner() ? factored_case_cost : 1);
     if (finer > max_budget_overrun * affordable) {
-        return std::nullopt;
+        return;
     }
     const SolvedCases& cases = trainer.validation_cases();
     const Batch batch = cases.batch().slice(
         0, static_cast<std::int64_t>(std::clamp(affordable / finer, 1.0, max_mesh_error_cases)));
     try {
         const MeshError estimate(trainer.solver(), cases.table());
-        const auto mean =
-            estimate(batch, cases.solutions().slice(0, 0, batch.size())).nanmean().item<double>();
-        return std::isfinite(mean) ? std::optional(mean) : std::nullopt;
+        const MeshErrors errors = estimate(batch, cases.solutions().slice(0, 0, batch.size()),
+                                           {.may_halve_again = false});
+        const auto mean_of = [](const at::Tensor& values) {
+            const auto mean = values.nanmean().item<double>();
+            return std::isfinite(mean) ? std::optional(mean) : std::nullopt;
+        };
+        outcome.mesh_error = mean_of(errors.rise.amax(1).maximum(errors.field));
+        for (int i = 0; i < count(outcome.quantities); ++i) {
+            outcome.quantities[i].mesh_error = mean_of(errors.quantities.select(1, i));
+        }
     } catch (const InputError&) {
-        return std::nullopt;
+        return; // The finer space passes a limit.
     }
 }
 
@@ -120,6 +156,13 @@ Json summary_of(const Trainer& trainer, const RunOutcome& outcome) {
     if (outcome.mesh_error) {
         summary["mesh_error"] = *outcome.mesh_error;
     }
+    for (const auto& [name, size, mean, most, mesh_error] : outcome.quantities) {
+        Json& own = summary["quantities"][name] = {
+            {"mean_size", size}, {"mean_error", mean}, {"max_error", most}};
+        if (mesh_error) {
+            own["mesh_error"] = *mesh_error;
+        }
+    }
     if (const auto& comparison = outcome.comparison) {
         summary["comparison"] = costs_as_json(comparison->bare, outcome.seconds);
         summary["comparison"]["solver_steps"] =
@@ -153,17 +196,17 @@ void write_run_summary(const Trainer& trainer, const RunRequest& request,
     const fs::path& folder = request.folder;
     const Problem& problem = trainer.solver().discretisation().problem();
     outcome.mean_true_error = mean_true_error(trainer);
+    outcome.quantities = accuracy_of_quantities(trainer);
     write_solution(trainer, folder / "solution.h5");
     if (outcome.mean_error > max_quiet_network_error) {
         spdlog::warn("the network is still {:.0f}% off; train for longer or, if the error has "
                      "jumped, with a lower training.learning_rate",
                      100 * outcome.mean_error);
     }
-    if_memory_allows("measure the error of the mesh",
-                     [&] { outcome.mesh_error = mean_mesh_error(trainer); });
+    if_memory_allows("measure the error of the mesh", [&] { add_mesh_errors(trainer, outcome); });
     if (outcome.mesh_error > max_mesh_error_ratio * outcome.mean_error) {
         spdlog::warn("the spline space is too coarse for an error of {:.1e}: halving its "
-                     "elements moves the solution by {:.1e}; raise {}",
+                     "elements moves the solution by {:.1e}; set space.tolerance, or raise {}",
                      outcome.mean_error, outcome.mesh_error.value_or(0),
                      problem.is_ode() ? "time.elements"
                                       : (problem.geometry.time ? "space.elements or time.elements"

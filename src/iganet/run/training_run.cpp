@@ -8,6 +8,8 @@
 #include "iganet/base/files.h"
 #include "iganet/base/resources.h"
 #include "iganet/base/text.h"
+#include "iganet/mesh/fit.h"
+#include "iganet/query/mesh_refinement.h"
 #include "iganet/run/run_start.h"
 #include "iganet/run/run_summary.h"
 #include "iganet/run/training_loop.h"
@@ -43,6 +45,12 @@ std::string describe_problem(const Discretisation& discretisation) {
             draws->stretches() ? ", stretched" : "", draws->held_out().size());
     }
     return text;
+}
+
+void warn_of_features(const Problem& problem) {
+    for (const std::string& warning : unresolved_features(problem, problem.fitted_cases)) {
+        spdlog::warn("{}", warning);
+    }
 }
 
 std::string describe_device(const Backend& backend) {
@@ -95,6 +103,10 @@ std::string check_run(const RunRequest& request, const std::shared_ptr<const Bac
         const Discretisation discretisation(config.problem, backend);
         const TrainingSize size(discretisation, config.model, config.training, request.ranks);
         check_for_training(CaseChecker(discretisation), discretisation, config.training);
+        warn_of_features(config.problem);
+        if (!config.problem.resolution.tolerances.empty()) {
+            spdlog::info("training will first refine this mesh to space.tolerance");
+        }
         return fmt::format("{}\n{}\nmemory    about {} of {} for training, with a {} x {} {} and a "
                            "batch of {}{}\n{} is valid",
                            describe_problem(discretisation), describe_device(*backend),
@@ -108,14 +120,17 @@ RunOutcome run_training(const RunRequest& request, const std::shared_ptr<const B
     std::optional<FolderLock> lock;
     request.ranks.on_first([&] { take_folder(request.folder, lock); });
     RunStart start = find_start(request);
-    const Config& config = start.config;
+    Config& config = start.config;
     const bool resumed = start.state.has_value();
     const std::string origin = resumed ? fmt::format("{}, resumed from {}", request.origin,
                                                      (request.folder / "checkpoint.h5").string())
                                        : request.origin;
     const auto trainer = at_place(origin, [&] {
-        const Discretisation discretisation(config.problem, backend);
+        const Discretisation discretisation =
+            refined_for_family({config.problem, backend}, request.ranks);
+        config.source = with_mesh(config.source, discretisation.problem());
         spdlog::info(describe_problem(discretisation));
+        warn_of_features(discretisation.problem());
         spdlog::info(describe_device(*backend));
         return std::make_unique<Trainer>(discretisation, config.model, config.training,
                                          start.state ? &*start.state : nullptr, request.ranks);

@@ -21,6 +21,15 @@ struct RunRequest {
     std::function<void(bool)> has_unsaved_steps = [](bool) {};
 };
 
+/// In the units of a quantity, over some of the validation cases.
+struct QuantityAccuracy {
+    std::string name;
+    double mean_size = 0;
+    double mean_error = 0;
+    double max_error = 0;
+    std::optional<double> mesh_error; ///< in the mean
+};
+
 struct RunOutcome {
     bool stopped = false;
     bool missed_target = false;
@@ -33,6 +42,7 @@ struct RunOutcome {
     std::optional<double> mean_true_error;
     std::optional<double> mesh_error;
     std::optional<Comparison> comparison;
+    std::vector<QuantityAccuracy> quantities;
 };
 
 /// Validates all that training would, and describes the problem's size and memory.

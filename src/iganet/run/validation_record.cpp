@@ -76,7 +76,8 @@ ValidationRecord record_validation(const Trainer& trainer,
         const Batch batch = discretisation.batch(cases.batch().parameters.index_select(0, rows));
         const SolveResult checked =
             trainer.solver().solve(batch, predictions.index_select(0, rows), HUGE_VAL);
-        record.estimates.index_copy_(0, rows.cpu(), on_host(checked.error_estimate));
+        record.estimates.index_copy_(0, rows.cpu(),
+                                     on_host(trainer.solver().error_of_rise(batch, checked)));
     }
     return record;
 }

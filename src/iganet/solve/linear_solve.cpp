@@ -62,7 +62,8 @@ SolveResult solve_linear(const Iteration& iteration, const Batch& batch, const a
         .error_estimate =
             at::full({batch.size()}, HUGE_VAL, options).masked_fill(active.logical_not(), NAN),
         .iterations = at::zeros_like(probe_steps),
-        .krylov_steps = probe_steps};
+        .krylov_steps = probe_steps,
+        .error = at::zeros_like(start)};
 
     // Each round measures the error of the present coefficients, and replaces only those that miss
     // the tolerance. So an estimate always belongs to the coefficients that it comes back with.
@@ -80,6 +81,7 @@ SolveResult solve_linear(const Iteration& iteration, const Batch& batch, const a
         const at::Tensor stagnates = estimate > stagnation_ratio * result.error_estimate;
         result.error_estimate =
             at::where(active, estimate.masked_fill(unfinished, NAN), result.error_estimate);
+        result.error = at::where(active.unsqueeze(1), step.x, result.error);
         out_of_steps = at::where(active, unfinished, out_of_steps);
         active &= ((estimate <= tolerance).logical_not() | unfinished) & std::isfinite(tolerance);
         if (round >= free_rounds) {

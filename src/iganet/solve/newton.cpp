@@ -112,6 +112,7 @@ SolveResult Newton::iterate(SolveResult state, at::Tensor active, Linearisation 
         stop(merit.isfinite().logical_not() | size.isnan(), StopReason::not_finite);
         stop(change.unfinished.squeeze(1), StopReason::max_krylov_steps);
         state.error_estimate = at::where(active, size, state.error_estimate);
+        state.error = pick(active, change.x, state.error);
         stop(size <= (goal.amplification.defined() ? goal.tolerance : rounding_level),
              StopReason::converged);
         if (!any_of(active)) {

@@ -35,8 +35,11 @@ SolveResult stable_if_possible(Newton& newton, SolveResult state, double toleran
     again = newton.finish(again, unstable & is_solved(again), tolerance);
     const at::Tensor is_better = unstable & is_solved(again);
     state = {pick(is_better, again.coefficients, state.coefficients),
-             at::where(is_better, again.error_estimate, state.error_estimate), again.iterations,
-             at::where(is_better, again.reasons, state.reasons), again.krylov_steps};
+             at::where(is_better, again.error_estimate, state.error_estimate),
+             again.iterations,
+             at::where(is_better, again.reasons, state.reasons),
+             again.krylov_steps,
+             pick(is_better, again.error, state.error)};
     unstable &= is_better.logical_not();
     if (any_of(unstable)) {
         std::call_once(solver.parts().warns_of_instability, [&] {
@@ -58,8 +61,9 @@ SolveResult solve_by_newton(const Iteration& iteration, const Batch& batch, cons
     const double goal = std::min(tolerance, reference_tolerance);
     const auto options = start.options();
     const at::Tensor no_steps = at::zeros({batch.size()}, options.dtype(at::kLong));
-    SolveResult best{start, at::full({batch.size()}, NAN, options), no_steps,
-                     reasons_like(start, StopReason::max_newton_steps), no_steps};
+    SolveResult best{start,    at::full({batch.size()}, NAN, options),
+                     no_steps, reasons_like(start, StopReason::max_newton_steps),
+                     no_steps, at::zeros_like(start)};
     const auto solve_rest = [&](const auto& approach, const at::Tensor& first) {
         at::Tensor open = is_solved(best).logical_not();
         if (!iteration.is_last) {
@@ -95,9 +99,12 @@ SolveResult solve_by_newton(const Iteration& iteration, const Batch& batch, cons
     const at::Tensor estimate =
         at::where(moves, best.error_estimate, error).masked_fill(solved.logical_not(), NAN);
     return {
-        pick(moves, best.coefficients, start), estimate, best.iterations * moves,
+        pick(moves, best.coefficients, start),
+        estimate,
+        best.iterations * moves,
         at::where(solved, reasons_for(estimate, tolerance, StopReason::not_finite), best.reasons),
-        best.krylov_steps};
+        best.krylov_steps,
+        pick(moves, best.error, start - best.coefficients + best.error)};
 }
 
 } // namespace iganet

@@ -3,6 +3,9 @@
 namespace iganet {
 namespace {
 
+/// A field whose rise is a smaller share of it counts as constant.
+constexpr double min_rise_share = 1e-8;
+
 std::vector<Expr> squares_of(const std::vector<Field>& fields) {
     std::vector<Expr> sums(fields.size());
     for (int field = 0; field < count(fields); ++field) {
@@ -17,8 +20,15 @@ std::vector<Expr> squares_of(const std::vector<Field>& fields) {
 } // namespace
 
 Norm::Norm(const Discretisation& discretisation, std::optional<FieldScales> scales)
-    : squares_(discretisation, discretisation.problem().interior(),
-               squares_of(discretisation.problem().fields)),
+    : levels_(discretisation), squares_(discretisation, discretisation.problem().interior(),
+                                        squares_of(discretisation.problem().fields)),
       scales_(std::move(scales)) {}
+
+at::Tensor Norm::rise(const Batch& batch, const at::Tensor& whole) const {
+    const at::Tensor plain = (*this)(batch, whole);
+    const at::Tensor own = (*this)(batch, whole - levels_.spread(levels_(batch, whole)));
+    const at::Tensor sizes = at::where(own > min_rise_share * plain, own, plain);
+    return scales_ ? scales_->floored(sizes) : sizes;
+}
 
 } // namespace iganet

@@ -2,6 +2,7 @@
 
 #include "iganet/operator/integrals.h"
 #include "iganet/solve/field_scales.h"
+#include "iganet/solve/levels.h"
 
 namespace iganet {
 
@@ -27,7 +28,12 @@ public:
             .amax(1);
     }
 
+    /// [case, field]: as reference(), but of the rise above the levels(), unless that is rounding.
+    [[nodiscard]] at::Tensor rise(const Batch& batch, const at::Tensor& whole) const;
+    [[nodiscard]] const Levels& levels() const { return levels_; }
+
 private:
+    Levels levels_;
     Integrals squares_;
     std::optional<FieldScales> scales_;
 };

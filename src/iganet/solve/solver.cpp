@@ -14,8 +14,8 @@ namespace iganet {
 namespace {
 
 constexpr std::array result_members = {&SolveResult::coefficients, &SolveResult::error_estimate,
-                                       &SolveResult::iterations, &SolveResult::reasons,
-                                       &SolveResult::krylov_steps};
+                                       &SolveResult::iterations,   &SolveResult::reasons,
+                                       &SolveResult::krylov_steps, &SolveResult::error};
 
 SolveResult concatenated(const std::vector<SolveResult>& parts) {
     SolveResult whole;
@@ -57,11 +57,26 @@ SolveResult Solver::solve(const Batch& batch, const at::Tensor& start, double to
             attempt(strategy_[number], number + 1 == count(strategy_),
                     discretisation().batch(batch.parameters.index_select(0, rows)),
                     start.index_select(0, rows), tolerance);
-        for (const auto member : result_members) {
-            result.*member = (result.*member).index_copy(0, rows, again.*member);
-        }
+        replace_rows(result, rows, again);
     }
     return result;
+}
+
+void replace_rows(SolveResult& all, const at::Tensor& rows, const SolveResult& some) {
+    for (const auto member : result_members) {
+        all.*member = (all.*member).index_copy(0, rows, some.*member);
+    }
+}
+
+at::Tensor Solver::error_of_rise(const Batch& batch, const SolveResult& result) const {
+    const at::Tensor better = result.coefficients - result.error;
+    const at::Tensor levels = norm().levels()(batch, better);
+    if (!any_of(levels != 0)) {
+        return result.error_estimate;
+    }
+    return quotient(norm()(batch, result.error), norm().rise(batch, better).clamp_min(tiny_divisor))
+        .amax(1)
+        .maximum(result.error_estimate);
 }
 
 SolveResult Solver::attempt(const Attempt& way, bool is_last, const Batch& batch,

@@ -23,6 +23,8 @@ struct SolveResult {
     at::Tensor reasons;
     /// [case]: all Krylov steps, with those that only measured the error or led nowhere.
     at::Tensor krylov_steps;
+    /// What the estimate is the size of: the coefficients less the best guess at the solution.
+    at::Tensor error;
 };
 
 /// One way to go about a solve.
@@ -91,6 +93,8 @@ public:
     /// below `tolerance`. Cases that cannot get there come back with their larger estimate.
     [[nodiscard]] SolveResult solve(const Batch& batch, const at::Tensor& start,
                                     double tolerance) const;
+    /// [case]: the error estimate of a result, relative to its Norm::rise().
+    [[nodiscard]] at::Tensor error_of_rise(const Batch& batch, const SolveResult& result) const;
 
 private:
     [[nodiscard]] SolveResult attempt(const Attempt& way, bool is_last, const Batch& batch,
@@ -105,5 +109,8 @@ private:
     KrylovSolver krylov_;
     std::string label_ = "solve";
 };
+
+/// Puts the results of some cases in the place of these `rows`.
+void replace_rows(SolveResult& all, const at::Tensor& rows, const SolveResult& some);
 
 } // namespace iganet

@@ -11,6 +11,11 @@
 namespace iganet {
 namespace {
 
+/// Upwinding::share. The first, over the degree + 1, damps stiff modes best. With it, the error at
+/// the end would swamp the start of a solution that grows by many orders of magnitude.
+constexpr double usual_upwinding = 0.4;
+constexpr double upwinding_for_growth = 0.5;
+
 /// The constraint that derivative `order` is equal at two points.
 LinearConstraint same_at(const KnotVector& axis, double first, double second, int order) {
     const BandMatrix values = collocation_matrix(axis, {first, second}, order);
@@ -69,8 +74,14 @@ Space::Space(const Problem& problem)
         }
     }
     if (problem.geometry.time) {
-        const KnotVector& time = meshes_.front().back();
-        upwinding_[space_axes_] = 0.4 / ((time.degree() + 1) * time.elements());
+        const int degree = meshes_.front().back().degree();
+        upwinding_ = {space_axes_,
+                      problem.may_grow && degree > 1 ? upwinding_for_growth
+                                                     : usual_upwinding / (degree + 1),
+                      problem.revision >= Revision::fitted};
+    }
+    for (int patch = 0; patch < count(problem.resolution.cuts); ++patch) {
+        cells_.push_back(cells_of(meshes_[patch], problem.resolution.cuts[patch]));
     }
     for (int field = 0; field < count(fields_); ++field) {
         for (int patch = 0; patch < count(blocks_); ++patch) {
@@ -260,7 +271,7 @@ std::int64_t Space::quadrature_points() const {
     for (int patch = 0; patch < patches(); ++patch) {
         std::int64_t own = 1;
         for (int axis = 0; axis < count(meshes_[patch]); ++axis) {
-            own *= meshes_[patch][axis].elements() * gauss_points_[patch][axis];
+            own *= cells(patch)[axis].elements() * gauss_points_[patch][axis];
         }
         points += own;
     }
@@ -268,7 +279,7 @@ std::int64_t Space::quadrature_points() const {
 }
 
 Grid Space::quadrature(const Region& region, int extra) const {
-    const TensorBasis& knots = mesh(region.patch);
+    const TensorBasis& knots = cells(region.patch);
     Grid grid;
     for (int axis = 0; axis < count(knots); ++axis) {
         grid.push_back(gauss_rule(knots[axis], gauss_points_[region.patch][axis] + extra));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "iganet/physics/problem.h"
+#include "iganet/spline/band_matrix.h"
 
 namespace iganet {
 
@@ -54,7 +55,11 @@ public:
         return blocks_[patch][field].offset;
     }
 
-    /// [axis]: the Gauss points in each element.
+    /// The elements, split at Resolution::cuts. Only its breakpoints count.
+    [[nodiscard]] const TensorBasis& cells(int patch) const {
+        return cells_.empty() ? meshes_[patch] : cells_[patch];
+    }
+    /// [axis]: the Gauss points in each cell.
     [[nodiscard]] const std::vector<int>& gauss_points(int patch) const {
         return gauss_points_[patch];
     }
@@ -90,11 +95,10 @@ public:
                                                                           int axis) const {
         return blocks_[patch][field].linear_constraints[axis];
     }
-    /// [axis]: tau in the test functions v + tau v'. It is nonzero only in time, where this
-    /// upwinding (SUPG) damps the spurious oscillations that would travel backwards.
-    [[nodiscard]] const Point& upwinding() const { return upwinding_; }
+    /// In time, it damps the spurious oscillations that would travel backwards.
+    [[nodiscard]] const Upwinding& upwinding() const { return upwinding_; }
 
-    /// The Gauss points of the weak form, with `extra` more in each element and direction.
+    /// The Gauss points of the weak form, with `extra` more in each cell and direction.
     [[nodiscard]] Grid quadrature(const Region& region, int extra = 0) const;
     /// Those of all patches together.
     [[nodiscard]] std::int64_t quadrature_points() const;
@@ -118,8 +122,9 @@ private:
     std::vector<Field> fields_;
     std::vector<std::vector<int>> gauss_points_; ///< [patch][axis]
     int space_axes_;
-    Point upwinding_{};
+    Upwinding upwinding_;
     std::vector<TensorBasis> meshes_;
+    std::vector<TensorBasis> cells_;         ///< none if they are the elements
     std::vector<std::vector<Block>> blocks_; ///< [patch][field]
     std::int64_t size_ = 0;
     std::vector<bool> prescribed_;

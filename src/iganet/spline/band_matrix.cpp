@@ -1,6 +1,7 @@
 #include "iganet/spline/band_matrix.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace iganet {
 
@@ -72,12 +73,21 @@ BandMatrix collocation_matrix(const KnotVector& axis, const std::vector<double>&
 }
 
 BandMatrix test_matrix(const KnotVector& axis, const std::vector<double>& points, int order,
-                       double upwinding) {
+                       const Upwinding& upwinding) {
     BandMatrix matrix = collocation_matrix(axis, points, order);
-    if (upwinding != 0) {
-        const BandMatrix slopes = collocation_matrix(axis, points, order + 1);
-        for (std::size_t i = 0; i < matrix.values.size(); ++i) {
-            matrix.values[i] += upwinding * slopes.values[i];
+    if (upwinding.share == 0) {
+        return matrix;
+    }
+    const BandMatrix slopes = collocation_matrix(axis, points, order + 1);
+    for (int row = 0; row < matrix.rows(); ++row) {
+        const int span = matrix.first[row] + axis.degree();
+        const double tau = upwinding.share * (axis.knots()[span + 1] - axis.knots()[span]);
+        for (int column = matrix.first[row]; column < matrix.last[row]; ++column) {
+            matrix.values[matrix.position(row, column)] += tau * slopes.at(row, column);
+        }
+        if (upwinding.conserves && matrix.first[row] == 0) {
+            matrix.values[matrix.position(row, 1)] +=
+                std::exchange(matrix.values[matrix.position(row, 0)], 0);
         }
     }
     return matrix;

@@ -33,9 +33,20 @@ struct BandMatrix {
 /// [point, function]: derivative `order` of each basis function at increasing points.
 BandMatrix collocation_matrix(const KnotVector& axis, const std::vector<double>& points, int order);
 
-/// The same for the upwinded (SUPG) test functions v + `upwinding` v'.
+/// The test functions along the axis of time: v + share h v' in an element of length h (SUPG).
+struct Upwinding {
+    int axis = -1;
+    double share = 0;
+    /// The first function is never tested. If the second takes it in, they still add up to 1, and
+    /// the scheme conserves what the equation does.
+    bool conserves = false;
+
+    [[nodiscard]] Upwinding along(int other) const { return other == axis ? *this : Upwinding(); }
+};
+
+/// As collocation_matrix(), for those test functions.
 BandMatrix test_matrix(const KnotVector& axis, const std::vector<double>& points, int order,
-                       double upwinding);
+                       const Upwinding& upwinding);
 
 /// The pairs (i, j) of a test and a trial function along an axis that meet at some point, ordered
 /// by i and then by j. They are that axis's share of the entries of a Galerkin matrix.

@@ -52,6 +52,13 @@ KnotVector KnotVector::uniform(int degree, int elements, double low, double high
     return KnotVector(degree, std::move(knots)).subdivided(elements);
 }
 
+KnotVector KnotVector::through(int degree, const std::vector<double>& breakpoints) {
+    std::vector<double> knots = breakpoints;
+    knots.insert(knots.begin(), degree, breakpoints.front());
+    knots.insert(knots.end(), degree, breakpoints.back());
+    return {degree, std::move(knots)};
+}
+
 std::vector<double> KnotVector::breakpoints() const {
     std::vector<double> points(knots_.begin() + degree_, knots_.begin() + size() + 1);
     points.erase(std::ranges::unique(points).begin(), points.end());

@@ -16,6 +16,8 @@ public:
     KnotVector(int degree, std::vector<double> knots);
 
     static KnotVector uniform(int degree, int elements, double low = 0, double high = 1);
+    /// Open and as smooth as can be, on increasing breakpoints.
+    static KnotVector through(int degree, const std::vector<double>& breakpoints);
 
     [[nodiscard]] int degree() const { return degree_; }
     [[nodiscard]] const std::vector<double>& knots() const { return knots_; }

@@ -105,10 +105,12 @@ private:
             }
         }
         for (const Quantity& quantity : problem.quantities) {
-            add(quantity.name, {of_case, count(names_)});
+            for (const char* suffix : {"", "_error", "_mesh_error"}) {
+                add(quantity.name + suffix, {of_case, count(names_)});
+            }
         }
-        for (const char* name :
-             {"case", "inside", "error_estimate", "mesh_error", "true_error", "iterations"}) {
+        for (const char* name : {"case", "inside", "error_estimate", "mesh_error", "true_error",
+                                 "iterations", "error_of_rise", "mesh_error_of_rise"}) {
             add(name, {of_case, count(names_)});
         }
     }

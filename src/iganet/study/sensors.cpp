@@ -20,7 +20,7 @@ constexpr double gap_stiffness = 10;
 
 Sensors::Sensors(Discretisation discretisation, const Unknowns& unknowns, Measurements measurements)
     : discretisation_(std::move(discretisation)), measurements_(std::move(measurements)),
-      fields_(discretisation_) {
+      fields_(discretisation_), clocks_(discretisation_.problem().geometry.time) {
     const Problem& problem = discretisation_.problem();
     const Geometry& geometry = problem.geometry;
     const std::vector<double> middle =
@@ -39,10 +39,8 @@ Sensors::Sensors(Discretisation discretisation, const Unknowns& unknowns, Measur
     }
     size_ = box.diagonal();
     shape_columns_ = unknowns.columns_in(shape);
-    if (geometry.time) {
-        span_ = Program({geometry.time->start, geometry.time->duration()});
-        span_moves_ = !unknowns.columns_in({geometry.time->start, geometry.time->end}).empty();
-    }
+    span_moves_ =
+        geometry.time && !unknowns.columns_in({geometry.time->start, geometry.time->end}).empty();
     std::map<Point, int> numbers;
     for (int point = 0; point < count(measurements_.points); ++point) {
         const Point site =
@@ -61,7 +59,7 @@ Sensors::Sensors(Discretisation discretisation, const Unknowns& unknowns, Measur
 }
 
 void Sensors::require_inside(const std::vector<double>& parameters) const {
-    const std::vector<double> span = span_in(parameters);
+    const Clock clock = clocks_(parameters);
     for (int point = 0; point < count(site_of_); ++point) {
         const double gap = shape_columns_.empty() ? fixed_sites_[site_of_[point]].gap : 0;
         if (!(gap <= max_fixed_gap)) {
@@ -72,17 +70,13 @@ void Sensors::require_inside(const std::vector<double>& parameters) const {
                                 : fmt::format(" by {:.2g}, and {:.2g} would pass", gap * size_,
                                               max_fixed_gap * size_)));
         }
-        if (!span.empty() && !span_moves_ &&
-            !TimeSpan::holds((measurements_.points[point].back() - span[0]) / span[1])) {
+        if (discretisation_.problem().geometry.time && !span_moves_ &&
+            !TimeSpan::holds(clock.parametric(measurements_.points[point].back()))) {
             throw InputError(fmt::format("{} lies outside the time from {:g} to {:g}",
-                                         measurements_.describe(point), span[0],
-                                         span[0] + span[1]));
+                                         measurements_.describe(point), clock.times.front(),
+                                         clock.times.back()));
         }
     }
-}
-
-std::vector<double> Sensors::span_in(const std::vector<double>& parameters) const {
-    return span_.run([&](const Symbol& symbol) { return parameters[symbol.index]; });
 }
 
 Sensors::Place Sensors::locate(const DomainLocator& domain, const Point& site) const {
@@ -126,11 +120,11 @@ std::vector<Sensors::Sites> Sensors::locate_points(const CaseTable& cases) const
     const int time_axis = discretisation_.problem().geometry.time_axis();
     std::vector<Sites> places(cases.cases);
     for (std::int64_t i = 0; i < cases.cases; ++i) {
-        const std::vector<double> span = span_in(cases.row(i));
+        const Clock clock = clocks_(cases.row(i));
         for (int point = 0; point < count(site_of_); ++point) {
             Place& place = places[i].emplace_back(sites[shape_of_case[i]][site_of_[point]]);
-            if (!span.empty()) {
-                const double share = (measurements_.points[point].back() - span[0]) / span[1];
+            if (discretisation_.problem().geometry.time) {
+                const double share = clock.parametric(measurements_.points[point].back());
                 place.at[time_axis] = std::clamp(share, 0.0, 1.0);
                 place.gap += std::abs(share - place.at[time_axis]);
             }

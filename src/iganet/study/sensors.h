@@ -39,8 +39,6 @@ private:
     [[nodiscard]] Place locate(const DomainLocator& domain, const Point& site) const;
     /// [case][point].
     [[nodiscard]] std::vector<Sites> locate_points(const CaseTable& cases) const;
-    /// The start and the duration.
-    [[nodiscard]] std::vector<double> span_in(const std::vector<double>& parameters) const;
     void require_inside(const std::vector<double>& parameters) const;
 
     Discretisation discretisation_;
@@ -50,7 +48,7 @@ private:
     std::optional<DomainLocator::Family> domain_; ///< none for an ODE
     FieldsAtPlaces fields_;
     std::vector<int> shape_columns_; ///< the unknowns that the shape depends on
-    Program span_;
+    Clocks clocks_;
     bool span_moves_ = false;
     double size_ = 1;
     double gap_weight_ = 0;

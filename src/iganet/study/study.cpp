@@ -18,7 +18,7 @@ Findings fit_table(const ForwardModel& forward, const std::string& table, const 
     const Measurements measurements = read_measurements(table, forward.discretisation().problem());
     return at_place(table, [&] {
         const Sensors sensors(forward.discretisation(), forward.unknowns(), measurements);
-        return fit(forward, sensors, query.tolerance, seed);
+        return fit(forward, sensors, query.tolerance.field, seed);
     });
 }
 
@@ -77,9 +77,9 @@ void run_study(const Discretisation& discretisation, const TrainedModel& trained
     });
     ranks.broadcast(std::as_writable_bytes(std::span(point.data(), point.size())));
     query.cases = Cases(unknowns.cases({point}));
-    if (!request.measurements && !query.tolerance) {
+    if (!request.measurements && !query.tolerance.field) {
         // The network's own answer might show the design beyond a bound that it meets.
-        query.tolerance = 10 * ranks.of_first(noise);
+        query.tolerance.field = 10 * ranks.of_first(noise);
     }
 }
 

@@ -76,7 +76,7 @@ at::Tensor correction_floor(const KrylovSolver& solver, const SolvedCases& pilot
 
 bool quadrature_suffices(const at::Tensor& floor, const SolvedCases& pilot, const Model& model) {
     const at::Tensor solutions = pilot.solutions().slice(0, 0, trial_cases);
-    const at::Tensor sizes = pilot.lengths(solutions);
+    const at::Tensor sizes = pilot.lengths(pilot.rises().slice(0, 0, trial_cases));
     const at::Tensor shift = quotient(floor, sizes);
     const at::Tensor error =
         quotient(pilot.lengths(pilot.predictions(model, trial_cases) - solutions), sizes);
@@ -137,7 +137,9 @@ double gradient_gain(const SolvedCases& pilot, const Model& model) {
                   &tape);
     const at::Tensor amplitudes =
         model.scaled_gradient(tape, at::ones_like(solutions) / units).square().mean(1, true).sqrt();
-    const auto gain = (pilot.lengths(solutions) / amplitudes).median().item<double>();
+    const auto gain = (pilot.lengths(pilot.rises().slice(0, 0, solutions.size(0))) / amplitudes)
+                          .median()
+                          .item<double>();
     return gain > 0 && std::isfinite(gain) ? gain : 1;
 }
 

@@ -10,11 +10,17 @@ namespace {
 /// The Krylov steps of the lifting against which the classical losses are normalised.
 constexpr int lifting_steps = 4;
 
-/// |c - c+| / |c+|, where c+ is c after some Krylov steps and counts as fixed.
-Loss correction_loss(const KrylovSolver& solver, const CaseTable& /*typical*/) {
-    return [solver](const Batch& batch, const at::Tensor& coefficients, int steps) -> LossValues {
+/// |c - c+| / |c+|, where c+ is c after some Krylov steps and counts as fixed. With offsets, |c+|
+/// is that of the rise above its Levels.
+Loss correction_loss(const KrylovSolver& solver, const CaseTable& /*typical*/, bool has_offsets) {
+    return [solver,
+            levels = has_offsets ? std::optional(Levels(solver.discretisation())) : std::nullopt](
+               const Batch& batch, const at::Tensor& coefficients, int steps) -> LossValues {
         at::Tensor correction = solver.correction(batch, coefficients, steps);
         at::Tensor better = coefficients + correction;
+        if (levels) {
+            better = better - levels->spread((*levels)(batch, better));
+        }
         at::Tensor units;
         if (const auto& sizes = solver.scales) {
             units = sizes->units(sizes->of(better).maximum(sizes->of(correction)));
@@ -32,7 +38,7 @@ Loss correction_loss(const KrylovSolver& solver, const CaseTable& /*typical*/) {
 
 /// The energy above that of the lifting, over roughly twice the most that it can fall. It is
 /// the integral of the residual along the straight way there.
-Loss energy_loss(const KrylovSolver& solver, const CaseTable& typical) {
+Loss energy_loss(const KrylovSolver& solver, const CaseTable& typical, bool /*has_offsets*/) {
     const Rule rule = gauss_rule(KnotVector::uniform(1, 1), 3);
     return [solver, rule, lifting = make_lifting(solver.system, typical)](
                const Batch& batch, const at::Tensor& coefficients, int) -> LossValues {
@@ -72,7 +78,7 @@ void require_energy(const Discretisation& discretisation, bool may_be_indefinite
 }
 
 /// Over its value at the lifting.
-Loss collocation_loss(const KrylovSolver& solver, const CaseTable& typical) {
+Loss collocation_loss(const KrylovSolver& solver, const CaseTable& typical, bool /*has_offsets*/) {
     return [lifting = make_lifting(solver.system, typical),
             residual = Collocation(solver.discretisation())](
                const Batch& batch, const at::Tensor& coefficients, int) -> LossValues {

@@ -16,7 +16,7 @@ using Loss = std::function<LossValues(const Batch&, const at::Tensor& coefficien
 
 struct LossType {
     /// `typical` are the cases that the solver was fitted to.
-    Loss (*make)(const KrylovSolver&, const CaseTable& typical);
+    Loss (*make)(const KrylovSolver&, const CaseTable& typical, bool has_offsets);
     /// Throws an InputError if the loss does not suit the problem. The flag is the CaseChecker's.
     void (*require)(const Discretisation&, bool may_be_indefinite) = nullptr;
     bool takes_steps = false;

@@ -11,6 +11,10 @@ namespace {
 constexpr double solved_tolerance = 1e-10;
 /// Rounding may stop an ill-conditioned case short of the tolerance, and up to this does no harm.
 constexpr double harmless_error = 1e-6;
+/// A field has an offset that training must look past if its rise is a smaller share of it: in all
+/// cases, or in most.
+constexpr double offset_rise_in_all = 0.5;
+constexpr double offset_rise_in_most = 0.1;
 
 } // namespace
 
@@ -29,8 +33,18 @@ SolvedCases::SolvedCases(Solver solver, const CaseChecker& checker, CaseTable ta
         }
     });
     sum_over(ranks, solutions_);
-    norms_ = in_chunks(solutions_, std::bind_front(&Norm::reference, &solver_.norm()));
-    units_ = solver_.krylov().units(solutions_);
+    norms_ = in_chunks(solutions_, std::bind_front(&Norm::rise, &solver_.norm()));
+    const at::Tensor plain =
+        in_chunks(solutions_, std::bind_front(&Norm::reference, &solver_.norm()));
+    const at::Tensor shares = quotient(norms_, plain).masked_fill(plain == 0, 1);
+    has_offsets_ = any_of((shares.amax(0) < offset_rise_in_all) |
+                          (std::get<0>(shares.median(0)) < offset_rise_in_most));
+    rises_ = !has_offsets_ ? solutions_
+                           : in_chunks(solutions_, [&](const Batch& batch, const at::Tensor& own) {
+                                 const Levels& levels = solver_.norm().levels();
+                                 return own - levels.spread(levels(batch, own));
+                             });
+    units_ = solver_.krylov().units(rises_);
 }
 
 at::Tensor SolvedCases::solve(const Batch& batch) const {

@@ -18,6 +18,10 @@ public:
     [[nodiscard]] const CaseTable& table() const { return table_; }
     [[nodiscard]] const Batch& batch() const { return batch_; }
     [[nodiscard]] const at::Tensor& solutions() const { return solutions_; }
+    /// Whether some have Levels that matter.
+    [[nodiscard]] bool has_offsets() const { return has_offsets_; }
+    /// Then the solutions less those, and else the solutions.
+    [[nodiscard]] const at::Tensor& rises() const { return rises_; }
 
     /// [case, 1]: the Euclidean norms of the first cases' coefficients, in the units of their
     /// solutions.
@@ -28,7 +32,7 @@ public:
 
     /// Of the first `cases`.
     [[nodiscard]] at::Tensor predictions(const Model& model, std::int64_t cases = INT64_MAX) const;
-    /// [case]: relative L2 errors of the first cases, on the host.
+    /// [case]: L2 errors of the first cases, relative to their Norm::rise(), on the host.
     [[nodiscard]] at::Tensor errors(const at::Tensor& coefficients) const {
         return errors(coefficients, 0);
     }
@@ -51,6 +55,8 @@ private:
     Batch batch_;
     at::Tensor lifted_;
     at::Tensor solutions_;
+    at::Tensor rises_;
+    bool has_offsets_ = false;
     at::Tensor norms_;
     at::Tensor units_;
 };

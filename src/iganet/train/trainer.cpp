@@ -129,9 +129,10 @@ void Trainer::prepare() {
     }
     if (!std::exchange(has_plan_, true)) {
         const KrylovSolver& solver = corrector_.solver();
-        stepper_.prepare({solver.system,
-                          loss_types().at(settings_.loss).make(solver, pilot_.table()),
-                          correction_steps(), gain_, size_.batch, size_.cases_at_once});
+        stepper_.prepare(
+            {solver.system,
+             loss_types().at(settings_.loss).make(solver, pilot_.table(), pilot_.has_offsets()),
+             correction_steps(), gain_, size_.batch, size_.cases_at_once});
     }
 }
 

@@ -11,8 +11,16 @@ function showHeader(header, { title, summary, version }) {
     [formatSeconds(summary.train_seconds), `of training, in ${counted(summary.steps, "step")}`],
     [formatCount(summary.unknowns), "unknowns"]];
   header.append(
-    paragraph(`Errors are relative L2 distances to the converged solution, on ${counted(summary.validation_cases, "unseen case")}.`),
+    paragraph(`Errors are L2 distances to the converged solution, on ${counted(summary.validation_cases, "unseen case")}. ` +
+              "They are relative to it or, where it has an offset such as 300 K, to its rise."),
     row("tiles", tiles.map(([figure, text]) => html("div", {}, html("b", {}, figure), text))));
+  if (summary.quantities) {
+    const shown = (value) => (Number.isFinite(value) ? formatError(value) : "");
+    header.append(table(
+      Object.entries(summary.quantities).map(([name, own]) =>
+        [name, formatNumber(own.mean_size ?? NaN, 3), ...[own.mean_error, own.max_error, own.mesh_error].map(shown)]),
+      ["in its own units", "mean size", "mean error", "worst error", "error of the mesh"]));
+  }
   document.querySelector("footer").textContent =
     `iganet ${version} on ${summary.device} (${summary.hardware}), ${counted(summary.ranks, "rank")}; ` +
     `batch ${summary.batch}, network in ${summary.network_precision}.`;

@@ -1,6 +1,14 @@
 // The quantities of a state, by the methods of operator/quantities.cpp.
 
+/** All of them. One that the page cannot compute is NaN, and so is any formula that holds it. */
+function quantitiesOf(model, state) {
+  const values = model.quantities.map((quantity) => quantityOf(model, state, quantity));
+  return model.quantities.map(({ kind, place }, i) =>
+    (kind === "formula" ? model.programs[place].numbers([...state.parameters, ...values])[0] : values[i]));
+}
+
 function quantityOf(model, state, { kind, place, regions }) {
+  if (kind === "absent" || kind === "formula") return NaN;
   const probes = regions.map((region) => new Probe(model, state, region));
   if (kind === "integral") return probes.reduce((sum, probe) => sum + probe.integral(), 0);
   if (kind === "value") {

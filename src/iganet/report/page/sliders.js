@@ -60,8 +60,9 @@ function showSliders(section, data, domain) {
   const quantities = model.quantities.map(({ name }) => numberFor(name));
   const showQuantities = () => {
     const start = performance.now();
-    model.quantities.forEach((quantity, i) => {
-      quantities[i].value = formatNumber(quantityOf(model, live.state, quantity), 6);
+    quantitiesOf(model, live.state).forEach((value, i) => {
+      const isAbsent = Number.isNaN(value) && ["absent", "formula"].includes(model.quantities[i].kind);
+      quantities[i].value = isAbsent ? "only in iganet-infer" : formatNumber(value, 6);
       quantities[i].style.opacity = "";
     });
     areQuantitiesSlow = performance.now() - start > 8;

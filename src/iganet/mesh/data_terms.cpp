@@ -1,0 +1,136 @@
+#include "iganet/mesh/data_terms.h"
+
+#include <numeric>
+
+#include "iganet/formula/calculus.h"
+
+namespace iganet {
+namespace {
+
+/// More parts than this are looked at as their sum.
+constexpr int max_separate_parts = 32;
+
+/// Tells in which formula of the config a part of a form was written.
+class Places {
+public:
+    Places(const Problem& problem, const char* section) : section_(section) {
+        for (const Datum& datum : problem.data) {
+            if (datum.place.starts_with(section)) {
+                for (const Expr& node : postorder(datum.entries)) {
+                    holders_[node.id()].push_back(&datum);
+                }
+            }
+        }
+    }
+
+    /// That which shares the most with it.
+    [[nodiscard]] std::string of(const Expr& part) const {
+        std::map<const Datum*, int> shared;
+        for (const Expr& node : postorder({part})) {
+            const bool tells = is_switch(node.op()) || !function_name(node.op()).empty() ||
+                               node.op() == Op::divide;
+            if (const auto found = holders_.find(node.id()); tells && found != holders_.end()) {
+                for (const Datum* datum : found->second) {
+                    ++shared[datum];
+                }
+            }
+        }
+        const auto most =
+            std::ranges::max_element(shared, {}, [](const auto& entry) { return entry.second; });
+        return most == shared.end() ? section_ : most->first->place;
+    }
+
+private:
+    std::string section_;
+    std::map<Expr::Id, std::vector<const Datum*>> holders_;
+};
+
+/// Half the order of the equation of a field.
+int half_order(const Problem& problem, int field) {
+    int order = 0;
+    for (const Term& term : problem.forms.front().second) {
+        order = std::max(order, term.test.index == field ? order_in_space(term.test.orders) : 0);
+    }
+    return order;
+}
+
+void add_terms_of(const Problem& problem, int index, const Places& places,
+                  std::vector<DataTerm>& terms) {
+    const auto& [regions, form] = problem.forms[index];
+    const bool has_pressure = std::ranges::any_of(problem.fields, &Field::has_multiplier);
+    std::map<Expr::Id, int> positions;
+    std::vector<Expr> slopes;
+    std::ranges::transform(depends_on(coefficients_of(form), Symbol::Kind::coordinate)
+                               ? linearise(form)
+                               : std::vector<Coupling>(),
+                           std::back_inserter(slopes), &Coupling::coefficient);
+    std::set<Expr::Id> in_slopes;
+    std::ranges::transform(postorder(slopes), std::inserter(in_slopes, in_slopes.end()), &Expr::id);
+    for (const auto& [test, coefficient] : form) {
+        const int order = order_in_space(test.orders);
+        const int half = half_order(problem, test.index);
+        const int continuity =
+            has_pressure ? 0 : std::max(0, index > 0 ? half - 1 : 2 * half - order - 1);
+        for (const Expr& part : parts_in_coordinates({coefficient})) {
+            const auto [entry, is_new] = positions.try_emplace(part.id(), count(terms));
+            if (is_new) {
+                terms.push_back({part, regions, places.of(part), DataTerm::Role::source,
+                                 !in_slopes.contains(part.id()), continuity});
+            }
+            DataTerm& term = terms[entry->second];
+            term.continuity = std::min(term.continuity, continuity);
+            term.role = index == 0 && order > 0 ? DataTerm::Role::coefficient : term.role;
+        }
+    }
+}
+
+} // namespace
+
+std::vector<Expr> parts_in_coordinates(std::vector<Expr> formulas) {
+    if (!depends_on(formulas, Symbol::Kind::coordinate)) {
+        return {};
+    }
+    std::vector<Expr> parts = hoist(
+        formulas,
+        [](const Symbol& symbol) {
+            return symbol.kind == Symbol::Kind::coordinate ||
+                   symbol.kind == Symbol::Kind::parameter;
+        },
+        [](int index) { return Expr(Symbol{Symbol::Kind::stored, index}); });
+    std::erase_if(parts, [](const Expr& part) {
+        return part.op() == Op::symbol || !depends_on({part}, Symbol::Kind::coordinate);
+    });
+    return count(parts) <= max_separate_parts
+               ? parts
+               : std::vector{std::accumulate(parts.begin(), parts.end(), Expr())};
+}
+
+std::vector<DataTerm> data_terms(const Problem& problem) {
+    std::vector<DataTerm> terms;
+    const Places in_pde(problem, "pde");
+    const Places on_sides(problem, "boundary");
+    for (int index = 0; index < count(problem.forms); ++index) {
+        add_terms_of(problem, index, index < problem.first_condition ? in_pde : on_sides, terms);
+    }
+    std::map<std::pair<Expr::Id, std::string>, std::vector<int>> positions;
+    for (const Constraint& constraint : problem.constraints) {
+        const auto [entry, is_new] =
+            positions.try_emplace({constraint.value.id(), constraint.place});
+        for (const Expr& part :
+             is_new ? parts_in_coordinates({constraint.value, constraint.slope.value_or(0)})
+                    : std::vector<Expr>()) {
+            entry->second.push_back(count(terms));
+            terms.push_back({part,
+                             {},
+                             constraint.place,
+                             problem.is_initial(constraint) ? DataTerm::Role::initial_value
+                                                            : DataTerm::Role::boundary_value});
+        }
+        for (const int position : entry->second) {
+            terms[position].regions.push_back(Region::of(constraint.side));
+        }
+    }
+    return terms;
+}
+
+} // namespace iganet

@@ -1,0 +1,201 @@
+#include "iganet/operator/flux.h"
+
+#include "iganet/operator/integrals.h"
+#include "iganet/physics/roles.h"
+
+namespace iganet {
+namespace {
+
+/// One component's equation, tested with each function in space and summed over time.
+class TestedRows {
+public:
+    TestedRows(const Discretisation& discretisation, const Symbol& equation,
+               std::optional<double> instant)
+        : discretisation_(discretisation), equation_(equation), instant_(instant),
+          starts_(starts_of(discretisation.space().shapes_in_space(equation.index))) {}
+
+    void add(std::vector<Region> regions, Form form) {
+        std::erase_if(form, [&](const Term& term) {
+            return term.test.index != equation_.index || term.test.component != equation_.component;
+        });
+        for (Region& region : regions) {
+            region.instant = instant_;
+        }
+        for (const GroupPtr& group :
+             form.empty() ? std::vector<GroupPtr>() : discretisation_.groups(regions)) {
+            add(group, form);
+        }
+    }
+
+    /// [case, patch * function]. With `in_size`, each side adds its absolute values.
+    [[nodiscard]] at::Tensor operator()(const Batch& batch, const at::Tensor& coefficients,
+                                        bool in_size = false) const {
+        at::Tensor sum = at::zeros({batch.size(), starts_.back()}, discretisation_.options());
+        for (const auto& [kernel, columns] : parts_) {
+            const at::Tensor part = kernel.integrals(batch, coefficients).flatten(1);
+            columns.add(sum, starts_.back(), in_size ? part.abs() : part);
+        }
+        return sum;
+    }
+
+private:
+    void add(const GroupPtr& group, const Form& form) {
+        const Space& space = discretisation_.space();
+        const Chart chart = discretisation_.chart(group->region);
+        Integral integral{space.basis(group->region.patch, equation_.index)};
+        if (discretisation_.problem().geometry.time) {
+            integral.basis.back() = constant_basis(integral.basis).back();
+        }
+        for (const auto& [test, coefficient] : pull_back(chart, form)) {
+            integral.terms.push_back({0, test.orders, coefficient});
+        }
+        std::vector<Selection::Run> runs;
+        for (const int patch : group->patches) {
+            runs.push_back({starts_[patch], starts_[patch + 1] - starts_[patch]});
+        }
+        parts_.emplace_back(
+            discretisation_.compile(group, space.quadrature(group->region), {}, {integral}),
+            Selection::of_runs(runs, discretisation_.backend().device()));
+    }
+
+    Discretisation discretisation_;
+    Symbol equation_;
+    std::optional<double> instant_;
+    std::vector<std::int64_t> starts_;
+    std::vector<std::pair<PatchKernel, Selection>> parts_;
+};
+
+/// The flux through some of the `open` sides, on all of which it is unknown. A function that lies
+/// on several has one residual for them all. Each takes its own flux by the gradient, and a share
+/// of what is left by its area.
+class Reaction {
+public:
+    /// With `joins_patches`, the copies of a function count as one.
+    Reaction(const Discretisation& discretisation, const Symbol& equation,
+             const std::vector<Region>& own, const std::vector<Side>& open, bool joins_patches)
+        : rows_(kinds, TestedRows(discretisation, equation, own.front().instant)) {
+        const Problem& problem = discretisation.problem();
+        for (const auto& [regions, form] : problem.forms) {
+            rows_[residual].add(regions, form);
+        }
+        rows_[residual].add(problem.interior(), problem.stabilisation);
+        const Field& field = problem.fields[equation.index];
+        Expr by_gradient;
+        // At the fourth order, the second layer of functions has a part in the force too.
+        Form area = field.needs_c1 ? Form() : Form{{equation, 1}};
+        for (int axis = 0; axis < problem.geometry.dimension(); ++axis) {
+            const Expr normal(Symbol{Symbol::Kind::normal, axis});
+            for (const Term& term : problem.forms.front().second) {
+                by_gradient = by_gradient + (term.test == along(equation, axis) && !field.needs_c1
+                                                 ? term.coefficient * normal
+                                                 : 0);
+            }
+            if (field.needs_c1) {
+                area.push_back({along(equation, axis), normal});
+            }
+        }
+        rows_[own_gradient].add(own, {{equation, by_gradient}});
+        rows_[open_gradient].add(Region::of(open), {{equation, by_gradient}});
+        rows_[own_area].add(own, area);
+        rows_[open_area].add(Region::of(open), area);
+        for (Term& term : area) {
+            term.coefficient = term.coefficient * field.divisor;
+        }
+        rows_[weighted_area].add(own, area);
+        if (joins_patches) {
+            masters_ = to_indices(
+                master_dofs(discretisation.space().shapes_in_space(equation.index),
+                            problem.interfaces(equation.index), problem.geometry.collapses),
+                at::kCPU);
+        }
+    }
+
+    at::Tensor operator()(const Batch& batch, const at::Tensor& coefficients) const {
+        const auto get = [&](Kind kind) {
+            const at::Tensor rows = on_host(rows_[kind](batch, coefficients, kind >= own_area));
+            return masters_.defined() ? at::zeros_like(rows).index_add_(1, masters_, rows) : rows;
+        };
+        const at::Tensor area = get(own_area);
+        const at::Tensor flux =
+            get(own_gradient) + (get(residual) - get(open_gradient)) * (area / get(open_area));
+        return (flux * (get(weighted_area) / area)).masked_fill_(area == 0, 0).sum(1);
+    }
+
+private:
+    enum Kind : std::uint8_t {
+        residual,
+        own_gradient,
+        open_gradient,
+        own_area,
+        open_area,
+        weighted_area,
+        kinds
+    };
+
+    std::vector<TestedRows> rows_;
+    at::Tensor masters_;
+};
+
+/// What the conditions give on some sides.
+void add_prescribed_fluxes(const Discretisation& discretisation, const Symbol& equation,
+                           const std::vector<Region>& sides, std::vector<Functional>& parts) {
+    const Problem& problem = discretisation.problem();
+    for (const auto& [regions, form] : std::span(problem.forms).subspan(problem.first_condition)) {
+        const std::set<Region> given(regions.begin(), regions.end());
+        std::vector<Region> both = sides;
+        std::erase_if(both,
+                      [&](const Region& side) { return !given.contains({side.patch, side.side}); });
+        if (const auto term = std::ranges::find(form, equation, &Term::test);
+            term != form.end() && !both.empty()) {
+            parts.emplace_back([integral = Integrals(
+                                    discretisation, both,
+                                    {-term->coefficient * problem.fields[equation.index].divisor})](
+                                   const Batch& batch, const at::Tensor& coefficients) {
+                return on_host(integral(batch, coefficients).squeeze(1));
+            });
+        }
+    }
+}
+
+} // namespace
+
+Functional compile_flux(const Discretisation& discretisation, const Quantity& quantity) {
+    const Problem& problem = discretisation.problem();
+    const Symbol& field = quantity.formula.symbol();
+    Symbol equation = field;
+    equation.index =
+        rate_of(problem.forms.front().second, field.index, problem.fields).value_or(field.index);
+    const auto is_held = [&](const Side& side) {
+        return problem.is_prescribed(side, field.index, field.component);
+    };
+    const auto is_joined = [&](const Side& side) {
+        return problem.geometry.neighbour(side) || problem.is_periodic(side, field.index);
+    };
+    std::vector<Region> held;
+    std::vector<Region> joined;
+    std::vector<Region> natural;
+    for (const Region& region : quantity.regions) {
+        const Side side = region.side.value_or(Side());
+        (is_held(side) ? held : (is_joined(side) ? joined : natural)).push_back(region);
+    }
+    std::vector<Functional> parts;
+    add_prescribed_fluxes(discretisation, equation, natural, parts);
+    std::vector<Side> open = problem.geometry.all_sides();
+    std::erase_if(open, [&](const Side& side) { return !is_held(side) && !is_joined(side); });
+    if (!joined.empty()) {
+        parts.emplace_back(Reaction(discretisation, equation, joined, open, false));
+    }
+    std::erase_if(open, std::not_fn(is_held));
+    if (!held.empty()) {
+        parts.emplace_back(Reaction(discretisation, equation, held, open, true));
+    }
+    return [parts](const Batch& batch, const at::Tensor& coefficients) {
+        at::Tensor sum = at::zeros({batch.size()}, at::kDouble);
+        for (const Functional& part : parts) {
+            sum += part(batch, coefficients);
+        }
+        return sum;
+    };
+}
+
+} // namespace iganet

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "iganet/results/post_processor.h"
+#include "iganet/solve/mesh_error.h"
+
+namespace iganet {
+
+/// Solves cases to their tolerances, and gives them all their errors.
+class Estimator {
+public:
+    struct Answers {
+        at::Tensor coefficients;
+        at::Tensor values; ///< [case, quantity]
+        State errors;      ///< by the name of the dataset, with the iterations
+    };
+
+    /// `quantities` must outlive it. `tolerance` is that of the fields; `of_quantities` are by
+    /// their positions.
+    Estimator(Solver solver, const QuantitySet& quantities, double tolerance = HUGE_VAL,
+              std::map<int, double> of_quantities = {}, std::optional<MeshError> mesh_error = {});
+
+    [[nodiscard]] const Solver& solver() const { return solver_; }
+    [[nodiscard]] Answers operator()(const Batch& batch, const at::Tensor& start) const;
+
+private:
+    /// [case]: the largest ratio of a quantity's error to its tolerance.
+    [[nodiscard]] at::Tensor excess(const at::Tensor& errors) const;
+
+    Solver solver_;
+    const QuantitySet* quantities_;
+    double tolerance_;
+    std::map<int, double> of_quantities_;
+    std::optional<MeshError> mesh_error_;
+};
+
+/// Estimator::Answers::errors for so many cases that have none.
+State unknown_errors(const Problem& problem, std::int64_t cases, bool with_mesh_error);
+
+} // namespace iganet
