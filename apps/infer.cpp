@@ -1,5 +1,6 @@
 #include "iganet/base/error.h"
 #include "iganet/query/answer.h"
+#include "iganet/query/reference_table.h"
 #include "iganet/study/study.h"
 #include "program.h"
 
@@ -48,6 +49,13 @@ int infer(int argc, char** argv) {
         "Iterate from the network's answer until the estimated relative error is below this");
     command.add_estimates(query);
     add_study_options(command.options(), study);
+    std::optional<std::filesystem::path> reference;
+    command.options()
+        .add_option("--compare", reference,
+                    "Hold the model against a table of parameters and quantities from elsewhere; "
+                    "--output FILE.png plots the differences")
+        ->type_name("TABLE.csv")
+        ->excludes("--cases", "--sample", "--fit", "--minimize", "--maximize", "--field", "--time");
     return command.run(argc, argv, [&] {
         if (!study.bounds.empty() && !study.least && !study.greatest) {
             throw InputError("--subject-to bounds a design; add --minimize or --maximize");
@@ -58,6 +66,10 @@ int infer(int argc, char** argv) {
         const std::string origin = origin_of(checkpoint, cases);
         if (study.is_given()) {
             run_study(asked, trained, study, cases, query, origin, command.ranks());
+        } else if (reference) {
+            query.reference = std::make_shared<const ReferenceTable>(asked.problem(), *reference);
+            query.cases = query.reference->cases(cases, &query.formulas);
+            query.view.shows_differences = true;
         } else {
             query.cases = gather_cases(asked.problem(), cases, &query.formulas);
         }

@@ -12,6 +12,7 @@
 #include "iganet/run/training_run.h"
 #include "interruptions.h"
 #include "program.h"
+#include <ctime>
 
 namespace iganet {
 namespace {
@@ -78,9 +79,18 @@ int conclude(const RunOutcome& outcome, const RunRequest& request, const char* p
     }
     fmt::print("Trained for {} in {}; the files are in {}\n", counted(outcome.steps, "step"),
                format_seconds(outcome.seconds), request.folder.string());
+    fmt::print("The model: {}\n", outcome.model);
     fmt::print("Error on {}: mean {:.2e}, worst {:.2e}\n",
                counted(outcome.validation_cases, "unseen case"), outcome.mean_error,
                outcome.max_error);
+    if (const auto& bound = outcome.bound) {
+        fmt::print("Bounds from {}: they hold in {:.1f}% of the unseen ones, and are typically "
+                   "{:.3g} times the error\n",
+                   counted(outcome.calibration_cases, "further case"), 100 * bound->coverage,
+                   bound->median_ratio);
+    } else {
+        fmt::print("There are no bounds: {}\n", outcome.why_no_bounds);
+    }
     if (outcome.mean_true_error) {
         fmt::print("True error, against the exact solution: mean {:.2e}\n",
                    *outcome.mean_true_error);
@@ -89,7 +99,7 @@ int conclude(const RunOutcome& outcome, const RunRequest& request, const char* p
         fmt::print("Error of the mesh itself, from a finer solve: about {:.1e}\n",
                    *outcome.mesh_error);
     }
-    for (const auto& [name, size, mean, most, mesh_error] :
+    for (const auto& [name, size, mean, most, mesh_error, bound] :
          std::span(outcome.quantities)
              .first(std::min(printed_quantities, outcome.quantities.size()))) {
         fmt::print("Error in {}, which is about {:.3g}: mean {:.2e}, worst {:.2e}{}\n", name, size,
@@ -120,7 +130,10 @@ int train(int argc, char** argv) {
     std::optional<std::string> steps;
     std::optional<std::string> max_time;
     std::optional<std::string> seed;
-    RunRequest request;
+    // Loading the libraries has kept a processor busy.
+    const double loading = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+    RunRequest request{
+        .clock = [loading, watch = Stopwatch()] { return loading + watch.seconds(); }};
     std::vector<std::string>& overrides = request.overrides;
     bool check = false;
     CLI::App& options = command.options();
@@ -131,9 +144,7 @@ int train(int argc, char** argv) {
         ->type_name("DIR")
         ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
     options.add_option("--steps", steps, "Fit the schedule into this many steps")->type_name("N");
-    options
-        .add_option("--max-time", max_time,
-                    "Fit the schedule into this much training time, such as 90s")
+    options.add_option("--max-time", max_time, "Fit the whole command into this time, such as 90s")
         ->type_name("TIME");
     options.add_option("--seed", seed, "The seed of all random draws")->type_name("N");
     options.add_flag("--resume", request.resume,

@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SOLVE = ROOT / "build" / "bin" / "iganet-solve"
 THUMBNAIL = (440, 330)
 GROUPS = {
-    "Steady heat and diffusion": "poisson annulus mixed conductivity twisted_fin torus cushions",
+    "Steady heat and diffusion": "poisson annulus blocks mixed conductivity twisted_fin torus cushions",
     "Solids and plates": "plate_with_hole lug bracket rubber_block plate_bending",
     "Flow": "stokes cavity obstacle",
     "Time, and ODEs": "heat cube wave burgers duffing",

@@ -20,6 +20,13 @@ Config with_batch(const Bench& bench, Config config) {
     return config;
 }
 
+/// For the time of a step, which on stored cases is of several kinds.
+Config on_fresh_cases(const Bench& bench) {
+    Config config = with_batch(bench, bench.config(Constants::folded));
+    config.training.strategy = TrainingStrategy::fresh;
+    return config;
+}
+
 std::unique_ptr<Trainer> untrained(const Bench& bench, Config config, std::int64_t steps,
                                    bool alone = false) {
     config.training.steps = steps;
@@ -90,7 +97,7 @@ void time_steps(Bench& bench, const std::string& variant, const Config& config) 
     const Timing timing = time_of_step(*trainer, 80);
     bench.print({{"variant", variant},
                  {"unknowns", trainer->solver().discretisation().space().unknowns()},
-                 {"batch", trainer->batch()},
+                 {"batch", trainer->status().batch},
                  {"ms_per_step", 1e3 * timing.seconds},
                  {"megabytes", bytes / 1e6}},
                 timing);
@@ -115,11 +122,11 @@ std::unique_ptr<Trainer> trained_to_error(const Bench& bench, const Config& conf
 
 void step(Bench& bench) {
     // Whatever the run would choose from the size is held fixed.
-    Config config = with_batch(bench, bench.config(Constants::folded));
+    Config config = on_fresh_cases(bench);
     const auto first = untrained(bench, config, 1000);
-    config.model = first->model_settings();
-    config.training.batch = first->batch();
-    config.training.correction_steps = first->correction_steps();
+    config.model = first->size().model;
+    config.training.batch = first->status().batch;
+    config.training.correction_steps = first->status().correction_steps;
     config.training.validation_cases = 1;
     time_steps(bench, "as given", config);
 
@@ -136,7 +143,7 @@ void step(Bench& bench) {
 }
 
 void scaling(Bench& bench) {
-    const Config config = with_batch(bench, bench.config(Constants::folded));
+    const Config config = on_fresh_cases(bench);
     const int ranks = bench.options().ranks.size();
     const Stopwatch watch;
     const auto trainer = untrained(bench, config, 1000);
@@ -151,8 +158,8 @@ void scaling(Bench& bench) {
     bench.print({{"ranks", ranks},
                  {"through", trainer->exchange().name()},
                  {"unknowns", trainer->solver().discretisation().space().unknowns()},
-                 {"batch", trainer->batch()},
-                 {"correction_steps", trainer->correction_steps()},
+                 {"batch", trainer->status().batch},
+                 {"correction_steps", trainer->status().correction_steps},
                  {"gradient_megabytes", static_cast<double>(bytes) / 1e6},
                  {"set_up_seconds", set_up},
                  {"ms_per_step", 1e3 * timing.seconds},
@@ -163,17 +170,18 @@ void scaling(Bench& bench) {
 }
 
 void train(Bench& bench) {
-    trained_to_error(bench, with_batch(bench, bench.config(Constants::folded)),
-                     [&](const Trainer& trainer, double error) {
-                         bench.print({{"steps", trainer.step()},
-                                      {"batch", trainer.batch()},
-                                      {"seconds", trainer.seconds()},
-                                      {"mean_error", error},
-                                      {"cases_per_second",
-                                       static_cast<double>(trainer.step() * trainer.batch()) /
-                                           trainer.seconds()}},
-                                     {});
-                     });
+    trained_to_error(
+        bench, with_batch(bench, bench.config(Constants::folded)),
+        [&](const Trainer& trainer, double error) {
+            bench.print(
+                {{"steps", trainer.step()},
+                 {"batch", trainer.status().batch},
+                 {"seconds", trainer.seconds()},
+                 {"mean_error", error},
+                 {"cases_per_second", static_cast<double>(trainer.step() * trainer.status().batch) /
+                                          trainer.seconds()}},
+                {});
+        });
 }
 
 void infer(Bench& bench) {

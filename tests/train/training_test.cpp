@@ -1,5 +1,6 @@
 #include "iganet/base/error.h"
 #include "iganet/base/text.h"
+#include "iganet/train/loss.h"
 #include "iganet/train/trainer.h"
 #include "support/pretend_backend.h"
 
@@ -109,7 +110,7 @@ TEST_CASE("training: reduced precisions learn, and leave the fixed point where i
     while (!trainer.finished(false)) {
         trainer.advance(INT64_MAX);
     }
-    CHECK(trainer.residual_type() == at::kFloat);
+    CHECK(trainer.status().residual_type == at::kFloat);
     CHECK(trainer.validate().mean < 9e-4);
 
     const SolvedCases& cases = trainer.validation_cases();
@@ -127,7 +128,7 @@ TEST_CASE("training: reduced precisions learn, and leave the fixed point where i
 
 TEST_CASE("training: any units and any offset train as well as the unit problem") {
     const auto reference = trained(plate(unit));
-    CHECK(reference->residual_type() == at::kFloat);
+    CHECK(reference->status().residual_type == at::kFloat);
     const auto [units, parameter] = GENERATE(table<std::string, std::string>({
         {R"("size": 1e-3, "start": 0, "k": 2e11, "base": 0, "rise": 1e-9)", ""},
         {R"("size": 1e-9, "start": 0, "k": 1e-20, "base": 0, "rise": 1e-25)", ""},
@@ -165,7 +166,7 @@ TEST_CASE("training: strong flow gets more correction steps, and trains") {
         "geometry": {"box": [[0, 1], [0, 1]]}, "space": {"degree": 2, "elements": 12},
         "pde": {"type": "poisson", "velocity": ["speed", "speed*turn"], "source": 1}, "solver": {"type": "iterative"},
         "boundary": [{"sides": ["u0", "v0"], "dirichlet": 0}], "model": {"width": 32}, "training": {"steps": 400, "batch": 32}})")));
-    CHECK(trainer->correction_steps() > 1);
+    CHECK(trainer->status().correction_steps > 1);
     CHECK(trainer->validate().mean < 8e-4);
 }
 
@@ -177,7 +178,7 @@ TEST_CASE("training: a slender beam takes references, trains, and resumes to the
         "boundary": [{"sides": "west", "dirichlet": 0}, {"sides": "north", "neumann": [0, -1e5]}],
         "model": {"width": 32}, "training": {"steps": 300, "batch": 32, "validation_cases": 32, "seed": 1}})"));
     const auto whole = trained(config);
-    CHECK(whole->preconditioner().name() == "references");
+    CHECK(whole->status().preconditioner == "references");
     CHECK(whole->validate().mean < 2e-3);
     const State saved = trained(config, 170)->state();
     CHECK(same_weights(*whole, *trained(config, 300, &saved)));
@@ -187,7 +188,7 @@ TEST_CASE("training: an error at the level of rounding asks for no more correcti
     const auto trainer = trained(plate(R"("size": 1, "start": 0, "k": 1, "rise": 0, "base": 300)",
                                        R"(, "precision": "float32")"),
                                  90);
-    CHECK(trainer->correction_steps() <= 3);
+    CHECK(trainer->status().correction_steps <= 3);
 }
 
 TEST_CASE("training: a dispersive reactor is right at its corners, and its estimates are honest") {

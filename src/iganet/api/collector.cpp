@@ -70,8 +70,7 @@ void Collector::add_bases(const Discretisation& discretisation) {
         }
         for (const Parameter& parameter : problem_->parameters) {
             if (parameter.function) {
-                add_basis(fmt::format("spline/functions/{}/patch_{}", parameter.name, patch),
-                          problem_->function_bases[patch]);
+                add_basis(function_group(parameter, patch), problem_->function_bases[patch]);
             }
         }
     }

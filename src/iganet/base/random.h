@@ -15,7 +15,17 @@ constexpr std::uint64_t scramble(std::uint64_t x) {
 }
 
 /// What draws are for. Different purposes never share a draw.
-enum class Purpose : std::uint8_t { training, validation, pilot, screening, weights, sample };
+enum class Purpose : std::uint8_t {
+    training,
+    validation,
+    pilot,
+    screening,
+    weights,
+    sample,
+    design,
+    replay,
+    calibration
+};
 
 /// Random numbers without state: each is a function of seed, purpose and position, so neither
 /// the order of drawing nor an interruption changes it.

@@ -169,7 +169,10 @@ ConfigSource config_source_of(const std::string& content, const std::filesystem:
         if (replaces) {
             replace_geometry(json, {files.begin(), files.end()});
         }
-        ConfigSource source = with_json({.training_in_file = training}, std::move(json));
+        std::error_code ignored;
+        ConfigSource source = with_json(
+            {.training_in_file = training, .folder = absolute(file, ignored).parent_path()},
+            std::move(json));
         read_geometry_files(*source.json, replaces ? std::filesystem::path() : file.parent_path(),
                             source);
         if (!files.empty() && !replaces) {

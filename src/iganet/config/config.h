@@ -20,6 +20,7 @@ struct ConfigSource {
     /// The section "training" as the file has it, before any override.
     std::shared_ptr<const nlohmann::ordered_json> training_in_file;
 
+    std::filesystem::path folder; ///< of the file, which training.data are relative to
     Revision revision = Revision::latest;
     /// The space that a checkpoint was trained in. Without it, one is fitted to the data.
     struct Mesh {

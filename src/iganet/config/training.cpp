@@ -24,6 +24,13 @@ TrainingSettings read_training_section(const Node& node) {
     training.target_error = section.number("target_error");
     training.batch = section.whole_number("batch");
     training.seed = section.whole_number("seed").value_or(training.seed);
+    if (const std::string name = section.word("strategy").value_or("auto"); name != "auto") {
+        training.strategy = name == "fresh" ? TrainingStrategy::fresh : TrainingStrategy::replay;
+    }
+    if (const auto files = node.find("data")) {
+        std::ranges::transform(files->one_or_more(), std::back_inserter(training.data),
+                               &Node::text);
+    }
     training.loss = section.word("loss").value_or(training.loss);
     training.optimizer = section.word("optimizer").value_or(training.optimizer);
     training.learning_rate = section.number("learning_rate");

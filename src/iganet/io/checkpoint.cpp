@@ -8,6 +8,7 @@
 #include "iganet/base/text.h"
 #include "iganet/config/json_text.h"
 #include "iganet/io/hdf5.h"
+#include "iganet/model/reduced_model.h"
 
 namespace iganet {
 namespace {
@@ -118,12 +119,12 @@ std::shared_ptr<const ConfigSource::Mesh> take_mesh(State& state) {
 class DatasetReader {
 public:
     State state;
-    std::string skipped; ///< a group
+    std::set<std::string> skipped; ///< groups
 
     void read(const HighFive::Group& group, const std::string& prefix, int depth) {
         for (const std::string& name : group.listObjectNames()) {
             const std::string path = prefix + name;
-            if (path == skipped) {
+            if (skipped.contains(path)) {
                 continue;
             }
             // Groups can hold each other.
@@ -152,6 +153,7 @@ private:
 
 ModelSettings Checkpoint::model() const {
     ModelSettings settings = model_of(config);
+    settings.is_reduced = ReducedModel::describes(state);
     if (const auto found = state.find(input_step_name); found != state.end()) {
         const std::vector<double> version = to_vector(found->second);
         if (version.size() != 1 || version[0] < 1 || version[0] > INT_MAX ||
@@ -201,7 +203,9 @@ Checkpoint load_checkpoint(const std::filesystem::path& path, CheckpointParts pa
         }
         checkpoint.step = file.getAttribute("step").read<std::int64_t>();
         DatasetReader reader;
-        reader.skipped = parts == CheckpointParts::all ? "" : "optimizer";
+        if (parts == CheckpointParts::for_answers) {
+            reader.skipped = {"replay"};
+        }
         reader.read(file.getGroup("/"), "", 0);
         checkpoint.state = std::move(reader.state);
         const std::string json = take_text(checkpoint.state, "config/json");

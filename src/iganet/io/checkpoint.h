@@ -21,7 +21,8 @@ struct Checkpoint {
 /// written.
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint);
 
-enum class CheckpointParts : std::uint8_t { all, without_optimiser };
+/// Answers need no stored cases.
+enum class CheckpointParts : std::uint8_t { all, for_answers };
 /// What an earlier release has left out gets the value that it had there.
 Checkpoint load_checkpoint(const std::filesystem::path& path,
                            CheckpointParts parts = CheckpointParts::all);

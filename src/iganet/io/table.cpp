@@ -10,6 +10,8 @@
 #include "iganet/base/error.h"
 #include "iganet/base/text.h"
 #include "iganet/io/table_text.h"
+#include <cmath>
+#include <set>
 
 namespace iganet {
 namespace {
@@ -32,6 +34,12 @@ std::optional<int> find_name(const std::string& name, const std::vector<std::str
 /// pandas and R make up names for a column that has none.
 bool is_unnamed(const std::string& name) {
     return name.empty() || name.starts_with("Unnamed: ") || name.starts_with("...");
+}
+
+/// As spreadsheets, pandas and R write a value that is not there.
+bool is_missing(const std::string& cell) {
+    static const std::set<std::string> marks = {"", "-", "na", "n/a", "#n/a", "nan"};
+    return marks.contains(lower_case(cell));
 }
 
 /// A line that may be the header.
@@ -145,8 +153,9 @@ std::string why_unknown(const std::string& name, const std::vector<std::string>&
 
 } // namespace
 
-TableReader::TableReader(TextLines lines, const std::vector<std::string>& known)
-    : lines_(std::move(lines)) {
+TableReader::TableReader(TextLines lines, const std::vector<std::string>& known,
+                         int first_with_gaps)
+    : lines_(std::move(lines)), first_with_gaps_(first_with_gaps) {
     const Heading header = find_header(lines_, known);
     separator_ = header.separator;
     header_ = header.cells;
@@ -286,7 +295,8 @@ bool TableReader::next(std::vector<double>& row) {
     row.clear();
     for (const int cell : cells_) {
         try {
-            row.push_back(read_cell(cells[cell]));
+            const bool is_gap = columns_[row.size()] >= first_with_gaps_ && is_missing(cells[cell]);
+            row.push_back(is_gap ? NAN : read_cell(cells[cell]));
         } catch (const InputError& error) {
             throw InputError(fmt::format("line {}, column \"{}\": {}", lines_.position().lines,
                                          header_[cell], error.what()));
@@ -305,8 +315,8 @@ void TableReader::go_to(std::int64_t row) {
     }
 }
 
-Table read_table(TextLines lines, const std::vector<std::string>& known) {
-    TableReader reader(std::move(lines), known);
+Table read_table(TextLines lines, const std::vector<std::string>& known, int first_with_gaps) {
+    TableReader reader(std::move(lines), known, first_with_gaps);
     Table table{reader.columns()};
     for (std::vector<double> row; reader.next(row);) {
         table.rows.push_back(row);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "iganet/base/text_lines.h"
+#include <climits>
 
 namespace iganet {
 
@@ -16,8 +17,10 @@ namespace iganet {
 class TableReader {
 public:
     /// Every named column must be among `known`, unless the table is one of our results. Errors
-    /// name the line and the column.
-    TableReader(TextLines lines, const std::vector<std::string>& known);
+    /// name the line and the column. From the name `first_with_gaps` on, a cell may be missing, and
+    /// is then NaN.
+    TableReader(TextLines lines, const std::vector<std::string>& known,
+                int first_with_gaps = INT_MAX);
 
     /// For each column, its position among the known names.
     [[nodiscard]] const std::vector<int>& columns() const { return columns_; }
@@ -35,6 +38,7 @@ private:
     bool any_number(char mark, bool (*test)(const std::string&));
 
     TextLines lines_;
+    int first_with_gaps_;
     char separator_ = ',';
     std::vector<std::string> header_;
     /// These two are looked up when a number is in doubt.
@@ -53,7 +57,8 @@ struct Table {
     std::vector<std::vector<double>> rows; ///< [row][column]
 };
 
-Table read_table(TextLines lines, const std::vector<std::string>& known);
+Table read_table(TextLines lines, const std::vector<std::string>& known,
+                 int first_with_gaps = INT_MAX);
 inline Table read_table(std::string_view text, const std::vector<std::string>& known) {
     return read_table(TextLines::of_text(text), known);
 }

@@ -43,6 +43,18 @@ at::Tensor place_channels(const TensorBasis& basis, int patches) {
                                   2);
 }
 
+/// A constant does not count: training folds it into the formulas, and a query keeps it a
+/// parameter.
+bool shape_varies(const Problem& problem) {
+    std::vector<Expr> formulas = problem.geometry.moving_points();
+    std::ranges::copy(problem.geometry.map, std::back_inserter(formulas));
+    return std::ranges::any_of(symbols_in(formulas, Symbol::Kind::parameter),
+                               [&](const Symbol& symbol) {
+                                   return symbol.index >= count(problem.parameters) ||
+                                          problem.parameters[symbol.index].varies();
+                               });
+}
+
 /// Time and components are channels.
 class GridEncoding final : public Encoding {
 public:
@@ -67,7 +79,7 @@ public:
             const GridMap& map = fields_.emplace_back(bases, basis_, discretisation.options());
             channels_.push_back(block(field).size() / map.functions());
         }
-        if (discretisation.problem().geometry.has_parameters()) {
+        if (shape_varies(discretisation.problem())) {
             shapes_.emplace(discretisation, basis_);
         }
     }

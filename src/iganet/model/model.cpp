@@ -1,15 +1,22 @@
 #include "iganet/model/model.h"
 
+#include "iganet/base/text.h"
 #include "iganet/linear/krylov.h"
+#include <fmt/format.h>
 
 namespace iganet {
 
 Model::Model(const Discretisation& discretisation, const ModelSettings& settings,
              Precision precision, std::uint64_t seed)
-    : discretisation_(discretisation), free_(free_coefficients(discretisation)),
-      linear_constraints_(discretisation), type_(storage_type(precision)),
-      encoding_(settings.works_on_grid() ? make_grid_encoding(discretisation, settings.input_step)
-                                         : make_flat_encoding(discretisation)) {
+    : discretisation_(discretisation), settings_(settings),
+      free_(free_coefficients(discretisation)), linear_constraints_(discretisation),
+      type_(storage_type(precision)) {
+    if (settings.is_reduced) {
+        reduced_ = std::make_unique<ReducedModel>(discretisation, settings, precision, seed);
+        return;
+    }
+    encoding_ = settings.works_on_grid() ? make_grid_encoding(discretisation, settings.input_step)
+                                         : make_flat_encoding(discretisation);
     NetworkShape shape = encoding_->shape();
     shape.options = discretisation.options().dtype(type_);
     shape.products = precision;
@@ -17,13 +24,23 @@ Model::Model(const Discretisation& discretisation, const ModelSettings& settings
 }
 
 at::Tensor Model::predict(const at::Tensor& parameters, at::Tensor lifted, Tape* tape) const {
+    if (reduced_) {
+        const at::Tensor free = free_.take((*reduced_)(parameters)).to(lifted.scalar_type());
+        return admissible(parameters, std::move(lifted), free);
+    }
     const auto [inputs, offset, amplitude] = encoding_->encode(parameters, lifted.scalar_type());
     const at::Tensor outputs =
         network_->forward(inputs.to(type_), tape != nullptr ? &tape->network : nullptr);
     if (tape != nullptr) {
         tape->amplitude = amplitude;
     }
-    free_.put(lifted, offset.addcmul(amplitude, encoding_->decode(outputs)));
+    return admissible(parameters, std::move(lifted),
+                      offset.addcmul(amplitude, encoding_->decode(outputs)));
+}
+
+at::Tensor Model::admissible(const at::Tensor& parameters, at::Tensor lifted,
+                             const at::Tensor& free) const {
+    free_.put(lifted, free);
     linear_constraints_.project(lifted);
     if (linear_constraints_.has_pressure_null_space()) {
         linear_constraints_.remove_mean_pressure(discretisation_.batch(parameters), lifted);
@@ -47,20 +64,42 @@ at::Tensor Model::variation(const at::Tensor& parameters, const at::Tensor& coef
 }
 
 std::int64_t Model::weight_count() const {
-    std::int64_t total = 0;
-    for (const Weights& layer : weights()) {
-        total += layer.value.numel();
+    return reduced_ ? reduced_->weight_count() : count_weights(weights());
+}
+
+std::string Model::describe() const {
+    const std::string network =
+        fmt::format("{} x {} {}", settings_.depth, settings_.width, settings_.type);
+    if (!reduced_) {
+        return network;
     }
-    return total;
+    const std::optional<RadialLayer>& radial = reduced_->radial();
+    return fmt::format("{} on {}",
+                       radial ? counted(radial->centres.size(0), "radial function") : network,
+                       counted(reduced_->used_modes(), "mode"));
 }
 
 State Model::state() const {
-    State result;
+    State result = bounds_ ? bounds_->state() : State();
+    if (reduced_) {
+        result.merge(reduced_->state());
+        return result;
+    }
     for (const Weights& layer : weights()) {
         result.emplace("model/" + layer.name, layer.value);
     }
     nest(result, "scaling", encoding_->state());
     return result;
+}
+
+void Model::load(const State& state) {
+    bounds_.reset();
+    reduced_ ? reduced_->load(state) : restore(this->state(), state);
+    if (!within(state, "bounds").empty()) {
+        const Problem& problem = discretisation_.problem();
+        bounds_ = ErrorBounds(problem.parameters, state, 1 + count(problem.quantities))
+                      .to(discretisation_.backend().device());
+    }
 }
 
 } // namespace iganet

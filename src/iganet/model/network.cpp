@@ -4,6 +4,14 @@
 
 namespace iganet {
 
+std::int64_t count_weights(const std::vector<Weights>& layers) {
+    std::int64_t total = 0;
+    for (const Weights& layer : layers) {
+        total += layer.value.numel();
+    }
+    return total;
+}
+
 Weights random_weights(const std::string& name, const std::array<std::int64_t, 3>& shape,
                        double size, const Draws& draws, std::uint64_t stream,
                        const at::TensorOptions& options) {

@@ -15,6 +15,8 @@ struct Weights {
     at::Tensor gradient;
 };
 
+std::int64_t count_weights(const std::vector<Weights>& layers);
+
 /// `shape` counts matrices, inputs and outputs. Each matrix has one more row, its bias, so that an
 /// optimiser sees them together. With a `size` of 1, outputs are as large as inputs.
 Weights random_weights(const std::string& name, const std::array<std::int64_t, 3>& shape,

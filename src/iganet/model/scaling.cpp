@@ -70,7 +70,7 @@ std::optional<at::Tensor> fit_ambient(const at::Tensor& design, const at::Tensor
 }
 
 /// Else the offset's coefficients are zero, unless it takes away most of every solution.
-at::Tensor fit_offset(const at::Tensor& design, const at::Tensor& solutions) {
+at::Tensor fit_level(const at::Tensor& design, const at::Tensor& solutions) {
     const at::Tensor level = solutions.mean(1, true);
     const at::Tensor size = root_mean_square(solutions) + negligible;
     const at::Tensor variation = root_mean_square(solutions - level) + variation_floor * size;
@@ -81,6 +81,27 @@ at::Tensor fit_offset(const at::Tensor& design, const at::Tensor& solutions) {
 }
 
 } // namespace
+
+at::Tensor trend_design(const at::Tensor& features) {
+    return at::cat({on_host(features), at::ones({features.size(0), 1}, at::kDouble)}, 1);
+}
+
+at::Tensor fit_offset(const at::Tensor& design, const at::Tensor& solutions,
+                      const std::array<at::Tensor, 2>& bounds) {
+    const auto ambient = fit_ambient(design, solutions, bounds);
+    return ambient ? *ambient : fit_level(design, solutions);
+}
+
+at::Tensor fit_log_size(const at::Tensor& design, const at::Tensor& sizes) {
+    // Solutions that happen to vanish say nothing about the size of the others.
+    const at::Tensor counts = (sizes > 0).to(at::kDouble);
+    return least_squares(design * counts, (sizes + negligible).log() * counts);
+}
+
+at::Tensor trend_at(const at::Tensor& trend, const at::Tensor& features) {
+    return trend[-1].addmm(features.clamp(-max_trend_feature, max_trend_feature),
+                           trend.slice(0, 0, -1));
+}
 
 InputScaling::InputScaling(const Parameters& parameters, const at::Device& device) {
     std::vector<std::int64_t> linear;
@@ -166,17 +187,15 @@ OutputScaling::OutputScaling(std::int64_t features, at::Tensor field_of, int fie
 
 void OutputScaling::fit(const at::Tensor& features, const at::Tensor& solutions,
                         const std::array<at::Tensor, 2>& bounds) {
-    const at::Tensor design =
-        at::cat({on_host(features), at::ones({features.size(0), 1}, at::kDouble)}, 1);
+    const at::Tensor design = trend_design(features);
     for (int field = 0; field < fields_; ++field) {
         if (const at::Tensor own = field_of_ == field; any_of(own)) {
             const auto of_field = [&](const at::Tensor& all) {
                 return on_host(all.masked_select(own)).view({design.size(0), -1});
             };
             const at::Tensor values = of_field(solutions);
-            const auto ambient =
-                fit_ambient(design, values, {of_field(bounds[0]), of_field(bounds[1])});
-            fit_field(field, design, values, ambient ? *ambient : fit_offset(design, values));
+            fit_field(field, design, values,
+                      fit_offset(design, values, {of_field(bounds[0]), of_field(bounds[1])}));
         }
     }
 }
@@ -184,12 +203,7 @@ void OutputScaling::fit(const at::Tensor& features, const at::Tensor& solutions,
 void OutputScaling::fit_field(int field, const at::Tensor& design, const at::Tensor& solutions,
                               const at::Tensor& offset) {
     const at::Tensor rest = solutions - design.mm(offset);
-
-    // Solutions that happen to vanish say nothing about the size of the others.
-    const at::Tensor sizes = root_mean_square(rest);
-    const at::Tensor counts = (sizes > 0).to(at::kDouble);
-    const at::Tensor logarithm =
-        least_squares(design * counts, (sizes + negligible).log() * counts);
+    const at::Tensor logarithm = fit_log_size(design, root_mean_square(rest));
     const at::Tensor unit = rest / design.mm(logarithm).exp();
     const at::Tensor shape = unit.mean(0);
     const double spread =
@@ -203,10 +217,7 @@ void OutputScaling::fit_field(int field, const at::Tensor& design, const at::Ten
 
 std::pair<at::Tensor, at::Tensor> OutputScaling::operator()(const at::Tensor& features,
                                                             at::ScalarType type) const {
-    const at::Tensor both =
-        trend_[-1]
-            .addmm(features.clamp(-max_trend_feature, max_trend_feature), trend_.slice(0, 0, -1))
-            .to(type);
+    const at::Tensor both = trend_at(trend_, features).to(type);
     const auto spread = [&](const at::Tensor& values) {
         return fields_ == 1 ? values : values.index_select(1, field_of_);
     };

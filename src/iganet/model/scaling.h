@@ -35,6 +35,21 @@ private:
     at::Tensor deviations_;
 };
 
+/// [case, feature and then 1], on the host.
+at::Tensor trend_design(const at::Tensor& features);
+
+/// [feature and then 1, 1]: the offset of one field as a linear function; zero if it has none that
+/// is worth taking away. The `solutions` and their Levels::bounds() are [case, coefficient], on the
+/// host.
+at::Tensor fit_offset(const at::Tensor& design, const at::Tensor& solutions,
+                      const std::array<at::Tensor, 2>& bounds);
+
+/// The same for the logarithm of `sizes` [case, 1].
+at::Tensor fit_log_size(const at::Tensor& design, const at::Tensor& sizes);
+
+/// [case, column of `trend`]: such functions at some features.
+at::Tensor trend_at(const at::Tensor& trend, const at::Tensor& features);
+
 /// coefficients = offset + amplitude * (shape + network's outputs), in any units. The offset and
 /// the logarithm of the amplitude are linear in the features, for each field.
 class OutputScaling {

@@ -15,6 +15,8 @@ struct ModelSettings {
     std::string activation = "silu";
     int input_step = latest_input_step; ///< of a U-Net; a checkpoint brings its own
 
+    bool is_reduced = false; ///< whether its outputs are those of a ReducedModel
+
     [[nodiscard]] bool works_on_grid() const { return type == "unet"; }
 };
 

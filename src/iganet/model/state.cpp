@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/text.h"
 
 namespace iganet {
 
@@ -36,6 +37,31 @@ void restore(const State& target, const State& source) {
         }
         tensor.copy_(found->second);
     }
+}
+
+at::Tensor taken(const State& source, const std::string& name, std::vector<std::int64_t> shape,
+                 const at::TensorOptions& options) {
+    const auto found = source.find(name);
+    for (int axis = 0; axis < count(shape); ++axis) {
+        if (shape[axis] == any_size) {
+            const bool has_axis = found != source.end() && axis < found->second.dim();
+            shape[axis] = std::max<std::int64_t>(1, has_axis ? found->second.size(axis) : 1);
+        }
+    }
+    // Nothing is allocated for a shape that the file does not fill.
+    const bool fits = found != source.end() && found->second.sizes() == shape;
+    const at::Tensor target =
+        fits ? at::empty(shape, options) : at::empty({1}, options).squeeze().expand(shape);
+    restore({{name, target}}, source);
+    return target;
+}
+
+double taken_number(const State& source, const std::string& name, double least, double most) {
+    const auto value = taken(source, name, {1}, at::kDouble).item<double>();
+    if (!(value >= least && value <= most)) {
+        throw InputError(fmt::format("the dataset /{} cannot be {}", name, value));
+    }
+    return value;
 }
 
 } // namespace iganet

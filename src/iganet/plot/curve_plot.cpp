@@ -19,7 +19,12 @@ void draw_curve(Drawing& drawing, const PlotArea& area, const Curve& curve) {
     const Stroke empty{{}, series_colours.at(curve.series), 2};
     drawing.strokes.push_back(empty);
     for (int i = 0; i < count(curve.x); ++i) {
-        if (std::isfinite(curve.y[i])) {
+        if (std::isfinite(curve.y[i]) && curve.as_marks) {
+            constexpr double arm = 4;
+            const auto [x, y] = area.at(curve.x[i], curve.y[i]);
+            drawing.strokes.push_back({{{x - arm, y - arm}, {x + arm, y + arm}}, empty.colour, 2});
+            drawing.strokes.push_back({{{x - arm, y + arm}, {x + arm, y - arm}}, empty.colour, 2});
+        } else if (std::isfinite(curve.y[i])) {
             drawing.strokes.back().points.push_back(area.at(curve.x[i], curve.y[i]));
         } else {
             drawing.strokes.push_back(empty);

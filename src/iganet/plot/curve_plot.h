@@ -8,7 +8,8 @@ namespace iganet {
 struct Curve {
     std::vector<double> x;
     std::vector<double> y;
-    int series = 0; ///< its entry in the legend
+    int series = 0;        ///< its entry in the legend
+    bool as_marks = false; ///< a cross at each point, and no line
 };
 
 struct Panel {

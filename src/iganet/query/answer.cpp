@@ -9,6 +9,7 @@
 #include "iganet/query/evaluator.h"
 #include "iganet/query/integration.h"
 #include "iganet/query/points.h"
+#include "iganet/query/reference_table.h"
 #include "iganet/query/result_summary.h"
 #include "iganet/query/statistics.h"
 
@@ -66,7 +67,9 @@ std::optional<Statistics> statistics_for(const Problem& problem, const Query& qu
 void tell_results(const Query& query, const ResultSummary& summary,
                   const std::optional<PointSummary>& points) {
     if (query.outputs.empty()) {
-        fmt::print("{}\n", summary.table());
+        if (!query.reference) {
+            fmt::print("{}\n", summary.table());
+        }
         if (points) {
             fmt::print("\n{}\n", points->table());
         }
@@ -96,8 +99,16 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
                      estimated.chosen, counted(estimated.all, "case"));
     }
     const Screening found = at_place(origin, [&] { return evaluator->screen(query, ranks); });
-    const RowSource source =
+    RowSource source =
         evaluator->rows_for(query, contents_for(query.outputs, problem, contents), found);
+    if (query.reference) {
+        source.rows = [&query, rows_of = std::move(source.rows)](const at::Tensor& parameters,
+                                                                 std::int64_t first) {
+            State rows = rows_of(parameters, first);
+            query.reference->add_to(rows, first);
+            return rows;
+        };
+    }
     if (!ranks.is_first()) {
         sweep(query.cases, source, ranks, nullptr);
         return;
@@ -109,6 +120,7 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
         point_summary.emplace(problem, contents.points);
     }
     std::optional<Statistics> statistics = statistics_for(problem, query, found.extremes);
+    DifferenceSummary differences(problem);
     State findings = query.findings;
     const OutputContext context{
         discretisation,          contents,       query.view, query.cases.size(),
@@ -117,6 +129,9 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
         sweep(query.cases, source, ranks, [&](const at::Tensor& parameters, const State& rows) {
             append(parameters, rows);
             summary.add(parameters, rows);
+            if (query.reference) {
+                differences.add(rows);
+            }
             if (point_summary) {
                 point_summary->add(rows);
             }
@@ -126,6 +141,9 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
         });
         findings.merge(statistics ? statistics->datasets() : State());
     });
+    if (query.reference) {
+        fmt::print("{}\n", differences.tables());
+    }
     tell_results(query, summary, point_summary);
     if (statistics) {
         fmt::print("{}{}\n", query.outputs.empty() ? "\n" : "", statistics->tables(findings));
@@ -135,6 +153,9 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
     }
     if (point_summary) {
         point_summary->warn_of_points_outside();
+    }
+    if (model != nullptr) {
+        summary.tell_of_bounds(model->bounds().has_value());
     }
     summary.warn_of_large_errors(model != nullptr);
     warn_of_large_steps(query, summary.largest_estimate());

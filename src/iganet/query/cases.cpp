@@ -252,7 +252,7 @@ Cases gather_cases(const Problem& problem, const CaseRequest& request, FunctionF
         if (fixed.contains(i) && in_table) {
             throw InputError(
                 fmt::format("{}: {} is a column here and also given by --param; keep one",
-                            request.table.string(), names[i]));
+                            table ? request.table.string() : request.columns_origin, names[i]));
         }
         if (parameters[i].function && in_table && !request.coefficients.contains(i)) {
             // A number in a table is a constant function.

@@ -15,6 +15,7 @@ struct CaseRequest {
     /// In place of a table, by the position of their parameter: a value for each case, or one for
     /// all. They must outlive the cases.
     std::map<int, std::span<const double>> columns;
+    std::string columns_origin; ///< for messages
     /// The functions among the columns whose coefficients the caller puts in.
     std::set<int> coefficients;
     std::int64_t sample = 0;

@@ -6,6 +6,7 @@
 #include "iganet/base/option_names.h"
 #include "iganet/mesh/fit.h"
 #include "iganet/physics/ode.h"
+#include "iganet/query/bounds.h"
 #include "iganet/query/estimator.h"
 #include "iganet/solve/strategy.h"
 
@@ -93,7 +94,8 @@ void withdraw_failed_values(State& rows) {
 } // namespace
 
 Evaluator::Evaluator(Discretisation discretisation, const Model* model, Fit fit)
-    : discretisation_(std::move(discretisation)), fit_(fit), checker_(discretisation_) {
+    : discretisation_(std::move(discretisation)), model_(model), fit_(fit),
+      checker_(discretisation_) {
     if (model != nullptr) {
         predict_ = [predictor = predictor_for(*model, discretisation_),
                     lift = Lift(discretisation_)](const Batch& batch) {
@@ -144,11 +146,33 @@ Subsample Evaluator::estimated_cases(const Query& query) const {
 Screening Evaluator::screen(const Query& query, const Ranks& ranks,
                             const std::function<void()>& between) const {
     // Training has checked the family, but not the functions and shapes that a user puts in.
-    const Parameters& parameters = discretisation_.problem().parameters;
-    const bool is_familiar = query.formulas.empty() && shapes_of(parameters) == nullptr &&
-                             (query.is_sample || count_functions(parameters) == 0);
     return screen_cases(discretisation_, checker_, query.cases,
-                        is_familiar ? estimated_cases(query) : Subsample(), ranks, between);
+                        is_familiar(query) ? estimated_cases(query) : Subsample(), ranks, between);
+}
+
+bool Evaluator::is_familiar(const Query& query) const {
+    const Parameters& parameters = discretisation_.problem().parameters;
+    return query.formulas.empty() && shapes_of(parameters) == nullptr &&
+           (query.is_sample || count_functions(parameters) == 0);
+}
+
+RowSource Evaluator::with_bounds(RowSource source, const Query& query) const {
+    source.rows = [this, rows_of = std::move(source.rows), applies = is_familiar(query),
+                   is_picked = query.is_picked, iterates = !query.tolerance.empty()](
+                      const at::Tensor& parameters, std::int64_t first) {
+        const Problem& problem = discretisation_.problem();
+        State rows = rows_of(parameters, first);
+        at::Tensor bounds = applies ? bounds_of(*model_, parameters.to(discretisation_.options()))
+                                    : at::full({parameters.size(0), 1 + count(problem.quantities)},
+                                               NAN, at::kDouble);
+        if (is_picked || iterates) {
+            bounds = raised_to_estimates(bounds, problem, rows,
+                                         rows.at("iterations") >= (is_picked ? 0 : 1));
+        }
+        add_bounds(rows, problem, bounds);
+        return rows;
+    };
+    return source;
 }
 
 bool Evaluator::serves_family(const CaseTable& extremes) const {
@@ -292,7 +316,7 @@ RowSource Evaluator::rows_for(const Query& query, const Contents& contents,
                            ? by_explicit_steps(query, *query.integration, contents, found)
                            : by_galerkin(query, contents, found);
     source.cases_at_once = streamed_cases(discretisation_.backend(), source.cases_at_once);
-    return source;
+    return model_ != nullptr ? with_bounds(std::move(source), query) : source;
 }
 
 } // namespace iganet

@@ -58,6 +58,10 @@ private:
     [[nodiscard]] double tolerance_of(const Query& query) const;
     /// Of those in the data that the space does not resolve.
     void warn_of_features(const Query& query, const Screening& found);
+    /// Whether its functions and shapes, if it has any, are draws like those of the training.
+    [[nodiscard]] bool is_familiar(const Query& query) const;
+    /// Adds the model's bounds to what `source` gives.
+    [[nodiscard]] RowSource with_bounds(RowSource source, const Query& query) const;
     [[nodiscard]] bool serves_family(const CaseTable& extremes) const;
     [[nodiscard]] RowSource by_galerkin(const Query& query, const Contents& contents,
                                         const Screening& found);
@@ -65,6 +69,7 @@ private:
                                               const Contents& contents, const Screening& found);
 
     Discretisation discretisation_;
+    const Model* model_;
     Fit fit_;
     CaseChecker checker_;
     std::function<at::Tensor(const Batch&)> predict_; ///< none without a model

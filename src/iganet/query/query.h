@@ -14,6 +14,8 @@ inline constexpr double default_tolerance = 1e-10;
 /// Where rounding keeps a solver from that, this will do.
 inline constexpr double accepted_by_default = 1e-6;
 
+class ReferenceTable;
+
 struct Query {
     Cases cases;
     FunctionFormulas formulas;
@@ -27,12 +29,17 @@ struct Query {
     std::optional<std::int64_t> estimates;
     /// Whether the cases are random draws from the ranges, so that their statistics mean something.
     bool is_sample = false;
+    /// Whether a search has picked the case, so that a bound calibrated on random ones may not
+    /// hold.
+    bool is_picked = false;
     bool mesh_error = false;
     Keep keep = Keep::all;
     int grid = 0;
     std::filesystem::path points; ///< a table of physical points, or empty
     std::vector<std::filesystem::path> outputs;
     View view;
+    /// What the answers are held against; the cases are its own.
+    std::shared_ptr<const ReferenceTable> reference;
     /// Datasets about the query as a whole, which a results file holds as they are.
     State findings;
     /// Why the mesh could not be refined to its tolerance; it is raised once the answers are out.

@@ -31,7 +31,8 @@ std::string ResultSummary::cell(const CaseColumn& column, double value) const {
         return shapes_of(problem_->parameters)->shapes().names[std::lround(value)];
     case CaseColumn::Kind::parameter: return fmt::format("{:.6g}", value);
     case CaseColumn::Kind::result: return fmt::format("{:.7g}", value);
-    case CaseColumn::Kind::error: return fmt::format("{:.2e}", value);
+    case CaseColumn::Kind::error:
+    case CaseColumn::Kind::bound: return fmt::format("{:.2e}", value);
     default: return fmt::format("{:.0f}", value);
     }
 }
@@ -63,6 +64,9 @@ void ResultSummary::add(const at::Tensor& parameters, const State& rows) {
     if (const auto flags = rows.find("diverges"); flags != rows.end()) {
         diverging_ =
             diverging_.defined() ? diverging_ + flags->second.sum(0) : flags->second.sum(0);
+    }
+    if (const auto bounds = rows.find("error_bound"); bounds != rows.end()) {
+        unbounded_ += bounds->second.isnan().sum().item<std::int64_t>();
     }
     add_misses(parameters, rows, is_estimated);
     cases_ += cases;
@@ -113,9 +117,11 @@ bool ResultSummary::shows_more(const std::string& of_rise) const {
 std::string ResultSummary::table() const {
     std::vector<std::vector<std::string>> cells(columns_.front().cells.size());
     for (const Column& column : columns_) {
-        const bool is_shown = !column.dataset.ends_with("error_of_rise") ||
-                              column.dataset.find('/') != std::string::npos ||
-                              shows_more(column.dataset);
+        const bool is_shown = column.kind == CaseColumn::Kind::bound
+                                  ? largest("error_bound") > 0
+                                  : !column.dataset.ends_with("error_of_rise") ||
+                                        column.dataset.find('/') != std::string::npos ||
+                                        shows_more(column.dataset);
         for (std::size_t row = 0; is_shown && row < cells.size(); ++row) {
             cells[row].push_back(column.cells[row]);
         }
@@ -135,6 +141,20 @@ void ResultSummary::warn_of_large_errors(bool from_network) const {
             tolerances_.field ? "lower the tolerance, or give one for a quantity"
                               : fmt::format("add {}, or train for longer or on wider ranges",
                                             option_names().tolerance));
+    }
+}
+
+void ResultSummary::tell_of_bounds(bool is_calibrated) const {
+    if (!is_calibrated) {
+        spdlog::info("this model has no calibrated bounds; summary.json says why, and resuming its "
+                     "run may add them");
+    } else if (unbounded_ > 0) {
+        spdlog::warn("there is no bound for {}{}: bounds hold only within the ranges{}",
+                     unbounded_ < cases_ ? fmt::format("{} of the ", unbounded_) : "the ",
+                     cases_ == 1 ? "case" : counted(cases_, "case"),
+                     count_functions(problem_->parameters) > 0
+                         ? ", and for the random functions of --sample"
+                         : "");
     }
 }
 

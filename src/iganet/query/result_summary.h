@@ -21,6 +21,8 @@ public:
     /// Warns if an answer is far off; relative to its rise, where an offset would hide that.
     void warn_of_large_errors(bool from_network) const;
 
+    /// Says which of a model's answers have no bound.
+    void tell_of_bounds(bool is_calibrated) const;
     /// Warns of quantities that are not numbers. Throws a RunError that names the misses and ends
     /// in `advice`, if there are any.
     void report_failures(const std::string& advice) const;
@@ -49,6 +51,7 @@ private:
     std::int64_t estimated_ = 0;
     std::int64_t missed_ = 0;
     std::int64_t failed_ = 0;
+    std::int64_t unbounded_ = 0;
     std::vector<std::string> first_misses_;
     at::Tensor diverging_; ///< [1 + quantity]: the cases in which refining does not settle it
 };

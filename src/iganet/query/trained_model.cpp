@@ -20,13 +20,13 @@ TrainedModel load_model(const fs::path& path, const std::shared_ptr<const Backen
                                      "iganet-train made from it, or use iganet-solve",
                                      file.string()));
     }
-    const Checkpoint checkpoint = load_checkpoint(file);
+    const Checkpoint checkpoint = load_checkpoint(file, CheckpointParts::for_answers);
     return at_place(file.string(), [&] {
         const Config config = read_config(checkpoint.config);
         const Discretisation discretisation(config.problem, backend);
         const ModelSettings settings = checkpoint.model();
         Model model(discretisation, settings, config.training.network_precision(), 0);
-        restore(model.state(), checkpoint.state);
+        model.load(checkpoint.state);
         return TrainedModel{checkpoint.config, settings, std::move(model)};
     });
 }

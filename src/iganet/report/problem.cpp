@@ -137,8 +137,8 @@ Json outer_sides_of(const Problem& problem, const Json& config) {
 
 } // namespace
 
-Json problem_section(const Discretisation& discretisation, const Json& config,
-                     const RunFiles& run) {
+Json problem_section(const Model& model, const Json& config) {
+    const Discretisation& discretisation = model.discretisation();
     const Problem& problem = discretisation.problem();
     Json parameters = Json::array();
     for (const Parameter& parameter : problem.parameters) {
@@ -167,9 +167,10 @@ Json problem_section(const Discretisation& discretisation, const Json& config,
         add(key, assignments(config.value(key, Json())));
     }
     add("space", {space_line(discretisation)});
-    const ModelSettings& model = run.model;
-    add("network", {fmt::format("{} x {} {} with {}, {}", model.depth, model.width, model.type,
-                                model.activation, counted(run.weight_count(), "weight"))});
+    const bool is_radial = model.reduced() != nullptr && model.reduced()->radial();
+    add("network", {fmt::format("{}{}, {}", model.describe(),
+                                is_radial ? "" : " with " + model.settings().activation,
+                                counted(model.weight_count(), "weight"))});
     return {{"parameters", std::move(parameters)},
             {"facts", std::move(facts)},
             {"sides", outer_sides_of(problem, config)},

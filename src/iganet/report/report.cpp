@@ -41,18 +41,19 @@ std::string inert_json(const Json& data) {
 } // namespace
 
 void write_report(const std::filesystem::path& folder, const std::string& title,
-                  const ConfigSource& config, const Discretisation& discretisation) {
+                  const ConfigSource& config, const Model& model) {
+    const Discretisation& discretisation = model.discretisation();
     const RunFiles run(folder);
     Json data = {
         {"title", title},
         {"version", IGANET_VERSION},
         {"summary", run.summary},
-        {"problem", problem_section(discretisation, *config.json, run)},
+        {"problem", problem_section(model, *config.json)},
         {"metrics", metrics_section(run.metrics)},
         {"validation", validation_section(discretisation.problem().parameters, run.validation)},
         {"pictures", pictures_section(discretisation, run.validation)}};
     data["summary"].erase("validation_files");
-    Json sliders = sliders_section(discretisation, run, data["pictures"]);
+    Json sliders = sliders_section(model, data["pictures"]);
     data["sliders"] = std::move(sliders);
     write_file(folder / "report.html", report_page(inert_json(data)));
 }

@@ -5,7 +5,7 @@
 
 #include "iganet/base/files.h"
 #include "iganet/base/text.h"
-#include "iganet/io/checkpoint.h"
+
 #include "iganet/io/hdf5.h"
 
 namespace iganet {
@@ -78,20 +78,6 @@ void save_validation(const std::filesystem::path& path, const ValidationRecord& 
 RunFiles::RunFiles(const std::filesystem::path& folder)
     : summary(Json::parse(read_text(folder / "summary.json"))),
       metrics(read_metrics(folder / "metrics.csv")),
-      validation(load_validation(folder / "validation.h5")) {
-    const Checkpoint checkpoint =
-        load_checkpoint(folder / "checkpoint.h5", CheckpointParts::without_optimiser);
-    model = checkpoint.model();
-    weights = within(checkpoint.state, "model");
-    scaling = within(checkpoint.state, "scaling");
-}
-
-std::int64_t RunFiles::weight_count() const {
-    std::int64_t total = 0;
-    for (const auto& [name, layer] : weights) {
-        total += layer.numel();
-    }
-    return total;
-}
+      validation(load_validation(folder / "validation.h5")) {}
 
 } // namespace iganet

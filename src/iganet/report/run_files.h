@@ -31,14 +31,9 @@ void save_validation(const std::filesystem::path& path, const ValidationRecord& 
 struct RunFiles {
     explicit RunFiles(const std::filesystem::path& folder);
 
-    ModelSettings model;
-    State weights; ///< by their layer
-    State scaling;
     Json summary;
     std::vector<std::vector<double>> metrics; ///< [column, row]
     ValidationRecord validation;
-
-    [[nodiscard]] std::int64_t weight_count() const;
 };
 
 } // namespace iganet

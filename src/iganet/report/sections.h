@@ -1,5 +1,6 @@
 #pragma once
 
+#include "iganet/model/model.h"
 #include "iganet/operator/discretisation.h"
 #include "iganet/report/packer.h"
 #include "iganet/report/run_files.h"
@@ -9,13 +10,12 @@ namespace iganet {
 
 inline Json missing_section(const std::string& reason) { return {{"missing", reason}}; }
 
-Json problem_section(const Discretisation& discretisation, const Json& config, const RunFiles& run);
+Json problem_section(const Model& model, const Json& config);
 /// Each case's parameters, error and estimate.
 Json validation_section(const Parameters& parameters, const ValidationRecord& record);
 /// The bases, what can be drawn, and the splines of the typical and the worst case.
 Json pictures_section(const Discretisation& discretisation, const ValidationRecord& record);
 /// All that leads from parameters to splines in the bases of `pictures`, and on to quantities.
-Json sliders_section(const Discretisation& discretisation, const RunFiles& run,
-                     const Json& pictures);
+Json sliders_section(const Model& model, const Json& pictures);
 
 } // namespace iganet

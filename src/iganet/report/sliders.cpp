@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include "iganet/formula/calculus.h"
-#include "iganet/model/scaling.h"
 #include "iganet/operator/gradient_points.h"
 #include "iganet/operator/lift.h"
 #include "iganet/operator/quantities.h"
 #include "iganet/operator/side_data.h"
+#include "iganet/report/network.h"
 #include "iganet/report/sections.h"
 
 namespace iganet {
@@ -13,13 +13,12 @@ namespace {
 
 constexpr int max_sliders = 24;
 constexpr int max_live_quantities = 24;
-/// Each takes 5.3 bytes of the page.
-constexpr std::int64_t max_live_weights = 1'100'000;
-constexpr std::int64_t max_slider_bytes = 6'500'000;
+constexpr std::int64_t max_live_weights = 2'200'000;
+constexpr std::int64_t max_slider_bytes = 20'000'000;
 constexpr std::int64_t max_quantity_bytes = 400'000;
 
-std::optional<std::string> why_no_sliders(const Parameters& parameters, const RunFiles& run,
-                                          const Json& pictures) {
+std::optional<std::string> why_no_sliders(const Model& model, const Json& pictures) {
+    const Parameters& parameters = model.discretisation().problem().parameters;
     const auto varying = std::ranges::count_if(parameters, &Parameter::varies);
     if (shapes_of(parameters) != nullptr) {
         return "this model takes its shape from a file";
@@ -33,10 +32,10 @@ std::optional<std::string> why_no_sliders(const Parameters& parameters, const Ru
     if (varying > max_sliders) {
         return fmt::format("{} parameters vary, and the page takes {}", varying, max_sliders);
     }
-    if (run.model.type != "perceptron") {
+    if (model.settings().type != "perceptron") {
         return "the page can run only a perceptron";
     }
-    if (const std::int64_t weights = run.weight_count(); weights > max_live_weights) {
+    if (const std::int64_t weights = model.weight_count(); weights > max_live_weights) {
         return fmt::format("the network has {} weights, and the page takes {}; a smaller "
                            "model.width or fewer elements would fit",
                            weights, max_live_weights);
@@ -45,23 +44,6 @@ std::optional<std::string> why_no_sliders(const Parameters& parameters, const Ru
         return "the splines are too large for the page";
     }
     return std::nullopt;
-}
-
-Json packed_network(const Parameters& parameters, const RunFiles& run, Packer& packer) {
-    Json layers = Json::array();
-    for (const char* name : {"input", "hidden", "output"}) {
-        if (const auto found = run.weights.find(name); found != run.weights.end()) {
-            for (const at::Tensor& matrix : found->second.unbind()) {
-                layers.push_back(packer.array(matrix, at::kFloat));
-            }
-        }
-    }
-    const InputScaling inputs(parameters, at::kCPU);
-    return {{"features", packer.program(inputs.formulas())},
-            {"activation", run.model.activation},
-            {"layers", std::move(layers)},
-            {"trend", packer.array(run.scaling.at("trend"))},
-            {"shape", packer.array(run.scaling.at("shape"))}};
 }
 
 /// The control points that are formulas, and where each field lies in a solution.
@@ -210,18 +192,17 @@ Json packed_quantities(const Discretisation& discretisation, Packer& packer) {
 
 } // namespace
 
-Json sliders_section(const Discretisation& discretisation, const RunFiles& run,
-                     const Json& pictures) {
-    const Parameters& parameters = discretisation.problem().parameters;
+Json sliders_section(const Model& model, const Json& pictures) {
+    const Discretisation& discretisation = model.discretisation();
     const auto none = [](const std::string& reason) {
         return missing_section("There are no sliders, because " + reason + ".");
     };
-    if (const auto reason = why_no_sliders(parameters, run, pictures)) {
+    if (const auto reason = why_no_sliders(model, pictures)) {
         return none(*reason);
     }
     Packer packer;
     Json section = {{"size", discretisation.space().size()},
-                    {"network", packed_network(parameters, run, packer)},
+                    {"network", packed_network(model, packer)},
                     {"constraints", packed_constraints(discretisation, packer)},
                     {"quantities", packed_quantities(discretisation, packer)}};
     for (int patch = 0; patch < discretisation.space().patches(); ++patch) {

@@ -46,6 +46,21 @@ std::vector<CaseColumn> case_columns(const Problem& problem, const State& rows) 
             columns.push_back({name, name, Kind::error});
         }
     }
+    if (rows.contains("error_bound")) {
+        columns.push_back({"error_bound", "error_bound", Kind::bound});
+        for (const Quantity& quantity : problem.quantities) {
+            columns.push_back(
+                {quantity.name + "_bound", "quantity_bounds/" + quantity.name, Kind::bound});
+        }
+    }
+    for (const Quantity& quantity : problem.quantities) {
+        if (rows.contains("reference/" + quantity.name)) {
+            columns.push_back(
+                {quantity.name + "_reference", "reference/" + quantity.name, Kind::result});
+            columns.push_back(
+                {quantity.name + "_difference", "difference/" + quantity.name, Kind::result});
+        }
+    }
     return columns;
 }
 

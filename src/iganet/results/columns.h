@@ -7,7 +7,7 @@ namespace iganet {
 
 /// One number that each case has, among the rows of a PostProcessor.
 struct CaseColumn {
-    enum class Kind : std::uint8_t { shape, parameter, result, error, count };
+    enum class Kind : std::uint8_t { shape, parameter, result, error, count, bound };
 
     std::string name;
     std::string dataset;

@@ -9,6 +9,7 @@ struct View {
     std::string field; ///< such as "u" or "u[0]"; empty for the first
     std::optional<double> time;
     std::string title;
+    bool shows_differences = false; ///< from a reference, in place of a field
 };
 
 /// What the writers know before the first answer comes.

@@ -7,6 +7,7 @@
 #include "iganet/plot/curve_plot.h"
 #include "iganet/plot/field_plot.h"
 #include "iganet/results/columns.h"
+#include "iganet/results/differences.h"
 #include "iganet/results/formats.h"
 #include "iganet/results/viewer.h"
 
@@ -245,6 +246,10 @@ void check_view(const Problem& problem, const View& view) {
 
 void write_png(const std::filesystem::path& path, const OutputContext& context,
                const Produce& produce) {
+    if (context.view.shows_differences) {
+        write_differences(path, context, produce);
+        return;
+    }
     Picture picture(context);
     produce(
         [&](const at::Tensor& parameters, const State& rows) { picture.append(parameters, rows); });

@@ -9,10 +9,6 @@
 namespace iganet {
 namespace {
 
-std::string function_group(const Parameter& function, int patch) {
-    return fmt::format("spline/functions/{}/patch_{}", function.name, patch);
-}
-
 void write_basis(HighFive::File& file, const std::string& group, const TensorBasis& basis) {
     std::vector<std::int64_t> degrees;
     for (const KnotVector& axis : basis) {
@@ -40,6 +36,10 @@ std::string geometry_group(int patch) { return fmt::format("spline/geometry/patc
 
 std::string field_group(const Field& field, int patch) {
     return fmt::format("spline/fields/{}/patch_{}", field.name, patch);
+}
+
+std::string function_group(const Parameter& function, int patch) {
+    return fmt::format("spline/functions/{}/patch_{}", function.name, patch);
 }
 
 State parameter_rows(const Problem& problem, const at::Tensor& parameters) {

@@ -31,6 +31,7 @@ TensorBasis geometry_basis(const Discretisation& discretisation, int patch);
 std::string geometry_group(int patch);
 /// The group of a field's spline.
 std::string field_group(const Field& field, int patch);
+std::string function_group(const Parameter& function, int patch);
 /// `parameters` is [case, column].
 State parameter_rows(const Problem& problem, const at::Tensor& parameters);
 /// Adds the columns of `values` [case, quantity] as the datasets of a group.

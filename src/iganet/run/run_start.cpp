@@ -8,6 +8,7 @@
 #include "iganet/base/text.h"
 #include "iganet/config/json_text.h"
 #include "iganet/io/checkpoint.h"
+#include "iganet/train/network_replay.h"
 
 namespace iganet {
 namespace {
@@ -17,6 +18,7 @@ ModelSettings completed_from(ModelSettings model, const ModelSettings& before) {
     model.width = model.width > 0 ? model.width : before.width;
     model.depth = model.depth > 0 ? model.depth : before.depth;
     model.input_step = before.input_step;
+    model.is_reduced = before.is_reduced;
     return model;
 }
 
@@ -56,6 +58,19 @@ RunStart resumed(const RunRequest& request, const std::filesystem::path& path) {
                         "float64 again, or to float32 to round them",
                         request.origin, request.folder.string()));
     }
+    if (!std::ranges::all_of(config.training.data, [&](const std::string& name) {
+            return std::ranges::count(before.data, name) > 0;
+        })) {
+        throw InputError(fmt::format(
+            "{}: training.data: the run in {} has begun without these files, and takes none later; "
+            "leave them out, or choose another {}",
+            request.origin, request.folder.string(), option_names().folder));
+    }
+    if (config.source.json->value("quantities", Json()) !=
+        checkpoint.config.json->value("quantities", Json())) {
+        std::erase_if(checkpoint.state,
+                      [](const auto& entry) { return entry.first.starts_with("bounds/"); });
+    }
     // The space stays that of the run, whatever would be chosen now.
     config.source.revision = checkpoint.config.revision;
     config.source.mesh = checkpoint.config.mesh;
@@ -71,7 +86,8 @@ RunStart resumed(const RunRequest& request, const std::filesystem::path& path) {
                      before.optimizer);
         std::erase_if(checkpoint.state,
                       [](const auto& entry) { return entry.first.starts_with("optimizer/"); });
-    } else if (within(checkpoint.state, "optimizer").empty()) {
+    } else if (within(checkpoint.state, "optimizer").empty() &&
+               (!config.model.is_reduced || NetworkReplay::is_in(checkpoint.state))) {
         throw InputError(fmt::format("{}: the group /optimizer is missing", path.string()));
     }
     return {config, std::move(checkpoint.state)};

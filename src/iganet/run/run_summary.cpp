@@ -6,6 +6,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
 #include "iganet/config/json_text.h"
+#include "iganet/query/bounds.h"
 #include "iganet/query/estimator.h"
 #include "iganet/report/report.h"
 #include "iganet/results/post_processor.h"
@@ -24,7 +25,7 @@ constexpr int max_finely_sampled_patches = 4;
 /// The most validation cases in solution.h5.
 constexpr std::int64_t max_solution_cases = 8;
 /// The errors of the quantities are over validation cases with at most so many coefficients.
-constexpr std::int64_t max_quantity_coefficients = 500'000;
+constexpr std::int64_t max_quantity_coefficients = 1'200'000;
 
 /// The budget for the mesh error, in coefficients of all finer cases, on a processor and on a GPU.
 constexpr double mesh_error_budget_cpu = 3e4;
@@ -37,8 +38,25 @@ constexpr int max_budget_overrun = 10;
 constexpr double max_mesh_error_cases = 8;
 /// A larger mean error of the network draws a warning.
 constexpr double max_quiet_network_error = 0.1;
-/// So does a mesh error of more than this many times the network's.
+/// So does a mesh error of more than this many times the network's, and above the target error or
+/// else the second number.
 constexpr int max_mesh_error_ratio = 2;
+constexpr double max_quiet_mesh_error = 1e-4;
+
+/// With a time limit, the shares of the summary's time: for solution.h5, the error of the mesh, and
+/// the timings.
+constexpr double solution_time_share = 0.15;
+constexpr double mesh_error_time_share = 0.6;
+constexpr double comparison_time_share = 0.4;
+/// A finer solve takes so many times as long for each coefficient, and its set-up as long as so
+/// many such solves.
+constexpr double finer_solve_factor = 1.5;
+constexpr double finer_setup_solves = 2;
+
+/// The solves that fit into a share of the summary's time.
+double affordable_solves(const Trainer& trainer, double share) {
+    return share * trainer.seconds_to_sum_up() / trainer.seconds_per_solve();
+}
 
 void write_solution(const Trainer& trainer, const fs::path& path) {
     const Discretisation& discretisation = trainer.solver().discretisation();
@@ -47,7 +65,10 @@ void write_solution(const Trainer& trainer, const fs::path& path) {
         discretisation,
         {.grid = solution_points.at(discretisation.space().mesh(0).size() - 1) / fewer | 1});
     const Batch batch = trainer.validation_cases().batch().slice(
-        0, std::min<std::int64_t>(max_solution_cases, post_processor.cases_at_once()));
+        0, std::min<std::int64_t>(
+               std::llround(std::clamp<double>(affordable_solves(trainer, solution_time_share), 1,
+                                               max_solution_cases)),
+               post_processor.cases_at_once()));
     const at::Tensor predictions =
         trainer.model().predict(batch.parameters, trainer.solver().lift()(batch));
     post_processor.write(
@@ -55,6 +76,8 @@ void write_solution(const Trainer& trainer, const fs::path& path) {
             Estimator::Answers answers =
                 Estimator(trainer.solver(), post_processor.quantities())(batch, predictions);
             answers.errors.merge(post_processor.rows(batch, answers.coefficients, answers.values));
+            add_bounds(answers.errors, discretisation.problem(),
+                       bounds_of(trainer.model(), batch.parameters));
             append(batch.parameters, answers.errors);
         });
 }
@@ -68,27 +91,50 @@ std::optional<double> mean_true_error(const Trainer& trainer) {
     return cases.in_chunks(cases.predictions(trainer.model()), true_error).mean().item<double>();
 }
 
-std::vector<QuantityAccuracy> accuracy_of_quantities(const Trainer& trainer) {
+/// Over the cases in which both exist.
+std::optional<BoundQuality> quality_of(const at::Tensor& bounds, const at::Tensor& errors) {
+    const at::Tensor ratios = (bounds / errors.clamp_min(tiny_divisor))
+                                  .masked_select((bounds + errors).isnan().logical_not());
+    if (ratios.size(0) == 0) {
+        return std::nullopt;
+    }
+    return BoundQuality{(ratios >= 1).to(at::kDouble).mean().item<double>(),
+                        ratios.median().item<double>()};
+}
+
+/// The errors of the quantities, and how the bounds do.
+void add_accuracies(const Trainer& trainer, RunOutcome& outcome) {
     const Discretisation& discretisation = trainer.solver().discretisation();
-    if (discretisation.problem().quantities.empty()) {
-        return {};
-    }
-    const QuantitySet quantities(discretisation);
     const SolvedCases& cases = trainer.validation_cases();
-    const std::int64_t most = std::max<std::int64_t>(
-        max_solution_cases, max_quantity_coefficients / discretisation.space().size());
-    const at::Tensor right =
-        cases.in_chunks(cases.solutions().slice(0, 0, most), std::cref(quantities));
-    const at::Tensor errors =
-        (cases.in_chunks(cases.predictions(trainer.model(), most), std::cref(quantities)) - right)
-            .abs();
-    std::vector<QuantityAccuracy> all;
-    for (const Quantity& quantity : discretisation.problem().quantities) {
-        const at::Tensor own = errors.select(1, count(all));
-        all.push_back({quantity.name, right.select(1, count(all)).abs().nanmean().item<double>(),
-                       own.nanmean().item<double>(), own.nan_to_num(0).max().item<double>()});
+    const at::Tensor predictions = cases.predictions(
+        trainer.model(),
+        std::max<std::int64_t>(max_solution_cases,
+                               max_quantity_coefficients / discretisation.space().size()));
+    std::vector<at::Tensor> errors;
+    std::vector<at::Tensor> values;
+    for (std::int64_t first = 0;
+         const at::Tensor& answers : predictions.split(discretisation.cases_at_once())) {
+        const std::int64_t size = answers.size(0);
+        std::tie(errors.emplace_back(), values.emplace_back()) = bounded_errors(
+            trainer.solver().norm(), trainer.quantities(), cases.batch().slice(first, size),
+            answers, cases.solutions().narrow(0, first, size));
+        first += size;
     }
-    return all;
+    const at::Tensor all = at::cat(errors);
+    const at::Tensor bounds =
+        bounds_of(trainer.model(), cases.batch().parameters.narrow(0, 0, all.size(0)));
+    outcome.bound = quality_of(bounds.select(1, 0), all.select(1, 0));
+    outcome.covered_cases = all.size(0);
+    const at::Tensor sizes = at::cat(values).abs();
+    for (const Quantity& quantity : discretisation.problem().quantities) {
+        const int column = count(outcome.quantities);
+        const at::Tensor own = all.select(1, 1 + column);
+        outcome.quantities.push_back({.name = quantity.name,
+                                      .mean_size = sizes.select(1, column).nanmean().item<double>(),
+                                      .mean_error = own.nanmean().item<double>(),
+                                      .max_error = own.nan_to_num(0).max().item<double>(),
+                                      .bound = quality_of(bounds.select(1, 1 + column), own)});
+    }
 }
 
 /// The means over a few validation cases; none if the finer solve is too large, or fails.
@@ -100,12 +146,17 @@ void add_mesh_errors(const Trainer& trainer, RunOutcome& outcome) {
         (discretisation.backend().device().is_cpu() ? mesh_error_budget_cpu
                                                     : mesh_error_budget_gpu) /
         (trainer.solver().has_other_preconditioner() ? factored_case_cost : 1);
-    if (finer > max_budget_overrun * affordable) {
+    const double in_time =
+        affordable_solves(trainer, mesh_error_time_share) /
+            (finer_solve_factor * std::exp2(count(discretisation.space().mesh(0)))) -
+        finer_setup_solves;
+    if (finer > max_budget_overrun * affordable || in_time < 1) {
         return;
     }
     const SolvedCases& cases = trainer.validation_cases();
     const Batch batch = cases.batch().slice(
-        0, static_cast<std::int64_t>(std::clamp(affordable / finer, 1.0, max_mesh_error_cases)));
+        0, static_cast<std::int64_t>(
+               std::clamp(std::min(affordable / finer, in_time), 1.0, max_mesh_error_cases)));
     try {
         const MeshError estimate(trainer.solver(), cases.table());
         const MeshErrors errors = estimate(batch, cases.solutions().slice(0, 0, batch.size()),
@@ -131,7 +182,12 @@ Json costs_as_json(const Comparison::Costs& costs, double training_seconds) {
             {"break_even_cases", cases ? Json(std::llround(*cases)) : Json()}};
 }
 
+Json quality_as_json(const BoundQuality& quality) {
+    return {{"coverage", quality.coverage}, {"median_bound_over_error", quality.median_ratio}};
+}
+
 Json summary_of(const Trainer& trainer, const RunOutcome& outcome) {
+    const Learner::Status status = trainer.status();
     const Discretisation& discretisation = trainer.solver().discretisation();
     const Backend& backend = discretisation.backend();
     Json summary = {{"steps", outcome.steps},
@@ -145,22 +201,40 @@ Json summary_of(const Trainer& trainer, const RunOutcome& outcome) {
                     {"hardware", backend.hardware()},
                     {"backend", backend.name()},
                     {"unknowns", discretisation.space().unknowns()},
-                    {"batch", trainer.batch()},
-                    {"correction_steps", trainer.correction_steps()},
-                    {"preconditioner", trainer.preconditioner().name()},
-                    {"network_precision", name_of(trainer.network_precision())},
-                    {"residual_precision", name_of(full_precision(trainer.residual_type()))}};
+                    {"batch", status.batch},
+                    {"correction_steps", status.correction_steps},
+                    {"preconditioner", status.preconditioner},
+                    {"network_precision", name_of(trainer.size().precision)},
+                    {"residual_precision", name_of(full_precision(status.residual_type))},
+                    {"setup_seconds", trainer.setup_seconds()},
+                    {"strategy", trainer.model().reduced() != nullptr ? "replay" : "fresh"},
+                    {"model", outcome.model}};
+    if (const ReducedModel* reduced = trainer.model().reduced()) {
+        summary.update({{"modes", reduced->used_modes()},
+                        {"stored_cases", status.stored_cases},
+                        {"solved_cases", status.solved_cases}});
+    }
+    if (outcome.bound) {
+        summary["bounds"] = quality_as_json(*outcome.bound);
+        summary["bounds"].update({{"calibration_cases", outcome.calibration_cases},
+                                  {"measured_cases", outcome.covered_cases}});
+    } else {
+        summary["no_bounds"] = outcome.why_no_bounds;
+    }
     if (outcome.mean_true_error) {
         summary["validation_mean_true_error"] = *outcome.mean_true_error;
     }
     if (outcome.mesh_error) {
         summary["mesh_error"] = *outcome.mesh_error;
     }
-    for (const auto& [name, size, mean, most, mesh_error] : outcome.quantities) {
+    for (const auto& [name, size, mean, most, mesh_error, bound] : outcome.quantities) {
         Json& own = summary["quantities"][name] = {
             {"mean_size", size}, {"mean_error", mean}, {"max_error", most}};
         if (mesh_error) {
             own["mesh_error"] = *mesh_error;
+        }
+        if (bound) {
+            own["bound"] = quality_as_json(*bound);
         }
     }
     if (const auto& comparison = outcome.comparison) {
@@ -195,8 +269,15 @@ void write_run_summary(const Trainer& trainer, const RunRequest& request,
                        const ConfigSource& config, RunOutcome& outcome) {
     const fs::path& folder = request.folder;
     const Problem& problem = trainer.solver().discretisation().problem();
+    spdlog::info("wrap-up   measuring the errors and the costs, and writing the report");
+    outcome.model = trainer.model().describe();
+    if (const auto& bounds = trainer.model().bounds()) {
+        outcome.calibration_cases = bounds->cases();
+    } else {
+        outcome.why_no_bounds = trainer.why_no_bounds();
+    }
     outcome.mean_true_error = mean_true_error(trainer);
-    outcome.quantities = accuracy_of_quantities(trainer);
+    add_accuracies(trainer, outcome);
     write_solution(trainer, folder / "solution.h5");
     if (outcome.mean_error > max_quiet_network_error) {
         spdlog::warn("the network is still {:.0f}% off; train for longer or, if the error has "
@@ -204,7 +285,9 @@ void write_run_summary(const Trainer& trainer, const RunRequest& request,
                      100 * outcome.mean_error);
     }
     if_memory_allows("measure the error of the mesh", [&] { add_mesh_errors(trainer, outcome); });
-    if (outcome.mesh_error > max_mesh_error_ratio * outcome.mean_error) {
+    if (outcome.mesh_error >
+        std::max(max_mesh_error_ratio * outcome.mean_error,
+                 trainer.settings().target_error.value_or(max_quiet_mesh_error))) {
         spdlog::warn("the spline space is too coarse for an error of {:.1e}: halving its "
                      "elements moves the solution by {:.1e}; set space.tolerance, or raise {}",
                      outcome.mean_error, outcome.mesh_error.value_or(0),
@@ -213,16 +296,16 @@ void write_run_summary(const Trainer& trainer, const RunRequest& request,
                                                                : "space.elements or space.degree"));
     }
     if_memory_allows("measure the cost of a case", [&] {
-        outcome.comparison = compare(trainer.solver(), trainer.model(), trainer.validation_cases(),
-                                     outcome.mean_error);
+        outcome.comparison = compare(
+            trainer.solver(), trainer.model(), trainer.validation_cases(), outcome.mean_error,
+            comparison_time_share * trainer.seconds_to_sum_up(), trainer.seconds_per_solve());
     });
     const Json summary = summary_of(trainer, outcome);
     write_file(folder / "summary.json",
                summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
     try {
         save_validation(folder / "validation.h5", record_validation(trainer, outcome.comparison));
-        write_report(folder, fs::path(request.origin).filename().string(), config,
-                     trainer.solver().discretisation());
+        write_report(folder, fs::path(request.origin).filename().string(), config, trainer.model());
     } catch (const RunError&) {
         throw;
     } catch (const std::exception& error) {

@@ -14,13 +14,19 @@ namespace {
 constexpr int validation_interval_seconds = 60;
 /// In a run that goes by the clock, one is also due after this share of the run.
 constexpr double validation_interval_share = 0.025;
+/// There, they take at most this share of the time, and may come at any step that takes so many
+/// seconds.
+constexpr double validation_time_share = 0.03;
+constexpr double slow_step_seconds = 0.05;
+/// A longer run saves its last steps before it calibrates its bounds.
+constexpr double long_run_seconds = 300;
 
 class TrainingLoop {
 public:
     TrainingLoop(const RunRequest& request, const Config& config, Trainer& trainer,
                  const std::optional<FolderLock>& lock)
         : request_(&request), settings_(&config.training),
-          source_(with_model(config.source, trainer.model_settings())), trainer_(&trainer),
+          source_(with_model(config.source, trainer.size().model)), trainer_(&trainer),
           lock_(&lock), validated_step_(trainer.step()), validated_progress_(trainer.progress()),
           validated_seconds_(trainer.seconds()), saved_step_(trainer.step()),
           saved_seconds_(trainer.seconds()),
@@ -39,8 +45,9 @@ public:
                           fmt::format("step {}  loss {:.1e}  error {:.1e}", trainer_->step(),
                                       trainer_->loss(), validation_.mean));
         }
+        const bool is_finished = is_done() && conclude();
         save();
-        return {.stopped = !is_done(),
+        return {.stopped = !is_finished,
                 .missed_target = settings_->target_error && !reached_target(),
                 .steps = trainer_->step(),
                 .seconds = trainer_->seconds(),
@@ -51,6 +58,24 @@ public:
     }
 
 private:
+    /// Returns false if it was told to stop before the bounds were made.
+    bool conclude() {
+        const bool had_bounds = trainer_->model().bounds().has_value();
+        // Its last steps should not wait for long to be saved.
+        if (trainer_->seconds() > long_run_seconds) {
+            save_unseen();
+        }
+        bool was_stopped = false;
+        trainer_->conclude(!reached_target(), [&] {
+            was_stopped =
+                was_stopped || request_->ranks.any(request_->should_stop(seconds_to_save_));
+            return was_stopped;
+        });
+        has_new_bounds_ = !had_bounds && trainer_->model().bounds();
+        validation_ = trainer_->validate();
+        return !was_stopped;
+    }
+
     /// Returns whether the run has to stop.
     bool advance() {
         // A long calibration cannot stop for a signal, so nothing may then be unsaved.
@@ -87,13 +112,18 @@ private:
 
     [[nodiscard]] bool is_time_to_validate() const {
         const Schedule& schedule = trainer_->schedule();
-        if (trainer_->progress() >= 1 || schedule.is_milestone(trainer_->step())) {
+        if (schedule.is_milestone(trainer_->step())) {
             return true;
         }
-        return trainer_->step() % Schedule::stride == 0 &&
-               (trainer_->seconds() - validated_seconds_ > validation_interval_seconds ||
+        const double waited = trainer_->seconds() - validated_seconds_;
+        const bool is_round = trainer_->step() % Schedule::stride == 0;
+        // The last one comes with all cases, once the run has been concluded.
+        return trainer_->progress() < 1 &&
+               ((is_round && waited > validation_interval_seconds) ||
                 (schedule.goes_by_the_clock() &&
-                 trainer_->progress() - validated_progress_ >= validation_interval_share));
+                 (is_round || trainer_->seconds_per_step() > slow_step_seconds) &&
+                 trainer_->progress() - validated_progress_ >= validation_interval_share &&
+                 validation_time_share * waited >= trainer_->seconds_to_validate()));
     }
 
     void validate() {
@@ -121,7 +151,7 @@ private:
     }
 
     void write_checkpoint() {
-        if (trainer_->step() == saved_step_) {
+        if (trainer_->step() == saved_step_ && !std::exchange(has_new_bounds_, false)) {
             return;
         }
         const Stopwatch watch;
@@ -163,6 +193,7 @@ private:
     std::int64_t saved_step_;
     double saved_seconds_;
     double seconds_to_save_ = 0;
+    bool has_new_bounds_ = false;
     std::int64_t last_step_;
 };
 

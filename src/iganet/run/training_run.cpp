@@ -12,6 +12,7 @@
 #include "iganet/query/mesh_refinement.h"
 #include "iganet/run/run_start.h"
 #include "iganet/run/run_summary.h"
+#include "iganet/run/training_data.h"
 #include "iganet/run/training_loop.h"
 
 namespace iganet {
@@ -65,21 +66,26 @@ std::string describe_pieces(const TrainingSize& size, const Ranks& ranks) {
 }
 
 void log_start(const Trainer& trainer, bool resumed) {
-    const ModelSettings& model = trainer.model_settings();
+    const ModelSettings& model = trainer.size().model;
     const Ranks& ranks = trainer.exchange().ranks();
-    spdlog::info("training  {} x {} {} in {}, batch {}{}, residuals in {}{}", model.depth,
-                 model.width, model.type, name_of(trainer.network_precision()), trainer.batch(),
-                 describe_pieces(trainer.size(), ranks),
-                 name_of(full_precision(trainer.residual_type())),
+    const Learner::Status status = trainer.status();
+    const ReducedModel* reduced = trainer.model().reduced();
+    spdlog::info("training  {}{} x {} {} in {}, batch {}{}, {}{}",
+                 reduced != nullptr && reduced->radial() ? "a radial layer, and then a " : "",
+                 model.depth, model.width, model.type, name_of(trainer.size().precision),
+                 status.batch, describe_pieces(trainer.size(), ranks),
+                 reduced != nullptr
+                     ? "on stored cases"
+                     : "residuals in " + name_of(full_precision(status.residual_type)),
                  resumed ? fmt::format(", from step {}", trainer.step()) : "");
     if (ranks.size() > 1) {
         spdlog::info("ranks     {}, with gradients through {}", ranks.size(),
                      trainer.exchange().name());
     }
-    if (trainer.batch() < ranks.size()) {
+    if (status.batch < ranks.size()) {
         spdlog::warn(
             "the batch of {} leaves some of the {} ranks without a case; raise training.batch",
-            trainer.batch(), ranks.size());
+            status.batch, ranks.size());
     }
 }
 
@@ -101,7 +107,14 @@ std::string check_run(const RunRequest& request, const std::shared_ptr<const Bac
     const Config& config = start.config;
     return at_place(request.origin, [&] {
         const Discretisation discretisation(config.problem, backend);
-        const TrainingSize size(discretisation, config.model, config.training, request.ranks);
+        const TrainingSize size(discretisation,
+                                start.state
+                                    ? as_saved(config.model, *start.state, config.training)
+                                    : with_strategy(discretisation, config.model, config.training),
+                                config.training, request.ranks);
+        if (!start.state && config.problem.resolution.tolerances.empty()) {
+            read_training_data(config, discretisation);
+        }
         check_for_training(CaseChecker(discretisation), discretisation, config.training);
         warn_of_features(config.problem);
         if (!config.problem.resolution.tolerances.empty()) {
@@ -132,12 +145,19 @@ RunOutcome run_training(const RunRequest& request, const std::shared_ptr<const B
         spdlog::info(describe_problem(discretisation));
         warn_of_features(discretisation.problem());
         spdlog::info(describe_device(*backend));
+        Prelude prelude;
+        if (!resumed) {
+            request.ranks.together(
+                [&] { prelude.data = read_training_data(config, discretisation); });
+        }
+        prelude.seconds = request.clock();
         return std::make_unique<Trainer>(discretisation, config.model, config.training,
-                                         start.state ? &*start.state : nullptr, request.ranks);
+                                         start.state ? &*start.state : nullptr, request.ranks,
+                                         std::move(prelude));
     });
     start.state.reset();
     log_start(*trainer, resumed);
-    if (resumed && trainer->progress() >= 1 && !config.training.target_error) {
+    if (resumed && trainer->finished(false) && !config.training.target_error) {
         spdlog::info("the run is already that long; ask for more steps or time to go on");
     }
     RunOutcome outcome = train_and_save(request, config, *trainer, lock);

@@ -1,11 +1,13 @@
 #pragma once
 
+#include "iganet/base/stopwatch.h"
 #include "iganet/config/config.h"
 #include "iganet/train/comparison.h"
 
 namespace iganet {
 
 struct RunRequest {
+
     Config config;
     std::string origin;                 ///< the config's file, for messages
     std::vector<std::string> overrides; ///< that the config has had
@@ -19,6 +21,14 @@ struct RunRequest {
     std::function<bool(double seconds)> should_stop = [](double) { return false; };
     /// Hears whether there are steps that no checkpoint has yet.
     std::function<void(bool)> has_unsaved_steps = [](bool) {};
+    /// The seconds since the command began.
+    std::function<double()> clock = [watch = Stopwatch()] { return watch.seconds(); };
+};
+
+/// How a calibrated bound does on the validation cases.
+struct BoundQuality {
+    double coverage = 0;
+    double median_ratio = 0; ///< of the bound to the error
 };
 
 /// In the units of a quantity, over some of the validation cases.
@@ -28,6 +38,7 @@ struct QuantityAccuracy {
     double mean_error = 0;
     double max_error = 0;
     std::optional<double> mesh_error; ///< in the mean
+    std::optional<BoundQuality> bound;
 };
 
 struct RunOutcome {
@@ -43,6 +54,11 @@ struct RunOutcome {
     std::optional<double> mesh_error;
     std::optional<Comparison> comparison;
     std::vector<QuantityAccuracy> quantities;
+    std::string model; ///< as Model::describe() has it
+    std::int64_t calibration_cases = 0;
+    std::optional<BoundQuality> bound; ///< of the fields
+    std::int64_t covered_cases = 0;    ///< the validation cases behind each BoundQuality
+    std::string why_no_bounds;
 };
 
 /// Validates all that training would, and describes the problem's size and memory.

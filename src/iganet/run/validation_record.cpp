@@ -7,7 +7,7 @@ namespace iganet {
 namespace {
 
 /// The estimates may take this share of the training time, or so many seconds if that is more.
-constexpr double estimate_time_share = 0.02;
+constexpr double estimate_time_share = 0.01;
 constexpr double min_estimate_seconds = 0.1;
 constexpr int min_estimates = 5;
 constexpr int max_estimates = 1024;
@@ -67,9 +67,12 @@ ValidationRecord record_validation(const Trainer& trainer,
 
     const double seconds = std::max(min_estimate_seconds, estimate_time_share * trainer.seconds());
     const double affordable = comparison ? seconds / comparison->checked.network : 0;
+    const int fewest = min_estimates * trainer.seconds_per_solve() < trainer.seconds_to_sum_up() / 2
+                           ? min_estimates
+                           : 1;
     // An odd number of them has the typical case in its middle.
     const std::vector<std::int64_t> chosen = spread_by_error(
-        errors, static_cast<int>(std::clamp<double>(affordable, min_estimates, max_estimates)) | 1);
+        errors, static_cast<int>(std::clamp<double>(affordable, fewest, max_estimates)) | 1);
     record.estimated = count(chosen);
     for (const at::Tensor& rows :
          to_indices(chosen, predictions.device()).split(discretisation.cases_at_once())) {

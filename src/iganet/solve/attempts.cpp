@@ -47,6 +47,22 @@ constexpr std::int64_t max_two_level_cases = 16;
 /// The steps that a solve is taken to have where none were tried.
 constexpr double usual_steps = 20;
 
+/// A warm solve takes this share of the steps to eight digits.
+constexpr double warm_share_of_steps = 0.35;
+
+/// Of a warm solve by each of the default preconditioner, two levels and a direct solve.
+std::array<double, 3> warm_costs(const SolverParts& parts) {
+    const auto steps =
+        static_cast<int>(warm_share_of_steps * two_level_steps *
+                         (parts.base.system->is_spd() ? 1 : indefinite_steps_factor));
+    return {parts.expected_steps > 0
+                ? warm_share_of_steps * parts.expected_steps *
+                      (parts.expected_steps > many_steps ? robustness_factor : 1)
+                : HUGE_VAL,
+            parts.two_level ? parts.two_level->solve_cost(steps) : HUGE_VAL,
+            direct_cost(parts, HUGE_VAL)};
+}
+
 /// Sets the quickest action for an attempt of so many actions.
 Attempt with_quickest_action(Attempt way, const SolverParts& parts, double actions) {
     const DiscreteSystem& system = *parts.base.system;
@@ -93,6 +109,30 @@ double direct_cost(const SolverParts& parts, double solves) {
                ? lu.analysis_cost() / solves + lu.factor_cost() + direct_steps * lu.solve_cost()
                : lu.analysis_cost() / (solves * newton_steps) + fresh_share * lu.factor_cost() +
                      lagged_steps * lu.solve_cost();
+}
+
+double warm_cost(const SolverParts& parts) { return std::ranges::min(warm_costs(parts)); }
+
+Attempt warm_attempt(const Attempt& first, const SolverParts& parts) {
+    const auto [plain, two_level, direct] = warm_costs(parts);
+    const bool factors =
+        first.preconditioner->is_lagged() && first.preconditioner != parts.two_level;
+    if (!factors || !parts.base.system->is_linear() ||
+        parts.base.discretisation().problem().solver == SolverType::direct ||
+        direct <= std::min(plain, two_level)) {
+        // Its few steps repay no assembly.
+        Attempt same = first;
+        same.action = first.action ? parts.reduced_action : nullptr;
+        return same;
+    }
+    const PreconditionerPtr& own = plain <= two_level ? parts.base.preconditioner : parts.two_level;
+    // Its probe takes many more steps than a solve.
+    return {.preconditioner = own,
+            .max_krylov_steps =
+                static_cast<int>(std::clamp<double>(whole_solve_factor * direct / own->step_cost(),
+                                                    min_steps_before_next, max_krylov_steps)),
+            .cases_at_once = plain <= two_level ? INT64_MAX : max_two_level_cases,
+            .action = parts.reduced_action};
 }
 
 Strategy attempts_from(const PreconditionerPtr& first, const SolverParts& parts, double solves) {

@@ -14,6 +14,12 @@ Strategy attempts_from(const PreconditionerPtr& first, const SolverParts& parts,
 /// direct solve is allowed or fits.
 double direct_cost(const SolverParts& parts, double solves);
 
+/// For the two or three digits of a WarmSolver, whose Solver begins with `first`.
+Attempt warm_attempt(const Attempt& first, const SolverParts& parts);
+
+/// Of such a solve of a linear problem without references.
+double warm_cost(const SolverParts& parts);
+
 /// reduced_quadrature_action(), if that should repay its set-up in so many solves.
 QuickAction reduced_action_if_quicker(const DiscreteSystem& system, double solves);
 

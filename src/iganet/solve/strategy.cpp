@@ -48,11 +48,22 @@ constexpr double trial_memory_share = 0.02;
 constexpr double reference_steps = 8;
 /// A whole linear solve, with its probe, takes as many steps as so many times two digits.
 constexpr int digit_pairs_per_solve = 5;
+constexpr int digit_pairs_per_warm_solve = 2;
 /// Finding references costs some 16 factorisations, and a solve is some five times two digits.
 constexpr double factorisations_per_solve = 3;
 /// Trials of the default preconditioner end at these multiples of the steps that are tolerable.
+constexpr double short_trial_reach = 1.5;
 constexpr double first_trial_reach = 3;
 constexpr double second_trial_reach = 4;
+/// A full trial of references costs about so many steps and factorisations, and a nonlinear one so
+/// many times that. If that is over this share of the time, a short one judges on so many cases.
+constexpr double full_trial_steps = 4000;
+constexpr double full_trial_factorisations = 40;
+constexpr double nonlinear_trial_factor = 3;
+constexpr double trial_time_share = 0.03;
+constexpr std::int64_t short_trial_cases = 2;
+/// Several references are hoped to take this share of the steps of one.
+constexpr double hoped_share_of_steps = 0.7;
 /// A loss with references that needs more steps than this is tried without them.
 constexpr int many_reference_steps = 8;
 /// The steps that a loss can hope for with references.
@@ -149,15 +160,33 @@ PreconditionerPtr select_preconditioner(const Solver& solver, const workload::So
     // Whether references that take so many steps for two digits beat factoring each case.
     const DirectSolver& lu = *solver.parts().lu;
     const auto beat_direct = [&](int steps) {
-        return ReferenceLU::solve_cost(
-                   lu, steps * (solver.system().is_linear() ? digit_pairs_per_solve : 1)) <
-               direct_cost(solver.parts(), work.count);
+        return ReferenceLU::solve_cost(lu,
+                                       steps * (!solver.system().is_linear()
+                                                    ? 1
+                                                    : (work.are_warm ? digit_pairs_per_warm_solve
+                                                                     : digit_pairs_per_solve))) <
+               (work.are_warm && solver.system().is_linear()
+                    ? warm_cost(solver.parts())
+                    : direct_cost(solver.parts(), work.count));
     };
-    if (work.count < min_solves_for_trials || !beat_direct(1)) {
+    // Warm solves are so quick that references must win with their usual steps, or not be tried.
+    if (work.count < min_solves_for_trials ||
+        !beat_direct(
+            work.are_warm && solver.system().is_linear() ? static_cast<int>(reference_steps) : 1)) {
         return present;
     }
     const Discretisation& discretisation = solver.discretisation();
-    const std::int64_t size = std::min(work.cases.cases, trial_size(discretisation));
+    const bool is_linear = solver.system().is_linear();
+    const bool is_short = (full_trial_steps + full_trial_factorisations * lu.factor_cost()) *
+                              (is_linear ? 1 : nonlinear_trial_factor) * lu.costs().step_seconds() >
+                          trial_time_share * work.seconds;
+    const auto judges = [&](const TrialCases& all) {
+        return is_short ? all.only(solver, at::arange(std::min(short_trial_cases, all.size()),
+                                                      all.starts.options().dtype(at::kLong)))
+                        : all;
+    };
+    const std::int64_t size = std::min(
+        {work.cases.cases, trial_size(discretisation), is_short ? min_trial_cases : INT64_MAX});
     if (size < min_trial_cases || affordable_references(solver, size) == 0) {
         return present;
     }
@@ -168,7 +197,8 @@ PreconditionerPtr select_preconditioner(const Solver& solver, const workload::So
     TrialCases cases{batch, starts, starts};
     const double tolerable = reference_steps * lu.shared_solve_cost() +
                              factorisations_per_solve * lu.factor_cost() / work.count;
-    const at::Tensor steps = cases.first_steps(solver, first_trial_reach * tolerable);
+    const at::Tensor steps = judges(cases).first_steps(
+        solver, (is_short ? short_trial_reach : first_trial_reach) * tolerable);
     if (steps.mean().item<double>() <= tolerable) {
         return present;
     }
@@ -177,12 +207,25 @@ PreconditionerPtr select_preconditioner(const Solver& solver, const workload::So
     const auto using_it = [&](const PreconditionerPtr& other) {
         return solver.with(attempts_from(other, solver.parts(), work.count));
     };
-    const TrialCases median =
-        cases.only(solver, steps.argsort().narrow(0, size / 2, 1)).solved(solver);
+    const TrialCases median = cases
+                                  .only(solver, is_short ? to_indices({size - 1}, starts.device())
+                                                         : steps.argsort().narrow(0, size / 2, 1))
+                                  .solved(solver);
     if (median.size() == 0) {
         return present;
     }
     const auto single = median.as_references(solver);
+    if (is_short && is_linear) {
+        const double most = direct_cost(solver.parts(), work.count);
+        const double own =
+            judges(cases)
+                .first_steps(using_it(single), std::min(most, first_trial_reach * tolerable))
+                .mean()
+                .item<double>();
+        if (own >= tolerable || !beat_direct(static_cast<int>(hoped_share_of_steps * own))) {
+            return present;
+        }
+    }
     cases = cases.solved(using_it(single));
     const std::int64_t kept = affordable_references(solver, cases.size());
     if (kept == 0) {
@@ -190,8 +233,9 @@ PreconditionerPtr select_preconditioner(const Solver& solver, const workload::So
     }
     const auto [chosen, others] = cases.medoids(solver, *single, kept);
     const PreconditionerPtr references = chosen.as_references(solver);
-    const int before = others.steps_needed(solver, second_trial_reach * tolerable);
-    const int after = others.steps_needed(using_it(references), before);
+    const int before = is_short ? static_cast<int>(second_trial_reach * steps.mean().item<double>())
+                                : others.steps_needed(solver, second_trial_reach * tolerable);
+    const int after = judges(others).steps_needed(using_it(references), before);
     return references->solve_cost(after) < before && beat_direct(after) ? references : present;
 }
 

@@ -19,7 +19,9 @@ namespace workload {
 struct Solves {
     CaseTable cases;
     double count = 1;
-    bool goes_on = false; ///< whether more will follow, however few at a time
+    bool goes_on = false;      ///< whether more will follow, however few at a time
+    bool are_warm = false;     ///< whether most are those of a WarmSolver
+    double seconds = HUGE_VAL; ///< for all of them, of which trials may take a small share
 };
 
 /// A few solves of the family of `coarse`, on a finer mesh.

@@ -26,7 +26,7 @@ ForwardModel::ForwardModel(const Discretisation& discretisation, const TrainedMo
     : unknowns_(&unknowns),
       model_(trained.model.discretisation(), trained.settings, Precision::float64, 0),
       evaluator_(discretisation, &model_), solver_(solver_over_ranges(evaluator_, unknowns)) {
-    restore(model_.state(), trained.model.state());
+    model_.load(trained.model.state());
 }
 
 Rows ForwardModel::in_batches(const Rows& points, const Observer& observer) const {

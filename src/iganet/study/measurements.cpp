@@ -105,12 +105,13 @@ private:
             }
         }
         for (const Quantity& quantity : problem.quantities) {
-            for (const char* suffix : {"", "_error", "_mesh_error"}) {
+            for (const char* suffix : {"", "_error", "_mesh_error", "_bound"}) {
                 add(quantity.name + suffix, {of_case, count(names_)});
             }
         }
-        for (const char* name : {"case", "inside", "error_estimate", "mesh_error", "true_error",
-                                 "iterations", "error_of_rise", "mesh_error_of_rise"}) {
+        for (const char* name :
+             {"case", "inside", "error_estimate", "mesh_error", "true_error", "iterations",
+              "error_of_rise", "mesh_error_of_rise", "error_bound"}) {
             add(name, {of_case, count(names_)});
         }
     }

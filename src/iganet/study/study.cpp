@@ -57,6 +57,7 @@ void run_study(const Discretisation& discretisation, const TrainedModel& trained
     const study::Unknowns unknowns(problem, cases);
     study::Vector point = study::Vector::Constant(unknowns.size(), 0.5);
     query.formulas = unknowns.formulas();
+    query.is_picked = true;
     query.cases = Cases(unknowns.cases({point}));
     double noise = 0;
     ranks.on_first([&] {

@@ -24,20 +24,33 @@ constexpr int timed_coefficients_gpu = 4'000'000;
 /// The solver is timed to the network's error, but to no less than this.
 constexpr double min_timed_tolerance = 1e-10;
 
-/// The least of a few runs, the first of which warms up; a slow one is run only once.
+/// Counting the steps takes the time of so many solves for each case. That and each of the four
+/// timings get an equal share of a time limit.
+constexpr double solves_per_match = 4;
+constexpr double shares_of_limit = 5;
+
+/// The least of a few runs, the first of which warms up; a slow one is run only once. With a limit
+/// on the `seconds`, the first has only so many `cases`, and the next as many as fit.
 double seconds_per_case(const Discretisation& discretisation, const at::Tensor& parameters,
+                        double seconds, double cases,
                         const std::function<at::Tensor(const Batch&)>& answer) {
     double least = HUGE_VAL;
     const Stopwatch all;
     for (int run = 0; run < max_timing_runs &&
                       all.seconds() < (run < 2 ? max_seconds_to_repeat : max_seconds_to_refine);
          ++run) {
+        const at::Tensor timed =
+            parameters.slice(0, 0, std::llround(std::clamp<double>(cases, 1, parameters.size(0))));
         const Stopwatch watch;
         // Reading a number waits for the device.
-        static_cast<void>(answer(discretisation.batch(parameters))[-1][-1].item<double>());
-        least = std::min(least, watch.seconds());
+        static_cast<void>(answer(discretisation.batch(timed))[-1][-1].item<double>());
+        least = std::min(least, watch.seconds() / static_cast<double>(timed.size(0)));
+        cases = (seconds - all.seconds()) / least;
+        if (cases < static_cast<double>(timed.size(0))) {
+            break;
+        }
     }
-    return least / static_cast<double>(parameters.size(0));
+    return least;
 }
 
 } // namespace
@@ -52,9 +65,9 @@ at::Tensor iterate_fixed_steps(const Solver& solver, const Batch& batch, int ste
 }
 
 std::optional<int> steps_to_match(const Solver& solver, const SolvedCases& cases,
-                                  const Model& model) {
-    const Batch few =
-        cases.batch().slice(0, std::min(matched_cases, solver.discretisation().cases_at_once()));
+                                  const Model& model, std::int64_t most_cases) {
+    const Batch few = cases.batch().slice(
+        0, std::min({matched_cases, most_cases, solver.discretisation().cases_at_once()}));
     const auto error = cases.errors(cases.predictions(model, few.size())).mean().item<double>();
     const auto reaches = [&](int steps) {
         return cases.errors(iterate_fixed_steps(solver, few, steps)).mean().item<double>() <= error;
@@ -76,8 +89,8 @@ std::optional<double> Comparison::Costs::break_even(double training_seconds) con
                             : std::nullopt;
 }
 
-Comparison compare(const Solver& solver, const Model& model, const SolvedCases& cases,
-                   double error) {
+Comparison compare(const Solver& solver, const Model& model, const SolvedCases& cases, double error,
+                   double seconds, double seconds_per_solve) {
     const Discretisation& discretisation = solver.discretisation();
     const at::Tensor& known = cases.batch().parameters;
     // As many at once as the programs take, up to what a U-Net's memory allows.
@@ -87,11 +100,16 @@ Comparison compare(const Solver& solver, const Model& model, const SolvedCases& 
         1, discretisation.cases_at_once());
     const at::Tensor parameters =
         known.repeat({parts_of(size, known.size(0)), 1}).slice(0, 0, size);
-    const auto timed = std::bind_front(seconds_per_case, discretisation, parameters);
+    const double solves = seconds / shares_of_limit / seconds_per_solve;
+    const auto timed = std::bind_front(seconds_per_case, discretisation, parameters,
+                                       seconds / shares_of_limit, solves / 4);
     const auto predict = [&](const Batch& batch) {
         return model.predict(batch.parameters, solver.lift()(batch));
     };
-    const std::optional<int> steps = steps_to_match(solver, cases, model);
+    const auto matched =
+        static_cast<std::int64_t>(std::min<double>(matched_cases, solves / solves_per_match));
+    const std::optional<int> steps =
+        matched > 0 ? steps_to_match(solver, cases, model, matched) : std::nullopt;
     Comparison result{steps, {timed(predict)}};
     const Solver timed_solver = solver.logged_as("timing");
     result.checked = {timed([&](const Batch& batch) {

@@ -10,7 +10,7 @@ at::Tensor iterate_fixed_steps(const Solver& solver, const Batch& batch, int ste
 /// About the fewest such steps that are as accurate as `model`, in the mean over the first of
 /// `cases`. None if some hundreds are not.
 std::optional<int> steps_to_match(const Solver& solver, const SolvedCases& cases,
-                                  const Model& model);
+                                  const Model& model, std::int64_t most_cases = INT64_MAX);
 
 /// What a case costs, in batches, with a network and with the solver at the network's mean error.
 struct Comparison {
@@ -28,7 +28,9 @@ struct Comparison {
     Costs checked; ///< with its error estimate, as the programs give it
 };
 
-Comparison compare(const Solver& solver, const Model& model, const SolvedCases& cases,
-                   double error);
+/// It takes about so many `seconds` at most, if a solve takes `seconds_per_solve`, but times one
+/// case at least.
+Comparison compare(const Solver& solver, const Model& model, const SolvedCases& cases, double error,
+                   double seconds, double seconds_per_solve);
 
 } // namespace iganet

@@ -21,7 +21,8 @@ constexpr int milestones_per_run = 40;
 
 Schedule::Schedule(const TrainingSettings& settings)
     : steps_(settings.steps), seconds_(settings.max_seconds),
-      open_ended_(!steps_ && !seconds_ && settings.target_error) {
+      open_ended_(!steps_ && !seconds_ && settings.target_error),
+      is_default_(!steps_ && !seconds_ && !open_ended_) {
     if (!steps_ && !seconds_) {
         steps_ = open_ended_ ? first_round : default_steps;
     }
@@ -29,13 +30,21 @@ Schedule::Schedule(const TrainingSettings& settings)
 
 double Schedule::progress(std::int64_t step, double seconds) const {
     const double by_steps = steps_ ? static_cast<double>(step) / static_cast<double>(*steps_) : 0;
-    return std::min(1.0, std::max(by_steps, seconds_ ? seconds / *seconds_ : 0));
+    return std::min(1.0, std::max(by_steps, seconds / training_seconds()));
 }
 
-double Schedule::rate(std::int64_t step, double seconds) const {
-    const auto taken = static_cast<double>(step + 1);
+double Schedule::training_seconds() const {
+    return std::max(whole_seconds() - overhead_, whole_seconds() / 2);
+}
+
+double Schedule::rate(std::int64_t step, double seconds, const Origin& origin) const {
+    const auto taken = static_cast<double>(step - origin.step + 1);
     const double warm_up = std::min(1.0, taken / warm_up_steps);
-    return warm_up * (1 - progress(step, seconds)) / std::sqrt(1 + taken / rate_decay_steps);
+    const double left =
+        progress(step, seconds) >= 1
+            ? 0
+            : (1 - progress(step, seconds)) / (1 - progress(origin.step, origin.seconds));
+    return warm_up * left / std::sqrt(1 + taken / rate_decay_steps);
 }
 
 bool Schedule::is_milestone(std::int64_t step) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "iganet/train/settings.h"
+#include <cmath>
 
 namespace iganet {
 
@@ -16,8 +17,21 @@ public:
 
     /// From 0 to 1.
     [[nodiscard]] double progress(std::int64_t step, double seconds) const;
+    /// Where a network has begun to train.
+    struct Origin {
+        std::int64_t step;
+        double seconds;
+    };
     /// As a share of the highest rate.
-    [[nodiscard]] double rate(std::int64_t step, double seconds) const;
+    [[nodiscard]] double rate(std::int64_t step, double seconds, const Origin& origin = {}) const;
+
+    /// Takes so much of the time for set-up and wrap-up, but leaves half of it for the steps.
+    void set_overhead(double seconds) { overhead_ = seconds; }
+    /// What that leaves for the steps, and the whole; both are infinite without a limit.
+    [[nodiscard]] double training_seconds() const;
+    [[nodiscard]] double whole_seconds() const { return seconds_.value_or(HUGE_VAL); }
+    /// Whether the user has asked for no number of steps, no time and no error.
+    [[nodiscard]] bool is_default() const { return is_default_; }
 
     /// Whether a run that goes by its steps alone is due for one of its 40 validations.
     [[nodiscard]] bool is_milestone(std::int64_t step) const;
@@ -32,7 +46,9 @@ public:
 private:
     std::optional<std::int64_t> steps_;
     std::optional<double> seconds_;
+    double overhead_ = 0;
     bool open_ended_;
+    bool is_default_;
 };
 
 } // namespace iganet

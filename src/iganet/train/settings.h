@@ -5,8 +5,12 @@
 #include <string>
 
 #include "iganet/backend/precision.h"
+#include <vector>
 
 namespace iganet {
+
+/// Whether a step learns from new cases, or from stored solutions.
+enum class TrainingStrategy : std::uint8_t { automatic, fresh, replay };
 
 /// What is not given is chosen from the problem and the device.
 struct TrainingSettings {
@@ -18,6 +22,8 @@ struct TrainingSettings {
     std::optional<double> target_error;
     std::optional<int> batch;
     std::uint64_t seed = 0;
+    TrainingStrategy strategy = TrainingStrategy::automatic;
+    std::vector<std::string> data; ///< results files, as the config names them
     std::string loss = "correction";
     std::string optimizer = "soap";
     std::optional<Precision> precision;

@@ -9,6 +9,8 @@
 #include "iganet/base/resources.h"
 #include "iganet/base/text.h"
 #include "iganet/model/grid_map.h"
+#include "iganet/model/reduced_model.h"
+#include "iganet/train/optimiser.h"
 #include "iganet/train/schedule.h"
 
 namespace iganet {
@@ -74,6 +76,51 @@ constexpr int bytes_per_solved_number = 48;
 /// A batch in pieces of so many cases or fewer is slow, and is taken only if nothing else fits.
 constexpr int small_piece_cases = 8;
 
+/// The batch of stored cases.
+constexpr int replay_batch_cpu = 256;
+constexpr int replay_batch_gpu = 2048;
+/// A run that stores its cases solves no more pilot cases than this, as later ones start warm.
+constexpr int max_replay_pilot_cases = 64;
+/// Its basis counts as so many modes, twice over for when it grows or turns.
+constexpr int counted_modes = 64;
+/// A network that the user has described gets fresh cases, unless their residuals take so many
+/// times the rest of a step.
+constexpr double dear_residual_ratio = 5;
+/// With more parameters, no number of cases that a radial layer can hold is enough.
+constexpr int max_interpolated_parameters = 24;
+
+/// Of the residuals of a step, over the rest of it.
+double residual_ratio(double points_per_step, bool cpu) {
+    return cpu ? seconds_per_point_cpu * points_per_step / at::get_num_threads() / step_overhead_cpu
+               : seconds_per_point_gpu * points_per_step / step_overhead_gpu;
+}
+
+bool has_only_numbers(const Parameters& parameters) {
+    return count_functions(parameters) == 0 && shapes_of(parameters) == nullptr;
+}
+
+bool is_described(const ModelSettings& model) {
+    return !model.type.empty() || model.width > 0 || model.depth > 0 ||
+           model.activation != ModelSettings().activation;
+}
+
+/// What rules out stored cases, or null.
+const char* obstacle_to_replay(const ModelSettings& model, const TrainingSettings& settings) {
+    if (model.works_on_grid()) {
+        return "a U-Net";
+    }
+    if (settings.loss != TrainingSettings().loss) {
+        return "this training.loss";
+    }
+    if (optimiser_types().at(settings.optimizer).searches) {
+        return "this training.optimizer";
+    }
+    if (settings.correction_steps) {
+        return "training.correction_steps";
+    }
+    return settings.strategy == TrainingStrategy::fresh ? "the strategy fresh" : nullptr;
+}
+
 int cases_within(const CaseBudget& budget, double work_per_case) {
     const double cases = std::clamp(budget.work / work_per_case, budget.least, budget.most);
     return static_cast<int>(std::bit_floor(static_cast<unsigned>(cases)));
@@ -88,10 +135,8 @@ int network_size(const TrainingSettings& settings, double points_per_step, bool 
         steps.push_back(worth * static_cast<double>(*settings.steps));
     }
     if (settings.max_seconds) {
-        const double step_seconds =
-            cpu ? step_overhead_cpu +
-                      seconds_per_point_cpu * points_per_step / at::get_num_threads()
-                : step_overhead_gpu + seconds_per_point_gpu * points_per_step;
+        const double step_seconds = (cpu ? step_overhead_cpu : step_overhead_gpu) *
+                                    (1 + residual_ratio(points_per_step, cpu));
         steps.push_back(worth * *settings.max_seconds / step_seconds);
     }
     if (settings.target_error) {
@@ -127,7 +172,8 @@ NetworkNumbers size_perceptron(ModelSettings& model, int choice,
     model.depth = model.depth > 0 ? model.depth : min_perceptron_depth + choice;
     const Parameters& parameters = discretisation.problem().parameters;
     const double inputs = coefficient_column(parameters, count(parameters));
-    return {(model.width + 1.0) * (static_cast<double>(discretisation.space().size()) +
+    const auto coefficients = static_cast<double>(discretisation.space().size());
+    return {(model.width + 1.0) * ((model.is_reduced ? 2.0 * model.width : coefficients) +
                                    model.depth * model.width) +
                 inputs * (model.width + inputs),
             static_cast<double>(model.depth) * model.width};
@@ -159,13 +205,61 @@ int affordable_batch(const Discretisation& discretisation, double steps) {
                : cases_within(batch_budget_gpu, work);
 }
 
+bool may_interpolate(const Parameters& parameters, const ModelSettings& given) {
+    const auto varying = std::ranges::count_if(parameters, &Parameter::varies);
+    return !is_described(given) && has_only_numbers(parameters) && varying > 0 &&
+           varying <= max_interpolated_parameters;
+}
+
+ModelSettings with_strategy(const Discretisation& discretisation, ModelSettings given,
+                            const TrainingSettings& settings) {
+    const char* obstacle = obstacle_to_replay(given, settings);
+    if (settings.strategy == TrainingStrategy::replay || !settings.data.empty()) {
+        if (obstacle != nullptr) {
+            throw InputError(fmt::format("training.{}: {} takes new cases at each step, and no "
+                                         "stored ones; leave one of the two out",
+                                         settings.data.empty() ? "strategy" : "data", obstacle));
+        }
+        given.is_reduced = true;
+        return given;
+    }
+    const Parameters& parameters = discretisation.problem().parameters;
+    const double points = static_cast<double>(discretisation.space().quadrature_points()) *
+                          affordable_batch(discretisation, 1);
+    const bool is_dear =
+        residual_ratio(points, discretisation.backend().device().is_cpu()) > dear_residual_ratio;
+    given.is_reduced = obstacle == nullptr && has_only_numbers(parameters) &&
+                       (may_interpolate(parameters, given) || is_dear);
+    return given;
+}
+
+ModelSettings as_saved(ModelSettings given, const State& saved, const TrainingSettings& settings) {
+    given.is_reduced = ReducedModel::describes(saved);
+    if (const char* obstacle = obstacle_to_replay(given, settings);
+        given.is_reduced && obstacle != nullptr) {
+        throw InputError(
+            fmt::format("training: the run so far has learnt from stored cases, and {} takes none; "
+                        "leave that out, or start afresh in another folder",
+                        obstacle));
+    }
+    if (!given.is_reduced && settings.strategy == TrainingStrategy::replay) {
+        throw InputError(
+            "training.strategy: the run so far has a full output and no stored cases; leave "
+            "that out, or start afresh in another folder");
+    }
+    return given;
+}
+
 TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSettings& given,
                            const TrainingSettings& settings, const Ranks& ranks)
     : model(given), precision(settings.network_precision()) {
     require_precision(discretisation.backend(), settings.network_precision());
     const auto points = static_cast<double>(discretisation.space().quadrature_points());
     const bool cpu = discretisation.backend().device().is_cpu();
-    batch = settings.batch.value_or(affordable_batch(discretisation, 1));
+    solved_in_a_step = ranks.of_first(
+        std::min(settings.batch.value_or(INT_MAX), affordable_batch(discretisation, 1)));
+    batch = settings.batch.value_or(model.is_reduced ? (cpu ? replay_batch_cpu : replay_batch_gpu)
+                                                     : solved_in_a_step);
     const Parameters& parameters = discretisation.problem().parameters;
     const ShapeDraws* shapes = shapes_of(parameters);
     if (shapes != nullptr && shapes->held_out().empty()) {
@@ -173,7 +267,7 @@ TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSett
             R"(geometry.files: there is one shape, so none can be held out for validation; write "file" for a single one)");
     }
     if (model.type.empty()) {
-        model.type = count_functions(parameters) > 0 || shapes != nullptr ? "unet" : "perceptron";
+        model.type = has_only_numbers(parameters) || model.is_reduced ? "perceptron" : "unet";
     }
     const TensorBasis grid = network_grid(discretisation.problem(), discretisation.space());
     if (model.works_on_grid()) {
@@ -199,7 +293,7 @@ TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSett
     }
     pilot_cases = std::max(cases_within(pilot_budget, points),
                            min_pilot_cases_per_parameter * static_cast<int>(varying));
-
+    pilot_cases = std::min(pilot_cases, model.is_reduced ? max_replay_pilot_cases : INT_MAX);
     const auto coefficients = static_cast<double>(discretisation.space().size());
     const double real = settings.precision == Precision::float64 ? 8 : 4;
     const double columns = coefficient_column(parameters, count(parameters));
@@ -215,14 +309,15 @@ TrainingSize::TrainingSize(const Discretisation& discretisation, const ModelSett
         return (settings.optimizer == "lbfgs" ? weight_copies_lbfgs : weight_copies) * real *
                    weights +
                activation_copies * real * static_cast<double>(together) *
-                   (per_case + coefficient_copies * coefficients) +
+                   (per_case + (model.is_reduced ? 0 : coefficient_copies * coefficients)) +
+               (model.is_reduced ? 2 * counted_modes * sizeof(float) * coefficients : 0) +
                bytes_per_batch_input * columns * static_cast<double>(share) +
                bytes_per_solved_number * (coefficients + columns) *
                    (pilot_cases + validation_cases) +
                discretisation.bytes_per_case() * solved_together;
     };
     const double ample = discretisation.backend().memory() / 2;
-    int choice = network_size(settings, batch * points, cpu);
+    int choice = network_size(settings, model.is_reduced ? 0 : batch * points, cpu);
     while (choice > 0 && bytes_for(choice, std::min(batch, small_piece_cases)) > ample) {
         --choice;
     }

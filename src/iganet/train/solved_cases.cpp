@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/stopwatch.h"
 #include "iganet/train/exchange.h"
 
 namespace iganet {
 namespace {
 
-constexpr double solved_tolerance = 1e-10;
 /// Rounding may stop an ill-conditioned case short of the tolerance, and up to this does no harm.
 constexpr double harmless_error = 1e-6;
 /// A field has an offset that training must look past if its rise is a smaller share of it: in all
@@ -16,27 +16,53 @@ constexpr double harmless_error = 1e-6;
 constexpr double offset_rise_in_all = 0.5;
 constexpr double offset_rise_in_most = 0.1;
 
+void require_solved(const Problem& problem, const Batch& batch, const at::Tensor& solutions) {
+    if (const auto row = first_row(solutions.isfinite().all(1).logical_not())) {
+        throw RunError(fmt::format(
+            "the solver does not converge{}; the problem may have no solution there, be nearly "
+            "singular, or need more {}",
+            for_case(problem.parameters, to_vector(batch.parameters[*row])),
+            problem.is_ode() ? "time.elements" : "elements"));
+    }
+}
+
 } // namespace
 
+at::Tensor solutions_from(const Solver& solver, const Batch& batch, const at::Tensor& start,
+                          double tolerance) {
+    const SolveResult answers = solver.solve(batch, start, tolerance);
+    const at::Tensor converged = answers.error_estimate <= std::max(tolerance, harmless_error);
+    return (answers.coefficients - answers.error)
+        .masked_fill_(converged.logical_not().unsqueeze(1), NAN);
+}
+
 SolvedCases::SolvedCases(Solver solver, const CaseChecker& checker, CaseTable table,
-                         const Ranks& ranks)
+                         const Ranks& ranks, const SolveEffort& effort)
     : solver_(std::move(solver)), table_(std::move(table)),
-      batch_(solver_.discretisation().batch(table_)), lifted_(solver_.lift()(batch_)),
-      solutions_(lifted_.new_zeros(lifted_.sizes())) {
-    ranks.together([&] {
-        if (const Ranks::Share own = ranks.share(table_.cases); own.size > 0) {
-            checker.check(to_table(batch_.parameters.narrow(0, own.first, own.size)));
-            const at::Tensor rows = solutions_.narrow(0, own.first, own.size);
-            rows.copy_(in_chunks(
-                rows, [&](const Batch& batch, const at::Tensor&) { return solve(batch); },
-                own.first));
-        }
-    });
-    sum_over(ranks, solutions_);
+      batch_(solver_.discretisation().batch(table_)), tolerance_(effort.tolerance) {
+    const Stopwatch watch;
+    std::vector<at::Tensor> parts;
+    std::int64_t done = 0;
+    // The first guess may be far off, so it gets half of the time.
+    double affordable = std::fmax(effort.least, effort.seconds / (2 * effort.seconds_per_case));
+    while (done < table_.cases && affordable >= std::max<double>(1, done / 4)) {
+        const auto more = ranks.of_first(
+            static_cast<std::int64_t>(std::min<double>(table_.cases - done, affordable)));
+        parts.push_back(solve(checker, ranks, effort, {done, more}));
+        done += more;
+        seconds_per_case_ = ranks.of_first(watch.seconds()) / static_cast<double>(done);
+        affordable = effort.seconds / seconds_per_case_ - static_cast<double>(done);
+    }
+    table_.cases = done;
+    table_.values.resize(done * table_.parameters);
+    batch_ = batch_.slice(0, done);
+    lifted_ = solver_.lift()(batch_);
+    solutions_ = at::cat(parts);
     norms_ = in_chunks(solutions_, std::bind_front(&Norm::rise, &solver_.norm()));
     const at::Tensor plain =
         in_chunks(solutions_, std::bind_front(&Norm::reference, &solver_.norm()));
     const at::Tensor shares = quotient(norms_, plain).masked_fill(plain == 0, 1);
+    rise_share_ = shares.min().item<double>();
     has_offsets_ = any_of((shares.amax(0) < offset_rise_in_all) |
                           (std::get<0>(shares.median(0)) < offset_rise_in_most));
     rises_ = !has_offsets_ ? solutions_
@@ -47,19 +73,30 @@ SolvedCases::SolvedCases(Solver solver, const CaseChecker& checker, CaseTable ta
     units_ = solver_.krylov().units(rises_);
 }
 
-at::Tensor SolvedCases::solve(const Batch& batch) const {
-    const SolveResult answers =
-        solver_.solve(batch, solver_.initial_guess(batch), solved_tolerance);
-    const at::Tensor converged = answers.error_estimate < harmless_error;
-    if (const auto row = first_row(converged.logical_not())) {
-        const Problem& problem = solver_.discretisation().problem();
-        throw RunError(fmt::format(
-            "the solver does not converge{}; the problem may have no solution there, be nearly "
-            "singular, or need more {}",
-            for_case(problem.parameters, to_vector(batch.parameters[*row])),
-            problem.is_ode() ? "time.elements" : "elements"));
-    }
-    return answers.coefficients;
+at::Tensor SolvedCases::solve(const CaseChecker& checker, const Ranks& ranks,
+                              const SolveEffort& effort, const Ranks::Share& cases) const {
+    const Discretisation& discretisation = solver_.discretisation();
+    const at::Tensor all =
+        at::zeros({cases.size, discretisation.space().size()}, discretisation.options());
+    ranks.together([&] {
+        const Ranks::Share own = ranks.share(cases.size);
+        if (own.size == 0) {
+            return;
+        }
+        std::int64_t first = cases.first + own.first;
+        checker.check(to_table(batch_.parameters.narrow(0, first, own.size)));
+        for (const at::Tensor& rows :
+             all.narrow(0, own.first, own.size).split(discretisation.cases_at_once())) {
+            const Batch batch = batch_.slice(first, rows.size(0));
+            rows.copy_(effort.solve ? effort.solve(batch, first)
+                                    : solutions_from(solver_, batch, solver_.initial_guess(batch),
+                                                     effort.tolerance));
+            require_solved(discretisation.problem(), batch, rows);
+            first += batch.size();
+        }
+    });
+    sum_over(ranks, all);
+    return all;
 }
 
 at::Tensor SolvedCases::predictions(const Model& model, std::int64_t cases) const {

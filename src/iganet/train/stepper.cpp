@@ -3,69 +3,36 @@
 namespace iganet {
 namespace {
 
-/// Each case's gradient is clipped to this norm, in units of a typical one.
-constexpr double max_gradient_norm = 10;
+/// The default rate is for layers up to this width. Each weight of a wider layer must move less,
+/// for the same change in what the layer gives.
+constexpr int default_rate_width = 128;
 
 } // namespace
 
-Stepper::Stepper(Model& model, const std::string& optimiser, const Exchange& exchange)
-    : model_(&model), exchange_(exchange), searches_(optimiser_types().at(optimiser).searches),
-      output_(at::zeros({2}, model.discretisation().options())) {
+Stepper::Stepper(std::vector<Weights> weights, const Backend& backend,
+                 const TrainingSettings& settings, const Exchange& exchange,
+                 const Schedule::Origin& origin)
+    : weights_(std::move(weights)), backend_(&backend), exchange_(exchange), origin_(origin),
+      searches_(optimiser_types().at(settings.optimizer).searches),
+      output_(at::zeros({2}, at::device(backend.device()).dtype(at::kDouble))) {
     if (exchange.ranks().size() > 1 && !searches_) {
-        shares_.emplace(model.weights(), exchange);
+        shares_.emplace(weights_, exchange);
     }
-    optimiser_ =
-        optimiser_types().at(optimiser).make(shares_ ? shares_->own() : model.weights(), exchange);
+    optimiser_ = optimiser_types()
+                     .at(settings.optimizer)
+                     .make(shares_ ? shares_->own() : weights_, exchange);
+    std::int64_t widest = default_rate_width;
+    for (const Weights& layer : weights_) {
+        widest = std::max(widest, layer.value.size(1) - 1);
+    }
+    highest_rate_ = settings.learning_rate.value_or(
+        optimiser_->default_rate() * default_rate_width / static_cast<double>(widest));
 }
 
 void Stepper::prepare(Plan plan) {
     plan_ = std::move(plan);
-    const Parameters& parameters = model_->discretisation().problem().parameters;
-    input_ = output_.new_zeros({exchange_.ranks().share(plan_.batch).size *
-                                    coefficient_column(parameters, count(parameters)) +
-                                1});
+    input_ = output_.new_zeros({exchange_.ranks().share(plan_.batch).size * plan_.columns + 1});
     step_ = searches_ ? make_search() : make_step();
-}
-
-void Stepper::differentiate(const at::Tensor& parameters, const at::Tensor& output) const {
-    const DiscreteSystem& system = *plan_.system;
-    const std::int64_t chunk = system.discretisation().cases_at_once();
-    const Batch batch = system.discretisation().batch(parameters);
-    Model::Tape tape;
-    const at::Tensor coefficients = model_->predict(parameters, system.lift()(batch), &tape);
-    std::vector<at::Tensor> values;
-    std::vector<at::Tensor> gradients;
-    for (std::int64_t first = 0; first < batch.size(); first += chunk) {
-        const LossValues part =
-            plan_.loss(batch.slice(first, chunk), coefficients.slice(0, first, first + chunk),
-                       plan_.correction_steps);
-        values.push_back(part.value);
-        gradients.push_back(part.gradient);
-    }
-    const auto joined = [](const std::vector<at::Tensor>& parts) {
-        return parts.size() == 1 ? parts[0] : at::cat(parts);
-    };
-    at::Tensor value = joined(values);
-    const at::Tensor gradient = model_->scaled_gradient(tape, joined(gradients));
-    if (searches_) {
-        gradient.div_(plan_.batch);
-    } else {
-        const at::Tensor norm = length(gradient.mul_(plan_.gain));
-        if (!system.is_linear()) {
-            // A poor prediction may leave the domain of a formula; its neighbours will draw it
-            // back.
-            const at::Tensor lost = (norm + value).isfinite().logical_not_();
-            value = value.masked_fill(lost, 1);
-            gradient.masked_fill_(lost, 0);
-            norm.masked_fill_(lost, 0);
-            output[1].copy_(lost.sum());
-        }
-        // A case whose solution nearly vanishes has a huge relative error, and must not drown the
-        // rest.
-        gradient.div_(norm.div_(max_gradient_norm).clamp_min_(1).mul_(plan_.batch));
-    }
-    model_->backward(tape, gradient);
-    output[0].copy_(value.sum());
 }
 
 void Stepper::differentiate_input() const {
@@ -73,17 +40,17 @@ void Stepper::differentiate_input() const {
     const at::Tensor parameters = input_.slice(0, 0, -1).view(
         {cases, (input_.numel() - 1) / std::max<std::int64_t>(cases, 1)});
     if (cases > 0 && cases <= plan_.cases_at_once) {
-        differentiate(parameters, output_);
+        plan_.differentiate(parameters, output_);
         return;
     }
     std::vector<at::Tensor> results = {output_};
-    std::ranges::transform(model_->weights(), std::back_inserter(results), &Weights::gradient);
+    std::ranges::transform(weights_, std::back_inserter(results), &Weights::gradient);
     std::vector<at::Tensor> sums;
     for (const at::Tensor& result : results) {
         sums.push_back(at::zeros_like(result));
     }
     for (std::int64_t first = 0; first < cases; first += plan_.cases_at_once) {
-        differentiate(parameters.slice(0, first, first + plan_.cases_at_once), output_);
+        plan_.differentiate(parameters.slice(0, first, first + plan_.cases_at_once), output_);
         for (int i = 0; i < count(sums); ++i) {
             sums[i] += results[i];
         }
@@ -94,8 +61,8 @@ void Stepper::differentiate_input() const {
 }
 
 std::function<void()> Stepper::make_step() const {
-    const Backend& backend = model_->discretisation().backend();
-    const auto update = [this, type = model_->weights().front().value.scalar_type()] {
+    const Backend& backend = *backend_;
+    const auto update = [this, type = weights_.front().value.scalar_type()] {
         optimiser_->step(nullptr, input_[-1].to(type));
     };
     if (!shares_) {
@@ -126,7 +93,7 @@ std::function<void()> Stepper::make_step() const {
 std::function<void()> Stepper::make_search() const {
     const Optimiser::Objective objective = [this] {
         differentiate_input();
-        for (const Weights& layer : model_->weights()) {
+        for (const Weights& layer : weights_) {
             exchange_.sum(layer.gradient);
         }
         const at::Tensor loss = output_[0] / plan_.batch;
@@ -136,11 +103,36 @@ std::function<void()> Stepper::make_search() const {
     return [this, objective] { optimiser_->step(objective, {}); };
 }
 
-const at::Tensor& Stepper::step(const at::Tensor& input, std::int64_t steps_done) {
-    input_.copy_(input);
-    step_();
-    optimiser_->maintain(steps_done + 1);
-    return output_;
+at::Tensor Stepper::inputs_of(const Schedule& schedule, const Moment& now, std::int64_t first,
+                              std::int64_t steps) const {
+    std::vector<double> numbers;
+    for (std::int64_t step = first; step < first + steps; ++step) {
+        std::ranges::copy(plan_.draw(step, exchange_.ranks().share(plan_.batch)),
+                          std::back_inserter(numbers));
+        const double seconds =
+            now.seconds + static_cast<double>(step - now.step) * now.seconds_per_step;
+        numbers.push_back(highest_rate_ * optimiser_->bias_correction(step - origin_.step) *
+                          schedule.rate(step, seconds, origin_));
+    }
+    return to_tensor(numbers, {steps, -1}, output_.options());
+}
+
+at::Tensor Stepper::advance(const Schedule& schedule, const Moment& now, std::int64_t steps) {
+    const std::int64_t together = plan_.draws_slowly ? 1 : steps;
+    const at::Tensor outputs = output_.new_empty({steps, 2});
+    at::Tensor inputs;
+    for (std::int64_t i = 0; i < steps; ++i) {
+        if (i % together == 0) {
+            inputs = inputs_of(schedule, now, now.step + i, together);
+        }
+        input_.copy_(inputs[i % together]);
+        step_();
+        optimiser_->maintain(now.step + i - origin_.step + 1);
+        outputs[i].copy_(output_);
+    }
+    const at::Tensor host = outputs.cpu();
+    sum_over(exchange_.ranks(), host);
+    return host;
 }
 
 State Stepper::state() const {
@@ -149,7 +141,15 @@ State Stepper::state() const {
     return result;
 }
 
-void Stepper::load(const State& saved) const {
+void Stepper::load(const State& whole) const {
+    if (within(whole, "optimizer").empty()) {
+        return;
+    }
+    // This names a faulty dataset, and gives the types of this run.
+    State wanted;
+    nest(wanted, "optimizer", state());
+    restore(wanted, whole);
+    const State saved = within(wanted, "optimizer");
     restore(optimiser_->common_state(), saved);
     State own;
     for (const auto& entry : optimiser_->state()) {

@@ -1,57 +1,73 @@
 #pragma once
 
 #include "iganet/model/model.h"
-#include "iganet/train/loss.h"
 #include "iganet/train/optimiser.h"
+#include "iganet/train/schedule.h"
 #include "iganet/train/weight_shares.h"
 
 namespace iganet {
 
-/// Takes a model one step down its loss. Each rank brings its share of the batch, and updates its
-/// share of the weights.
+/// Where a run is.
+struct Moment {
+    std::int64_t step = 0;
+    double seconds = 0;
+    double seconds_per_step = 0; ///< of the last ones
+};
+
+/// Takes a network down its loss. Each rank brings its share of the batch, and updates its share of
+/// the weights.
 class Stepper {
 public:
-    /// `model` must outlive the stepper.
-    Stepper(Model& model, const std::string& optimiser, const Exchange& exchange);
+    /// The network begins to train at `origin`.
+    Stepper(std::vector<Weights> weights, const Backend& backend, const TrainingSettings& settings,
+            const Exchange& exchange, const Schedule::Origin& origin = {});
     Stepper(const Stepper&) = delete;
     Stepper& operator=(const Stepper&) = delete;
     ~Stepper() = default;
 
     struct Plan {
-        SystemPtr system; ///< that of the loss
-        Loss loss;
-        int correction_steps = 1;
-        double gain = 1;
+        /// Sets the gradients of the weights for some cases [case, column], as their part of the
+        /// batch. The second tensor [2] gets the sum of their losses, and may get the number of
+        /// those that had to be left out for not being finite. It must not wait for the device.
+        std::function<void(const at::Tensor&, const at::Tensor&)> differentiate;
+        /// The columns of this rank's cases at a step.
+        std::function<std::vector<double>(std::int64_t step, const Ranks::Share&)> draw;
+        int columns = 1;
+        /// Then each step's cases are drawn while the device works on the last.
+        bool draws_slowly = false;
         int batch = 0;                  ///< of all ranks together
         std::int64_t cases_at_once = 0; ///< in the network
     };
     /// Comes before the first step, and again after any change to the plan.
     void prepare(Plan plan);
 
-    /// `input` holds this rank's cases [case, column] and then the rate. Returns the sum of their
-    /// losses, and how many of them had to be left out for not being finite; the next step
-    /// overwrites both. On one rank it does not wait for the device.
-    const at::Tensor& step(const at::Tensor& input, std::int64_t steps_done);
+    /// Takes so many steps. Returns [step, 2] on the host: the numbers of Plan::differentiate, over
+    /// all ranks.
+    at::Tensor advance(const Schedule& schedule, const Moment& now, std::int64_t steps);
 
-    [[nodiscard]] const Optimiser& optimiser() const { return *optimiser_; }
+    [[nodiscard]] const Schedule::Origin& origin() const { return origin_; }
     /// That of the optimiser, the same for any number of ranks. All ranks must ask together.
     [[nodiscard]] State state() const;
-    /// From a state() of the right shapes.
-    void load(const State& saved) const;
+    /// From a state that has the state() under "optimizer". With nothing there, it starts afresh.
+    void load(const State& whole) const;
 
 private:
-    /// Sets the gradients of the weights for some cases, and gives the two numbers of step().
-    void differentiate(const at::Tensor& parameters, const at::Tensor& output) const;
-    /// The same for all of this rank's cases, in as many pieces as the memory asks for.
+    /// [step, this rank's cases and then the rate], on the device.
+    [[nodiscard]] at::Tensor inputs_of(const Schedule& schedule, const Moment& now,
+                                       std::int64_t first, std::int64_t steps) const;
+    /// For all of this rank's cases, in as many pieces as the memory asks for.
     void differentiate_input() const;
     [[nodiscard]] std::function<void()> make_step() const;
     [[nodiscard]] std::function<void()> make_search() const;
 
-    Model* model_;
+    std::vector<Weights> weights_;
+    const Backend* backend_;
     Exchange exchange_;
+    Schedule::Origin origin_;
     bool searches_;
     std::optional<WeightShares> shares_; ///< none where each rank updates all weights
     std::unique_ptr<Optimiser> optimiser_;
+    double highest_rate_;
     Plan plan_;
     at::Tensor input_;
     at::Tensor output_;

@@ -1,47 +1,74 @@
 #include "iganet/train/trainer.h"
 
-#include <bit>
-#include <cmath>
-
-#include <ATen/Parallel.h>
-#include <fmt/format.h>
-#include <spdlog/spdlog.h>
-
 #include "iganet/base/error.h"
-#include "iganet/base/stopwatch.h"
 #include "iganet/base/text.h"
+#include "iganet/linear/costs.h"
 #include "iganet/solve/strategy.h"
-#include "iganet/train/calibration.h"
+#include "iganet/train/case_design.h"
+#include "iganet/train/fresh_learner.h"
+#include "iganet/train/replay_learner.h"
+#include <ATen/ops/linalg_qr.h>
+#include <cmath>
+#include <spdlog/spdlog.h>
 
 namespace iganet {
 namespace {
 
-/// This costs a tenth in the mean error, and cuts that at the corners of the ranges to a quarter.
-constexpr int outer_every = 4;
-/// Training repays any set-up, as each of its steps is a short solve of a whole batch.
+/// A long run repays any set-up, as if it had so many solves. A short one counts each as so many
+/// Krylov steps, or so many times that.
 constexpr double solves_of_a_run = 2000;
-/// Calibration recurs at this step and at each doubling of it: the error changes its size and kind,
-/// but ever more slowly.
-constexpr int first_recalibration_step = 40;
-/// The default rate is for layers up to this width. Each weight of a wider layer must move less,
-/// for the same change in what the layer gives.
-constexpr int default_rate_width = 128;
-/// The grain size of the threads that draw cases, in numbers drawn.
-constexpr int draw_grain_size = 8192;
+constexpr double krylov_steps_per_solve = 60;
+constexpr double nonlinear_solve_factor = 4;
+/// With a time limit, the pilot takes this share of it. It has at least so many cases, with a
+/// reduced output and with a full one, and this tolerance.
+constexpr double pilot_time_share = 0.03;
+constexpr std::int64_t min_stored_pilot = 2;
+constexpr std::int64_t min_fresh_pilot = 6;
+constexpr double timed_pilot_tolerance = 1e-7;
+/// There is no small basis if, among at least so many pilot cases, each of the last quarter has
+/// this share of its length outside the span of those before it.
+constexpr std::int64_t cases_to_judge_basis = 48;
+constexpr double max_share_outside_basis = 0.4;
+
+/// The bounds take this share of a time limit, or up to the second: for the fewest cases that will
+/// do, or if the steps have no use for it.
+constexpr double calibration_share = 0.07;
+constexpr double max_calibration_share = 0.3;
+/// They take no more cases than this. Without a clock, they take one for so many that the steps
+/// could solve, and are left out if those are fewer than the last number.
+constexpr std::int64_t max_calibration_cases = 4096;
+constexpr double solves_per_calibration_case = 32;
+constexpr double min_solves_to_calibrate = 512;
+/// The validation cases that were left out get this share.
+constexpr double completion_share = 0.03;
+/// The summary may take this share of a time limit, or so many seconds if that is more. It is
+/// expected to take some seconds, the time of some solves, and that of writing the model at so many
+/// bytes a second.
+constexpr double summary_share = 0.05;
+constexpr double min_summary_seconds = 1;
+constexpr double summary_fixed_seconds = 0.25;
+constexpr double summary_solves = 300;
+constexpr double written_bytes_per_second = 3e8;
+
 /// The steps between two looks at the clock and the loss take about this long at most.
 constexpr double max_seconds_per_advance = 0.05;
 /// A checkpoint holds its step as a double, which counts exactly up to here.
 constexpr double max_saved_step = 0x1p53;
-/// A checkpoint with a higher quadrature level is refused.
-constexpr int max_saved_quadrature_level = 100;
 
-CaseTable draw(const Discretisation& discretisation, const TrainingSettings& settings,
-               Purpose purpose, std::int64_t cases) {
-    return draw_cases(discretisation.problem().parameters, Draws(settings.seed, purpose), 0, cases);
+double guess_seconds_per_solve(const DiscreteSystem& system) {
+    return krylov_steps_per_solve * (system.is_linear() ? 1 : nonlinear_solve_factor) *
+           CostModel(system).step_seconds();
 }
 
-[[noreturn]] void fail_at(std::int64_t step, std::string_view cause) {
-    throw RunError(fmt::format("the loss is not finite at step {}: {}", step + 1, cause));
+bool has_small_basis(const SolvedCases& pilot) {
+    const std::int64_t cases = pilot.table().cases;
+    if (cases < cases_to_judge_basis || cases > pilot.solutions().size(1) / 2) {
+        return true;
+    }
+    const at::Tensor rises = on_host(pilot.rises() / pilot.units());
+    const at::Tensor outside =
+        std::get<1>(at::linalg_qr(quotient(rises, length(rises)).t(), "r")).diagonal().abs();
+    return outside.slice(0, -cases / 4).median().item<double>() < max_share_outside_basis;
 }
 
 } // namespace
@@ -54,251 +81,255 @@ bool check_for_training(const CaseChecker& checker, const Discretisation& discre
 }
 
 Trainer::Trainer(const Discretisation& discretisation, const ModelSettings& model,
-                 const TrainingSettings& settings, const State* saved, const Ranks& ranks)
+                 const TrainingSettings& settings, const State* saved, const Ranks& ranks,
+                 Prelude prelude)
     : settings_(settings), exchange_(ranks, discretisation.backend()),
-      size_(discretisation, model, settings, ranks), schedule_(settings), checker_(discretisation),
-      solver_(fit_solver(discretisation)),
-      pilot_(solver_.logged_as("pilot"), checker_,
-             draw(discretisation, settings, Purpose::pilot, size_.pilot_cases), ranks),
-      validation_(solver_.logged_as("validate"), checker_,
-                  draw(discretisation, settings, Purpose::validation, size_.validation_cases),
-                  ranks),
-      model_(discretisation, size_.model, size_.precision, settings.seed),
-      corrector_(solver_, pilot_, model_, settings),
-      stepper_(model_, settings.optimizer, exchange_) {
+      size_(discretisation,
+            saved != nullptr ? as_saved(model, *saved, settings)
+                             : with_strategy(discretisation, model, settings),
+            settings, ranks),
+      schedule_(settings), checker_(discretisation), quantities_(discretisation),
+      solver_(fit_solver(discretisation)), pilot_(pilot_for_strategy(model, saved == nullptr)),
+      warm_solver_(make_warm_solver(solver_, pilot_)),
+      model_(discretisation, size_.model, size_.precision, settings.seed), validator_(parts()) {
+    for (const KnownCases& cases : prelude.data) {
+        ranks.on_first([&] { require_solutions(cases, solver_); });
+    }
+    const auto elapsed = [&] { return ranks.of_first(prelude.seconds + since_start_.seconds()); };
     if (saved != nullptr) {
         resume(*saved);
+    } else if (size_.model.is_reduced) {
+        // What it learns at its start is training, as are the cases that it keeps.
+        seconds_ = pilot_.seconds_per_case() * static_cast<double>(pilot_.table().cases);
+        setup_seconds_ = elapsed() - seconds_;
+        reserve_time();
+        learner_ = std::make_unique<ReplayLearner>(
+            parts(), may_interpolate(discretisation.problem().parameters, model),
+            std::move(prelude.data));
+        seconds_ = elapsed() - setup_seconds_;
     } else {
-        start();
+        learner_ = std::make_unique<FreshLearner>(parts(), nullptr);
     }
+    setup_seconds_ = elapsed() - (saved != nullptr ? 0 : seconds_);
+    reserve_time();
+}
+
+CaseTable Trainer::pilot_table(const Parameters& parameters) const {
+    return size_.model.is_reduced ? design_cases(parameters, settings_.seed, 0, size_.pilot_cases)
+                                  : draw_cases(parameters, Draws(settings_.seed, Purpose::pilot), 0,
+                                               size_.pilot_cases);
 }
 
 Solver Trainer::fit_solver(const Discretisation& discretisation) const {
-    const bool may_be_indefinite = check_for_training(checker_, discretisation, settings_);
-    const CaseTable pilot = draw(discretisation, settings_, Purpose::pilot, size_.pilot_cases);
-    checker_.check(pilot);
-    return make_solver(make_system(discretisation, may_be_indefinite), pilot,
-                       workload::Solves{pilot, solves_of_a_run});
+    spdlog::info("set-up    checking the family, choosing a solver, and solving the first cases");
+    const SystemPtr system =
+        make_system(discretisation, check_for_training(checker_, discretisation, settings_));
+    const CaseTable pilot = pilot_table(discretisation.problem().parameters);
+    const double seconds_per_solve = guess_seconds_per_solve(*system);
+    double solves =
+        schedule_.whole_seconds() / (seconds_per_solve * (size_.model.is_reduced ? warm_share : 1));
+    if (size_.model.is_reduced && settings_.steps) {
+        solves = std::min(solves, static_cast<double>(*settings_.steps) * size_.solved_in_a_step);
+    }
+    solves = ranks().of_first(std::clamp(solves, 2.0, solves_of_a_run));
+    const CaseTable tried = to_table(to_tensor(pilot, at::kCPU).slice(0, 0, std::llround(solves)));
+    checker_.check(tried);
+    return make_solver(
+        system, tried,
+        workload::Solves{.cases = tried,
+                         .count = solves,
+                         .are_warm = size_.model.is_reduced,
+                         .seconds = size_.model.is_reduced && !schedule_.goes_by_the_clock()
+                                        ? solves * seconds_per_solve
+                                        : schedule_.whole_seconds()});
 }
 
-bool Trainer::searches() const { return optimiser_types().at(settings_.optimizer).searches; }
+SolvedCases Trainer::solve_pilot() const {
+    SolveEffort effort;
+    if (schedule_.goes_by_the_clock()) {
+        effort = {timed_pilot_tolerance, pilot_time_share * schedule_.whole_seconds(),
+                  size_.model.is_reduced ? min_stored_pilot : min_fresh_pilot,
+                  ranks().of_first(guess_seconds_per_solve(solver_.system()))};
+    }
+    return {solver_.logged_as("pilot"), checker_,
+            pilot_table(solver_.discretisation().problem().parameters), ranks(), effort};
+}
 
-void Trainer::start() {
-    // Ranks may round differently, so whatever each has measured, that of the first counts.
-    model_.fit_scaling(pilot_.batch().parameters, pilot_.solutions());
+SolvedCases Trainer::pilot_for_strategy(const ModelSettings& given, bool is_new) {
+    SolvedCases pilot = solve_pilot();
+    if (is_new && size_.model.is_reduced && settings_.strategy == TrainingStrategy::automatic &&
+        settings_.data.empty() && !ranks().of_first(has_small_basis(pilot))) {
+        spdlog::debug("pilot     the solutions have no small basis");
+        size_ = TrainingSize(solver_.discretisation(), given, settings_, ranks());
+        // As a run that is resumed will have them.
+        solver_ = fit_solver(solver_.discretisation());
+        return solve_pilot();
+    }
+    return pilot;
+}
+
+CalibrationEffort Trainer::calibration_effort() const {
+    CalibrationEffort effort{max_calibration_cases};
+    if (shapes_of(solver_.discretisation().problem().parameters) != nullptr) {
+        return {};
+    }
+    if (schedule_.goes_by_the_clock()) {
+        const double measured = learner_ ? status().seconds_per_case : 0;
+        effort.seconds_per_case = measured > 0 ? measured : warm_share * pilot_.seconds_per_case();
+        effort.seconds =
+            (learner_ && status().is_exhausted ? max_calibration_share : calibration_share) *
+            schedule_.whole_seconds();
+        // The steps may have run over.
+        if (has_concluded_) {
+            effort.seconds =
+                std::clamp(schedule_.whole_seconds() - earlier_overhead_ - setup_seconds_ -
+                               seconds_ - summary_seconds_,
+                           std::min(effort.seconds, calibration_share * schedule_.whole_seconds()),
+                           effort.seconds);
+        }
+        effort.max_seconds =
+            std::max(min_summary_seconds, max_calibration_share * schedule_.whole_seconds());
+        return min_calibration_cases * effort.seconds_per_case > effort.max_seconds
+                   ? CalibrationEffort()
+                   : effort;
+    }
+    const double solves = static_cast<double>(step_) * size_.solved_in_a_step;
+    effort.cases =
+        solves < min_solves_to_calibrate
+            ? 0
+            : std::llround(std::clamp<double>(solves / solves_per_calibration_case,
+                                              min_calibration_cases, max_calibration_cases));
+    return effort;
+}
+
+double Trainer::seconds_to_sum_up() const {
+    return std::max(min_summary_seconds, summary_share * schedule_.whole_seconds());
+}
+
+void Trainer::reserve_time() {
+    if (!schedule_.goes_by_the_clock()) {
+        return;
+    }
+    const CalibrationEffort bounds = calibration_effort();
+    const double fewest = bounds.cases > 0 ? min_calibration_cases * bounds.seconds_per_case : 0;
+    const double solve = pilot_.seconds_per_case();
+    double bytes = 0;
     for (const auto& entry : model_.state()) {
-        copy_from_first(ranks(), entry.second);
+        bytes += static_cast<double>(entry.second.nbytes()) * (size_.model.is_reduced ? 1 : 3);
     }
-    gain_ = ranks().of_first(gradient_gain(pilot_, model_));
-    corrector_.choose_precision();
-    calibrate();
-}
-
-void Trainer::calibrate() {
-    const Stopwatch watch;
-    const std::pair before(corrector_.choice(), size_.batch);
-    corrector_.calibrate();
-    corrector_.adopt(ranks().of_first(corrector_.choice()));
-    if (!settings_.batch && !searches()) {
-        size_.batch = ranks().of_first(std::min(
-            size_.batch, affordable_batch(solver_.discretisation(),
-                                          preconditioner().solve_cost(correction_steps()))));
-    }
-    has_plan_ = has_plan_ && before == std::pair(corrector_.choice(), size_.batch);
-    spdlog::debug("loss      at step {}: {} with {}, quadrature level {}, {}", step_,
-                  counted(correction_steps(), "Krylov step"), preconditioner().name(),
-                  corrector_.choice().quadrature_level,
-                  corrector_.choice().type == at::kFloat ? "float32" : "float64");
-    calibrated_step_ = step_;
-    seconds_to_calibrate_ = ranks().of_first(watch.seconds());
-}
-
-bool Trainer::is_time_to_calibrate() const {
-    return step_ != calibrated_step_ && step_ % first_recalibration_step == 0 &&
-           std::has_single_bit(static_cast<std::uint64_t>(step_ / first_recalibration_step));
-}
-
-double Trainer::seconds_to_prepare() const {
-    return is_time_to_calibrate() ? seconds_to_calibrate_ : 0;
-}
-
-void Trainer::prepare() {
-    if (is_time_to_calibrate()) {
-        calibrate();
-        seconds_ += seconds_to_calibrate_;
-    }
-    if (!std::exchange(has_plan_, true)) {
-        const KrylovSolver& solver = corrector_.solver();
-        stepper_.prepare(
-            {solver.system,
-             loss_types().at(settings_.loss).make(solver, pilot_.table(), pilot_.has_offsets()),
-             correction_steps(), gain_, size_.batch, size_.cases_at_once});
-    }
+    summary_seconds_ =
+        std::min(seconds_to_sum_up(), summary_fixed_seconds + summary_solves * solve) +
+        bytes / written_bytes_per_second + validator_.seconds_to_measure();
+    reserved_seconds_ =
+        std::max(fewest, std::min(bounds.seconds,
+                                  static_cast<double>(bounds.cases) * bounds.seconds_per_case)) +
+        std::min(completion_share * schedule_.whole_seconds(),
+                 validator_.is_complete() ? 0 : warm_share * solve * size_.validation_cases) +
+        summary_seconds_;
+    schedule_.set_overhead(earlier_overhead_ + setup_seconds_ + reserved_seconds_);
 }
 
 State Trainer::state() const {
     State result = model_.state();
-    nest(result, "optimizer", stepper_.state());
-    const auto number = [](auto value) {
-        return at::full({1}, static_cast<double>(value), at::kDouble);
-    };
-    const Corrector::Choice& choice = corrector_.choice();
+    result.merge(learner_->state());
+    // A finished run must stay so, however its next set-up goes.
+    const double overhead =
+        earlier_overhead_ + setup_seconds_ + (has_concluded_ ? reserved_seconds_ : 0);
     nest(result, "training",
-         {{"step", number(step_)},
-          {"seconds", number(seconds_)},
-          {"loss", number(loss_)},
-          {"batch", number(size_.batch)},
-          {"gain", number(gain_)},
-          {"correction_steps", number(choice.steps)},
-          {"quadrature_rung", number(choice.quadrature_level)},
-          {"references", number(choice.trial)},
-          {"single_precision", number(choice.type == at::kFloat)}});
+         {{"step", as_dataset(step_)},
+          {"seconds", as_dataset(seconds_)},
+          {"overhead_seconds", as_dataset(overhead)},
+          {"loss", as_dataset(loss_)}});
     return result;
 }
 
 void Trainer::resume(const State& saved) {
-    State own = state();
-    const State optimiser = within(saved, "optimizer");
-    std::erase_if(own, [&](const auto& entry) {
-        return optimiser.empty() && entry.first.starts_with("optimizer/");
-    });
-    restore(own, saved);
-    if (!optimiser.empty()) {
-        stepper_.load(optimiser);
-    }
-    const auto number = [&](const std::string& name, double least, double most) {
-        const auto value = own.at("training/" + name).item<double>();
-        if (!(value >= least && value <= most)) {
-            throw InputError(fmt::format("the dataset /training/{} cannot be {}", name, value));
-        }
-        return value;
-    };
-    const auto whole = [&](const std::string& name, int least, int most) {
-        return static_cast<int>(number(name, least, most));
-    };
-    step_ = static_cast<std::int64_t>(number("step", 0, max_saved_step));
-    seconds_ = number("seconds", 0, HUGE_VAL);
-    loss_ = number("loss", -HUGE_VAL, HUGE_VAL);
-    gain_ = number("gain", 0, HUGE_VAL);
-    size_.batch = settings_.batch.value_or(whole("batch", 1, TrainingSettings::largest_batch));
-    corrector_.adopt({whole("quadrature_rung", 0, max_saved_quadrature_level),
-                      whole("correction_steps", 1, TrainingSettings::max_correction_steps),
-                      static_cast<Corrector::Trial>(whole("references", 0, 3)),
-                      whole("single_precision", 0, 1) == 1 ? at::kFloat : at::kDouble});
+    model_.load(saved);
+    step_ = static_cast<std::int64_t>(taken_number(saved, "training/step", 0, max_saved_step));
+    seconds_ = taken_number(saved, "training/seconds", 0, HUGE_VAL);
+    loss_ = taken_number(saved, "training/loss", -HUGE_VAL, HUGE_VAL);
+    earlier_overhead_ = saved.contains("training/overhead_seconds")
+                            ? taken_number(saved, "training/overhead_seconds", 0, HUGE_VAL)
+                            : 0;
     schedule_.extend_beyond(step_ - 1);
-}
-
-at::Tensor Trainer::inputs_of(std::int64_t first, std::int64_t steps) const {
-    std::int64_t widest = default_rate_width;
-    for (const Weights& layer : model_.weights()) {
-        widest = std::max(widest, layer.value.size(1) - 1);
+    if (size_.model.is_reduced) {
+        learner_ = std::make_unique<ReplayLearner>(parts(), saved);
+    } else {
+        learner_ = std::make_unique<FreshLearner>(parts(), &saved);
     }
-    const Optimiser& optimiser = stepper_.optimiser();
-    const double highest = settings_.learning_rate.value_or(
-        optimiser.default_rate() * default_rate_width / static_cast<double>(widest));
-    std::vector<double> numbers;
-    for (std::int64_t step = first; step < first + steps; ++step) {
-        std::ranges::copy(cases_of(step, ranks().share(size_.batch)).values,
-                          std::back_inserter(numbers));
-        numbers.push_back(
-            highest * optimiser.bias_correction(step) *
-            schedule_.rate(step, seconds_ + static_cast<double>(step - step_) * seconds_per_step_));
-    }
-    return to_tensor(numbers, {steps, -1}, solver_.discretisation().options());
-}
-
-CaseTable Trainer::cases_of(std::int64_t step, const Ranks::Share& share) const {
-    const int columns = pilot_.table().parameters;
-    const std::int64_t start = (searches() ? 0 : step * size_.batch) + share.first;
-    CaseTable table{share.size, columns, std::vector<double>(share.size * columns)};
-    at::parallel_for(0, share.size, 1 + draw_grain_size / (columns + 1),
-                     [&](std::int64_t first, std::int64_t last) {
-                         std::ranges::copy(draw_cases(solver_.discretisation().problem().parameters,
-                                                      Draws(settings_.seed, Purpose::training),
-                                                      start + first, last - first, outer_every)
-                                               .values,
-                                           table.values.begin() + first * columns);
-                     });
-    return table;
 }
 
 void Trainer::advance(std::int64_t limit) {
     prepare();
     const Stopwatch watch;
+    const bool was_exhausted = status().is_exhausted;
+    model_.set_bounds(std::nullopt);
+    has_concluded_ = false;
     limit = std::min({limit, schedule_.steps().value_or(limit),
                       (step_ / Schedule::stride + 1) * Schedule::stride});
     const auto affordable = static_cast<std::int64_t>(
         seconds_per_step_ > 0 ? max_seconds_per_advance / seconds_per_step_ : 1);
-    const std::int64_t steps =
-        std::clamp<std::int64_t>(affordable, 1, std::max<std::int64_t>(1, limit - step_));
-
-    // Functions and shapes take long to draw, so each step's are drawn while the device works on
-    // the last.
-    const std::int64_t together =
-        pilot_.table().parameters > count(solver_.discretisation().problem().parameters) ? 1
-                                                                                         : steps;
-    const at::Tensor outputs = at::empty({steps, 2}, solver_.discretisation().options());
-    at::Tensor inputs;
-    for (std::int64_t i = 0; i < steps; ++i) {
-        if (i % together == 0) {
-            inputs = inputs_of(step_ + i, together);
-        }
-        outputs[i].copy_(stepper_.step(inputs[i % together], step_ + i));
+    const std::vector<double> losses = learner_->advance(
+        {step_, seconds_, seconds_per_step_},
+        std::clamp<std::int64_t>(affordable, 1, std::max<std::int64_t>(1, limit - step_)));
+    for (const double loss : losses) {
+        loss_ = std::lerp(loss_, loss, 1 / static_cast<double>(step_++ % Schedule::stride + 1));
     }
-    count_steps(outputs.cpu());
     const double taken = ranks().of_first(watch.seconds());
-    seconds_per_step_ = taken / static_cast<double>(steps);
+    seconds_per_step_ = taken / static_cast<double>(losses.size());
     seconds_ += taken;
-}
-
-void Trainer::count_steps(const at::Tensor& outputs) {
-    sum_over(ranks(), outputs);
-    const std::span<const double> numbers = span_of(outputs);
-    bool checked = false;
-    for (std::size_t i = 0; i < numbers.size(); i += 2, ++step_) {
-        const double loss = numbers[i] / size_.batch;
-        const double lost = numbers[i + 1];
-        if (!std::isfinite(loss) || lost == size_.batch) {
-            explain_failure(step_);
-        }
-        // A case that is lost to its data, and not to a poor prediction, will never be learnt.
-        if (lost > 0 && !std::exchange(checked, true)) {
-            try {
-                checker_.check_data(cases_of(step_, {0, size_.batch}));
-            } catch (const InputError& error) {
-                fail_at(step_, error.what());
-            }
-        }
-        const auto taken = static_cast<double>(step_ % Schedule::stride + 1);
-        loss_ = std::lerp(loss_, loss, 1 / taken);
+    // Each fit changes the size of the model and the time of a solve.
+    if (const Learner::Status now = status();
+        now.unchanged_since == step_ || (now.is_exhausted && !was_exhausted)) {
+        reserve_time();
     }
-}
-
-void Trainer::explain_failure(std::int64_t step) const {
-    try {
-        checker_.check(cases_of(step, {0, size_.batch}));
-    } catch (const InputError& error) {
-        fail_at(step, error.what());
-    }
-    fail_at(
-        step,
-        "training diverged; try a lower training.learning_rate, or training.precision \"float64\"");
 }
 
 Validation Trainer::validate() {
-    const Stopwatch watch;
-    const at::Tensor errors = validation_.errors(model_, ranks());
-    const Validation result{errors.mean().item<double>(), errors.max().item<double>(),
-                            errors.median().item<double>()};
-    if (!std::isfinite(result.max)) {
-        explain_failure(std::max<std::int64_t>(step_ - 1, 0));
+    if (validated_ && validated_->first >= status().unchanged_since.value_or(step_)) {
+        return validated_->second;
     }
+    const Stopwatch watch;
+    const Validation result = validator_();
+    if (!std::isfinite(result.max)) {
+        diverge_at(std::max<std::int64_t>(step_ - 1, 0));
+    }
+    validated_.emplace(step_, result);
     seconds_ += ranks().of_first(watch.seconds());
-    return ranks().of_first(result);
+    return result;
 }
 
 bool Trainer::finished(bool extend) {
-    return progress() >= 1 && !(extend && schedule_.extend_beyond(step_));
+    if (schedule_.is_default() && status().is_exhausted) {
+        return true;
+    }
+    return step_ > 0 && progress() >= 1 && !(extend && schedule_.extend_beyond(step_));
+}
+
+void Trainer::conclude(bool completes, const std::function<bool()>& should_stop) {
+    validate();
+    const Stopwatch watch;
+    has_concluded_ = true;
+    if (completes && validator_.complete(completion_share * schedule_.whole_seconds())) {
+        validated_.reset();
+    }
+    seconds_ += ranks().of_first(watch.seconds());
+    if (CalibrationEffort effort = calibration_effort(); !model_.bounds() && effort.cases > 0) {
+        const Stopwatch calibration;
+        spdlog::info("bounds    measuring the errors of further cases");
+        effort.should_stop = should_stop;
+        model_.set_bounds(calibrate_bounds(parts(), quantities_, effort));
+        seconds_ += ranks().of_first(calibration.seconds());
+    }
+}
+
+std::string Trainer::why_no_bounds() const {
+    if (shapes_of(solver_.discretisation().problem().parameters) != nullptr) {
+        return "a shape from a file is no draw from a range";
+    }
+    return fmt::format("the run is too short to calibrate them, which takes {} further cases; "
+                       "resume it with more {}",
+                       min_calibration_cases, schedule_.goes_by_the_clock() ? "time" : "steps");
 }
 
 } // namespace iganet

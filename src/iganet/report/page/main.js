@@ -8,6 +8,7 @@ function showHeader(header, { title, summary, version }) {
                   ["mesh_error", "error of the mesh itself"]];
   const tiles = [
     ...errors.filter(([key]) => key in summary).map(([key, text]) => [formatError(summary[key]), text]),
+    ...(summary.bounds ? [[formatShare(summary.bounds.coverage), "coverage of the error bound"]] : []),
     [formatSeconds(summary.train_seconds), `of training, in ${counted(summary.steps, "step")}`],
     [formatCount(summary.unknowns), "unknowns"]];
   header.append(
@@ -18,8 +19,9 @@ function showHeader(header, { title, summary, version }) {
     const shown = (value) => (Number.isFinite(value) ? formatError(value) : "");
     header.append(table(
       Object.entries(summary.quantities).map(([name, own]) =>
-        [name, formatNumber(own.mean_size ?? NaN, 3), ...[own.mean_error, own.max_error, own.mesh_error].map(shown)]),
-      ["in its own units", "mean size", "mean error", "worst error", "error of the mesh"]));
+        [name, formatNumber(own.mean_size ?? NaN, 3), ...[own.mean_error, own.max_error, own.mesh_error].map(shown),
+         own.bound ? formatShare(own.bound.coverage) : ""]),
+      ["in its own units", "mean size", "mean error", "worst error", "error of the mesh", "coverage of its bound"]));
   }
   document.querySelector("footer").textContent =
     `iganet ${version} on ${summary.device} (${summary.hardware}), ${counted(summary.ranks, "rank")}; ` +

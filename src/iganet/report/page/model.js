@@ -1,25 +1,5 @@
 // From parameters to splines, step for step as Lift and Model::predict() do.
 
-const ACTIVATIONS = {
-  silu: (x) => x / (1 + Math.exp(-x)),
-  gelu: (x) => (x * (1 + erf(x / Math.SQRT2))) / 2,
-  tanh: (x) => Math.tanh(x),
-  relu: (x) => Math.max(x, 0),
-  sigmoid: (x) => 1 / (1 + Math.exp(-x)),
-  sin: (x) => Math.sin(x),
-};
-
-/** `matrix` has a row for each entry of x, and then the bias. */
-function affine(matrix, x) {
-  const columns = matrix.length / (x.length + 1);
-  const y = new Float64Array(matrix.subarray(x.length * columns));
-  for (let row = 0; row < x.length; ++row) {
-    const [factor, first] = [x[row], row * columns];
-    for (let i = 0; i < columns; ++i) y[i] += factor * matrix[first + i];
-  }
-  return y;
-}
-
 function orthonormal(vectors) {
   const units = [];
   for (let vector of vectors) {
@@ -45,6 +25,7 @@ class LiveModel {
         block.linear_constraints = block.linear_constraints.map(orthonormal);
       });
     }
+    this.network = new LiveNetwork(sliders.network, this.programs, this.fieldOf, this.constraints.free);
   }
 
   /** A state without its fields. */
@@ -65,7 +46,7 @@ class LiveModel {
       ...blocks.map(({ first, size }) => all.subarray(first, first + size))));
     this.lift(state, all);
     this.project(state, all);
-    this.runNetwork(parameters, all);
+    this.network.run(parameters, all);
     this.project(state, all);
     this.constraints.up_to_constant.forEach((isFree, field) => isFree && this.removeMeanPressure(state, field));
     return state;
@@ -82,19 +63,6 @@ class LiveModel {
     for (const copies of this.constraints.prescribed_shared_dofs) {
       for (const position of copies) all[position] = all[copies[0]];
     }
-  }
-
-  runNetwork(parameters, all) {
-    const { features, activation, layers, trend, shape } = this.network;
-    const inputs = this.programs[features].numbers(parameters);
-    const outputs = layers.slice(1).reduce(
-      (x, layer) => affine(layer, x.map(ACTIVATIONS[activation])), affine(layers[0], inputs));
-    const offsets = affine(trend, inputs);
-    const amplitudes = offsets.slice(offsets.length / 2).map(Math.exp);
-    this.constraints.free.forEach((position, i) => {
-      const field = this.fieldOf[position];
-      all[position] = offsets[field] + amplitudes[field] * (outputs[i] + shape[i]);
-    });
   }
 
   /** To the nearest coefficients that keep the linear constraints and the shared DOFs. */

@@ -81,3 +81,5 @@ function ticksOf([low, high], wanted, isLog = false) {
   return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 },
                     (_, i) => [(first + i) * step, formatNumber((first + i) * step, 14)]);
 }
+
+const formatShare = (share) => `${Number((100 * share).toFixed(1))}%`;

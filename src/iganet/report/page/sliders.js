@@ -42,6 +42,12 @@ function extremeShapes(model, parameters, sides) {
   return [model.domain.coordinates.map((_, axis) => Float64Array.from(positions.flatMap((x) => [...x[axis]])))];
 }
 
+function aboutBounds({ bounds, no_bounds }) {
+  if (!bounds) return `There are no bounds: ${no_bounds}.`;
+  return "The bounds are calibrated to hold for 99% of cases from the ranges, and leave out the error of the mesh. " +
+         `Measured coverage: ${formatShare(bounds.coverage)} of ${counted(bounds.measured_cases, "unseen case")}.`;
+}
+
 function showSliders(section, data, domain) {
   if (data.sliders.missing) {
     section.append(paragraph(data.sliders.missing));
@@ -58,6 +64,11 @@ function showSliders(section, data, domain) {
   const numberFor = (name) => html("output", { "data-name": name, "aria-live": "off" });
   const extremes = ["min", "max"].map(numberFor);
   const quantities = model.quantities.map(({ name }) => numberFor(name));
+  const hasBounds = Boolean(model.network.bounds);
+  const bounds = ["error", ...model.quantities.map(({ name }) => name)].map((name) => html("output", { "data-bound": name, "aria-live": "off" }));
+  const showBounds = () => model.network.boundsAt(live.state.parameters).slice(0, bounds.length).forEach((bound, i) => {
+    bounds[i].value = Number.isNaN(bound) ? "no bound" : `${i > 0 ? "\u00b1 " : ""}${formatError(bound)}`;
+  });
   const showQuantities = () => {
     const start = performance.now();
     quantitiesOf(model, live.state).forEach((value, i) => {
@@ -77,6 +88,7 @@ function showSliders(section, data, domain) {
     if (!holdsScale.checked || scale?.view !== choice.view) scale = { range, view: choice.view };
     view.draw(choice.view.name, scale.range, room);
     extremes.forEach((output, i) => (output.value = formatNumber(range[i], digitsFor(range, 6))));
+    if (hasBounds) showBounds();
     // Those that would hold up a frame wait until the sliders rest.
     clearTimeout(timer);
     if (!areQuantitiesSlow) return showQuantities();
@@ -97,6 +109,8 @@ function showSliders(section, data, domain) {
         html("div", { style: `--letters: ${letters}` },
              parameters.flatMap((parameter, i) => (parameter.varies ? sliderFor(parameter, i, values, redraw) : [])),
              table([["min drawn", extremes[0]], ["max drawn", extremes[1]],
-                    ...model.quantities.map(({ name }, i) => [name, quantities[i]])]))));
+                    ...(hasBounds ? [["bound on the relative error", bounds[0]]] : []),
+                    ...model.quantities.map(({ name }, i) => [name, quantities[i], ...(hasBounds ? [bounds[i + 1]] : [])])]),
+             paragraph(aboutBounds(data.summary)))));
   return live;
 }
