@@ -98,6 +98,9 @@ int conclude(const RunOutcome& outcome, const RunRequest& request, const char* p
     if (outcome.mesh_error) {
         fmt::print("Error of the mesh itself, from a finer solve: about {:.1e}\n",
                    *outcome.mesh_error);
+    } else {
+        fmt::print(
+            "The error of the mesh itself was not measured; iganet-infer --mesh-error gives it\n");
     }
     for (const auto& [name, size, mean, most, mesh_error, bound] :
          std::span(outcome.quantities)
@@ -124,7 +127,7 @@ int conclude(const RunOutcome& outcome, const RunRequest& request, const char* p
 int train(int argc, char** argv) {
     Interruptions interruptions; // A job may be signalled as soon as it has started.
     CommandLine command("iganet-train",
-                        "Trains a network on a family of PDE problems, from their residual alone.");
+                        "Trains a network on a family of PDE problems, with no data.");
     std::filesystem::path file;
     std::vector<std::string> geometry;
     std::optional<std::string> steps;

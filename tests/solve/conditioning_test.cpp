@@ -143,11 +143,12 @@ TEST_CASE("conditioning: a network's estimate sees the level of a conducting isl
     Shell shell;
     shell.write("island.json", quartered("if(abs(x - 0.5) < 0.25 && abs(y - 0.5) < 0.25, K, 1)",
                                          R"({"K": {"range": [100, 1e8], "scale": "log"}})", false));
-    REQUIRE(shell.run(
-                "iganet-train --config island.json --steps 20 --set training.validation_cases=4 && "
-                "iganet-infer runs/island --param K=4e7 --grid 65 --output network.h5 && "
-                "iganet-solve --config island.json --param K=4e7 --grid 65 --output exact.h5 "
-                "--tolerance 1e-6 --set solver.type=direct") == 0);
+    REQUIRE(
+        shell.run("iganet-train --config island.json --steps 20 --set training.validation_cases=4 "
+                  "--set training.strategy=fresh && "
+                  "iganet-infer runs/island --param K=4e7 --grid 65 --output network.h5 && "
+                  "iganet-solve --config island.json --param K=4e7 --grid 65 --output exact.h5 "
+                  "--tolerance 1e-6 --set solver.type=direct") == 0);
     const at::Tensor exact = shell.dataset("exact.h5", "grid/u");
     const at::Tensor error = (shell.dataset("network.h5", "grid/u") - exact).norm() / exact.norm();
     CHECK_THAT(shell.dataset("network.h5", "error_estimate").item<double>(),

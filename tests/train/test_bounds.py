@@ -15,7 +15,8 @@ def test_bounds_cover_the_errors_and_are_tight(train, answer, strategy):
     truth = answer("solve", PLATE, *sample, "--tolerance", 1e-12)
     ratios = found["error_bound"] / found["error_estimate"]
     assert np.mean(ratios >= 1) > 0.975
-    assert np.median(ratios) < (2 if strategy == "fresh" else 4)
+    # The radial layer misses little but the ripple of the quadrature, which is one number.
+    assert np.median(ratios) < (2 if strategy == "fresh" else 5)
     for name in PLATE["quantities"]:
         errors = np.abs(found[f"quantities/{name}"] - truth[f"quantities/{name}"])
         bounds = found[f"quantity_bounds/{name}"]

@@ -124,7 +124,7 @@ void answer(const Discretisation& discretisation, const Model* model, const Quer
     State findings = query.findings;
     const OutputContext context{
         discretisation,          contents,       query.view, query.cases.size(),
-        query.cases.slice(0, 1), found.extremes, &findings};
+        query.cases.slice(0, 1), found.extremes, &findings,  model != nullptr};
     write_outputs(query.outputs, context, [&](const PostProcessor::Append& append) {
         sweep(query.cases, source, ranks, [&](const at::Tensor& parameters, const State& rows) {
             append(parameters, rows);

@@ -157,15 +157,16 @@ bool Evaluator::is_familiar(const Query& query) const {
 }
 
 RowSource Evaluator::with_bounds(RowSource source, const Query& query) const {
-    source.rows = [this, rows_of = std::move(source.rows), applies = is_familiar(query),
-                   is_picked = query.is_picked, iterates = !query.tolerance.empty()](
-                      const at::Tensor& parameters, std::int64_t first) {
+    source.rows = [this, rows_of = std::move(source.rows),
+                   applies = model_ != nullptr && is_familiar(query), is_picked = query.is_picked,
+                   iterates = !query.tolerance.empty()](const at::Tensor& parameters,
+                                                        std::int64_t first) {
         const Problem& problem = discretisation_.problem();
         State rows = rows_of(parameters, first);
         at::Tensor bounds = applies ? bounds_of(*model_, parameters.to(discretisation_.options()))
                                     : at::full({parameters.size(0), 1 + count(problem.quantities)},
                                                NAN, at::kDouble);
-        if (is_picked || iterates) {
+        if (applies && (is_picked || iterates)) {
             bounds = raised_to_estimates(bounds, problem, rows,
                                          rows.at("iterations") >= (is_picked ? 0 : 1));
         }
@@ -316,7 +317,8 @@ RowSource Evaluator::rows_for(const Query& query, const Contents& contents,
                            ? by_explicit_steps(query, *query.integration, contents, found)
                            : by_galerkin(query, contents, found);
     source.cases_at_once = streamed_cases(discretisation_.backend(), source.cases_at_once);
-    return model_ != nullptr ? with_bounds(std::move(source), query) : source;
+    // The solver's results have the same datasets, so that a program can compare them one by one.
+    return with_bounds(std::move(source), query);
 }
 
 } // namespace iganet

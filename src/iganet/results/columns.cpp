@@ -7,7 +7,7 @@ std::vector<double> CaseColumn::values(const State& rows) const {
     return to_vector(all.reshape({all.size(0), -1}).select(1, component));
 }
 
-std::vector<CaseColumn> case_columns(const Problem& problem, const State& rows) {
+std::vector<CaseColumn> case_columns(const Problem& problem, const State& rows, bool with_bounds) {
     using Kind = CaseColumn::Kind;
     std::vector<CaseColumn> columns;
     for (const Parameter& parameter : problem.parameters) {
@@ -46,7 +46,7 @@ std::vector<CaseColumn> case_columns(const Problem& problem, const State& rows) 
             columns.push_back({name, name, Kind::error});
         }
     }
-    if (rows.contains("error_bound")) {
+    if (with_bounds && rows.contains("error_bound")) {
         columns.push_back({"error_bound", "error_bound", Kind::bound});
         for (const Quantity& quantity : problem.quantities) {
             columns.push_back(

@@ -19,7 +19,8 @@ struct CaseColumn {
 };
 
 /// In the order in which tables show them.
-std::vector<CaseColumn> case_columns(const Problem& problem, const State& rows);
+std::vector<CaseColumn> case_columns(const Problem& problem, const State& rows,
+                                     bool with_bounds = true);
 
 /// The fields and then what is derived from them, as a Sampler gives them.
 std::vector<Field> sampled_fields(const Problem& problem);

@@ -33,7 +33,7 @@ public:
 
     void append(const at::Tensor& parameters, const State& rows) {
         const Problem& problem = context_->problem();
-        const std::vector<CaseColumn> columns = case_columns(problem, rows);
+        const std::vector<CaseColumn> columns = case_columns(problem, rows, context_->from_model);
         if (written_ == 0) {
             write_header(columns);
         }

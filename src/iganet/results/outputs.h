@@ -21,6 +21,7 @@ struct OutputContext {
     CaseTable first;
     CaseTable extremes;              ///< what these have alike, all cases have
     const State* findings = nullptr; ///< read after the last answer
+    bool from_model = false;         ///< and not from the solver, which has no bounds
 
     [[nodiscard]] const Problem& problem() const { return discretisation.problem(); }
 };

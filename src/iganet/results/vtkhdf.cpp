@@ -219,7 +219,8 @@ void write_vtkhdf(const std::filesystem::path& path, const OutputContext& contex
         produce([&](const at::Tensor& parameters, const State& rows) {
             State numbers;
             std::set<std::string> taken;
-            for (const CaseColumn& column : case_columns(context.problem(), rows)) {
+            for (const CaseColumn& column :
+                 case_columns(context.problem(), rows, context.from_model)) {
                 numbers[claim_name(column.name, taken)] =
                     to_tensor(column.values(rows), {-1}, at::kDouble);
             }

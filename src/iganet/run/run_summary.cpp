@@ -45,9 +45,9 @@ constexpr double max_quiet_mesh_error = 1e-4;
 
 /// With a time limit, the shares of the summary's time: for solution.h5, the error of the mesh, and
 /// the timings.
-constexpr double solution_time_share = 0.15;
-constexpr double mesh_error_time_share = 0.6;
-constexpr double comparison_time_share = 0.4;
+constexpr double solution_time_share = 0.1;
+constexpr double mesh_error_time_share = 0.7;
+constexpr double comparison_time_share = 0.2;
 /// A finer solve takes so many times as long for each coefficient, and its set-up as long as so
 /// many such solves.
 constexpr double finer_solve_factor = 1.5;
@@ -146,8 +146,10 @@ void add_mesh_errors(const Trainer& trainer, RunOutcome& outcome) {
         (discretisation.backend().device().is_cpu() ? mesh_error_budget_cpu
                                                     : mesh_error_budget_gpu) /
         (trainer.solver().has_other_preconditioner() ? factored_case_cost : 1);
+    // The finer mesh needs a solver of its own.
     const double in_time =
-        affordable_solves(trainer, mesh_error_time_share) /
+        (affordable_solves(trainer, mesh_error_time_share) -
+         trainer.solver_seconds() / trainer.seconds_per_solve()) /
             (finer_solve_factor * std::exp2(count(discretisation.space().mesh(0)))) -
         finer_setup_solves;
     if (finer > max_budget_overrun * affordable || in_time < 1) {
@@ -273,11 +275,10 @@ void write_run_summary(const Trainer& trainer, const RunRequest& request,
     outcome.model = trainer.model().describe();
     if (const auto& bounds = trainer.model().bounds()) {
         outcome.calibration_cases = bounds->cases();
-    } else {
-        outcome.why_no_bounds = trainer.why_no_bounds();
     }
     outcome.mean_true_error = mean_true_error(trainer);
     add_accuracies(trainer, outcome);
+    outcome.why_no_bounds = outcome.bound ? "" : trainer.why_no_bounds();
     write_solution(trainer, folder / "solution.h5");
     if (outcome.mean_error > max_quiet_network_error) {
         spdlog::warn("the network is still {:.0f}% off; train for longer or, if the error has "

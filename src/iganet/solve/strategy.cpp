@@ -62,6 +62,10 @@ constexpr double full_trial_factorisations = 40;
 constexpr double nonlinear_trial_factor = 3;
 constexpr double trial_time_share = 0.03;
 constexpr std::int64_t short_trial_cases = 2;
+/// That takes so many steps, and a linear problem does without if they are over this share of the
+/// time.
+constexpr double short_trial_steps = 1500;
+constexpr double max_trial_time_share = 0.08;
 /// Several references are hoped to take this share of the steps of one.
 constexpr double hoped_share_of_steps = 0.7;
 /// A loss with references that needs more steps than this is tried without them.
@@ -180,6 +184,11 @@ PreconditionerPtr select_preconditioner(const Solver& solver, const workload::So
     const bool is_short = (full_trial_steps + full_trial_factorisations * lu.factor_cost()) *
                               (is_linear ? 1 : nonlinear_trial_factor) * lu.costs().step_seconds() >
                           trial_time_share * work.seconds;
+    if (is_linear &&
+        short_trial_steps * CostModel(solver.system(), short_trial_cases).step_seconds() >
+            max_trial_time_share * work.seconds) {
+        return present;
+    }
     const auto judges = [&](const TrialCases& all) {
         return is_short ? all.only(solver, at::arange(std::min(short_trial_cases, all.size()),
                                                       all.starts.options().dtype(at::kLong)))

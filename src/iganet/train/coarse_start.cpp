@@ -15,6 +15,9 @@ namespace {
 constexpr double min_coarse_saving = 4;
 /// With fewer coefficients, its solutions tell too little of the fine ones.
 constexpr std::int64_t min_coarse_coefficients = 1000;
+/// A smaller difference between the meshes takes few fine solves to learn, so the coarse mesh gets
+/// twice the time.
+constexpr double small_mesh_difference = 1.5e-2;
 constexpr std::int64_t coarse_pilot_cases = 24;
 constexpr double coarse_pilot_tolerance = 1e-6;
 constexpr double coarse_pilot_share = 0.15;
@@ -78,10 +81,14 @@ bool learn_coarse(const RunParts& parts, RadialLearner& fine, double saving, All
     Model model(*coarse, parts.size->model, parts.size->precision, seed);
     model.reduced()->fit_offsets(pilot.batch().parameters, pilot.solutions());
     Snapshots snapshots(warm, checker, model, ranks);
-    RadialLearner learner(snapshots, seed, true, warm_share * pilot.seconds_per_case());
+    RadialLearner learner(snapshots, seed, true, guess_warm_seconds(warm, pilot, ranks));
     learner.add_pilot(pilot);
     learner.fit(allowance);
-    const double all_seconds = allowance.seconds;
+    const SpaceChange change(*coarse, parts.discretisation());
+    const at::Tensor gaps = parts.pilot->errors(change(pilot.solutions().slice(0, 0, shared)));
+    const bool is_near = ranks.of_first(gaps.mean().item<double>() < small_mesh_difference);
+    spdlog::debug("coarse    the meshes differ by {:.1e}", gaps.mean().item<double>());
+    const double all_seconds = allowance.seconds * (is_near ? 2 : 1);
     for (;;) {
         allowance.seconds = all_seconds - ranks.of_first(watch.seconds());
         if (!learner.is_in_round() && learner.next_size(allowance) == 0) {
@@ -96,7 +103,7 @@ bool learn_coarse(const RunParts& parts, RadialLearner& fine, double saving, All
     }
     parts.model->reduced()->take_offsets(*model.reduced());
     fine.add_pilot(*parts.pilot);
-    fine.add_coarse(learner, SpaceChange(*coarse, parts.discretisation()));
+    fine.add_coarse(learner, change);
     return true;
 }
 

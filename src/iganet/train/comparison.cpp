@@ -65,7 +65,8 @@ at::Tensor iterate_fixed_steps(const Solver& solver, const Batch& batch, int ste
 }
 
 std::optional<int> steps_to_match(const Solver& solver, const SolvedCases& cases,
-                                  const Model& model, std::int64_t most_cases) {
+                                  const Model& model, std::int64_t most_cases, double seconds) {
+    const Stopwatch watch;
     const Batch few = cases.batch().slice(
         0, std::min({matched_cases, most_cases, solver.discretisation().cases_at_once()}));
     const auto error = cases.errors(cases.predictions(model, few.size())).mean().item<double>();
@@ -74,11 +75,13 @@ std::optional<int> steps_to_match(const Solver& solver, const SolvedCases& cases
     };
     int enough = 1;
     for (; !reaches(enough); enough *= 2) {
-        if (enough == max_matching_steps) {
+        if (enough == max_matching_steps || 2 * watch.seconds() > seconds) {
             return std::nullopt;
         }
     }
-    for (int step = enough / 4; step >= std::max(1, enough / matching_resolution); step /= 2) {
+    for (int step = enough / 4;
+         step >= std::max(1, enough / matching_resolution) && watch.seconds() < seconds;
+         step /= 2) {
         enough -= reaches(enough - step) ? step : 0;
     }
     return enough;
@@ -109,7 +112,8 @@ Comparison compare(const Solver& solver, const Model& model, const SolvedCases& 
     const auto matched =
         static_cast<std::int64_t>(std::min<double>(matched_cases, solves / solves_per_match));
     const std::optional<int> steps =
-        matched > 0 ? steps_to_match(solver, cases, model, matched) : std::nullopt;
+        matched > 0 ? steps_to_match(solver, cases, model, matched, 2 * seconds / shares_of_limit)
+                    : std::nullopt;
     Comparison result{steps, {timed(predict)}};
     const Solver timed_solver = solver.logged_as("timing");
     result.checked = {timed([&](const Batch& batch) {

@@ -8,9 +8,10 @@ namespace iganet {
 at::Tensor iterate_fixed_steps(const Solver& solver, const Batch& batch, int steps);
 
 /// About the fewest such steps that are as accurate as `model`, in the mean over the first of
-/// `cases`. None if some hundreds are not.
+/// `cases`. None if some hundreds are not, or the `seconds` run out.
 std::optional<int> steps_to_match(const Solver& solver, const SolvedCases& cases,
-                                  const Model& model, std::int64_t most_cases = INT64_MAX);
+                                  const Model& model, std::int64_t most_cases = INT64_MAX,
+                                  double seconds = HUGE_VAL);
 
 /// What a case costs, in batches, with a network and with the solver at the network's mean error.
 struct Comparison {

@@ -8,6 +8,12 @@
 
 namespace iganet {
 
+/// Of a whole solve in a large batch, by the CostModel.
+double guess_seconds_per_solve(const DiscreteSystem& system);
+
+/// Of a case by `solver`, from the time that the pilot has taken.
+double guess_warm_seconds(const WarmSolver& solver, const SolvedCases& pilot, const Ranks& ranks);
+
 /// What a Trainer lends its Learner, and keeps alive for it.
 struct RunParts {
     const TrainingSettings* settings;
@@ -19,6 +25,10 @@ struct RunParts {
     const TrainingSize* size;
     Model* model;
 
+    /// A first guess at the time of a case by the warm solver.
+    [[nodiscard]] double seconds_per_warm_solve() const {
+        return guess_warm_seconds(*warm_solver, *pilot, ranks());
+    }
     [[nodiscard]] const Ranks& ranks() const { return exchange->ranks(); }
     [[nodiscard]] const Solver& solver() const { return warm_solver->solver(); }
     [[nodiscard]] const Discretisation& discretisation() const { return solver().discretisation(); }

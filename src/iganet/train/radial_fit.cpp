@@ -30,11 +30,13 @@ constexpr double min_bend = 1e-3;
 constexpr double max_bend = 40;
 constexpr double bend_difference = 1e-4;
 
+double jitter_for(std::int64_t points) {
+    return std::max(min_jitter, jitter_per_point * static_cast<double>(points));
+}
+
 /// It overwrites the diagonal of `kernel`.
 at::Tensor cholesky_factor(const at::Tensor& kernel) {
-    for (double jitter =
-             std::max(min_jitter, jitter_per_point * static_cast<double>(kernel.size(0)));
-         jitter < 1; jitter *= jitter_growth) {
+    for (double jitter = jitter_for(kernel.size(0)); jitter < 1; jitter *= jitter_growth) {
         kernel.diagonal().add_(jitter);
         if (const auto [factor, fault] = at::linalg_cholesky_ex(kernel); fault.item<int>() == 0) {
             return factor;

@@ -119,19 +119,22 @@ void RadialLearner::add_pilot(const SolvedCases& pilot) {
 
 void RadialLearner::add(const KnownCases& cases) {
     const auto options = store_.parameters.options();
-    const at::Tensor accuracies = cases.errors.clamp(finest_known_accuracy, CaseStore::waiting / 2);
+
     // A sorted table would tune the map on one end of its ranges.
-    std::vector<double> keys(accuracies.size(0));
+    std::vector<double> keys(cases.errors.size(0));
     for (int row = 0; row < count(keys); ++row) {
         keys[row] = Draws(seed_, Purpose::replay).uniform(row, 0);
     }
     for (const at::Tensor& rows :
          to_tensor(keys, {-1}, at::kDouble).argsort().split(encoded_at_once)) {
         const at::Tensor parameters = cases.parameters.index_select(0, rows).to(options);
-        const at::Tensor own = accuracies.index_select(0, rows);
+        const at::Tensor solutions = cases.solutions.index_select(0, rows).to(options);
+        const at::Tensor own = (cases.errors.index_select(0, rows) /
+                                on_host(snapshots_->rise_shares(parameters, solutions)).squeeze(1))
+                                   .nan_to_num(1)
+                                   .clamp(finest_known_accuracy, CaseStore::waiting / 2);
         const at::Tensor found =
-            snapshots_->encode(parameters, cases.solutions.index_select(0, rows).to(options),
-                               own.median().item<double>(), most_modes_);
+            snapshots_->encode(parameters, solutions, own.median().item<double>(), most_modes_);
         store_.add_waiting(parameters);
         store_.put(at::arange(store_.size() - rows.size(0), store_.size(), at::kLong), found, own);
     }

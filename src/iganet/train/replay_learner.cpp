@@ -21,6 +21,10 @@ constexpr std::int64_t slow_rounds_cases = 1000;
 /// there in its share of the time.
 constexpr double few_solves = 1500;
 constexpr double coarse_share = 0.35;
+/// No checkpoint is written there, so it must not take long.
+constexpr double max_coarse_seconds = 150;
+/// A GPU interpolates so many times more of them, and saves less than the size of a mesh suggests.
+constexpr double gpu_coarse_factor = 3;
 /// Its set-up repays only with so many parameters and coefficients. Without a clock, it takes the
 /// second size.
 constexpr int min_coarse_parameters = 3;
@@ -45,7 +49,7 @@ ReplayLearner::ReplayLearner(const RunParts& parts, bool interpolates, std::vect
     }
     snapshots_.reduced().fit_offsets(at::cat(parameters), at::cat(solutions));
     rounds_ = std::make_unique<RadialLearner>(snapshots_, parts.settings->seed, interpolates,
-                                              warm_share * pilot.seconds_per_case());
+                                              parts.seconds_per_warm_solve());
     if (!interpolates || !data.empty() || !start_coarse(*rounds_)) {
         rounds_->add_pilot(pilot);
     }
@@ -73,7 +77,10 @@ ReplayLearner::ReplayLearner(const RunParts& parts, const State& saved)
 
 Allowance ReplayLearner::allowance(const Moment& now) const {
     const Schedule& schedule = *parts_.schedule;
-    Allowance result{.seconds = schedule.training_seconds() - now.seconds,
+    // Without a radial layer, they leave most of the time to the perceptron.
+    Allowance result{.seconds =
+                         (interpolates_ ? 1 : 2 * slow_rounds_share) * schedule.training_seconds() -
+                         now.seconds,
                      .cases_in_a_step = parts_.size->solved_in_a_step,
                      .run_seconds = schedule.whole_seconds()};
     if (const auto& steps = schedule.steps()) {
@@ -100,8 +107,13 @@ bool ReplayLearner::start_coarse(RadialLearner& rounds) {
             min_coarse_parameters) {
         return false;
     }
-    const double saving = few_solves / (coarse_share * std::max(solves, 1.0));
-    own.seconds *= coarse_share;
+    const double share = std::isinf(own.seconds)
+                             ? coarse_share
+                             : std::min(coarse_share, max_coarse_seconds / own.seconds);
+    const double saving = few_solves *
+                          (discretisation.backend().device().is_cpu() ? 1 : gpu_coarse_factor) /
+                          (share * std::max(solves, 1.0));
+    own.seconds *= share;
     own.steps = INT64_MAX;
     own.cases =
         std::isinf(own.seconds) ? std::llround(std::min(few_solves, 16 * solves)) : INT64_MAX;
@@ -130,12 +142,7 @@ std::vector<double> ReplayLearner::advance(const Moment& now, std::int64_t most)
         network_.reset();
         Snapshots::Solved solved;
         try {
-            Allowance own = allowance(now);
-            // Without a radial layer, they leave the time to the perceptron.
-            own.seconds -= interpolates_ || std::isinf(own.seconds)
-                               ? 0
-                               : (1 - 2 * slow_rounds_share) * parts_.schedule->training_seconds();
-            solved = rounds_->step(own);
+            solved = rounds_->step(allowance(now));
         } catch (const InputError& error) {
             fail_at(now.step, error.what());
         }

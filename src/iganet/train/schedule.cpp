@@ -21,8 +21,7 @@ constexpr int milestones_per_run = 40;
 
 Schedule::Schedule(const TrainingSettings& settings)
     : steps_(settings.steps), seconds_(settings.max_seconds),
-      open_ended_(!steps_ && !seconds_ && settings.target_error),
-      is_default_(!steps_ && !seconds_ && !open_ended_) {
+      open_ended_(!steps_ && !seconds_ && settings.target_error) {
     if (!steps_ && !seconds_) {
         steps_ = open_ended_ ? first_round : default_steps;
     }

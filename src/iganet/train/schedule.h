@@ -30,9 +30,6 @@ public:
     /// What that leaves for the steps, and the whole; both are infinite without a limit.
     [[nodiscard]] double training_seconds() const;
     [[nodiscard]] double whole_seconds() const { return seconds_.value_or(HUGE_VAL); }
-    /// Whether the user has asked for no number of steps, no time and no error.
-    [[nodiscard]] bool is_default() const { return is_default_; }
-
     /// Whether a run that goes by its steps alone is due for one of its 40 validations.
     [[nodiscard]] bool is_milestone(std::int64_t step) const;
     [[nodiscard]] bool goes_by_the_clock() const { return seconds_.has_value(); }
@@ -48,7 +45,6 @@ private:
     std::optional<double> seconds_;
     double overhead_ = 0;
     bool open_ended_;
-    bool is_default_;
 };
 
 } // namespace iganet

@@ -59,6 +59,12 @@ at::Tensor Snapshots::relative_length(const at::Tensor& parameters, const at::Te
     return quotient(misses, whole.maximum(misses)).amax(1);
 }
 
+at::Tensor Snapshots::rise_shares(const at::Tensor& parameters, const at::Tensor& values) const {
+    const at::Tensor rises =
+        sizes(parameters, field_lengths(values - reduced().offsets(parameters)));
+    return (rises / field_lengths(values).maximum(rises)).nan_to_num(1).amin(1, true);
+}
+
 Targets Snapshots::targets(const at::Tensor& parameters, const at::Tensor& coordinates,
                            bool normalised) const {
     const ReducedBasis& basis = reduced().basis();
@@ -96,11 +102,8 @@ Snapshots::Solved Snapshots::solve(const at::Tensor& parameters, const at::Tenso
         const at::Tensor start = model_->admissible(
             batch.parameters, solver_->solver().lift()(batch), model_->free().take(own(starts)));
         // The solver's accuracy is relative to the fields with their offsets.
-        const at::Tensor rises =
-            sizes(batch.parameters, field_lengths(start - reduced().offsets(batch.parameters)));
-        const at::Tensor wholes = field_lengths(start).maximum(rises);
-        const WarmSolver::Result result = (*solver_)(
-            batch, start, {.accuracy = accuracy * (rises / wholes).nan_to_num(1).amin(1, true)});
+        const WarmSolver::Result result =
+            (*solver_)(batch, start, {.accuracy = accuracy * rise_shares(batch.parameters, start)});
         own(solutions).copy_(result.coefficients);
         steps.fill_(result.krylov_steps);
     });

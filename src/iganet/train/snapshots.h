@@ -39,7 +39,10 @@ public:
 
     /// [case, field]: what errors are relative to, from the ReducedBasis::lengths().
     [[nodiscard]] at::Tensor sizes(const at::Tensor& parameters, const at::Tensor& lengths) const;
-    /// [case, mode]: the same for each of some coordinates.
+    /// [case, 1]: the least share that such a size is of its field in `values`.
+    [[nodiscard]] at::Tensor rise_shares(const at::Tensor& parameters,
+                                         const at::Tensor& values) const;
+    /// [case, mode]: the sizes for each of some coordinates.
     [[nodiscard]] at::Tensor sizes_by_mode(const at::Tensor& parameters,
                                            const at::Tensor& coordinates) const;
     /// With `normalised`, the outputs for the sizes take all that the amplitudes leave. That suits

@@ -2,7 +2,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/text.h"
-#include "iganet/linear/costs.h"
+
 #include "iganet/solve/strategy.h"
 #include "iganet/train/case_design.h"
 #include "iganet/train/fresh_learner.h"
@@ -14,11 +14,9 @@
 namespace iganet {
 namespace {
 
-/// A long run repays any set-up, as if it had so many solves. A short one counts each as so many
-/// Krylov steps, or so many times that.
+/// A long run repays any set-up, as if it had so many solves.
 constexpr double solves_of_a_run = 2000;
-constexpr double krylov_steps_per_solve = 60;
-constexpr double nonlinear_solve_factor = 4;
+
 /// With a time limit, the pilot takes this share of it. It has at least so many cases, with a
 /// reduced output and with a full one, and this tolerance.
 constexpr double pilot_time_share = 0.03;
@@ -34,6 +32,7 @@ constexpr double max_share_outside_basis = 0.4;
 /// do, or if the steps have no use for it.
 constexpr double calibration_share = 0.07;
 constexpr double max_calibration_share = 0.3;
+constexpr double min_calibration_seconds = 0.5;
 /// They take no more cases than this. Without a clock, they take one for so many that the steps
 /// could solve, and are left out if those are fewer than the last number.
 constexpr std::int64_t max_calibration_cases = 4096;
@@ -45,20 +44,16 @@ constexpr double completion_share = 0.03;
 /// expected to take some seconds, the time of some solves, and that of writing the model at so many
 /// bytes a second.
 constexpr double summary_share = 0.05;
-constexpr double min_summary_seconds = 1;
-constexpr double summary_fixed_seconds = 0.25;
-constexpr double summary_solves = 300;
+constexpr double min_summary_seconds = 1.5;
+constexpr double summary_fixed_seconds_cpu = 0.2;
+constexpr double summary_fixed_seconds_gpu = 0.5;
+constexpr double summary_solves = 200;
 constexpr double written_bytes_per_second = 3e8;
 
 /// The steps between two looks at the clock and the loss take about this long at most.
 constexpr double max_seconds_per_advance = 0.05;
 /// A checkpoint holds its step as a double, which counts exactly up to here.
 constexpr double max_saved_step = 0x1p53;
-
-double guess_seconds_per_solve(const DiscreteSystem& system) {
-    return krylov_steps_per_solve * (system.is_linear() ? 1 : nonlinear_solve_factor) *
-           CostModel(system).step_seconds();
-}
 
 bool has_small_basis(const SolvedCases& pilot) {
     const std::int64_t cases = pilot.table().cases;
@@ -89,7 +84,8 @@ Trainer::Trainer(const Discretisation& discretisation, const ModelSettings& mode
                              : with_strategy(discretisation, model, settings),
             settings, ranks),
       schedule_(settings), checker_(discretisation), quantities_(discretisation),
-      solver_(fit_solver(discretisation)), pilot_(pilot_for_strategy(model, saved == nullptr)),
+      solver_(fit_solver(discretisation)), solver_seconds_(since_start_.seconds()),
+      pilot_(pilot_for_strategy(model, saved == nullptr)),
       warm_solver_(make_warm_solver(solver_, pilot_)),
       model_(discretisation, size_.model, size_.precision, settings.seed), validator_(parts()) {
     for (const KnownCases& cases : prelude.data) {
@@ -175,7 +171,8 @@ CalibrationEffort Trainer::calibration_effort() const {
     }
     if (schedule_.goes_by_the_clock()) {
         const double measured = learner_ ? status().seconds_per_case : 0;
-        effort.seconds_per_case = measured > 0 ? measured : warm_share * pilot_.seconds_per_case();
+        effort.seconds_per_case =
+            measured > 0 ? measured : guess_warm_seconds(warm_solver_, pilot_, ranks());
         effort.seconds =
             (learner_ && status().is_exhausted ? max_calibration_share : calibration_share) *
             schedule_.whole_seconds();
@@ -188,7 +185,7 @@ CalibrationEffort Trainer::calibration_effort() const {
                            effort.seconds);
         }
         effort.max_seconds =
-            std::max(min_summary_seconds, max_calibration_share * schedule_.whole_seconds());
+            std::max(min_calibration_seconds, max_calibration_share * schedule_.whole_seconds());
         return min_calibration_cases * effort.seconds_per_case > effort.max_seconds
                    ? CalibrationEffort()
                    : effort;
@@ -212,13 +209,16 @@ void Trainer::reserve_time() {
     }
     const CalibrationEffort bounds = calibration_effort();
     const double fewest = bounds.cases > 0 ? min_calibration_cases * bounds.seconds_per_case : 0;
-    const double solve = pilot_.seconds_per_case();
+    const double solve = guess_warm_seconds(warm_solver_, pilot_, ranks()) / warm_share;
     double bytes = 0;
     for (const auto& entry : model_.state()) {
         bytes += static_cast<double>(entry.second.nbytes()) * (size_.model.is_reduced ? 1 : 3);
     }
     summary_seconds_ =
-        std::min(seconds_to_sum_up(), summary_fixed_seconds + summary_solves * solve) +
+        std::min(seconds_to_sum_up(), (solver_.discretisation().backend().device().is_cpu()
+                                           ? summary_fixed_seconds_cpu
+                                           : summary_fixed_seconds_gpu) +
+                                          summary_solves * solve) +
         bytes / written_bytes_per_second + validator_.seconds_to_measure();
     reserved_seconds_ =
         std::max(fewest, std::min(bounds.seconds,
@@ -300,9 +300,7 @@ Validation Trainer::validate() {
 }
 
 bool Trainer::finished(bool extend) {
-    if (schedule_.is_default() && status().is_exhausted) {
-        return true;
-    }
+
     return step_ > 0 && progress() >= 1 && !(extend && schedule_.extend_beyond(step_));
 }
 
@@ -326,6 +324,9 @@ void Trainer::conclude(bool completes, const std::function<bool()>& should_stop)
 std::string Trainer::why_no_bounds() const {
     if (shapes_of(solver_.discretisation().problem().parameters) != nullptr) {
         return "a shape from a file is no draw from a range";
+    }
+    if (model_.bounds()) {
+        return "the solver has failed in too many of their cases";
     }
     return fmt::format("the run is too short to calibrate them, which takes {} further cases; "
                        "resume it with more {}",

@@ -47,7 +47,7 @@ public:
     /// `completes` the validation cases.
     void conclude(
         bool completes = true, const std::function<bool()>& should_stop = [] { return false; });
-    /// Why conclude() has left the model without bounds.
+    /// Why conclude() has left the fields without a bound.
     [[nodiscard]] std::string why_no_bounds() const;
     /// What a time limit leaves for the summary of the run, or infinity.
     [[nodiscard]] double seconds_to_sum_up() const;
@@ -56,6 +56,8 @@ public:
     /// Without set-up.
     [[nodiscard]] double seconds() const { return seconds_; }
     [[nodiscard]] double setup_seconds() const { return setup_seconds_; }
+    /// The part of the set-up that ends with the solver.
+    [[nodiscard]] double solver_seconds() const { return solver_seconds_; }
     [[nodiscard]] double seconds_per_step() const { return seconds_per_step_; }
     /// Of a solve from the initial guess to the pilot's tolerance.
     [[nodiscard]] double seconds_per_solve() const { return pilot_.seconds_per_case(); }
@@ -100,6 +102,7 @@ private:
     CaseChecker checker_;
     QuantitySet quantities_;
     Solver solver_;
+    double solver_seconds_;
     SolvedCases pilot_;
     WarmSolver warm_solver_;
     Model model_;

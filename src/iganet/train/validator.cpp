@@ -84,7 +84,7 @@ Validation Validator::operator()() {
 
 bool Validator::complete(double seconds) {
     const std::int64_t known = cases_->table().cases;
-    const double seconds_per_case = warm_share * parts_.pilot->seconds_per_case();
+    const double seconds_per_case = parts_.seconds_per_warm_solve();
     if (is_complete() || seconds < seconds_per_case) {
         return false;
     }
