@@ -236,7 +236,10 @@ PreconditionerPtr select_preconditioner(const Solver& solver, const workload::So
         }
     }
     cases = cases.solved(using_it(single));
-    const std::int64_t kept = affordable_references(solver, cases.size());
+    const std::int64_t kept =
+        affordable_references(solver, is_short && cases.size() > 2 * short_trial_cases
+                                          ? 2 * (cases.size() - short_trial_cases)
+                                          : cases.size());
     if (kept == 0) {
         return present;
     }

@@ -65,6 +65,7 @@ WarmSolver::Result WarmSolver::iterate(const Batch& batch, const at::Tensor& sta
     Result result{start};
     at::Tensor active = at::ones({batch.size(), 1}, start.options().dtype(at::kBool));
     at::Tensor failed = at::zeros_like(active);
+    result.is_slow = at::zeros_like(active);
     at::Tensor allowed = goal.accuracy.clamp_min(finest_warm_accuracy);
     std::optional<LinearSystem> linear;
     for (int pass = 0; pass < max_warm_passes && any_of(active); ++pass) {
@@ -92,6 +93,7 @@ WarmSolver::Result WarmSolver::iterate(const Batch& batch, const at::Tensor& sta
                                            length(linear->in_units(result.coefficients)));
         allowed = allowed.maximum(share * change);
         const double largest = system.is_linear() ? HUGE_VAL : max_trusted_newton_step;
+        result.is_slow |= active & step.unfinished & (change < largest);
         failed |= active & (step.unfinished | (change < largest).logical_not());
         const at::Tensor left = system.is_linear()
                                     ? reach * change
@@ -104,7 +106,8 @@ WarmSolver::Result WarmSolver::iterate(const Batch& batch, const at::Tensor& sta
 
 WarmSolver::Result WarmSolver::operator()(const Batch& batch, const at::Tensor& start,
                                           const Goal& goal) const {
-    Result all{at::full(start.sizes(), NAN, start.options())};
+    Result all{at::full(start.sizes(), NAN, start.options()), 0,
+               at::zeros({batch.size(), 1}, start.options().dtype(at::kBool))};
     const std::int64_t together =
         std::min(way_.cases_at_once, solver_.discretisation().cases_at_once());
     for (std::int64_t first = 0; first < batch.size(); first += together) {
@@ -115,6 +118,7 @@ WarmSolver::Result WarmSolver::operator()(const Batch& batch, const at::Tensor& 
         if (std::isfinite(amplification_)) {
             const Result part = iterate(some, own(start), {goal.share, own(goal.accuracy)});
             own(all.coefficients).copy_(part.coefficients);
+            own(all.is_slow).copy_(part.is_slow);
             all.krylov_steps += part.krylov_steps;
         }
         const at::Tensor rows =
@@ -123,9 +127,18 @@ WarmSolver::Result WarmSolver::operator()(const Batch& batch, const at::Tensor& 
             continue;
         }
         const Batch rest = solver_.discretisation().batch(some.parameters.index_select(0, rows));
+        // A start from which only the Krylov steps have run out is good, but the first attempt
+        // would fail again.
+        const at::Tensor is_slow = own(all.is_slow).index_select(0, rows);
+        const Strategy& attempts = solver_.strategy();
+        const bool skips = all_of(is_slow) && attempts.size() > 1 &&
+                           attempts.front().preconditioner == way_.preconditioner;
         const SolveResult cold =
-            solver_.solve(rest, solver_.initial_guess(rest),
-                          std::max(finest_warm_accuracy, own(goal.accuracy).min().item<double>()));
+            (skips ? solver_.with({attempts.begin() + 1, attempts.end()}) : solver_)
+                .solve(rest,
+                       at::where(is_slow, own(start).index_select(0, rows),
+                                 solver_.initial_guess(rest)),
+                       std::max(finest_warm_accuracy, own(goal.accuracy).min().item<double>()));
         own(all.coefficients)
             .index_copy_(0, rows,
                          (cold.coefficients - cold.error)

@@ -20,6 +20,7 @@ public:
     struct Result {
         at::Tensor coefficients; ///< NaN in a case that has no solution
         double krylov_steps = 0; ///< of all cases together
+        at::Tensor is_slow;      ///< [case, 1]: those whose Krylov steps ran out
     };
     /// `start` must hold the Dirichlet data. Cases that go badly are left to the Solver.
     [[nodiscard]] Result operator()(const Batch& batch, const at::Tensor& start,

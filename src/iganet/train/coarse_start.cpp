@@ -18,6 +18,12 @@ constexpr std::int64_t min_coarse_coefficients = 1000;
 /// A smaller difference between the meshes takes few fine solves to learn, so the coarse mesh gets
 /// twice the time.
 constexpr double small_mesh_difference = 1.5e-2;
+/// But the fine mesh keeps the time of so many solves, which also pays for the validation and the
+/// larger checkpoint.
+constexpr double fine_solves_kept = 60;
+/// Few fine solves leave at least this share of that difference, so a lower coarse error is of no
+/// use.
+constexpr double learnable_share = 3e-3;
 constexpr std::int64_t coarse_pilot_cases = 24;
 constexpr double coarse_pilot_tolerance = 1e-6;
 constexpr double coarse_pilot_share = 0.15;
@@ -57,6 +63,7 @@ bool learn_coarse(const RunParts& parts, RadialLearner& fine, double saving, All
     spdlog::info("coarse    learning the family with {} first",
                  counted(coarse->space().unknowns(), "unknown"));
     const Ranks& ranks = parts.ranks();
+    const double seconds_left = parts.schedule->training_seconds();
     const std::uint64_t seed = parts.settings->seed;
     const std::int64_t shared = parts.pilot->table().cases;
     const CaseTable first =
@@ -88,10 +95,15 @@ bool learn_coarse(const RunParts& parts, RadialLearner& fine, double saving, All
     const at::Tensor gaps = parts.pilot->errors(change(pilot.solutions().slice(0, 0, shared)));
     const bool is_near = ranks.of_first(gaps.mean().item<double>() < small_mesh_difference);
     spdlog::debug("coarse    the meshes differ by {:.1e}", gaps.mean().item<double>());
-    const double all_seconds = allowance.seconds * (is_near ? 2 : 1);
+    const double for_fine = fine_solves_kept * fine.seconds_per_case();
+    const double all_seconds =
+        is_near ? std::clamp(seconds_left - for_fine, allowance.seconds, 2 * allowance.seconds)
+                : allowance.seconds;
+    const double enough = ranks.of_first(learnable_share * gaps.mean().item<double>());
     for (;;) {
         allowance.seconds = all_seconds - ranks.of_first(watch.seconds());
-        if (!learner.is_in_round() && learner.next_size(allowance) == 0) {
+        if (!learner.is_in_round() &&
+            (learner.error() < enough || learner.next_size(allowance) == 0)) {
             break;
         }
         learner.step(allowance);

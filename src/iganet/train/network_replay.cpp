@@ -39,6 +39,8 @@ constexpr double max_refresh_seconds = 0.5;
 constexpr int batches_per_refresh_gpu = 4;
 /// No new case is solved while the loss is over so many times the radial layer's error.
 constexpr double hopeless_ratio = 1.5;
+/// A larger batch has less noise, and so takes a higher rate.
+constexpr double usual_batch = 256;
 /// The weight of a step in the running loss.
 constexpr double loss_memory = 0.1;
 
@@ -127,7 +129,8 @@ void NetworkReplay::allocate(std::int64_t capacity) {
 
 void NetworkReplay::begin(const Schedule::Origin& origin) {
     stepper_.emplace(snapshots_->reduced().network()->weights(), parts_.discretisation().backend(),
-                     *parts_.settings, *parts_.exchange, origin);
+                     *parts_.settings, *parts_.exchange, origin,
+                     std::sqrt(std::max(1.0, parts_.size->batch / usual_batch)));
     const auto draw = [this](std::int64_t step, const Ranks::Share& share) {
         const Draws draws(parts_.settings->seed, Purpose::replay);
         std::vector<double> rows(share.size);

@@ -459,9 +459,11 @@ Snapshots::Solved RadialLearner::step(const Allowance& allowance) {
                         .flatten());
         round_size_ -= lost;
     }
-    // A short last piece has more than its share of the overhead.
-    const double taken = ranks.of_first(watch.seconds()) / static_cast<double>(rows.size(0));
-    seconds_per_case_ = rows.size(0) == cases ? taken : std::min(taken, seconds_per_case_);
+    // A short piece has more than its share of the overhead, so it counts by its cases.
+    const double earlier =
+        std::exchange(timed_cases_, timed_cases_ / 2 + static_cast<double>(rows.size(0))) / 2;
+    seconds_per_case_ =
+        (earlier * seconds_per_case_ + ranks.of_first(watch.seconds())) / timed_cases_;
     if (rows.size(0) == open.size(0) || allowance.steps <= 1 ||
         seconds_left() < seconds_per_case_) {
         fit(allowance);

@@ -91,6 +91,7 @@ private:
     std::int64_t round_size_ = 0;
     double round_error_ = 0; ///< expected
     double seconds_per_case_;
+    double timed_cases_ = 0; ///< behind that figure
     double seconds_to_tune_ = 0;
     double seconds_to_interpolate_ = 0;
 };

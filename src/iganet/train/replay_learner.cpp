@@ -29,6 +29,10 @@ constexpr double gpu_coarse_factor = 3;
 /// second size.
 constexpr int min_coarse_parameters = 3;
 constexpr std::array min_sizes_for_coarse = {4'000, 20'000};
+/// So many fine cases then follow whatever time is left, if they take no more than this share of
+/// the whole.
+constexpr double first_differences = 16;
+constexpr double first_differences_share = 0.25;
 /// The offsets are fitted to at most so many cases of a file.
 constexpr std::int64_t offset_cases = 64;
 
@@ -50,7 +54,8 @@ ReplayLearner::ReplayLearner(const RunParts& parts, bool interpolates, std::vect
     snapshots_.reduced().fit_offsets(at::cat(parameters), at::cat(solutions));
     rounds_ = std::make_unique<RadialLearner>(snapshots_, parts.settings->seed, interpolates,
                                               parts.seconds_per_warm_solve());
-    if (!interpolates || !data.empty() || !start_coarse(*rounds_)) {
+    const bool is_coarse = interpolates && data.empty() && start_coarse(*rounds_);
+    if (!is_coarse) {
         rounds_->add_pilot(pilot);
     }
     for (KnownCases& cases : data) {
@@ -58,6 +63,9 @@ ReplayLearner::ReplayLearner(const RunParts& parts, bool interpolates, std::vect
     }
     rounds_->fit(allowance({}));
     solved_cases_ = pilot.table().cases;
+    if (is_coarse) {
+        solve_first_differences();
+    }
 }
 
 ReplayLearner::ReplayLearner(const RunParts& parts, const State& saved)
@@ -118,6 +126,19 @@ bool ReplayLearner::start_coarse(RadialLearner& rounds) {
     own.cases =
         std::isinf(own.seconds) ? std::llround(std::min(few_solves, 16 * solves)) : INT64_MAX;
     return start_on_coarse_mesh(parts_, rounds, saving, own);
+}
+
+void ReplayLearner::solve_first_differences() {
+    Allowance own = allowance({});
+    const double affordable = first_differences_share * own.seconds / rounds_->seconds_per_case();
+    own.cases =
+        std::min(own.cases, static_cast<std::int64_t>(std::min(first_differences, affordable)));
+    own.seconds = HUGE_VAL;
+    own.steps = INT64_MAX;
+    while (rounds_->is_in_round() || rounds_->next_size(own) > 0) {
+        count_in(rounds_->step(own));
+    }
+    seconds_per_case_ = rounds_->seconds_per_case();
 }
 
 bool ReplayLearner::wants_round(const RadialLearner& rounds, const Moment& now) const {

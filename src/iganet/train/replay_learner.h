@@ -22,6 +22,8 @@ private:
     /// Tries a coarse mesh if the run can afford only few solves. Returns whether the model has
     /// learnt from one.
     bool start_coarse(RadialLearner& rounds);
+    /// Without them, the model would be that of the coarse mesh.
+    void solve_first_differences();
     [[nodiscard]] bool wants_round(const RadialLearner& rounds, const Moment& now) const;
     void count_in(const Snapshots::Solved& solved);
 

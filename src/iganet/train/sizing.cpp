@@ -78,7 +78,7 @@ constexpr int small_piece_cases = 8;
 
 /// The batch of stored cases.
 constexpr int replay_batch_cpu = 256;
-constexpr int replay_batch_gpu = 2048;
+constexpr int replay_batch_gpu = 4096;
 /// A run that stores its cases solves no more pilot cases than this, as later ones start warm.
 constexpr int max_replay_pilot_cases = 64;
 /// Its basis counts as so many modes, twice over for when it grows or turns.

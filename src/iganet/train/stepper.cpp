@@ -11,7 +11,7 @@ constexpr int default_rate_width = 128;
 
 Stepper::Stepper(std::vector<Weights> weights, const Backend& backend,
                  const TrainingSettings& settings, const Exchange& exchange,
-                 const Schedule::Origin& origin)
+                 const Schedule::Origin& origin, double width_allowance)
     : weights_(std::move(weights)), backend_(&backend), exchange_(exchange), origin_(origin),
       searches_(optimiser_types().at(settings.optimizer).searches),
       output_(at::zeros({2}, at::device(backend.device()).dtype(at::kDouble))) {
@@ -26,7 +26,8 @@ Stepper::Stepper(std::vector<Weights> weights, const Backend& backend,
         widest = std::max(widest, layer.value.size(1) - 1);
     }
     highest_rate_ = settings.learning_rate.value_or(
-        optimiser_->default_rate() * default_rate_width / static_cast<double>(widest));
+        std::min(optimiser_->default_rate(), width_allowance * optimiser_->default_rate() *
+                                                 default_rate_width / static_cast<double>(widest)));
 }
 
 void Stepper::prepare(Plan plan) {

@@ -18,9 +18,11 @@ struct Moment {
 /// the weights.
 class Stepper {
 public:
-    /// The network begins to train at `origin`.
+    /// The network begins to train at `origin`. Its default rate falls only beyond so many times
+    /// the usual width.
     Stepper(std::vector<Weights> weights, const Backend& backend, const TrainingSettings& settings,
-            const Exchange& exchange, const Schedule::Origin& origin = {});
+            const Exchange& exchange, const Schedule::Origin& origin = {},
+            double width_allowance = 1);
     Stepper(const Stepper&) = delete;
     Stepper& operator=(const Stepper&) = delete;
     ~Stepper() = default;

@@ -33,6 +33,9 @@ constexpr double max_share_outside_basis = 0.4;
 constexpr double calibration_share = 0.07;
 constexpr double max_calibration_share = 0.3;
 constexpr double min_calibration_seconds = 0.5;
+/// Their cases need fewer digits than stored ones, and are tried if this share of the time of those
+/// would do.
+constexpr double hoped_share_of_solve = 0.5;
 /// They take no more cases than this. Without a clock, they take one for so many that the steps
 /// could solve, and are left out if those are fewer than the last number.
 constexpr std::int64_t max_calibration_cases = 4096;
@@ -84,9 +87,8 @@ Trainer::Trainer(const Discretisation& discretisation, const ModelSettings& mode
                              : with_strategy(discretisation, model, settings),
             settings, ranks),
       schedule_(settings), checker_(discretisation), quantities_(discretisation),
-      solver_(fit_solver(discretisation)), solver_seconds_(since_start_.seconds()),
-      pilot_(pilot_for_strategy(model, saved == nullptr)),
-      warm_solver_(make_warm_solver(solver_, pilot_)),
+      solver_(fit_solver(discretisation)), pilot_(pilot_for_strategy(model, saved == nullptr)),
+      solver_seconds_(since_start_.seconds()), warm_solver_(make_warm_solver(solver_, pilot_)),
       model_(discretisation, size_.model, size_.precision, settings.seed), validator_(parts()) {
     for (const KnownCases& cases : prelude.data) {
         ranks.on_first([&] { require_solutions(cases, solver_); });
@@ -186,7 +188,8 @@ CalibrationEffort Trainer::calibration_effort() const {
         }
         effort.max_seconds =
             std::max(min_calibration_seconds, max_calibration_share * schedule_.whole_seconds());
-        return min_calibration_cases * effort.seconds_per_case > effort.max_seconds
+        return min_calibration_cases * hoped_share_of_solve * effort.seconds_per_case >
+                       effort.max_seconds
                    ? CalibrationEffort()
                    : effort;
     }
@@ -208,7 +211,10 @@ void Trainer::reserve_time() {
         return;
     }
     const CalibrationEffort bounds = calibration_effort();
-    const double fewest = bounds.cases > 0 ? min_calibration_cases * bounds.seconds_per_case : 0;
+    const double fewest =
+        bounds.cases > 0
+            ? std::min(bounds.max_seconds, min_calibration_cases * bounds.seconds_per_case)
+            : 0;
     const double solve = guess_warm_seconds(warm_solver_, pilot_, ranks()) / warm_share;
     double bytes = 0;
     for (const auto& entry : model_.state()) {

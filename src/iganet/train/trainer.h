@@ -56,7 +56,7 @@ public:
     /// Without set-up.
     [[nodiscard]] double seconds() const { return seconds_; }
     [[nodiscard]] double setup_seconds() const { return setup_seconds_; }
-    /// The part of the set-up that ends with the solver.
+    /// Of choosing the solver and solving the pilot cases.
     [[nodiscard]] double solver_seconds() const { return solver_seconds_; }
     [[nodiscard]] double seconds_per_step() const { return seconds_per_step_; }
     /// Of a solve from the initial guess to the pilot's tolerance.
@@ -102,8 +102,8 @@ private:
     CaseChecker checker_;
     QuantitySet quantities_;
     Solver solver_;
-    double solver_seconds_;
     SolvedCases pilot_;
+    double solver_seconds_;
     WarmSolver warm_solver_;
     Model model_;
     Validator validator_;
