@@ -15,8 +15,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import h5py  # type: ignore[import-not-found]  # not in the environment that mypy reads
-import torch  # type: ignore[import-not-found]  # likewise
+import h5py  # type: ignore[import-untyped]  # it has no annotations
+import torch  # type: ignore[import-not-found]  # not in the environment that mypy reads
 
 ROOT = Path(__file__).resolve().parent.parent
 MODES = 256

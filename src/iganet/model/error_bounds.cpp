@@ -121,7 +121,7 @@ ErrorBounds::ErrorBounds(const Parameters& family, const State& state, std::int6
       cases_(std::llround(taken_number(state, "bounds/cases", 1, INT_MAX))) {}
 
 at::Tensor ErrorBounds::features(const at::Tensor& parameters) const {
-    const at::Tensor plain = inputs_(parameters);
+    at::Tensor plain = inputs_(parameters);
     if (inputs_.function_numbers() == 0) {
         return plain;
     }

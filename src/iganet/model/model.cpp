@@ -68,7 +68,7 @@ std::int64_t Model::weight_count() const {
 }
 
 std::string Model::describe() const {
-    const std::string network =
+    std::string network =
         fmt::format("{} x {} {}", settings_.depth, settings_.width, settings_.type);
     if (!reduced_) {
         return network;

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "iganet/base/axes.h"
 #include "iganet/base/error.h"
-#include "iganet/base/text.h"
 
 namespace iganet {
 

@@ -47,7 +47,7 @@ ReferenceTable::ReferenceTable(const Problem& problem, const std::filesystem::pa
 Cases ReferenceTable::cases(CaseRequest request, FunctionFormulas* formulas) const {
     request.columns_origin = file_;
     request.columns.insert(parameters_.begin(), parameters_.end());
-    const Cases given = gather_cases(*problem_, request, formulas);
+    Cases given = gather_cases(*problem_, request, formulas);
     if (given.size() == rows_) {
         return given;
     }

@@ -128,9 +128,10 @@ void NetworkReplay::allocate(std::int64_t capacity) {
 }
 
 void NetworkReplay::begin(const Schedule::Origin& origin) {
-    stepper_.emplace(snapshots_->reduced().network()->weights(), parts_.discretisation().backend(),
-                     *parts_.settings, *parts_.exchange, origin,
-                     std::sqrt(std::max(1.0, parts_.size->batch / usual_batch)));
+    stepper_ = std::make_unique<Stepper>(
+        snapshots_->reduced().network()->weights(), parts_.discretisation().backend(),
+        *parts_.settings, *parts_.exchange, origin,
+        std::sqrt(std::max(1.0, parts_.size->batch / usual_batch)));
     const auto draw = [this](std::int64_t step, const Ranks::Share& share) {
         const Draws draws(parts_.settings->seed, Purpose::replay);
         std::vector<double> rows(share.size);
@@ -209,8 +210,8 @@ std::optional<Snapshots::Solved> NetworkReplay::refresh(const Moment& now) {
     const double accuracy =
         std::max(finest_refresh_accuracy,
                  refresh_accuracy_share * std::min(loss_, reduced.radial() ? radial_error_ : 1));
-    const Snapshots::Solved solved = snapshots_->solve(parameters, reduced(parameters), accuracy,
-                                                       outputs_.size(1) - reduced.fields());
+    Snapshots::Solved solved = snapshots_->solve(parameters, reduced(parameters), accuracy,
+                                                 outputs_.size(1) - reduced.fields());
     if (solved.rows.size(0) == 0) {
         return solved;
     }

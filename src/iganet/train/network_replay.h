@@ -40,7 +40,7 @@ private:
 
     RunParts parts_;
     Snapshots* snapshots_;
-    std::optional<Stepper> stepper_;
+    std::unique_ptr<Stepper> stepper_;
     bool is_normalised_ = true;
     double radial_error_ = 0;
     /// [row, …], in the network's own numbers. They stay in place, for a recorded step.

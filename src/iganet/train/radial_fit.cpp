@@ -36,11 +36,13 @@ double jitter_for(std::int64_t points) {
 
 /// It overwrites the diagonal of `kernel`.
 at::Tensor cholesky_factor(const at::Tensor& kernel) {
-    for (double jitter = jitter_for(kernel.size(0)); jitter < 1; jitter *= jitter_growth) {
+    double jitter = jitter_for(kernel.size(0));
+    while (jitter < 1) {
         kernel.diagonal().add_(jitter);
         if (const auto [factor, fault] = at::linalg_cholesky_ex(kernel); fault.item<int>() == 0) {
             return factor;
         }
+        jitter *= jitter_growth;
     }
     throw RunError("the stored cases cannot be interpolated: a parameter is not finite");
 }

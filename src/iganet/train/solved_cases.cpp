@@ -45,7 +45,7 @@ SolvedCases::SolvedCases(Solver solver, const CaseChecker& checker, CaseTable ta
     std::int64_t done = 0;
     // The first guess may be far off, so it gets half of the time.
     double affordable = std::fmax(effort.least, effort.seconds / (2 * effort.seconds_per_case));
-    while (done < table_.cases && affordable >= std::max<double>(1, done / 4)) {
+    while (done < table_.cases && affordable >= std::max(1.0, static_cast<double>(done) / 4)) {
         const auto more = ranks.of_first(
             static_cast<std::int64_t>(std::min<double>(table_.cases - done, affordable)));
         parts.push_back(solve(checker, ranks, effort, {done, more}));

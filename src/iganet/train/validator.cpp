@@ -89,7 +89,7 @@ bool Validator::complete(double seconds) {
         return false;
     }
     const auto solve_new = [&](const Batch& batch, std::int64_t first) {
-        const at::Tensor old = cases_->solutions().slice(0, first, first + batch.size());
+        at::Tensor old = cases_->solutions().slice(0, first, first + batch.size());
         if (old.size(0) == batch.size()) {
             return old;
         }
