@@ -68,7 +68,7 @@ class Table:
 
 
 # A row has the keys that iganet-bench prints, `run`, and `all_threads`: no row of its run has more.
-ANNULUS = "--config configs/annulus.json"
+ANNULUS = "--config configs/annulus.json --set training.strategy=fresh"
 RUNS = {
     "spline": Run("spline", samples=[10**2, 10**3, 10**4, 10**5, 10**6, 10**7, 4 * 10**7]),
     "formula": Run("formula"),

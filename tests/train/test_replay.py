@@ -125,3 +125,15 @@ def test_a_run_by_the_clock_tells_its_stages_and_stays_finished(train):
     _, log = train(PLATE, "--resume")
     assert "already that long" in log
     assert summary_of(run)["steps"] == steps
+
+
+def test_a_solution_that_is_zero_on_most_of_the_range_is_learnt(train, answer):
+    config = ROD | {"pde": ROD["pde"] | {"source": "max(q - 2.7, 0)"}}
+    config["parameters"] = ROD["parameters"] | {"k": [1, 2]}
+    run, _ = train(config, "--steps", 100)
+    found = answer("infer", run, "--sample", 500)
+    length, load, diffusion = (found[f"parameters/{name}"] for name in "Lqk")
+    exact = np.maximum(load - 2.7, 0) * length**2 / (8 * diffusion)
+    errors = np.abs(found["quantities/middle"] - exact)
+    assert errors.mean() < 0.01 * exact.max()
+    assert np.mean(errors <= found["quantity_bounds/middle"]) > 0.95

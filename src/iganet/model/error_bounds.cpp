@@ -19,6 +19,9 @@ constexpr std::int64_t max_bound_centres = 96;
 /// What is tried as the half width of the ranges in the kernel's lengths, and as the ridge.
 constexpr std::array bound_scales = {0.5, 1.2, 3.0, 8.0, 24.0, 64.0};
 constexpr std::array bound_ridges = {1e-6, 1e-4, 1e-2, 0.1, 1.0, 10.0, 1e3};
+/// With fewer cases than this, a lesser ridge wins only by chance.
+constexpr std::int64_t few_fitted_cases = 200;
+constexpr double ridge_for_few_cases = 0.1;
 /// An error passes through zero, which says nothing of its size nearby. So the fit is repeated so
 /// often, with each error at least this share of the last fit.
 constexpr int refits = 2;
@@ -51,7 +54,9 @@ std::pair<at::Tensor, at::Tensor> best_ridge(const at::Tensor& design, const at:
     const at::Tensor loads = turned.t().mm(values);
     at::Tensor weights = at::zeros_like(loads);
     at::Tensor least = at::full({values.size(1)}, HUGE_VAL, at::kDouble);
-    for (const double ridge : bound_ridges) {
+    for (const double tried : bound_ridges) {
+        const double ridge =
+            std::max(tried, design.size(0) < few_fitted_cases ? ridge_for_few_cases : 0);
         const at::Tensor gains = (strengths.clamp_min(0) + ridge).reciprocal().unsqueeze(1);
         const at::Tensor own = gains * loads;
         const at::Tensor leverage =

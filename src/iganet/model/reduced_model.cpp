@@ -13,6 +13,19 @@ constexpr std::int64_t max_offset_coefficients = 20'000;
 /// Keeps the exponential of a size finite, far outside the ranges.
 constexpr double max_log_size = 50;
 
+/// On a logarithmic scale, a parameter's linear feature is a spike at one end, which a radial layer
+/// could not undo.
+at::Tensor on_own_scales(const Parameters& family, const at::Tensor& features) {
+    at::Tensor kept = features.clone();
+    for (int column = 0; const Parameter& parameter : family) {
+        if (parameter.varies() && parameter.logarithmic) {
+            kept.select(1, column).zero_();
+        }
+        column += parameter.varies() ? 1 : 0;
+    }
+    return kept;
+}
+
 at::Tensor design_for(const at::Tensor& features) {
     return trend_design(features.size(0) > features.size(1) + spare_trend_cases ? features
                                                                                 : 0 * features);
@@ -53,7 +66,10 @@ at::Tensor ReducedModel::offsets(const at::Tensor& parameters) const {
 }
 
 void ReducedModel::fit_amplitudes(const at::Tensor& parameters, const at::Tensor& lengths) {
-    const at::Tensor design = design_for(inputs_.features()(parameters));
+    // Near solutions that vanish, the logarithm has no slope that would hold elsewhere.
+    const at::Tensor design = design_for(
+        on_own_scales(discretisation_.problem().parameters, inputs_.features()(parameters)) *
+        (all_of(lengths > 0) ? 1 : 0));
     for (int field = 0; field < fields(); ++field) {
         amplitudes_.narrow(1, field, 1)
             .copy_(fit_log_size(design, on_host(lengths.narrow(1, field, 1))));

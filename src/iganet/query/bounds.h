@@ -4,6 +4,9 @@
 
 namespace iganet {
 
+/// A larger relative error is that of a solution that vanishes, and says nothing.
+inline constexpr double vanishing_error = 1e9;
+
 /// [case, 1 + quantity], on the host: the model's bounds for cases of its family; NaN if it has
 /// none.
 at::Tensor bounds_of(const Model& model, const at::Tensor& parameters);

@@ -7,6 +7,7 @@
 #include "iganet/base/option_names.h"
 #include "iganet/base/text.h"
 #include "iganet/io/table.h"
+#include "iganet/query/bounds.h"
 
 namespace iganet {
 namespace {
@@ -131,6 +132,13 @@ std::string ResultSummary::table() const {
 
 void ResultSummary::warn_of_large_errors(bool from_network) const {
     const bool is_hidden = shows_more("error_of_rise");
+    if (from_network && tolerances_.empty() && largest("error_estimate") > vanishing_error) {
+        spdlog::warn("the network is off by far more than the solution's size, as where that is "
+                     "zero; go by the "
+                     "errors of the quantities, or add {}",
+                     option_names().tolerance);
+        return;
+    }
     // A user who has set a tolerance knows of all but what an offset hides.
     if (const double error = largest("error_of_rise");
         error > max_quiet_error && tolerances_.quantities.empty() &&

@@ -59,7 +59,9 @@ void write_differences(const std::filesystem::path& path, const OutputContext& c
         }
     });
     const auto [sorted, order] = at::cat(places).sort();
-    const std::vector<double> x = to_vector(sorted);
+    const bool is_logarithmic = axis && problem.parameters[*axis].logarithmic && all_of(sorted > 0);
+    const std::vector<double> x = to_vector(is_logarithmic ? sorted.log10() : sorted);
+    const std::string name = axis ? problem.parameters[*axis].name : "case";
     std::vector<Panel> panels;
     for (const auto& [position, parts] : values) {
         const at::Tensor all = at::cat(parts).index_select(0, order);
@@ -71,7 +73,7 @@ void write_differences(const std::filesystem::path& path, const OutputContext& c
     panels.resize(std::min(count(panels), max_difference_panels));
     write_file(path, render_png(plot_curves(
                          {context.view.title.empty() ? "Model less reference" : context.view.title},
-                         axis ? problem.parameters[*axis].name : "case", panels,
+                         is_logarithmic ? "log10(" + name + ")" : name, panels,
                          {"difference", "the model's own error"})));
 }
 

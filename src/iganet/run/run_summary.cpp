@@ -123,7 +123,9 @@ void add_accuracies(const Trainer& trainer, RunOutcome& outcome) {
     const at::Tensor all = at::cat(errors);
     const at::Tensor bounds =
         bounds_of(trainer.model(), cases.batch().parameters.narrow(0, 0, all.size(0)));
-    outcome.bound = quality_of(bounds.select(1, 0), all.select(1, 0));
+    const at::Tensor relative = all.select(1, 0);
+    outcome.bound =
+        quality_of(bounds.select(1, 0), relative.masked_fill(relative > vanishing_error, NAN));
     outcome.covered_cases = all.size(0);
     const at::Tensor sizes = at::cat(values).abs();
     for (const Quantity& quantity : discretisation.problem().quantities) {

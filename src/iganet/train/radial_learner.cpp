@@ -13,6 +13,9 @@ namespace {
 /// A radial layer has at most so many centres and weights, which keeps an answer quick and a report
 /// small.
 constexpr std::int64_t max_centres = 8192;
+/// A processor solves cases for no more than so many, as their fit would take longer than the
+/// solves.
+constexpr double max_centres_cpu = 4096;
 constexpr std::int64_t max_radial_weights = 1 << 20;
 /// Without one, so many cases are enough to find the basis.
 constexpr std::int64_t basis_cases = 1024;
@@ -198,6 +201,10 @@ std::pair<at::Tensor, double> RadialLearner::best_coordinates() {
 }
 
 void RadialLearner::tune(const at::Tensor& coordinates, const Allowance& allowance) {
+    const bool may_normalise =
+        all_of(snapshots_->sizes(store_.parameters,
+                                 snapshots_->reduced().basis().lengths(coordinates)) > 0);
+    is_normalised_ = is_normalised_ && may_normalise;
     const double affordable = std::cbrt(operations_in(tuning_share * allowance.run_seconds) /
                                         (tuning_steps * tuning_operations));
     const std::int64_t cases = snapshots_->ranks().of_first(std::min<std::int64_t>(
@@ -210,13 +217,13 @@ void RadialLearner::tune(const at::Tensor& coordinates, const Allowance& allowan
     const Stopwatch watch;
     const at::Tensor parameters = store_.parameters.narrow(0, 0, cases);
     std::vector<Targets> candidates;
-    for (const bool normalised : {true, false}) {
+    for (const bool normalised : {may_normalise, false}) {
         const auto [values, weights] =
             snapshots_->targets(parameters, coordinates.narrow(0, 0, cases), normalised);
         candidates.push_back({on_host(values), on_host(weights)});
     }
     is_normalised_ = snapshots_->ranks().of_first(
-        tune_map(map_, on_host(parameters), candidates, tuning_steps) == 0);
+        tune_map(map_, on_host(parameters), candidates, tuning_steps) == 0 && may_normalise);
     map_.bends = snapshots_->agreed(map_.bends);
     map_.mixing = snapshots_->agreed(map_.mixing);
     tuned_ = cases;
@@ -283,7 +290,8 @@ void RadialLearner::fit(const Allowance& allowance) {
     } else {
         const Targets plain = snapshots_->targets(parameters, coordinates, false);
         is_normalised_ = snapshots_->ranks().of_first(
-            plain.weights.max().item<double>() * min_normalised_share < 1);
+            plain.weights.max().item<double>() * min_normalised_share < 1 &&
+            all_of(length(coordinates) > 0));
         const at::Tensor mean = snapshots_->agreed(
             snapshots_->targets(parameters, coordinates, is_normalised_).values.mean(0));
         reduced.start_network(mean, at::zeros_like(mean));
@@ -310,7 +318,8 @@ bool RadialLearner::is_slow() const {
 }
 
 bool RadialLearner::is_converged() const {
-    return interpolates_ && fitted_ >= min_round_cases &&
+    // Solutions that have all been zero may not be so everywhere.
+    return interpolates_ && fitted_ >= (error_ > 0 ? min_round_cases : basis_cases) &&
            (error_ < converged_error ||
             (error_ < rounding_error && gain_ > 0 && gain_ < slow_gain));
 }
@@ -341,7 +350,8 @@ std::int64_t RadialLearner::affordable_size(const Allowance& allowance) const {
     double most = basis_cases;
     if (const auto& layer = snapshots_->reduced().radial()) {
         most = std::min<double>(
-            {max_centres, max_radial_weights / static_cast<double>(layer->weights.size(1)),
+            {discretisation.backend().device().is_cpu() ? max_centres_cpu : max_centres,
+             max_radial_weights / static_cast<double>(layer->weights.size(1)),
              std::sqrt(modes_memory_share * discretisation.backend().memory() / sizeof(double))});
     }
     if (std::isinf(allowance.seconds) && discretisation.backend().device().is_cpu()) {

@@ -8,10 +8,13 @@ namespace {
 
 /// The basis may miss so many times the error of a solve, whose noise it should not take up.
 constexpr double basis_over_solve = 2;
+/// A solve may leave so many times its accuracy.
+constexpr double noise_over_accuracy = 3;
+constexpr double max_noise_share = 1e-4;
 /// A rise counts as at least this share of its offset; less is mostly rounding.
 constexpr double min_rise_share = 1e-6;
 /// A solution counts as at least this share of its amplitude, so that one that vanishes does not
-/// drown the rest.
+/// drown the rest. One that is zero counts as its amplitude.
 constexpr double min_size_share = 0.05;
 constexpr double min_normalised_size = 1e-6;
 
@@ -75,7 +78,9 @@ Targets Snapshots::targets(const at::Tensor& parameters, const at::Tensor& coord
     return {at::cat({factors.log(),
                      coordinates / (amplitudes * factors).index_select(1, basis.fields())},
                     1),
-            (factors / shares.clamp_min(min_size_share * factors)).amax(1, true)};
+            (factors / shares.clamp_min(min_size_share * factors))
+                .masked_fill(shares == 0, 1)
+                .amax(1, true)};
 }
 
 at::Tensor Snapshots::encode(const at::Tensor& parameters, const at::Tensor& solutions,
@@ -104,7 +109,12 @@ Snapshots::Solved Snapshots::solve(const at::Tensor& parameters, const at::Tenso
         // The solver's accuracy is relative to the fields with their offsets.
         const WarmSolver::Result result =
             (*solver_)(batch, start, {.accuracy = accuracy * rise_shares(batch.parameters, start)});
-        own(solutions).copy_(result.coefficients);
+        // What is left of a solution that vanishes is the noise of its solve.
+        const at::Tensor offsets = reduced().offsets(batch.parameters);
+        const at::Tensor vanishes =
+            length(result.coefficients - offsets) <
+            std::min(noise_over_accuracy * accuracy, max_noise_share) * length(start - offsets);
+        own(solutions).copy_(at::where(vanishes, offsets, result.coefficients));
         steps.fill_(result.krylov_steps);
     });
     sum_over(ranks_, solutions);

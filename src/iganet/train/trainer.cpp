@@ -332,7 +332,7 @@ std::string Trainer::why_no_bounds() const {
         return "a shape from a file is no draw from a range";
     }
     if (model_.bounds()) {
-        return "the solver has failed in too many of their cases";
+        return "too many cases have no solution, or one that is zero";
     }
     return fmt::format("the run is too short to calibrate them, which takes {} further cases; "
                        "resume it with more {}",
