@@ -19,6 +19,8 @@ set(IGANET_MPI ${extras} CACHE STRING "Several ranks through MPI: ON, OFF, or AU
 set(IGANET_CAIRO ${extras} CACHE STRING "PNG pictures through cairo: ON, OFF, or AUTO for if it is found")
 set(IGANET_EIGEN AUTO CACHE STRING "Fits and designs through Eigen: ON, OFF, or AUTO for if it is found")
 set(IGANET_MUMPS AUTO CACHE STRING "Sparse direct solves through MUMPS: ON, OFF, or AUTO for if it is found")
+set(IGANET_ONNX ${extras} CACHE STRING "ONNX exports through protobuf: ON, OFF, or AUTO for if it is found")
+set(IGANET_FMU ${extras} CACHE STRING "FMU exports through libzip: ON, OFF, or AUTO for if it is found")
 set(IGANET_PYTHON ${extras} CACHE STRING "The Python module: ON, OFF, or AUTO for if nanobind is found")
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
@@ -37,7 +39,15 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+# pip builds against the libraries of the conda environment that its Python is from.
+if(SKBUILD)
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "import sys; print(sys.base_prefix)"
+    OUTPUT_VARIABLE python_prefix OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND CMAKE_PREFIX_PATH ${python_prefix})
+endif()
+
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 include(cmake/warnings.cmake)
 
 add_subdirectory(kernels)

@@ -16,12 +16,16 @@ dependencies:
   - eigen=5.0
   - mumps-seq=5.8
   - cairo=1.18
+  - libprotobuf
+  - libzip=1
   - openmpi=5.0
   - python=3.13
   - nanobind=2.12
   - numpy=2
   - scipy=1
   - h5py=3
+  - pip
+  - scikit-build-core=1
   - catch2=3.16
   - cmake=4.4
   - ninja=1.13

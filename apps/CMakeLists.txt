@@ -5,15 +5,16 @@ add_library(iganet_program STATIC interruptions.cpp program.cpp)
 target_link_libraries(iganet_program PUBLIC iganet_engine CLI11::CLI11 iganet_warnings)
 target_precompile_headers(iganet_program PRIVATE program.h)
 
-foreach(name IN ITEMS train infer solve bench)
+foreach(name IN ITEMS train infer solve export bench)
   add_executable(iganet-${name} ${name}.cpp)
   target_link_libraries(iganet-${name} PRIVATE iganet_program)
   target_precompile_headers(iganet-${name} REUSE_FROM iganet_program)
 endforeach()
 target_link_libraries(iganet-infer PRIVATE iganet_study)
+target_link_libraries(iganet-export PRIVATE iganet_exports)
 # A parent project may want so plain a name for itself.
 if(PROJECT_IS_TOP_LEVEL OR IGANET_TESTS)
-  add_custom_target(programs DEPENDS iganet-train iganet-infer iganet-solve iganet-bench)
+  add_custom_target(programs DEPENDS iganet-train iganet-infer iganet-solve iganet-export iganet-bench)
 endif()
 
 file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.cpp)

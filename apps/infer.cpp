@@ -4,6 +4,8 @@
 #include "iganet/study/study.h"
 #include "program.h"
 
+#include <CLI/ExtraValidators.hpp>
+
 namespace iganet {
 namespace {
 
@@ -48,6 +50,17 @@ int infer(int argc, char** argv) {
         cases, query,
         "Iterate from the network's answer until the estimated relative error is below this");
     command.add_estimates(query);
+    command.options()
+        .add_option_function<std::string>(
+            "--through",
+            [&](const std::string& word) {
+                query.through = word == "head"
+                                    ? Through::head
+                                    : (word == "fields" ? Through::fields : Through::automatic);
+            },
+            "How the quantities are found; by default by the head, if that is as accurate and no "
+            "field is asked for")
+        ->check(CLI::IsMember({"auto", "head", "fields"}));
     add_study_options(command.options(), study);
     std::optional<std::filesystem::path> reference;
     command.options()
@@ -61,7 +74,8 @@ int infer(int argc, char** argv) {
             throw InputError("--subject-to bounds a design; add --minimize or --maximize");
         }
         const auto backend = command.backend();
-        const TrainedModel trained = load_model(checkpoint, backend);
+        const TrainedModel trained =
+            load_model(checkpoint, backend, query.gradient || study.is_given());
         const Discretisation asked = trained.problem_on(cases.geometry, backend);
         const std::string origin = origin_of(checkpoint, cases);
         if (study.is_given()) {
@@ -73,7 +87,7 @@ int infer(int argc, char** argv) {
         } else {
             query.cases = gather_cases(asked.problem(), cases, &query.formulas);
         }
-        answer(asked, &trained.model, query, origin, command.ranks());
+        answer_resumably(asked, &trained.model, query, trained.source, origin, command.ranks());
         return 0;
     });
 }

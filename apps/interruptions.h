@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <thread>
 
 #include "iganet/base/stopwatch.h"
@@ -19,7 +20,11 @@ void tidy_up_on_signals();
 /// it.
 class Interruptions {
 public:
-    Interruptions();
+    /// For a run.
+    Interruptions() : Interruptions(nullptr) {}
+    /// For a sweep, which saves as it goes and so is ended at once. Unless it `can_resume`, a
+    /// signal then takes its usual course.
+    explicit Interruptions(std::function<bool()> can_resume);
 
     /// `seconds` is how long the run would take to stop if it went on now.
     [[nodiscard]] bool should_stop(double seconds) const;
@@ -30,7 +35,8 @@ public:
 private:
     void watch(const std::stop_token& stop) const;
 
-    double seconds_to_deadline_; ///< from the start, with a margin
+    std::function<bool()> can_resume_; ///< none for a run
+    double seconds_to_deadline_;       ///< from the start, with a margin
     Stopwatch since_start_;
     std::atomic<bool> unsaved_ = false;
     std::jthread watchdog_;

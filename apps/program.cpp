@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
 #include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
@@ -17,6 +18,7 @@
 #include "iganet/base/option_names.h"
 #include "iganet/base/resources.h"
 #include "iganet/base/text.h"
+#include "iganet/query/answer.h"
 #include "interruptions.h"
 
 namespace iganet {
@@ -165,6 +167,11 @@ void CommandLine::add_query_options(CaseRequest& cases, Query& query,
             "A file of results: .h5, .vtkhdf, .csv, .png or .xml. Without one, a table is printed")
         ->type_name("FILE")
         ->allow_extra_args(false);
+    app_.add_flag("--gradient", query.gradient,
+                  "Also give the derivatives of the quantities in the parameters");
+    app_.add_flag("--resume", query.resume,
+                  "Go on with a stopped sweep, and refuse to start afresh if another has left its "
+                  "cases there");
     app_.add_option("--field", query.view.field, "What is shown, such as p, u[0] or von_mises")
         ->type_name("NAME")
         ->group("Pictures");
@@ -213,7 +220,8 @@ void CommandLine::add_estimates(Query& query) {
                 }
                 query.estimates = static_cast<std::int64_t>(number);
             },
-            "How many cases get an error estimate; by default all, but 10000 of over 100000")
+            "How many cases get an error estimate; by default all, but of over 100000 only spot "
+            "checks")
         ->type_name("N|all")
         ->excludes("--tolerance");
 }
@@ -259,6 +267,19 @@ std::string origin_of(const std::filesystem::path& problem, const CaseRequest& c
     return cases.table.empty()
                ? problem.string()
                : fmt::format("{}, with a row of {}", problem.string(), cases.table.string());
+}
+
+void answer_resumably(const Discretisation& discretisation, const Model* model, Query query,
+                      const ConfigSource& source, const std::string& origin, const Ranks& ranks) {
+    std::optional<Interruptions> interruptions;
+    if (!query.outputs.empty() && query.cases.size() > 1) {
+        query.identity = source.json->dump() + source.geometry_file;
+        interruptions.emplace([resume = query.resume, journal = journal_of(query)] {
+            std::error_code ignored;
+            return resume || std::filesystem::exists(journal, ignored);
+        });
+    }
+    answer(discretisation, model, query, origin, ranks);
 }
 
 int guarded(int (*program)(int, char**), int argc, char** argv) noexcept {

@@ -7,6 +7,7 @@
 #include <CLI/App.hpp>
 
 #include "iganet/base/ranks.h"
+#include "iganet/config/config.h"
 #include "iganet/query/cases.h"
 #include "iganet/query/query.h"
 
@@ -47,6 +48,10 @@ private:
 
 /// The files that a faulty case comes from, for its message.
 std::string origin_of(const std::filesystem::path& problem, const CaseRequest& cases);
+
+/// answer(), which a signal stops so that it can be resumed, if it is a sweep to files.
+void answer_resumably(const Discretisation& discretisation, const Model* model, Query query,
+                      const ConfigSource& source, const std::string& origin, const Ranks& ranks);
 
 /// Calls `program`, and turns what it throws into a message and an exit status.
 int guarded(int (*program)(int, char**), int argc, char** argv) noexcept;

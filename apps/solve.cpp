@@ -54,7 +54,8 @@ int solve(int argc, char** argv) {
         const std::string origin = origin_of(file, cases);
         const auto own = at_place(
             origin, [&] { return space_for(query, config.source, family, command.ranks()); });
-        answer(own.value_or(family), nullptr, query, origin, command.ranks());
+        answer_resumably(own.value_or(family), nullptr, query, config.source, origin,
+                         command.ranks());
         return 0;
     });
 }

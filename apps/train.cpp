@@ -79,7 +79,9 @@ int conclude(const RunOutcome& outcome, const RunRequest& request, const char* p
     }
     fmt::print("Trained for {} in {}; the files are in {}\n", counted(outcome.steps, "step"),
                format_seconds(outcome.seconds), request.folder.string());
-    fmt::print("The model: {}\n", outcome.model);
+    fmt::print("The model: {}{}\n", outcome.model,
+               outcome.head_terms > 0 ? ", and a head of " + counted(outcome.head_terms, "term")
+                                      : "");
     fmt::print("Error on {}: mean {:.2e}, worst {:.2e}\n",
                counted(outcome.validation_cases, "unseen case"), outcome.mean_error,
                outcome.max_error);
@@ -102,16 +104,23 @@ int conclude(const RunOutcome& outcome, const RunRequest& request, const char* p
         fmt::print(
             "The error of the mesh itself was not measured; iganet-infer --mesh-error gives it\n");
     }
-    for (const auto& [name, size, mean, most, mesh_error, bound] :
+    for (const auto& [name, size, mean, most, mesh_error, bound, head] :
          std::span(outcome.quantities)
              .first(std::min(printed_quantities, outcome.quantities.size()))) {
-        fmt::print("Error in {}, which is about {:.3g}: mean {:.2e}, worst {:.2e}{}\n", name, size,
-                   mean, most,
-                   mesh_error ? fmt::format("; of the mesh, about {:.1e}", *mesh_error) : "");
+        fmt::print(
+            "Error in {}, which is about {:.3g}: mean {:.2e}, worst {:.2e}{}{}\n", name, size, mean,
+            most,
+            head ? fmt::format("; by the head {:.2e} and {:.2e}", head->mean_error, head->max_error)
+                 : "",
+            mesh_error ? fmt::format("; of the mesh, about {:.1e}", *mesh_error) : "");
+    }
+    if (outcome.head_terms > 0 && outcome.head_accuracy == Head::Accuracy::rough) {
+        fmt::print("The head is less accurate than the fields, so sweeps take those unless told "
+                   "--through head\n");
     }
     if (const auto& comparison = outcome.comparison) {
-        print_costs("A case takes", comparison->bare, outcome.seconds);
-        print_costs("With an error estimate,", comparison->checked, outcome.seconds);
+        print_costs("In a large sweep a case takes", comparison->bare, outcome.seconds);
+        print_costs("With an error estimate for each,", comparison->checked, outcome.seconds);
     }
     if (const auto report = request.folder / "report.html"; exists(report)) {
         fmt::print("Open {} in a browser to see what was learned\n", report.string());

@@ -2,8 +2,22 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 # What is installed finds the other libraries where the build did, with no environment to activate.
-set(programs iganet-train iganet-infer iganet-solve iganet-bench)
+set(programs iganet-train iganet-infer iganet-solve iganet-export iganet-bench)
 set_target_properties(iganet ${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+# A wheel has the module with the library beside it, and the programs.
+if(SKBUILD)
+  # A wheel holds no links, so the library has only its plain name.
+  set_property(TARGET iganet PROPERTY VERSION)
+  set_property(TARGET iganet PROPERTY SOVERSION)
+  set_target_properties(iganet_python PROPERTIES INSTALL_RPATH "$ORIGIN;${python_prefix}/lib")
+  install(TARGETS iganet iganet_python LIBRARY DESTINATION iganet)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/python/iganet/ DESTINATION iganet PATTERN *.so EXCLUDE)
+  install(TARGETS ${programs} RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  install(DIRECTORY configs DESTINATION ${SKBUILD_DATA_DIR}/share/iganet)
+  install(FILES docs/iganet.schema.json DESTINATION ${SKBUILD_DATA_DIR}/share/iganet)
+  return()
+endif()
 
 install(TARGETS iganet EXPORT iganet-targets FILE_SET HEADERS)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/iganet)

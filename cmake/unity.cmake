@@ -6,7 +6,7 @@
 # the files that include a GPU's runtime.
 set(kept_apart "/backend/(simd/|gpu/(gpu_backend|torch_runtime|nccl))")
 
-foreach(target IN ITEMS iganet_core iganet_engine iganet_study iganet-bench)
+foreach(target IN ITEMS iganet_core iganet_engine iganet_study iganet_exports iganet-bench)
   set_target_properties(${target} PROPERTIES
     UNITY_BUILD ON UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
   # g++ would take each included source for a header, where private types are a mistake.

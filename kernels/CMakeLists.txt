@@ -7,16 +7,7 @@ target_compile_definitions(iganet_kernels PRIVATE
 
 # GPU kernels are compiled when the program runs, so it carries their text.
 file(GLOB kernel_files CONFIGURE_DEPENDS gpu/*.cuh gpu/gather.h)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
-set(embedded_files "")
-foreach(file IN LISTS kernel_files)
-  file(READ ${file} text)
-  string(REPLACE "#pragma once" "" text "${text}")
-  cmake_path(GET file FILENAME name)
-  string(APPEND embedded_files "{\"${name}\", R\"kernel(${text})kernel\"},\n")
-endforeach()
-configure_file(gpu/sources.cpp.in sources.cpp @ONLY)
-target_sources(iganet_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/sources.cpp)
+embed_files(iganet_kernels gpu/sources.cpp ${kernel_files})
 
 if(IGANET_GPU_PLATFORM)
   target_sources(iganet_kernels PRIVATE gpu/module.cpp)

@@ -1,5 +1,6 @@
 // iganet.h as it is, for the package in python/iganet, which prepares the arguments.
 
+#include <array>
 #include <chrono>
 #include <variant>
 
@@ -37,6 +38,25 @@ nb::object numpy_array_of(iganet::Array array) {
     return nb::ndarray<nb::numpy, double>(values->data(), shape.size(), shape.data(), owner).cast();
 }
 
+/// The numbers of a contiguous array of doubles. An ndarray takes longer to convert than a case to
+/// answer.
+class Buffer {
+public:
+    explicit Buffer(nb::handle array, int flags = PyBUF_WRITABLE) {
+        if (PyObject_GetBuffer(array.ptr(), &view_, flags) != 0) {
+            throw nb::python_error();
+        }
+    }
+    Buffer(const Buffer&) = delete;
+    Buffer& operator=(const Buffer&) = delete;
+    ~Buffer() { PyBuffer_Release(&view_); }
+
+    [[nodiscard]] double* data() const { return static_cast<double*>(view_.buf); }
+
+private:
+    Py_buffer view_{};
+};
+
 /// File names, and so messages, need not be UTF-8.
 nb::object text_of(const std::string& bytes) {
     return nb::steal(PyUnicode_DecodeFSDefaultAndSize(bytes.data(), std::ssize(bytes)));
@@ -71,7 +91,8 @@ template <class Source, auto Answer>
 nb::tuple answer(const Source& source, const GivenCases& given, std::optional<double> tolerance,
                  bool estimate, int grid, const std::optional<Numbers>& points, bool spline,
                  bool galerkin, const ByName& quantity_tolerances, bool mesh_error,
-                 std::optional<double> mesh_tolerance, const ByName& quantity_mesh_tolerances) {
+                 std::optional<double> mesh_tolerance, const ByName& quantity_mesh_tolerances,
+                 bool gradient) {
     iganet::Cases cases;
     for (const auto& [name, values] : given) {
         const auto* formula = std::get_if<std::string>(&values);
@@ -88,7 +109,8 @@ nb::tuple answer(const Source& source, const GivenCases& given, std::optional<do
                               .quantity_tolerances = quantity_tolerances,
                               .mesh_error = mesh_error,
                               .mesh_tolerance = mesh_tolerance,
-                              .quantity_mesh_tolerances = quantity_mesh_tolerances};
+                              .quantity_mesh_tolerances = quantity_mesh_tolerances,
+                              .gradient = gradient};
     iganet::Results results;
     std::string misses;
     try {
@@ -159,12 +181,30 @@ NB_MODULE(_native, module) { // NOLINT(performance-unnecessary-value-param)
     nb::class_<Model>(module, "Model")
         .def(nb::init<const std::filesystem::path&, const Options&>(), Released())
         .def("with_geometry", &Model::with_geometry, Released())
+        .def("quantity_names", &Model::quantity_names)
+        .def("quantities",
+             [](const Model& model, std::int64_t cases, nb::handle parameters, nb::handle values,
+                nb::handle bounds) {
+                 const std::array<Buffer, 3> arrays = {Buffer(parameters, PyBUF_SIMPLE),
+                                                       Buffer(values), Buffer(bounds)};
+                 const nb::gil_scoped_release released;
+                 return model.quantities(cases, arrays[0].data(), arrays[1].data(),
+                                         arrays[2].data());
+             })
+        .def("jacobian",
+             [](const Model& model, std::int64_t cases, nb::handle parameters,
+                nb::handle derivatives) {
+                 const std::array<Buffer, 2> arrays = {Buffer(parameters, PyBUF_SIMPLE),
+                                                       Buffer(derivatives)};
+                 const nb::gil_scoped_release released;
+                 return model.jacobian(cases, arrays[0].data(), arrays[1].data());
+             })
         .def("parameters", parameters_of<Model>)
         .def("answer", answer<Model, &Model::predict>, any, maybe, any, any, maybe, any, any, any,
-             any, maybe, any);
+             any, maybe, any, any);
     nb::class_<Solver>(module, "Solver")
         .def(nb::init<const Config&, const Options&>(), Released())
         .def("parameters", parameters_of<Solver>)
         .def("answer", answer<Solver, &Solver::solve>, any, maybe, any, any, maybe, any, any, any,
-             any, maybe, any);
+             any, maybe, any, any);
 }

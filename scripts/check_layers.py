@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 WITHOUT_TORCH = ["base", "formula", "spline", "geometry", "physics", "space", "plot", "kernels"]
 SOLVING = ["backend", "mesh", "operator", "check", "linear", "precond", "ode", "solve"]
-SERVING = ["config", "io", "results", "query", "study", "report", "run", "api"]
+SERVING = ["config", "io", "results", "query", "study", "exports", "report", "run", "api"]
 LAYERS = [*WITHOUT_TORCH, *SOLVING, "model", "train", *SERVING]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<](\w+)/(\w+)')
 

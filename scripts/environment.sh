@@ -118,7 +118,7 @@ configure() {
     -DCMAKE_C_COMPILER="$prefix/bin/gcc" -DCMAKE_CXX_COMPILER="$prefix/bin/g++" \
     -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache" -DIGANET_WERROR="${IGANET_WERROR:-OFF}" \
     -DIGANET_UNITY="${IGANET_UNITY:-ON}" -DIGANET_MPI=ON -DIGANET_EIGEN=ON -DIGANET_MUMPS=ON \
-    -DPython_EXECUTABLE="$prefix/bin/python" \
+    -DIGANET_ONNX=ON -DIGANET_FMU=ON -DPython_EXECUTABLE="$prefix/bin/python" \
     "${cuda[@]}" "$@"
 }
 

@@ -28,7 +28,8 @@ add_executable(read-configs config/read_configs.cpp)
 target_link_libraries(read-configs PRIVATE iganet_engine iganet_warnings)
 target_compile_options(read-configs PRIVATE -O0)
 
-# A build with Eigen and MUMPS would otherwise neither compile nor lint these files.
+# A build with all libraries would otherwise neither compile nor lint these files.
 add_library(stand-ins OBJECT
-  ${PROJECT_SOURCE_DIR}/src/iganet/study/unavailable.cpp ${PROJECT_SOURCE_DIR}/src/iganet/linear/no_mumps.cpp)
+  ${PROJECT_SOURCE_DIR}/src/iganet/study/unavailable.cpp ${PROJECT_SOURCE_DIR}/src/iganet/linear/no_mumps.cpp
+  ${PROJECT_SOURCE_DIR}/src/iganet/exports/no_onnx.cpp ${PROJECT_SOURCE_DIR}/src/iganet/exports/no_fmu.cpp)
 target_link_libraries(stand-ins PRIVATE iganet_engine iganet_warnings)

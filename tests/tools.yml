@@ -11,3 +11,6 @@ dependencies:
   - pillow
   - jsonschema=4
   - selenium=4
+  - onnx
+  - onnxruntime=*=*cpu*
+  - fmpy-base

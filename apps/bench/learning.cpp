@@ -4,7 +4,7 @@
 #include "bench/memory_meter.h"
 #include "iganet/base/error.h"
 #include "iganet/base/stopwatch.h"
-#include "iganet/train/comparison.h"
+#include "iganet/train/fixed_steps.h"
 #include "iganet/train/trainer.h"
 
 namespace iganet::bench {

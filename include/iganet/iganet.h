@@ -138,6 +138,9 @@ struct Query {
     /// these quantities below theirs.
     std::optional<double> mesh_tolerance = {};
     std::map<std::string, double> quantity_mesh_tolerances = {};
+    /// Adds "gradients/QUANTITY/PARAMETER" for each parameter that has a range: that of the network
+    /// or, with a tolerance and for a Solver, that of the solution.
+    bool gradient = false;
 };
 
 struct Options {
@@ -210,6 +213,16 @@ public:
 
     [[nodiscard]] std::vector<Parameter> parameters() const;
     [[nodiscard]] Results predict(const Cases& cases = {}, const Query& query = {}) const;
+    /// In the order of the config.
+    [[nodiscard]] std::vector<std::string> quantity_names() const;
+    /// The quantities straight from the parameters, in microseconds. `parameters` is [case,
+    /// parameter that has a range]; `values` and `bounds`, which may be null, are [case, quantity].
+    /// Returns false if a parameter is outside its range: it is then held at the nearer end, with
+    /// NaN as bounds.
+    bool quantities(std::int64_t cases, const double* parameters, double* values,
+                    double* bounds = nullptr) const;
+    /// The same for their derivatives [case, quantity, parameter that has a range].
+    bool jacobian(std::int64_t cases, const double* parameters, double* derivatives) const;
 
 private:
     Model() = default;

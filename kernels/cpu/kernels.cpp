@@ -8,6 +8,7 @@
 // clang-format on
 
 #include "cpu/interpreter-inl.h"
+#include "cpu/layers-inl.h"
 #include "cpu/products-inl.h"
 #include "cpu/scattered-inl.h"
 
@@ -23,6 +24,7 @@ template <class T> Kernels<T> table() {
 Kernels<float> single_table() { return table<float>(); }
 
 Kernels<double> double_table() { return table<double>(); }
+LayerKernels layer_table() { return {dense_layer, radial_layer, products_layer}; }
 
 const char* target_name() { return hwy::TargetName(HWY_TARGET); }
 
@@ -35,12 +37,14 @@ namespace iganet::cpu {
 
 HWY_EXPORT(single_table);
 HWY_EXPORT(double_table);
+HWY_EXPORT(layer_table);
 HWY_EXPORT(target_name);
 
 template <> Kernels<float> kernels() { return HWY_DYNAMIC_DISPATCH(single_table)(); }
 
 template <> Kernels<double> kernels() { return HWY_DYNAMIC_DISPATCH(double_table)(); }
 
+LayerKernels layer_kernels() { return HWY_DYNAMIC_DISPATCH(layer_table)(); }
 const char* instruction_set() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 
 } // namespace iganet::cpu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -107,6 +108,32 @@ template <class T> struct Kernels {
 template <class T> Kernels<T> kernels();
 template <> Kernels<float> kernels();
 template <> Kernels<double> kernels();
+
+/// A layer of a Pipeline that sums terms, with a case in each lane. Slots lie `stride` apart.
+struct LayerCall {
+    const double* in;
+    int inputs;
+    double* out;
+    int outputs;
+    const double* weights; ///< [term, output]
+    int terms;
+    std::ptrdiff_t stride;
+    int cases; ///< it writes whole vectors
+};
+
+/// Where the two parts of a term of Pipeline::Products lie: in a stack of vectors, and from `in`.
+struct ProductOffsets {
+    int parent;
+    int factor;
+};
+
+struct LayerKernels {
+    void (*dense)(const LayerCall&);
+    void (*radial)(const LayerCall&, const double* centres);
+    void (*products)(const LayerCall&, const ProductOffsets* offsets, double* stack);
+};
+
+LayerKernels layer_kernels();
 
 /// The instruction set that kernels() picks, such as "AVX2".
 const char* instruction_set();

@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from . import _arguments, _native
 from ._arguments import Cases, Config, Files, Parameter, Results, StrPath, Tolerance
@@ -68,6 +69,7 @@ class _Source:
         galerkin: bool = False,
         mesh_error: bool = False,
         mesh_tolerance: Tolerance = None,
+        gradient: bool = False,
     ) -> Results:
         flat, shape = _arguments.flatten(cases, self.parameters)
         places = None if points is None else _arguments.real_numbers(points, "points")
@@ -83,6 +85,7 @@ class _Source:
             by_name,
             bool(mesh_error),
             *_arguments.tolerances(mesh_tolerance, "mesh_tolerance"),
+            bool(gradient),
         )
         results = _arguments.arrange(datasets, shape_files, shape)
         for message in messages:
@@ -102,11 +105,19 @@ class Model(_Source):
     """
 
     _source: _native.Model
+    varying: list[str]
+    """The names of the parameters that have a range, in the order of the config."""
+    quantity_names: list[str]
 
     def __init__(
         self, checkpoint: StrPath, *, device: str = "auto", threads: int = 0, verbose: bool = False
     ) -> None:
         self._adopt(_native.Model(checkpoint, _arguments.options(device, threads, verbose)))
+
+    def _adopt(self, native: _native.Model | _native.Solver) -> None:
+        super()._adopt(native)
+        self.varying = [name for name, own in self.parameters.items() if own.low < own.high]
+        self.quantity_names = self._source.quantity_names()
 
     def with_geometry(self, files: Files) -> "Model":
         """For a model of a family of shapes: one that answers all cases on each of these files."""
@@ -124,6 +135,7 @@ class Model(_Source):
         points: ArrayLike | None = None,
         spline: bool = False,
         mesh_error: bool = False,
+        gradient: bool = False,
     ) -> Results:
         """The network's answers, as arrays by the names that a results file gives them.
 
@@ -137,10 +149,68 @@ class Model(_Source):
         points: add the fields at these physical points (points, coordinates); time comes last.
         spline: add the knots and coefficients of the geometry and the fields.
         mesh_error: also estimate the errors of the mesh, from a solve with each element halved.
+        gradient: add "gradients/QUANTITY/PARAMETER": the network's, or with a tolerance the solution's.
         """
         return self._answer(
-            cases, tolerance, grid, points, spline, estimate=estimate, mesh_error=mesh_error
+            cases,
+            tolerance,
+            grid,
+            points,
+            spline,
+            estimate=estimate,
+            mesh_error=mesh_error,
+            gradient=gradient,
         )
+
+    def quantities(self, parameters: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The quantities straight from the parameters, and their bounds, in microseconds.
+
+        The last axis of `parameters` follows `varying`, and that of the results `quantity_names`.
+        A parameter outside its range is held at the nearer end, with a warning and NaN as bounds.
+        """
+        rows, cases = self._rows(parameters)
+        shape = rows.shape[:-1] + (len(self.quantity_names),)
+        values, bounds = np.empty(shape), np.empty(shape)
+        if not self._source.quantities(cases, rows, values, bounds):
+            self._warn_of_ranges(rows)
+        return values, bounds
+
+    def jacobian(self, parameters: ArrayLike) -> NDArray[np.float64]:
+        """The exact derivatives of those quantities, as (..., quantity, parameter)."""
+        rows, cases = self._rows(parameters)
+        derivatives = np.empty(rows.shape[:-1] + (len(self.quantity_names), len(self.varying)))
+        if not self._source.jacobian(cases, rows, derivatives):
+            self._warn_of_ranges(rows)
+        return derivatives
+
+    def _rows(self, parameters: ArrayLike) -> tuple[NDArray[np.float64], int]:
+        is_plain = type(parameters) is np.ndarray and parameters.dtype == np.float64
+        if is_plain:
+            rows = np.ascontiguousarray(parameters, np.float64)
+        else:
+            rows = _arguments.real_numbers(parameters, "parameters")
+        size = len(self.varying)
+        if size > 0 and rows.shape[-1:] != (size,):
+            raise InputError(
+                f"parameters: the shape is {rows.shape}, and must be (cases, {size}) "
+                f"for {', '.join(self.varying)}"
+            )
+        if not is_plain and getattr(parameters, "dtype", None) == np.float32:
+            # An end of a range may have been rounded outwards.
+            for end in ("low", "high"):
+                exact = np.array([getattr(self.parameters[name], end) for name in self.varying])
+                rows = np.ascontiguousarray(np.where(rows == exact.astype(np.float32), exact, rows))
+        return rows, rows.size // max(size, 1)
+
+    def _warn_of_ranges(self, rows: NDArray[np.float64]) -> None:
+        for name, values in zip(self.varying, rows.reshape(-1, len(self.varying)).T, strict=True):
+            low, high = self.parameters[name].low, self.parameters[name].high
+            if (outside := values[(values < low) | (values > high)]).size > 0:
+                warnings.warn(
+                    f"{name} = {outside[0]} is outside its range [{low}, {high}], "
+                    "and is held at the nearer end",
+                    stacklevel=3,
+                )
 
 
 class Solver(_Source):
@@ -174,6 +244,7 @@ class Solver(_Source):
         galerkin: bool = False,
         mesh_error: bool = False,
         mesh_tolerance: Tolerance = None,
+        gradient: bool = False,
     ) -> Results:
         """As Model.predict, to 1e-10 by default. A stiff ODE needs `galerkin`.
 
@@ -188,6 +259,7 @@ class Solver(_Source):
             galerkin=galerkin,
             mesh_error=mesh_error,
             mesh_tolerance=mesh_tolerance,
+            gradient=gradient,
         )
 
 
@@ -202,6 +274,7 @@ def solve(
     galerkin: bool = False,
     mesh_error: bool = False,
     mesh_tolerance: Tolerance = None,
+    gradient: bool = False,
     overrides: Mapping[str, Any] | None = None,
     geometry: Files = (),
     device: str = "auto",
@@ -226,6 +299,7 @@ def solve(
         galerkin=galerkin,
         mesh_error=mesh_error,
         mesh_tolerance=mesh_tolerance,
+        gradient=gradient,
     )
 
 

@@ -103,7 +103,7 @@ def test_the_gallery_has_every_config(root):
     assert [c.name for c in (root / "configs").glob("*.json") if f"/{c.name}" not in gallery] == []
 
 
-@pytest.mark.parametrize("program", ["train", "infer", "solve"])
+@pytest.mark.parametrize("program", ["train", "infer", "solve", "export"])
 def test_every_option_is_in_the_reference(iganet, root, program):
     reference = (root / "docs" / "commands.md").read_text()
     options = set(re.findall(r"--[a-z][a-z-]+", iganet(program, "--help").stdout))

@@ -10,6 +10,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
 #include "iganet/config/config.h"
+#include "iganet/model/series.h"
 #include "iganet/ode/ensemble.h"
 #include "iganet/operator/operator.h"
 #include "iganet/physics/ode.h"
@@ -130,6 +131,17 @@ void per_thread(const BackendPointer& backend, at::ScalarType type) {
     }
 }
 
+/// It has double precision only.
+void head(const BackendPointer& backend, at::ScalarType /*type*/) {
+    const Series series{{{0, 0}, {3, 0}, {2, 4}}, at::ones({3, 2}, at::kDouble)};
+    Pipeline pipeline(2);
+    std::vector<Expr> y = series.add_to(pipeline, pipeline.inputs());
+    y = pipeline.add(Pipeline::Radial{Pipeline::numbers({0, 1}), Pipeline::numbers({1, 2})}, y, 2);
+    y = pipeline.add(Pipeline::Dense{Pipeline::numbers({1, 2, 3})}, y, 1);
+    pipeline.finish({select(call(Op::less, y[0], 1), call(Op::exp, y[0]), NAN)});
+    std::ignore = backend->compile_pipeline(pipeline);
+}
+
 void write_sources(const Launcher::Limits& limits, const std::filesystem::path& folder) {
     const auto launcher = std::make_shared<CapturingLauncher>(limits);
     const auto backend = std::make_shared<GeneratedBackend>(at::kCPU, launcher);
@@ -137,7 +149,8 @@ void write_sources(const Launcher::Limits& limits, const std::filesystem::path& 
     for (const auto& [name, generate] :
          {std::pair("operator-2d", &nurbs_with_robin_side), std::pair("operator-3d", &twisted_box),
           std::pair("operations", &every_operation), std::pair("scattered", &scattered_points),
-          std::pair("dense", &dense_products), std::pair("per-thread", &per_thread)}) {
+          std::pair("dense", &dense_products), std::pair("per-thread", &per_thread),
+          std::pair("head", &head)}) {
         for (const Precision precision : {Precision::float32, Precision::float64}) {
             generate(backend, storage_type(precision));
             const std::vector<std::string> sources = launcher->take_sources();

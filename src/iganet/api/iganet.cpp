@@ -121,7 +121,7 @@ Model::Model(const std::filesystem::path& checkpoint, const Options& options) {
     const api::ExecutionContext context = api::ExecutionContext::open(options);
     service_ = std::make_shared<Service>(context, api::Uses::hdf5, [&] {
         const auto trained =
-            std::make_shared<const TrainedModel>(load_model(checkpoint, context.backend));
+            std::make_shared<const TrainedModel>(load_model(checkpoint, context.backend, true));
         return Service::Subject{trained->model.discretisation(), trained};
     });
 }
@@ -145,6 +145,22 @@ std::vector<Parameter> Model::parameters() const {
 
 Results Model::predict(const Cases& cases, const Query& query) const {
     return service_->answer(cases, query);
+}
+
+std::vector<std::string> Model::quantity_names() const {
+    std::vector<std::string> names;
+    std::ranges::transform(service_->problem().quantities, std::back_inserter(names),
+                           &Quantity::name);
+    return names;
+}
+
+bool Model::quantities(std::int64_t cases, const double* parameters, double* values,
+                       double* bounds) const {
+    return service_->answer_directly(cases, parameters, {values, bounds}, false);
+}
+
+bool Model::jacobian(std::int64_t cases, const double* parameters, double* derivatives) const {
+    return service_->answer_directly(cases, parameters, {derivatives, nullptr}, true);
 }
 
 Solver::Solver(const Config& config, const Options& options) {

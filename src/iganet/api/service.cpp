@@ -23,6 +23,11 @@ Service::Service(api::ExecutionContext context, api::Uses uses,
         evaluator_ = std::make_unique<Evaluator>(subject.discretisation,
                                                  trained_ ? &trained_->model : nullptr,
                                                  Evaluator::Fit::to_family);
+        varying_ = varying_columns(problem().parameters);
+        if (trained_ && has_direct_quantities(trained_->model)) {
+            direct_[0].emplace(quantity_pipeline(trained_->model, {}));
+            direct_[1].emplace(jacobian_pipeline(trained_->model, {}));
+        }
     });
 }
 
@@ -33,6 +38,7 @@ std::string Service::fill(Results& results, const Cases& cases, const Query& ask
         .tolerance = api::tolerances_from(asked.tolerance, asked.quantity_tolerances, "tolerance"),
         .mesh_tolerance = api::tolerances_from(asked.mesh_tolerance, asked.quantity_mesh_tolerances,
                                                "mesh_tolerance"),
+        .gradient = asked.gradient,
         .mesh_error = asked.mesh_error};
     query.cases = api::cases_from(problem(), cases, geometry_, query.formulas);
     std::optional<Evaluator> for_query;
@@ -51,6 +57,7 @@ std::string Service::fill(Results& results, const Cases& cases, const Query& ask
     const bool estimate =
         asked.estimate || !query.tolerance.empty() || asked.mesh_error || !trained_;
     query.estimates = estimate ? query.cases.size() : 0;
+    query = evaluator.settled(query, contents);
     const Screening found = evaluator.screen(query, {}, between_chunks);
     const RowSource source = evaluator.rows_for(query, contents, found);
     ResultSummary summary(problem(), evaluator.accepted_errors(query));
@@ -75,6 +82,67 @@ std::string Service::fill(Results& results, const Cases& cases, const Query& ask
         return error.what();
     }
     return query.mesh_failure.value_or("");
+}
+
+bool Service::answer_directly(std::int64_t cases, const double* parameters,
+                              std::array<double*, 2> targets, bool is_jacobian) {
+    const int inputs = count(varying_);
+    const std::span numbers(parameters, std::max<std::int64_t>(cases, 0) * inputs);
+    if (const auto faulty =
+            std::ranges::find_if(numbers, [](double value) { return !std::isfinite(value); });
+        faulty != numbers.end()) {
+        const auto place = faulty - numbers.begin();
+        throw InputError(fmt::format("{}: the value at index {} is {}, not a finite number",
+                                     problem().parameters[varying_[place % inputs]].name,
+                                     place / inputs, *faulty));
+    }
+    if (std::optional<DirectAnswers>& direct = direct_.at(is_jacobian ? 1 : 0)) {
+        return (*direct)(context_, cases, parameters, std::span(targets).first(is_jacobian ? 1 : 2),
+                         count(problem().quantities) * (is_jacobian ? inputs : 1));
+    }
+    if (const auto cause = why_family_has_no_head(problem().parameters)) {
+        throw InputError(*cause + "; use predict()");
+    }
+    return cases <= 0 || answer_through_fields(cases, parameters, targets, is_jacobian);
+}
+
+bool Service::answer_through_fields(std::int64_t cases, const double* parameters,
+                                    std::array<double*, 2> targets, bool is_jacobian) {
+    bool is_inside = true;
+    std::vector<std::uint8_t> is_outside(cases);
+    Cases columns;
+    for (int i = 0; i < count(varying_); ++i) {
+        const iganet::Parameter& parameter = problem().parameters[varying_[i]];
+        std::vector<double> values;
+        for (std::int64_t row = 0; row < cases; ++row) {
+            const double value = parameters[row * count(varying_) + i];
+            values.push_back(std::clamp(value, parameter.low, parameter.high));
+            if (!accepted_range(parameter).holds(value)) {
+                is_inside = false;
+                is_outside[row] = 1;
+            }
+        }
+        columns[parameter.name] = std::move(values);
+    }
+    const Results results = answer(columns, {.estimate = false, .gradient = is_jacobian});
+    std::vector<std::string> names;
+    for (const Quantity& quantity : problem().quantities) {
+        for (const int column : is_jacobian ? varying_ : std::vector{0}) {
+            names.push_back(quantity.name +
+                            (is_jacobian ? "/" + problem().parameters[column].name : ""));
+        }
+    }
+    for (int i = 0; i < count(names); ++i) {
+        const Array& values = results[(is_jacobian ? "gradients/" : "quantities/") + names[i]];
+        for (std::int64_t row = 0; row < cases; ++row) {
+            targets[0][row * count(names) + i] = values.values[row];
+            if (targets[1] != nullptr) {
+                targets[1][row * count(names) + i] =
+                    is_outside[row] != 0 ? NAN : results["quantity_bounds/" + names[i]].values[row];
+            }
+        }
+    }
+    return is_inside;
 }
 
 Results Service::answer(const Cases& cases, const Query& query) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "iganet/api/direct_answers.h"
 #include "iganet/api/isolation.h"
 #include "iganet/query/evaluator.h"
 
@@ -23,8 +24,14 @@ public:
     [[nodiscard]] const Problem& problem() const { return evaluator_->discretisation().problem(); }
 
     Results answer(const Cases& cases, const Query& query);
+    /// As Model::quantities(), or as Model::jacobian() into the first target.
+    bool answer_directly(std::int64_t cases, const double* parameters,
+                         std::array<double*, 2> targets, bool is_jacobian);
 
 private:
+    /// The same for a model without a head.
+    bool answer_through_fields(std::int64_t cases, const double* parameters,
+                               std::array<double*, 2> targets, bool is_jacobian);
     /// Returns what is to be said of the cases that missed the tolerance, if any did.
     std::string fill(Results& results, const Cases& cases, const Query& asked,
                      const std::function<void()>& between_chunks);
@@ -35,6 +42,8 @@ private:
     ConfigSource source_;
     std::unique_ptr<Evaluator> evaluator_;
     std::vector<std::string> pending_warnings_;
+    std::vector<int> varying_;
+    std::array<std::optional<DirectAnswers>, 2> direct_; ///< the quantities, and their derivatives
     std::recursive_mutex mutex_;
 };
 

@@ -7,6 +7,7 @@
 #include "iganet/backend/bands.h"
 #include "iganet/backend/contraction.h"
 #include "iganet/backend/grid_spec.h"
+#include "iganet/backend/pipeline_kernel.h"
 #include "iganet/backend/recurrence.h"
 #include "iganet/backend/sparse.h"
 
@@ -82,6 +83,10 @@ public:
     }
     [[nodiscard]] virtual RecurrenceKernel compile_recurrence(const RecurrenceSpec& spec,
                                                               at::ScalarType type) const = 0;
+
+    [[nodiscard]] virtual PipelineKernel compile_pipeline(const Pipeline& pipeline) const {
+        return host_pipeline(pipeline);
+    }
 
     /// Something that does what `work` does, perhaps by replaying a captured GPU graph. So `work`
     /// must do the same each time, on tensors that stay in place, and never synchronise.

@@ -6,6 +6,8 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <climits>
+#include <csignal>
 #include <fstream>
 #include <system_error>
 
@@ -13,6 +15,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/inputs.h"
+#include "iganet/base/text.h"
 #include "iganet/base/text_lines.h"
 
 namespace iganet {
@@ -30,6 +33,19 @@ void write_bytes(const fs::path& path, std::string_view content) {
     stream.close();
     if (!stream) {
         throw_errno();
+    }
+}
+
+/// Those files of beside() that `is_left`, which gets the number of their process.
+void remove_parts_of(const fs::path& path, const std::function<bool(const std::string&)>& is_left) {
+    const std::string start = path.filename().string() + ".";
+    std::error_code ignored;
+    for (const auto& entry : fs::directory_iterator(fs::absolute(path).parent_path(), ignored)) {
+        if (const std::string stem = entry.path().stem().string();
+            entry.path().extension() == ".part" && stem.starts_with(start) &&
+            is_left(stem.substr(start.size()))) {
+            fs::remove(entry.path(), ignored);
+        }
     }
 }
 
@@ -152,14 +168,15 @@ void remove_unfinished_files() noexcept {
 }
 
 void remove_leftovers_of(const fs::path& path) {
-    const std::string start = path.filename().string() + ".";
-    std::error_code ignored;
-    for (const auto& entry : fs::directory_iterator(fs::absolute(path).parent_path(), ignored)) {
-        if (const fs::path name = entry.path().filename();
-            name.extension() == ".part" && name.string().starts_with(start)) {
-            fs::remove(entry.path(), ignored);
-        }
-    }
+    remove_parts_of(path, [](const std::string&) { return true; });
+}
+
+void remove_orphans_of(const fs::path& path) {
+    remove_parts_of(path, [](const std::string& writer) {
+        const double process = parse_number(writer).value_or(0);
+        return process >= 1 && process <= INT_MAX && kill(static_cast<pid_t>(process), 0) != 0 &&
+               errno == ESRCH;
+    });
 }
 
 } // namespace iganet

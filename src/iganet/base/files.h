@@ -37,4 +37,7 @@ void remove_unfinished_files() noexcept;
 /// Removes what a killed replace_file() has left. No other process may be writing `path`.
 void remove_leftovers_of(const std::filesystem::path& path);
 
+/// The same for what processes have left that no longer run on this machine.
+void remove_orphans_of(const std::filesystem::path& path);
+
 } // namespace iganet

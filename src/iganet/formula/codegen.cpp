@@ -38,10 +38,10 @@ std::string right_side(const Program::Instruction& instruction, bool single) {
         // With ||, each is a branch, and a chain of them takes NVRTC exponentially long.
     case Op::min: return fmt::format("((v{0} < v{1}) | (v{0} != v{0})) ? v{0} : v{1}", a, b);
     case Op::max: return fmt::format("((v{0} > v{1}) | (v{0} != v{0})) ? v{0} : v{1}", a, b);
-    case Op::less: return fmt::format("real(v{} < v{})", a, b);
-    case Op::less_equal: return fmt::format("real(v{} <= v{})", a, b);
-    case Op::equal: return fmt::format("real(v{} == v{})", a, b);
-    case Op::select: return fmt::format("v{} != real(0) ? v{} : v{}", a, b, c);
+    case Op::less: return fmt::format("(real)(v{} < v{})", a, b);
+    case Op::less_equal: return fmt::format("(real)(v{} <= v{})", a, b);
+    case Op::equal: return fmt::format("(real)(v{} == v{})", a, b);
+    case Op::select: return fmt::format("v{} != 0 ? v{} : v{}", a, b, c);
     case Op::pow:
     case Op::atan2:
         return fmt::format("{}{}(v{}, v{})", function_name(instruction.op), suffix, a, b);
@@ -51,11 +51,14 @@ std::string right_side(const Program::Instruction& instruction, bool single) {
 
 } // namespace
 
-std::string generate_statements(const Program& program, bool single_precision) {
+std::string generate_statements(const Program& program, bool single_precision, bool has_math_h) {
     std::string code;
     for (int i = 0; i < count(program.instructions); ++i) {
+        const Program::Instruction& instruction = program.instructions[i];
         code += fmt::format("const real v{} = {};\n", i,
-                            right_side(program.instructions[i], single_precision));
+                            has_math_h && std::isnan(instruction.value)
+                                ? "(real)NAN"
+                                : right_side(instruction, single_precision));
     }
     for (int i = 0; i < count(program.outputs); ++i) {
         code += fmt::format("const real out{} = v{};\n", i, program.outputs[i]);

@@ -13,6 +13,8 @@ std::string literal(double value, bool single);
 /// and that call divide(a, b) for a quotient.
 /// Literals and functions have that precision too. No text of the user's reaches the code: names
 /// have become positions and numbers are printed anew.
-std::string generate_statements(const Program& program, bool single_precision);
+/// With `has_math_h`, they may use its macros.
+std::string generate_statements(const Program& program, bool single_precision,
+                                bool has_math_h = false);
 
 } // namespace iganet

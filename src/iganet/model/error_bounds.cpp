@@ -28,20 +28,14 @@ constexpr int refits = 2;
 constexpr double min_share_of_fit = 0.8;
 /// The terms of each feature: its powers 1, 2, 7 and 8.
 constexpr int powers_of_features = 4;
-/// Rounding of a table must not put a case outside its range.
-constexpr double range_slack = 1e-12;
 /// Stands for an error of zero.
 constexpr double least_error = 1e-290;
 
 at::Tensor ranges_tensor(const Parameters& family) {
     std::vector<double> ends;
     for (const Parameter& parameter : family) {
-        const double slack = parameter.function ? HUGE_VAL
-                                                : range_slack * std::max(std::abs(parameter.low),
-                                                                         std::abs(parameter.high));
-        ends.insert(ends.end(),
-                    {parameter.low - (parameter.logarithmic ? range_slack * parameter.low : slack),
-                     parameter.high + slack});
+        const Interval range = accepted_range(parameter);
+        ends.insert(ends.end(), {range.low, range.high});
     }
     return to_tensor(ends, {count(family), 2}, at::kDouble).t();
 }
@@ -86,6 +80,14 @@ std::optional<double> conformal_shift(const at::Tensor& misses) {
 }
 
 } // namespace
+
+Interval accepted_range(const Parameter& parameter, double share) {
+    const double slack = parameter.function
+                             ? HUGE_VAL
+                             : share * std::max(std::abs(parameter.low), std::abs(parameter.high));
+    return {parameter.low - (parameter.logarithmic ? share * parameter.low : slack),
+            parameter.high + slack};
+}
 
 ErrorBounds::ErrorBounds(const Parameters& family, const at::Tensor& parameters,
                          const at::Tensor& errors, const at::Tensor& floors)
@@ -178,6 +180,43 @@ at::Tensor ErrorBounds::operator()(const at::Tensor& parameters) const {
         .exp_()
         .maximum(floors_)
         .masked_fill_(is_inside.logical_not() | (floors_ < 0), NAN);
+}
+
+std::vector<Expr> ErrorBounds::add_to(Pipeline& pipeline,
+                                      const std::function<Expr(const Expr&)>& in_slots,
+                                      const std::vector<std::int64_t>& columns) const {
+    std::vector<Expr> plain = inputs_.formulas();
+    std::ranges::transform(plain, plain.begin(), in_slots);
+    plain = pipeline.keep(plain);
+    const int size = count(plain);
+    const auto scale = scale_.item<double>();
+    std::vector<Expr> powers(powers_of_features * plain.size());
+    std::vector<Expr> scaled;
+    for (int i = 0; i < size; ++i) {
+        const Expr square = plain[i] * plain[i];
+        powers[i] = plain[i];
+        powers[size + i] = square;
+        powers[2 * size + i] = plain[i] * square * square * square;
+        powers[3 * size + i] = powers[2 * size + i] * plain[i];
+        scaled.push_back(scale * plain[i]);
+    }
+    const at::Tensor chosen = to_indices(columns, at::kCPU);
+    const at::Tensor weights = on_host(weights_).index_select(1, chosen);
+    const auto numbers = [](const at::Tensor& tensor) {
+        return Pipeline::numbers(to_vector(tensor));
+    };
+    std::vector<Expr> bounds =
+        pipeline.add(Pipeline::Dense{numbers(
+                         at::cat({weights.slice(0, 0, count(powers)), weights.slice(0, -1)}))},
+                     powers, count(columns));
+    const std::vector<Expr> radial = pipeline.add(
+        Pipeline::Radial{numbers(scale * centres_), numbers(weights.slice(0, count(powers), -1))},
+        scaled, count(columns));
+    for (int i = 0; const double floor : to_vector(on_host(floors_).index_select(0, chosen))) {
+        bounds[i] = floor < 0 ? NAN : call(Op::max, call(Op::exp, bounds[i] + radial[i]), floor);
+        ++i;
+    }
+    return bounds;
 }
 
 State ErrorBounds::state() const {

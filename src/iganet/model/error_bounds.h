@@ -1,5 +1,9 @@
 #pragma once
 
+#include <functional>
+
+#include "iganet/formula/interval.h"
+#include "iganet/formula/pipeline.h"
 #include "iganet/model/scaling.h"
 
 namespace iganet {
@@ -9,8 +13,14 @@ inline constexpr double bound_coverage = 0.99;
 /// Fewer cases cannot both shape the bounds and calibrate them to that.
 inline constexpr std::int64_t min_calibration_cases = 128;
 
-/// Bounds on a model's errors that need no solve: for the fields, and then for each quantity. A
-/// small radial layer gives their logarithms, shifted by split conformal prediction.
+/// Rounding of a table must not put a case outside its range.
+inline constexpr double range_slack = 1e-12;
+/// The range of a parameter, widened by this share of its ends.
+Interval accepted_range(const Parameter& parameter, double share = range_slack);
+
+/// Bounds on a model's errors that need no solve: for the fields, for each quantity, and
+/// then for each by the model's Head, if it has one. A small radial layer gives their logarithms,
+/// shifted by split conformal prediction.
 class ErrorBounds {
 public:
     /// From the `errors` [case, bound] of independent draws from the ranges, which nothing was
@@ -24,6 +34,11 @@ public:
     /// [case, bound], on the device of the parameters. It is NaN for a case outside the ranges, and
     /// for a quantity that existed in too few cases.
     [[nodiscard]] at::Tensor operator()(const at::Tensor& parameters) const;
+
+    /// Some `columns` of the same, for a family without functions and a case within its ranges.
+    /// `in_slots` rewrites an expression in the parameters.
+    std::vector<Expr> add_to(Pipeline& pipeline, const std::function<Expr(const Expr&)>& in_slots,
+                             const std::vector<std::int64_t>& columns) const;
 
     /// Those that it was made from.
     [[nodiscard]] std::int64_t cases() const { return cases_; }

@@ -2,6 +2,7 @@
 
 #include "iganet/base/text.h"
 #include "iganet/linear/krylov.h"
+#include "iganet/model/quantity_pipelines.h"
 #include <fmt/format.h>
 
 namespace iganet {
@@ -81,6 +82,7 @@ std::string Model::describe() const {
 
 State Model::state() const {
     State result = bounds_ ? bounds_->state() : State();
+    result.merge(head_ ? head_->state() : State());
     if (reduced_) {
         result.merge(reduced_->state());
         return result;
@@ -93,12 +95,16 @@ State Model::state() const {
 }
 
 void Model::load(const State& state) {
-    bounds_.reset();
+    set_head(std::nullopt);
     reduced_ ? reduced_->load(state) : restore(this->state(), state);
+    const Problem& problem = discretisation_.problem();
+    if (!within(state, "head").empty()) {
+        head_ = Head::from(state, problem.parameters, count(head_quantities(problem)));
+    }
     if (!within(state, "bounds").empty()) {
-        const Problem& problem = discretisation_.problem();
-        bounds_ = ErrorBounds(problem.parameters, state, 1 + count(problem.quantities))
-                      .to(discretisation_.backend().device());
+        bounds_ =
+            ErrorBounds(problem.parameters, state, 1 + (head_ ? 2 : 1) * count(problem.quantities))
+                .to(discretisation_.backend().device());
     }
 }
 

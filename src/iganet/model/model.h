@@ -2,6 +2,7 @@
 
 #include "iganet/model/encoding.h"
 #include "iganet/model/error_bounds.h"
+#include "iganet/model/head.h"
 #include "iganet/model/reduced_model.h"
 #include "iganet/operator/lift.h"
 
@@ -62,7 +63,15 @@ public:
     /// None until training has calibrated them.
     [[nodiscard]] const std::optional<ErrorBounds>& bounds() const { return bounds_; }
     void set_bounds(std::optional<ErrorBounds> bounds) { bounds_ = std::move(bounds); }
-    /// Under "model", "scaling" and "bounds".
+    /// Gives the quantities that are no formulas. Training fits it before the bounds, which it
+    /// ends.
+    [[nodiscard]] const std::optional<Head>& head() const { return head_; }
+    void set_head(std::optional<Head> head) {
+        head_ = std::move(head);
+        bounds_.reset();
+    }
+
+    /// Under "model", "scaling", "head" and "bounds".
     [[nodiscard]] State state() const;
     /// Throws an InputError if a dataset is missing or does not fit.
     void load(const State& state);
@@ -76,6 +85,7 @@ private:
     std::unique_ptr<Encoding> encoding_;
     std::unique_ptr<Network> network_;
     std::unique_ptr<ReducedModel> reduced_;
+    std::optional<Head> head_;
     std::optional<ErrorBounds> bounds_;
 };
 

@@ -90,10 +90,12 @@ std::vector<Expr> ParameterMap::formulas() const {
 
 at::Tensor RadialLayer::operator()(const at::Tensor& parameters) const {
     const std::int64_t piece =
-        (centres.is_cpu() ? kernel_piece_cpu : kernel_piece_gpu) / centres.size(0);
+        (centres.is_cpu() || exact ? kernel_piece_cpu : kernel_piece_gpu) / centres.size(0);
     std::vector<at::Tensor> parts;
     for (const at::Tensor& points : map(parameters).split(1 + piece)) {
-        parts.push_back(weights[-1].addmm(radial_kernel(points, centres), weights.slice(0, 0, -1)));
+        parts.push_back(
+            exact ? weights[-1] + (*exact)(points).to(weights.device())
+                  : weights[-1].addmm(radial_kernel(points, centres), weights.slice(0, 0, -1)));
     }
     return parts.size() == 1 ? parts[0] : at::cat(parts);
 }

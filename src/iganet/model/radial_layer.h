@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "iganet/model/exact_radial_sums.h"
 #include "iganet/model/state.h"
 #include "iganet/physics/parameters.h"
 
@@ -44,6 +47,8 @@ struct RadialLayer {
     ParameterMap map;
     at::Tensor centres; ///< [centre, coordinate]
     at::Tensor weights; ///< [centre and then the bias, output]
+    /// With these, its outputs are smooth to rounding, at about three times the cost.
+    std::optional<ExactRadialSums> exact;
 
     [[nodiscard]] at::Tensor operator()(const at::Tensor& parameters) const;
     [[nodiscard]] State state() const;

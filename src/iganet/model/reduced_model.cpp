@@ -1,5 +1,7 @@
 #include "iganet/model/reduced_model.h"
 
+#include <ATen/ops/arange.h>
+
 #include "iganet/base/error.h"
 #include "iganet/solve/levels.h"
 
@@ -99,18 +101,31 @@ at::Tensor ReducedModel::network_outputs(const at::Tensor& parameters) const {
         .slice(1, 0, fields() + basis_.size());
 }
 
-at::Tensor ReducedModel::decode(const at::Tensor& parameters, const at::Tensor& outputs) const {
+at::Tensor ReducedModel::scaled_coordinates(const at::Tensor& parameters,
+                                            const at::Tensor& outputs) const {
     const at::Tensor factors =
         amplitudes(parameters) * outputs.narrow(1, 0, fields()).clamp_max(max_log_size).exp();
     const at::Tensor coordinates = outputs.slice(1, fields());
-    return basis_
-        .expand(coordinates *
-                factors.index_select(1, basis_.fields().narrow(0, 0, coordinates.size(1))))
-        .add_(offsets(parameters));
+    return coordinates * factors.index_select(1, basis_.fields().narrow(0, 0, coordinates.size(1)));
+}
+
+at::Tensor ReducedModel::decode(const at::Tensor& parameters, const at::Tensor& outputs) const {
+    return basis_.expand(scaled_coordinates(parameters, outputs)).add_(offsets(parameters));
 }
 
 at::Tensor ReducedModel::operator()(const at::Tensor& parameters) const {
-    return decode(parameters, radial_ ? (*radial_)(parameters) : network_outputs(parameters));
+    return decode(parameters, outputs(parameters));
+}
+
+at::Tensor ReducedModel::linear_coordinates(const at::Tensor& parameters) const {
+    return at::cat({scaled_coordinates(parameters, outputs(parameters)), field_offsets(parameters)},
+                   1);
+}
+
+at::Tensor ReducedModel::linear_basis() const {
+    return at::cat(
+        {basis_.modes().slice(0, 0, used_modes()).to(at::kDouble),
+         (field_of_ == at::arange(fields(), field_of_.options()).unsqueeze(1)).to(at::kDouble)});
 }
 
 std::int64_t ReducedModel::used_modes() const {

@@ -58,6 +58,11 @@ public:
     [[nodiscard]] at::Tensor decode(const at::Tensor& parameters, const at::Tensor& outputs) const;
     [[nodiscard]] at::Tensor operator()(const at::Tensor& parameters) const;
 
+    /// The same is linear_coordinates() times linear_basis(): [case, vector] and [vector,
+    /// coefficient], where the vectors are the modes in use and then the constant of each field.
+    [[nodiscard]] at::Tensor linear_coordinates(const at::Tensor& parameters) const;
+    [[nodiscard]] at::Tensor linear_basis() const;
+
     /// The first modes, which an answer is made of.
     [[nodiscard]] std::int64_t used_modes() const;
     /// Those that an answer takes.
@@ -69,6 +74,13 @@ public:
     static bool describes(const State& state) { return state.contains("model/modes"); }
 
 private:
+    [[nodiscard]] at::Tensor outputs(const at::Tensor& parameters) const {
+        return radial_ ? (*radial_)(parameters) : network_outputs(parameters);
+    }
+    /// The factor of each mode.
+    [[nodiscard]] at::Tensor scaled_coordinates(const at::Tensor& parameters,
+                                                const at::Tensor& outputs) const;
+
     Discretisation discretisation_;
     ModelSettings settings_;
     Precision precision_;

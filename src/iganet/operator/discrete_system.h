@@ -32,9 +32,10 @@ public:
     [[nodiscard]] at::Tensor apply(const Linearisation& jacobian,
                                    const at::Tensor& direction) const;
 
-private:
+    /// Makes any right-hand side such a residual, in place.
     void assemble(const Batch& batch, const at::Tensor& residual) const;
 
+private:
     Operator op_;
     Lift lift_;
     bool linear_;

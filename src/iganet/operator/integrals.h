@@ -1,6 +1,7 @@
 #pragma once
 
 #include "iganet/operator/discretisation.h"
+#include "iganet/operator/spots.h"
 
 namespace iganet {
 
@@ -17,6 +18,11 @@ public:
 private:
     std::vector<PatchKernel> kernels_;
 };
+
+/// Of one such integral, in a steady problem.
+FunctionalGradient compile_integral_gradient(const Discretisation& discretisation,
+                                             const std::vector<Region>& regions,
+                                             const Expr& integrand, int extra_points);
 
 /// difference / size; where the size is zero, the difference itself.
 inline at::Tensor relative(const at::Tensor& difference, const at::Tensor& size) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "iganet/operator/integrals.h"
+#include "iganet/operator/spots.h"
 
 namespace iganet {
 
@@ -9,6 +10,10 @@ using Functional = std::function<at::Tensor(const Batch&, const at::Tensor& coef
 
 /// A `value` whose point lies outside the domain is NaN.
 Functional compile_quantity(const Discretisation& discretisation, const Quantity& quantity);
+
+/// For a steady problem. There is none for a flux, or for a formula of other quantities.
+FunctionalGradient compile_quantity_gradient(const Discretisation& discretisation,
+                                             const Quantity& quantity);
 
 /// The same space, with a quadrature that follows the switches and peaks of an integrand.
 Discretisation for_integrand(const Discretisation& discretisation, const Quantity& quantity);

@@ -5,11 +5,11 @@
 namespace iganet {
 
 at::Tensor bounds_of(const Model& model, const at::Tensor& parameters) {
+    const int size = 1 + count(model.discretisation().problem().quantities);
     if (const auto& bounds = model.bounds()) {
-        return on_host((*bounds)(parameters));
+        return on_host((*bounds)(parameters).slice(1, 0, size));
     }
-    return at::full({parameters.size(0), 1 + count(model.discretisation().problem().quantities)},
-                    NAN, at::kDouble);
+    return at::full({parameters.size(0), size}, NAN, at::kDouble);
 }
 
 void add_bounds(State& rows, const Problem& problem, const at::Tensor& bounds) {

@@ -8,6 +8,7 @@
 #include "iganet/base/text.h"
 #include "iganet/formula/scope.h"
 #include "iganet/io/table.h"
+#include "iganet/train/case_design.h"
 
 namespace iganet {
 namespace {
@@ -270,7 +271,7 @@ Cases gather_cases(const Problem& problem, const CaseRequest& request, FunctionF
     if (request.sample > 0) {
         cases = {request.sample,
                  [narrowed, seed = request.seed](std::int64_t first, std::int64_t size) {
-                     return draw_cases(narrowed, Draws(seed, Purpose::sample), first, size);
+                     return draw_on_threads(narrowed, Draws(seed, Purpose::sample), first, size);
                  }};
     } else if (table) {
         cases = cases_of_table(table, request.table.string(), middle_case(narrowed), outliers);

@@ -32,9 +32,11 @@ at::Tensor Estimator::excess(const at::Tensor& errors) const {
     return most;
 }
 
-Estimator::Answers Estimator::operator()(const Batch& batch, const at::Tensor& start) const {
+Estimator::Answers Estimator::operator()(const Batch& batch, const at::Tensor& start,
+                                         const at::Tensor& claimed) const {
     const auto measure = [&](const Batch& cases, const SolveResult& result) {
-        const at::Tensor values = (*quantities_)(cases, result.coefficients);
+        const at::Tensor values =
+            claimed.defined() ? claimed : (*quantities_)(cases, result.coefficients);
         if (values.size(1) == 0) {
             return std::pair(values, values);
         }
@@ -73,15 +75,18 @@ Estimator::Answers Estimator::operator()(const Batch& batch, const at::Tensor& s
     if (mesh_error_) {
         rows.merge(mesh_error_rows(problem, (*mesh_error_)(batch, result.coefficients, {})));
     }
-    return {result.coefficients, values, rows};
+    return {result.coefficients, values,
+            (result.coefficients - result.error)
+                .masked_fill_(result.error_estimate.isnan().unsqueeze(1), NAN),
+            rows};
 }
 
 State unknown_errors(const Problem& problem, std::int64_t cases, bool with_mesh_error) {
-    const at::Tensor unknown = at::full({cases}, NAN, at::kDouble);
+    const at::Tensor unknown = at::full({1}, NAN, at::kDouble).expand({cases});
     const at::Tensor by_quantity = unknown.unsqueeze(1).expand({-1, count(problem.quantities)});
     State rows = {{"error_estimate", unknown},
                   {"error_of_rise", unknown},
-                  {"iterations", at::zeros({cases}, at::kLong)}};
+                  {"iterations", at::zeros({1}, at::kLong).expand({cases})}};
     add_by_quantity(rows, "quantity_errors", problem, by_quantity);
     if (with_mesh_error) {
         rows.merge(mesh_error_rows(

@@ -10,8 +10,9 @@ class Estimator {
 public:
     struct Answers {
         at::Tensor coefficients;
-        at::Tensor values; ///< [case, quantity]
-        State errors;      ///< by the name of the dataset, with the iterations
+        at::Tensor values;    ///< [case, quantity]
+        at::Tensor solutions; ///< the best guess at them; NaN where there is no estimate
+        State errors;         ///< by the name of the dataset, with the iterations
     };
 
     /// `quantities` must outlive it. `tolerance` is that of the fields; `of_quantities` are by
@@ -20,7 +21,10 @@ public:
               std::map<int, double> of_quantities = {}, std::optional<MeshError> mesh_error = {});
 
     [[nodiscard]] const Solver& solver() const { return solver_; }
-    [[nodiscard]] Answers operator()(const Batch& batch, const at::Tensor& start) const;
+    /// `claimed` are quantities to be judged in place of those of `start`, which is then not
+    /// iterated.
+    [[nodiscard]] Answers operator()(const Batch& batch, const at::Tensor& start,
+                                     const at::Tensor& claimed = {}) const;
 
 private:
     /// [case]: the largest ratio of a quantity's error to its tolerance.

@@ -8,14 +8,13 @@
 #include "iganet/physics/ode.h"
 #include "iganet/query/bounds.h"
 #include "iganet/query/estimator.h"
+#include "iganet/query/gradients.h"
+#include "iganet/query/spot_checks.h"
 #include "iganet/solve/strategy.h"
 
 namespace iganet {
 namespace {
 
-/// Of more cases than this, only a subsample of the second size gets an estimate by default.
-constexpr std::int64_t max_checked_in_full = 100'000;
-constexpr std::int64_t default_subsample = 10'000;
 /// Integrals take most of a long sweep's time if at most one case in so many has an estimate.
 constexpr std::int64_t sparse_subsample = 10;
 /// They may then be off by this share of the network's error, but by no more than the second.
@@ -30,6 +29,10 @@ constexpr double first_tolerance = 1e-2;
 /// The cases of a query in which features that the space misses are looked for.
 constexpr std::int64_t surveyed_cases = 8;
 
+/// Without bounds, the estimates are all that is known of the errors of a head.
+constexpr std::int64_t min_unbounded_checks = 32;
+/// Sampling the modes pays after so many cases.
+constexpr std::int64_t min_cases_for_modes = 2000;
 /// A function belongs to the family if its mean is within so many standard deviations.
 constexpr double family_deviations = 3;
 
@@ -48,47 +51,6 @@ CaseTable ranges_of(const Parameters& parameters) {
         }
     }
     return ranges;
-}
-
-/// The errors of the `estimated` cases, among predictions from the case `first` on.
-State subsample_errors(State rows, const std::optional<Estimator>& estimator, const Batch& batch,
-                       const at::Tensor& predictions, const Subsample& estimated,
-                       std::int64_t first) {
-    const at::Tensor flags = at::zeros({batch.size()}, at::kByte);
-    std::vector<std::int64_t> chosen;
-    for (std::int64_t row = 0; row < batch.size(); ++row) {
-        if (estimated.contains(first + row)) {
-            chosen.push_back(row);
-            flags.data_ptr<std::uint8_t>()[row] = 1;
-        }
-    }
-    rows["estimated"] = flags;
-    if (chosen.empty() || !estimator) {
-        return rows;
-    }
-    const at::Tensor places = to_indices(chosen, at::kCPU);
-    const auto pick = [&](const at::Tensor& all) {
-        return all.index_select(0, places.to(all.device()));
-    };
-    const Batch few = estimator->solver().discretisation().batch(pick(batch.parameters));
-    for (const auto& [name, errors] : (*estimator)(few, pick(predictions)).errors) {
-        rows[name] = rows.at(name).index_copy(0, places, errors.cpu());
-    }
-    return rows;
-}
-
-/// A failed solve leaves its initial guess or last iterate, whose values must not pass for answers.
-void withdraw_failed_values(State& rows) {
-    const at::Tensor failed = rows.at("error_estimate").isnan().nonzero().flatten();
-    if (failed.size(0) == 0) {
-        return;
-    }
-    for (auto& [name, values] : rows) {
-        if ((name.starts_with("quantities/") || name.starts_with("points/")) &&
-            values.is_floating_point()) {
-            values = values.index_fill(0, failed.to(values.device()), NAN);
-        }
-    }
 }
 
 } // namespace
@@ -138,16 +100,64 @@ Subsample Evaluator::estimated_cases(const Query& query) const {
     if (!predict_ || !query.tolerance.empty()) {
         return {all, all};
     }
-    return {std::min(all,
-                     query.estimates.value_or(all > max_checked_in_full ? default_subsample : all)),
-            all};
+    return {std::min(all, query.estimates ? *query.estimates : default_estimates(query)), all};
+}
+
+std::int64_t Evaluator::default_estimates(const Query& query) const {
+    const std::int64_t all = query.cases.size();
+    if (all <= max_checked_in_full) {
+        return all;
+    }
+    const bool by_head = query.through == Through::head;
+    if (model_->bounds() && is_familiar(query)) {
+        return affordable_spot_checks(discretisation_, all, by_head);
+    }
+    return by_head
+               ? std::max(min_unbounded_checks, affordable_spot_checks(discretisation_, all, true))
+               : max_spot_checks;
+}
+
+Query Evaluator::settled(Query query, const Contents& contents) const {
+    const bool takes_samples = contents.grid > 0 || contents.points.defined();
+    const bool needs_fields = contents.keep != Keep::quantities || contents.coefficients ||
+                              !query.tolerance.empty() || query.has_mesh_error() || query.is_picked;
+    const bool has_head = model_ != nullptr && has_direct_quantities(*model_);
+    if (query.through == Through::head && (!has_head || needs_fields)) {
+        throw InputError(
+            has_head
+                ? "--through head gives no spline, and iterates nothing; add --keep quantities, "
+                  "and leave out --tolerance, --mesh-error and pictures"
+                : "--through head: " + why_no_head(*model_));
+    }
+    if (query.through == Through::automatic) {
+        const bool may_serve = has_head && !needs_fields &&
+                               (!takes_samples || (fit_ == Fit::to_query &&
+                                                   query.cases.size() >= min_cases_for_modes));
+        // The time of a small query is that of its estimates, so there the fields win if they are
+        // any better.
+        const bool is_large = query.cases.size() > max_checked_in_full;
+        const auto needed = is_large ? Head::Accuracy::close : Head::Accuracy::equal;
+        query.through =
+            may_serve && head_accuracy(*model_) >= needed ? Through::head : Through::fields;
+        if (may_serve && query.through == Through::fields && is_large) {
+            spdlog::info("the quantities come through the fields, as the head is less accurate; "
+                         "--through head is "
+                         "much quicker, with wider bounds");
+        }
+    }
+    if (query.gradient) {
+        check_gradients(discretisation_.problem(), query);
+    }
+    query.estimates = estimated_cases(query).chosen;
+    return query;
 }
 
 Screening Evaluator::screen(const Query& query, const Ranks& ranks,
                             const std::function<void()>& between) const {
     // Training has checked the family, but not the functions and shapes that a user puts in.
-    return screen_cases(discretisation_, checker_, query.cases,
-                        is_familiar(query) ? estimated_cases(query) : Subsample(), ranks, between);
+    const auto screen = query.is_sample ? screen_sample : screen_cases;
+    return screen(discretisation_, checker_, query.cases,
+                  is_familiar(query) ? estimated_cases(query) : Subsample(), ranks, between);
 }
 
 bool Evaluator::is_familiar(const Query& query) const {
@@ -223,69 +233,84 @@ Solver Evaluator::solver_for(const Cases& cases, const Screening& found, double 
     return solvers_.at(kind);
 }
 
-RowSource Evaluator::by_galerkin(const Query& query, const Contents& contents,
-                                 const Screening& found) {
+std::shared_ptr<PostProcessor> Evaluator::post_processor_for(const Contents& contents) {
     if (fit_ == Fit::to_query || !post_processor_.value ||
         !are_same(contents, post_processor_.contents)) {
         post_processor_.contents = contents;
         post_processor_.value = std::make_shared<PostProcessor>(discretisation_, contents);
     }
-    const std::shared_ptr<PostProcessor> post_processor = post_processor_.value;
+    return post_processor_.value;
+}
+
+RowSource Evaluator::by_head(const Query& query, const Contents& contents, const Screening& found) {
+    std::shared_ptr<const HeadRows>& head = heads_[query.gradient];
+    if (fit_ == Fit::to_query || !head) {
+        head = std::make_shared<const HeadRows>(
+            *model_, fit_ == Fit::to_query ? query.cases.size() : 0, query.gradient);
+    }
+    FieldRows fields{.discretisation = discretisation_,
+                     .predict = predict_,
+                     .post_processor = post_processor_for(contents),
+                     .estimated = estimated_cases(query),
+                     .with_gradients = query.gradient};
+    if (fields.estimated.chosen > 0) {
+        fields.estimator.emplace(
+            solver_for(query.cases, found, static_cast<double>(fields.estimated.chosen)),
+            fields.post_processor->quantities());
+    }
+    return rows_by_head(*model_, head, fields, contents, found.extremes);
+}
+
+RowSource Evaluator::by_galerkin(const Query& query, const Contents& contents,
+                                 const Screening& found) {
+    const Problem& problem = discretisation_.problem();
+    const std::shared_ptr<PostProcessor> post_processor = post_processor_for(contents);
     const Subsample estimated = estimated_cases(query);
+    FieldRows fields{.discretisation = discretisation_,
+                     .predict = predict_,
+                     .post_processor = post_processor,
+                     .estimated = estimated,
+                     .with_mesh_error = query.has_mesh_error(),
+                     .with_gradients = query.gradient};
     const bool reduces_quadrature = fit_ == Fit::to_query && estimated.all > max_checked_in_full &&
                                     estimated.all >= sparse_subsample * estimated.chosen;
-    const auto estimator = std::make_shared<std::optional<Estimator>>();
     const std::map<int, double> of_quantities =
-        by_position(discretisation_.problem(), query.tolerance, option_names().tolerance);
+        by_position(problem, query.tolerance, option_names().tolerance);
     std::int64_t cases_at_once = post_processor->cases_at_once();
-    if (estimated.chosen > 0 || query.has_mesh_error() || reduces_quadrature) {
-        const Solver solver = solver_for(query.cases, found, static_cast<double>(estimated.chosen));
-        std::optional<MeshError> mesh_error;
-        if (query.has_mesh_error()) {
-            at_place(std::string(query.mesh_error ? option_names().mesh_error
-                                                  : option_names().mesh_tolerance),
-                     [&] {
-                         mesh_error.emplace(solver, query.cases.spread(max_trial_cases),
-                                            query.formulas);
-                     });
-        }
-        estimator->emplace(solver, post_processor->quantities(), tolerance_of(query), of_quantities,
-                           mesh_error);
-        if (reduces_quadrature) {
-            const Batch batch =
-                discretisation_.batch(query.cases.spread(max_trial_cases)).slice(0, cases_at_once);
-            const at::Tensor predictions = predict(batch);
-            const auto error =
-                solver.solve(batch, predictions, HUGE_VAL).error_estimate.min().item<double>();
-            post_processor->reduce_quadrature(
-                batch, predictions, std::min(quadrature_error_share * error, max_quadrature_error));
-            const bool is_light = discretisation_.backend().device().is_cpu() &&
-                                  contents.grid == 0 && !contents.points.defined();
-            cases_at_once *= is_light ? predictions_per_solve : 1;
-        }
+    if (estimated.chosen == 0 && !query.has_mesh_error() && !reduces_quadrature) {
+        return {cases_at_once, fields};
     }
-    return {cases_at_once,
-            [this, post_processor, estimator, estimated, with_mesh_error = query.has_mesh_error()](
-                const at::Tensor& parameters, std::int64_t first) {
-                const Batch batch = discretisation_.batch(parameters);
-                const std::optional<Estimator>& own = *estimator;
-                if (!own || !estimated.is_complete()) {
-                    const at::Tensor predictions = predict(batch);
-                    State rows = post_processor->rows(batch, predictions);
-                    rows.merge(subsample_errors(
-                        unknown_errors(discretisation_.problem(), batch.size(), with_mesh_error),
-                        own, batch, predictions, estimated, first));
-                    return rows;
-                }
-                Estimator::Answers answers =
-                    (*own)(batch, predict_ ? predict(batch) : own->solver().initial_guess(batch));
-                State rows = post_processor->rows(batch, answers.coefficients, answers.values);
-                rows.merge(answers.errors);
-                if (!predict_) {
-                    withdraw_failed_values(rows);
-                }
-                return rows;
-            }};
+    const Solver solver = solver_for(query.cases, found, static_cast<double>(estimated.chosen));
+    std::optional<MeshError> mesh_error;
+    if (query.has_mesh_error()) {
+        at_place(std::string(query.mesh_error ? option_names().mesh_error
+                                              : option_names().mesh_tolerance),
+                 [&] {
+                     mesh_error.emplace(solver, query.cases.spread(max_trial_cases),
+                                        query.formulas);
+                 });
+    }
+    fields.estimator.emplace(solver, post_processor->quantities(), tolerance_of(query),
+                             of_quantities, mesh_error);
+    if (query.gradient && (!predict_ || !query.tolerance.empty())) {
+        fields.sensitivities.emplace(solver, post_processor->quantities(),
+                                     count(varying_columns(problem.parameters)));
+        spdlog::debug("gradients by the {}",
+                      fields.sensitivities->uses_adjoint() ? "adjoint" : "tangent");
+    }
+    if (reduces_quadrature) {
+        const Batch batch =
+            discretisation_.batch(query.cases.spread(max_trial_cases)).slice(0, cases_at_once);
+        const at::Tensor predictions = predict(batch);
+        const auto error =
+            solver.solve(batch, predictions, HUGE_VAL).error_estimate.min().item<double>();
+        post_processor->reduce_quadrature(
+            batch, predictions, std::min(quadrature_error_share * error, max_quadrature_error));
+        const bool is_light = discretisation_.backend().device().is_cpu() && contents.grid == 0 &&
+                              !contents.points.defined();
+        cases_at_once *= is_light ? predictions_per_solve : 1;
+    }
+    return {cases_at_once, fields};
 }
 
 RowSource Evaluator::by_explicit_steps(const Query& query, const Integration& integration,
@@ -303,16 +328,39 @@ RowSource Evaluator::by_explicit_steps(const Query& query, const Integration& in
                     query.tolerance != trajectories_.tolerance)) {
         trajectories_ = {contents, query.tolerance, made_for(ranges)};
     }
-    const auto trajectories = is_kept ? trajectories_.value : made_for(found.extremes);
+    CaseTable reach = found.extremes;
+    // What all cases have alike is compiled in, but the cases of a gradient differ in all that
+    // varies.
+    for (const int column :
+         query.gradient ? varying_columns(problem.parameters) : std::vector<int>()) {
+        reach.values[column] = std::min(reach.values[column], problem.parameters[column].low);
+        reach.values[reach.parameters + column] =
+            std::max(reach.values[reach.parameters + column], problem.parameters[column].high);
+    }
+    const auto trajectories = is_kept ? trajectories_.value : made_for(reach);
     return {trajectories->cases_at_once(),
-            [trajectories](const at::Tensor& parameters, std::int64_t /*first*/) {
-                return trajectories->rows(parameters);
+            [trajectories, &problem, with_gradients = query.gradient](const at::Tensor& parameters,
+                                                                      std::int64_t /*first*/) {
+                State rows = trajectories->rows(parameters);
+                if (with_gradients) {
+                    const auto quantities = [&](const at::Tensor& cases) {
+                        return by_quantity(trajectories->rows(cases), "quantities", problem);
+                    };
+                    add_gradients(rows, problem,
+                                  gradients_by_differences(problem, parameters,
+                                                           by_quantity(rows, "quantities", problem),
+                                                           quantities));
+                }
+                return rows;
             }};
 }
 
 RowSource Evaluator::rows_for(const Query& query, const Contents& contents,
                               const Screening& found) {
     warn_of_features(query, found);
+    if (query.through == Through::head) {
+        return by_head(query, contents, found);
+    }
     RowSource source = query.integration
                            ? by_explicit_steps(query, *query.integration, contents, found)
                            : by_galerkin(query, contents, found);

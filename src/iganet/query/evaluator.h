@@ -1,6 +1,7 @@
 #pragma once
 
 #include "iganet/model/predictor.h"
+#include "iganet/query/head_rows.h"
 #include "iganet/query/query.h"
 #include "iganet/query/screening.h"
 #include "iganet/query/sweep.h"
@@ -30,6 +31,10 @@ public:
 
     /// What the estimates of the query's answers must be below.
     [[nodiscard]] Tolerances accepted_errors(const Query& query) const;
+    /// The same query, with the way to the quantities and the number of estimates chosen. Throws an
+    /// InputError if it asks for a head that cannot serve.
+    [[nodiscard]] Query settled(Query query, const Contents& contents) const;
+
     /// The cases that get an error estimate: all, unless they are a network's answers as they are.
     [[nodiscard]] Subsample estimated_cases(const Query& query) const;
 
@@ -63,6 +68,10 @@ private:
     /// Adds the model's bounds to what `source` gives.
     [[nodiscard]] RowSource with_bounds(RowSource source, const Query& query) const;
     [[nodiscard]] bool serves_family(const CaseTable& extremes) const;
+    [[nodiscard]] std::int64_t default_estimates(const Query& query) const;
+    [[nodiscard]] std::shared_ptr<PostProcessor> post_processor_for(const Contents& contents);
+    [[nodiscard]] RowSource by_head(const Query& query, const Contents& contents,
+                                    const Screening& found);
     [[nodiscard]] RowSource by_galerkin(const Query& query, const Contents& contents,
                                         const Screening& found);
     [[nodiscard]] RowSource by_explicit_steps(const Query& query, const Integration& integration,
@@ -86,6 +95,7 @@ private:
     /// By whether they take indefinite operators, and whether they are for many solves.
     std::map<std::pair<bool, bool>, Solver> solvers_;
     Latest<PostProcessor> post_processor_;
+    std::map<bool, std::shared_ptr<const HeadRows>> heads_; ///< by whether they give gradients
     Latest<TrajectoryPostProcessor> trajectories_;
 };
 

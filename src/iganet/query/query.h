@@ -16,6 +16,10 @@ inline constexpr double accepted_by_default = 1e-6;
 
 class ReferenceTable;
 
+/// How a model gets to its quantities where no field is asked for. By default that is the head, if
+/// it is as accurate as the fields.
+enum class Through : std::uint8_t { automatic, head, fields };
+
 struct Query {
     Cases cases;
     FunctionFormulas formulas;
@@ -32,6 +36,13 @@ struct Query {
     /// Whether a search has picked the case, so that a bound calibrated on random ones may not
     /// hold.
     bool is_picked = false;
+    Through through = Through::automatic;
+    /// Whether the quantities come with their derivatives in the parameters.
+    bool gradient = false;
+    /// The config's own text and files, which tell a stopped sweep from any other.
+    std::string identity;
+    /// Whether it is an error if what a stopped sweep has left is that of another.
+    bool resume = false;
     bool mesh_error = false;
     Keep keep = Keep::all;
     int grid = 0;

@@ -1,5 +1,6 @@
 #include "iganet/query/result_summary.h"
 
+#include <ATen/ops/arange.h>
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
@@ -38,27 +39,55 @@ std::string ResultSummary::cell(const CaseColumn& column, double value) const {
     }
 }
 
-void ResultSummary::add(const at::Tensor& parameters, const State& rows) {
-    if (columns_.empty()) {
-        for (const CaseColumn& column : case_columns(*problem_, rows)) {
-            columns_.push_back({column, {column.name}});
+void ResultSummary::add_cells(const State& rows) {
+    State first;
+    for (const auto& [name, all] : rows) {
+        first[name] = all.slice(0, 0, printed_rows - cases_);
+    }
+    const std::vector<double> is_estimated =
+        to_vector(first.contains("estimated") ? first.at("estimated")
+                                              : at::ones({first.at("error_estimate").size(0)}));
+    for (Column& column : columns_) {
+        for (int row = 0; const double value : column.values(first)) {
+            const bool is_skipped = is_estimated[row++] == 0 &&
+                                    column.kind == CaseColumn::Kind::error && std::isnan(value);
+            column.cells.push_back(is_skipped ? "-" : cell(column, value));
         }
     }
+}
+
+void ResultSummary::add(const at::Tensor& parameters, const State& rows) {
+    if (columns_.empty()) {
+        std::set<std::string> taken;
+        for (const CaseColumn& column : case_columns(*problem_, rows)) {
+            columns_.push_back({column, {claim_name(column.name, taken)}});
+        }
+    }
+    if (cases_ < printed_rows) {
+        add_cells(rows);
+    }
     const std::int64_t cases = parameters.size(0);
-    const std::vector<double> estimates = to_vector(rows.at("error_estimate"));
-    const std::vector<double> is_estimated =
-        rows.contains("estimated") ? to_vector(rows.at("estimated")) : std::vector(cases, 1.0);
+    const at::Tensor places = rows.contains("estimated") ? rows.at("estimated").nonzero().flatten()
+                                                         : at::arange(cases, at::kLong);
+    State estimated;
+    for (const Column& column : columns_) {
+        estimated[column.dataset] = rows.at(column.dataset).cpu().index_select(0, places);
+    }
+    // A case that has failed is told of as such.
+    const at::Tensor has_failed = estimated.at("error_estimate").isnan();
+    const auto count_missing = [](const at::Tensor& values) {
+        return std::ranges::count_if(span_of(values),
+                                     [](double value) { return !std::isfinite(value); });
+    };
     for (Column& column : columns_) {
-        const std::vector<double> values = column.values(rows);
-        for (std::int64_t row = 0; row < cases; ++row) {
-            const bool is_skipped = is_estimated[row] == 0 &&
-                                    column.kind == CaseColumn::Kind::error &&
-                                    column.dataset != "true_error";
-            const bool has_failed = is_estimated[row] != 0 && std::isnan(estimates[row]);
-            column.undefined += std::isfinite(values[row]) || has_failed || is_skipped ? 0 : 1;
-            column.largest = std::fmax(column.largest, values[row]);
-            if (cases_ + row < printed_rows) {
-                column.cells.push_back(is_skipped ? "-" : cell(column, values[row]));
+        const at::Tensor& own = estimated.at(column.dataset);
+        if (column.dataset.starts_with("quantities/")) {
+            column.undefined += count_missing(on_host(rows.at(column.dataset))) -
+                                count_missing(on_host(own.masked_select(has_failed)));
+        } else if (column.kind == CaseColumn::Kind::error) {
+            column.undefined += count_missing(on_host(own.masked_fill(has_failed, 0)));
+            for (const double value : to_vector(own)) {
+                column.largest = std::fmax(column.largest, value);
             }
         }
     }
@@ -66,24 +95,23 @@ void ResultSummary::add(const at::Tensor& parameters, const State& rows) {
         diverging_ =
             diverging_.defined() ? diverging_ + flags->second.sum(0) : flags->second.sum(0);
     }
-    if (const auto bounds = rows.find("error_bound"); bounds != rows.end()) {
-        unbounded_ += bounds->second.isnan().sum().item<std::int64_t>();
+    const auto bounds = rows.find("error_bound");
+    unbounded_ += bounds != rows.end() ? count_missing(on_host(bounds->second)) : cases;
+    if (tolerances_.empty()) {
+        audit_.add(*problem_, estimated);
     }
-    add_misses(parameters, rows, is_estimated);
+    add_misses(parameters, estimated, places);
     cases_ += cases;
 }
 
 void ResultSummary::add_misses(const at::Tensor& parameters, const State& rows,
-                               const std::vector<double>& is_estimated) {
+                               const at::Tensor& places) {
     const std::vector<double> estimates = to_vector(rows.at("error_estimate"));
     std::map<std::string, std::vector<double>> errors;
     for (const auto& entry : tolerances_.quantities) {
         errors[entry.first] = to_vector(rows.at("quantity_errors/" + entry.first));
     }
     for (int row = 0; row < count(estimates); ++row) {
-        if (is_estimated[row] == 0) {
-            continue;
-        }
         ++estimated_;
         std::string fault;
         for (const auto& [name, tolerance] : tolerances_.quantities) {
@@ -98,9 +126,10 @@ void ResultSummary::add_misses(const at::Tensor& parameters, const State& rows,
             fault = fmt::format("has the estimate {:.2e}", estimates[row]);
         }
         if (!fault.empty() && missed_++ < named_misses) {
+            const auto place = places[row].item<std::int64_t>();
             first_misses_.push_back(
-                fmt::format("case {} {}{}", cases_ + row + 1, fault,
-                            for_case(problem_->parameters, to_vector(parameters[row]))));
+                fmt::format("case {} {}{}", cases_ + place + 1, fault,
+                            for_case(problem_->parameters, to_vector(parameters[place]))));
         }
     }
 }
@@ -119,7 +148,7 @@ std::string ResultSummary::table() const {
     std::vector<std::vector<std::string>> cells(columns_.front().cells.size());
     for (const Column& column : columns_) {
         const bool is_shown = column.kind == CaseColumn::Kind::bound
-                                  ? largest("error_bound") > 0
+                                  ? unbounded_ < cases_
                                   : !column.dataset.ends_with("error_of_rise") ||
                                         column.dataset.find('/') != std::string::npos ||
                                         shows_more(column.dataset);
@@ -209,6 +238,7 @@ void ResultSummary::report_failures(const std::string& advice) const {
         }
     }
     warn_of_mesh();
+    audit_.warn();
     if (missed_ > 0) {
         std::string cause;
         if (missed_ > failed_) {

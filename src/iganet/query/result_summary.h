@@ -1,5 +1,6 @@
 #pragma once
 
+#include "iganet/query/spot_checks.h"
 #include "iganet/results/columns.h"
 
 namespace iganet {
@@ -40,8 +41,9 @@ private:
     [[nodiscard]] double largest(const std::string& dataset) const;
     /// Whether the rise shows an error that the plain dataset understates.
     [[nodiscard]] bool shows_more(const std::string& of_rise) const;
-    void add_misses(const at::Tensor& parameters, const State& rows,
-                    const std::vector<double>& is_estimated);
+    void add_cells(const State& rows);
+    /// `rows` are those at the `places` of the cases that have been estimated.
+    void add_misses(const at::Tensor& parameters, const State& rows, const at::Tensor& places);
     void warn_of_mesh() const;
 
     const Problem* problem_;
@@ -52,6 +54,7 @@ private:
     std::int64_t missed_ = 0;
     std::int64_t failed_ = 0;
     std::int64_t unbounded_ = 0;
+    BoundAudit audit_;
     std::vector<std::string> first_misses_;
     at::Tensor diverging_; ///< [1 + quantity]: the cases in which refining does not settle it
 };

@@ -12,8 +12,11 @@ struct Subsample {
     std::int64_t all = 1;
 
     [[nodiscard]] bool is_complete() const { return chosen >= all; }
-    [[nodiscard]] bool contains(std::int64_t index) const {
-        return is_complete() || index * chosen % all < chosen;
+    /// Those among so many cases from `first` on, counted from there.
+    [[nodiscard]] std::vector<std::int64_t> among(std::int64_t first, std::int64_t size) const;
+    /// The case that is chosen after so many others.
+    [[nodiscard]] std::int64_t operator[](std::int64_t number) const {
+        return is_complete() ? number : parts_of(number * all, chosen);
     }
 };
 
@@ -29,5 +32,10 @@ struct Screening {
 Screening screen_cases(const Discretisation& discretisation, const CaseChecker& checker,
                        const Cases& cases, const Subsample& checked, const Ranks& ranks,
                        const std::function<void()>& between);
+
+/// The same for draws from the ranges, of which it need not see all.
+Screening screen_sample(const Discretisation& discretisation, const CaseChecker& checker,
+                        const Cases& cases, const Subsample& checked, const Ranks& ranks,
+                        const std::function<void()>& between);
 
 } // namespace iganet

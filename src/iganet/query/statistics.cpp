@@ -1,7 +1,7 @@
 #include "iganet/query/statistics.h"
 
+#include <ATen/ops/addcmul.h>
 #include <ATen/ops/linalg_solve.h>
-#include <ATen/ops/special_legendre_polynomial_p.h>
 #include <fmt/format.h>
 
 #include "iganet/io/table.h"
@@ -54,20 +54,26 @@ Statistics::Statistics(const Problem& problem, const CaseTable& extremes, std::i
 }
 
 at::Tensor Statistics::terms(const at::Tensor& parameters) const {
-    std::vector<at::Tensor> columns = {at::ones({parameters.size(0)}, at::kDouble)};
-    for (const int i : varied_) {
+    const std::int64_t cases = parameters.size(0);
+    at::Tensor all = at::empty({1 + degree_ * count(varied_), cases}, at::kDouble);
+    all[0].fill_(1);
+    for (std::int64_t row = 1; const int i : varied_) {
         const Parameter& parameter = problem_->parameters[i];
         const at::Tensor values = parameters.select(1, i);
-        const at::Tensor share =
-            parameter.logarithmic
-                ? (values / parameter.low).log() / std::log(parameter.high / parameter.low)
-                : (values - parameter.low) / (parameter.high - parameter.low);
-        for (int degree = 1; degree <= degree_; ++degree) {
-            columns.push_back(std::sqrt(2 * degree + 1) *
-                              at::special_legendre_polynomial_p(2 * share - 1, degree));
+        const at::Tensor x =
+            2 * (parameter.logarithmic
+                     ? (values / parameter.low).log() / std::log(parameter.high / parameter.low)
+                     : (values - parameter.low) / (parameter.high - parameter.low)) -
+            1;
+        // The recurrence of the orthonormal polynomials.
+        const auto link = [](double n) { return n / std::sqrt(std::abs(4 * n * n - 1)); };
+        for (int degree = 1; degree <= degree_; ++degree, ++row) {
+            at::Tensor own = all[row];
+            at::addcmul_out(own, all[degree > 2 ? row - 2 : 0] * (-link(degree - 1) / link(degree)),
+                            x, all[degree > 1 ? row - 1 : 0], 1 / link(degree));
         }
     }
-    return at::stack(columns, 1);
+    return all;
 }
 
 void Statistics::add(const at::Tensor& parameters, const State& rows) {
@@ -75,27 +81,46 @@ void Statistics::add(const at::Tensor& parameters, const State& rows) {
         return all.slice(0, round_up(cases_, stride_) - cases_, {}, stride_);
     };
     const at::Tensor basis = terms(kept(parameters));
+    const at::Tensor products = basis.mm(basis.t());
+    const std::int64_t size = basis.size(0);
     for (int i = 0; i < count(sums_); ++i) {
         Sums& sums = sums_[i];
         const at::Tensor values = on_host(rows.at("quantities/" + problem_->quantities[i].name));
-        std::int64_t index = cases_;
-        for (const double value : span_of(values)) {
-            const bool is_kept = index++ % stride_ == 0;
-            if (std::isfinite(value)) {
-                sums.offset = sums.offset.value_or(value);
-                sums.cases += 1;
-                sums.sum += value - *sums.offset;
-                sums.squares += (value - *sums.offset) * (value - *sums.offset);
-                sums.least = std::min(sums.least, value);
-                sums.greatest = std::max(sums.greatest, value);
-                sums.kept.resize(sums.kept.size() + (is_kept ? 1 : 0), value);
-            }
-        }
-        const at::Tensor column = kept(values).unsqueeze(1) - sums.offset.value_or(0);
-        const at::Tensor both = at::where(column.isfinite(), at::cat({basis, column}, 1), 0.0);
-        sums.gram.addmm_(both.t(), both);
+        sums.add(span_of(values));
+        const at::Tensor own = kept(values).contiguous();
+        std::ranges::copy_if(span_of(own), std::back_inserter(sums.kept),
+                             [](double value) { return std::isfinite(value); });
+        const at::Tensor column = (own - sums.offset.value_or(0)).nan_to_num(0, 0, 0);
+        const at::Tensor left_out =
+            basis.index_select(1, own.isfinite().logical_not().nonzero().flatten());
+        sums.gram.slice(0, 0, size).slice(1, 0, size).add_(products - left_out.mm(left_out.t()));
+        sums.gram[size].add_(at::cat({basis.mv(column), column.dot(column).unsqueeze(0)}));
     }
     cases_ += parameters.size(0);
+}
+
+void Statistics::Sums::add(std::span<const double> values) {
+    const auto is_number = [](double value) { return std::isfinite(value); };
+    if (const auto first = std::ranges::find_if(values, is_number);
+        !offset && first != values.end()) {
+        offset = *first;
+    }
+    // Locals, which the compiler keeps in registers.
+    const double origin = offset.value_or(0);
+    std::int64_t number = 0;
+    std::array own = {0.0, 0.0, least, greatest};
+    for (const double value : values) {
+        if (is_number(value)) {
+            ++number;
+            own = {own[0] + (value - origin), own[1] + (value - origin) * (value - origin),
+                   std::min(own[2], value), std::max(own[3], value)};
+        }
+    }
+    cases += static_cast<double>(number);
+    sum += own[0];
+    squares += own[1];
+    least = own[2];
+    greatest = own[3];
 }
 
 std::vector<double> Statistics::shares_of_variance(const Sums& sums) const {

@@ -29,10 +29,15 @@ private:
         double least = HUGE_VAL;
         double greatest = -HUGE_VAL;
         std::vector<double> kept;
-        at::Tensor gram; ///< of the terms of the regression and then the value, over those kept
+        /// Of the terms of the regression and then the value, over those kept; without its last
+        /// column.
+        at::Tensor gram;
+
+        /// To all but those two.
+        void add(std::span<const double> values);
     };
 
-    /// [case, term]: the constant, and then each parameter's Legendre polynomials.
+    /// [term, case]: the constant, and then each parameter's Legendre polynomials.
     [[nodiscard]] at::Tensor terms(const at::Tensor& parameters) const;
     /// [varied parameter]; NaN if the cases are too few, or the quantity does not vary.
     [[nodiscard]] std::vector<double> shares_of_variance(const Sums& sums) const;

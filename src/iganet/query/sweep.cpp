@@ -3,8 +3,10 @@
 #include <ATen/Parallel.h>
 #include <ATen/ops/arange.h>
 
+#include "iganet/base/stopwatch.h"
 #include "iganet/base/text.h"
 #include "iganet/io/progress.h"
+#include "iganet/query/journal.h"
 
 namespace iganet {
 namespace {
@@ -31,15 +33,45 @@ std::int64_t streamed_cases(const Backend& backend, std::int64_t most) {
 }
 
 void sweep(const Cases& cases, const RowSource& source, const Ranks& ranks,
-           const PostProcessor::Append& append) {
-    const std::int64_t chunk = chunk_size(source.cases_at_once, cases, ranks);
+           const PostProcessor::Append& append, Journal* journal) {
+    const std::int64_t fitting = chunk_size(source.cases_at_once, cases, ranks);
+    const std::int64_t earlier = ranks.of_first(journal != nullptr ? journal->chunk() : 0);
+    const std::int64_t chunk = earlier > 0 ? earlier : fitting;
+    std::vector<std::uint8_t> is_kept(parts_of(cases.size(), chunk));
+    for (std::int64_t i = 0; i < std::ssize(is_kept) && journal != nullptr; ++i) {
+        is_kept[i] = journal->holds(i * chunk) ? 1 : 0;
+    }
+    if (earlier > 0) {
+        ranks.broadcast(std::as_writable_bytes(std::span(is_kept)));
+    }
+    const auto parameters_from = [&](std::int64_t first) {
+        const auto table = std::make_shared<CaseTable>(cases.slice(first, chunk));
+        return table->values.empty() ? to_tensor(*table, at::kCPU)
+                                     : at::from_blob(
+                                           table->values.data(), {table->cases, table->parameters},
+                                           [table](void*) {}, at::kDouble);
+    };
     const auto answer = [&](std::int64_t first) {
-        const at::Tensor parameters = to_tensor(cases.slice(first, chunk), at::kCPU);
-        return std::pair(parameters, source.rows(parameters, first));
+        const at::Tensor parameters = parameters_from(first);
+        if (parameters.size(0) <= source.cases_at_once) {
+            return std::pair(parameters, source.rows(parameters, first));
+        }
+        // The stopped sweep has had more memory.
+        State rows;
+        for (std::int64_t done = 0; done < parameters.size(0); done += fitting) {
+            for (const auto& [name, part] :
+                 source.rows(parameters.slice(0, done, done + fitting), first + done)) {
+                rows[name] = done == 0 ? part.cpu() : at::cat({rows[name], part.cpu()});
+            }
+        }
+        return std::pair(parameters, rows);
     };
     if (!ranks.is_first()) {
         for (std::int64_t first = chunk * ranks.rank(); first < cases.size();
              first += chunk * ranks.size()) {
+            if (is_kept[first / chunk] != 0) {
+                continue;
+            }
             const auto [parameters, rows] = answer(first);
             ranks.send_to_first(bytes_of(parameters));
             for (const auto& entry : rows) {
@@ -49,13 +81,20 @@ void sweep(const Cases& cases, const RowSource& source, const Ranks& ranks,
         return;
     }
     Progress progress;
+    double seconds = HUGE_VAL; // of the latest chunk of this rank
     at::Tensor parameters;
     State rows;
     for (std::int64_t first = 0; first < cases.size(); first += chunk) {
         const std::int64_t size = std::min(chunk, cases.size() - first);
-        if (const auto from = static_cast<int>(first / chunk % ranks.size()); from == 0) {
+        const bool is_new = journal == nullptr || !journal->holds(first);
+        const Stopwatch watch;
+        if (const auto from = static_cast<int>(first / chunk % ranks.size()); !is_new) {
+            parameters = parameters_from(first);
+            rows = journal->read(first);
+        } else if (from == 0) {
             rows.clear();
             std::tie(parameters, rows) = answer(first);
+            seconds = watch.seconds();
         } else {
             // The chunk before shows the names, types and shapes of what is coming.
             const auto receive = [&](at::Tensor& like) {
@@ -68,6 +107,9 @@ void sweep(const Cases& cases, const RowSource& source, const Ranks& ranks,
             for (auto& entry : rows) {
                 receive(entry.second);
             }
+        }
+        if (journal != nullptr && is_new && first + size < cases.size()) {
+            journal->note(first, chunk, parameters, rows, seconds / ranks.size());
         }
         append(parameters, rows);
         if (first + size < cases.size()) {

@@ -20,8 +20,11 @@ struct RowSource {
     std::function<State(const at::Tensor& parameters, std::int64_t first)> rows;
 };
 
-/// Answers all cases. Only the first rank calls `append`, for all of them and in their order.
+class Journal;
+
+/// Answers all cases. Only the first rank calls `append`, for all of them and in their order, and
+/// only that may have a `journal`.
 void sweep(const Cases& cases, const RowSource& source, const Ranks& ranks,
-           const PostProcessor::Append& append);
+           const PostProcessor::Append& append, Journal* journal = nullptr);
 
 } // namespace iganet

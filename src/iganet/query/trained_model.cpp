@@ -12,7 +12,8 @@ namespace iganet {
 
 namespace fs = std::filesystem;
 
-TrainedModel load_model(const fs::path& path, const std::shared_ptr<const Backend>& backend) {
+TrainedModel load_model(const fs::path& path, const std::shared_ptr<const Backend>& backend,
+                        bool smooth) {
     std::error_code ignored;
     const fs::path file = fs::is_directory(path, ignored) ? path / "checkpoint.h5" : path;
     if (lower_case(file.extension().string()) == ".json") {
@@ -24,10 +25,15 @@ TrainedModel load_model(const fs::path& path, const std::shared_ptr<const Backen
     return at_place(file.string(), [&] {
         const Config config = read_config(checkpoint.config);
         const Discretisation discretisation(config.problem, backend);
-        const ModelSettings settings = checkpoint.model();
-        Model model(discretisation, settings, config.training.network_precision(), 0);
+        Model model(discretisation, checkpoint.model(),
+                    smooth ? Precision::float64 : config.training.network_precision(), 0);
         model.load(checkpoint.state);
-        return TrainedModel{checkpoint.config, settings, std::move(model)};
+        if (auto layer =
+                smooth && model.reduced() != nullptr ? model.reduced()->radial() : std::nullopt) {
+            layer->exact.emplace(layer->centres, layer->weights.slice(0, 0, -1));
+            model.reduced()->set_radial(std::move(layer));
+        }
+        return TrainedModel{checkpoint.config, std::move(model)};
     });
 }
 

@@ -10,7 +10,7 @@ namespace iganet {
 /// The model of a checkpoint, ready to predict.
 struct TrainedModel {
     ConfigSource source;
-    ModelSettings settings;
+
     Model model;
 
     /// The model's own problem, or that on other `geometry` files.
@@ -19,7 +19,8 @@ struct TrainedModel {
 };
 
 /// `path` is a checkpoint, or the folder of a run.
+/// A `smooth` one computes with so many digits that differences of its answers give its slopes.
 TrainedModel load_model(const std::filesystem::path& path,
-                        const std::shared_ptr<const Backend>& backend);
+                        const std::shared_ptr<const Backend>& backend, bool smooth = false);
 
 } // namespace iganet

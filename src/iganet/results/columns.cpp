@@ -1,5 +1,7 @@
 #include "iganet/results/columns.h"
 
+#include <fmt/format.h>
+
 namespace iganet {
 
 std::vector<double> CaseColumn::values(const State& rows) const {
@@ -59,6 +61,16 @@ std::vector<CaseColumn> case_columns(const Problem& problem, const State& rows, 
                 {quantity.name + "_reference", "reference/" + quantity.name, Kind::result});
             columns.push_back(
                 {quantity.name + "_difference", "difference/" + quantity.name, Kind::result});
+        }
+    }
+    for (const Quantity& quantity : problem.quantities) {
+        for (const Parameter& parameter : problem.parameters) {
+            if (const std::string dataset =
+                    fmt::format("gradients/{}/{}", quantity.name, parameter.name);
+                rows.contains(dataset)) {
+                columns.push_back({fmt::format("d({})/d({})", quantity.name, parameter.name),
+                                   dataset, Kind::result});
+            }
         }
     }
     return columns;

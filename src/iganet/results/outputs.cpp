@@ -100,6 +100,7 @@ void check_output_files(const std::vector<fs::path>& paths, const Problem& probl
         throw InputError("--field, --time and --title are for a picture; add --output FILE.png");
     }
     std::ranges::for_each(paths, require_writable);
+    std::ranges::for_each(paths, remove_orphans_of);
 }
 
 Contents contents_for(const std::vector<fs::path>& paths, const Problem& problem, Contents asked) {
@@ -111,6 +112,10 @@ Contents contents_for(const std::vector<fs::path>& paths, const Problem& problem
         asked.grid = 1001;
     }
     asked.coefficients = is_sampled && !problem.is_ode();
+    if (!problem.is_ode() &&
+        std::ranges::count(paths, &write_csv, writer_of) == std::ssize(paths)) {
+        asked.keep = Keep::quantities;
+    }
     return asked;
 }
 

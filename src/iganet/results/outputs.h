@@ -33,7 +33,8 @@ using Produce = std::function<void(const PostProcessor::Append&)>;
 void check_output_files(const std::vector<std::filesystem::path>& paths, const Problem& problem,
                         Keep keep, const View& view);
 
-/// What the rows must hold to serve these files, beyond what the user has `asked` for.
+/// What the rows must hold to serve these files, which may be more or less than the user has
+/// `asked` for.
 Contents contents_for(const std::vector<std::filesystem::path>& paths, const Problem& problem,
                       Contents asked);
 

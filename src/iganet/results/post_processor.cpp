@@ -217,6 +217,13 @@ State PostProcessor::rows(const Batch& batch, const at::Tensor& coefficients,
     if (contents_.keep != Keep::quantities) {
         add_splines(rows, batch, coefficients);
     }
+    rows.merge(samples(batch, coefficients));
+    return rows;
+}
+
+State PostProcessor::samples(const Batch& batch, const at::Tensor& coefficients) const {
+    const Problem& problem = discretisation_.problem();
+    State rows;
     if (sampler_) {
         const std::vector<at::Tensor> samples = (*sampler_)(batch, coefficients);
         if (!problem.is_ode()) {

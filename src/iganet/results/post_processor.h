@@ -63,6 +63,13 @@ public:
     [[nodiscard]] State rows(const Batch& batch, const at::Tensor& coefficients,
                              const at::Tensor& values = {}) const;
 
+    /// Those of them under "grid" and "points".
+    [[nodiscard]] State samples(const Batch& batch, const at::Tensor& coefficients) const;
+    /// [case]; undefined without an exact solution.
+    [[nodiscard]] at::Tensor true_error(const Batch& batch, const at::Tensor& coefficients) const {
+        return true_error_ ? true_error_(batch, coefficients) : at::Tensor();
+    }
+
     using Append = std::function<void(const at::Tensor& parameters, const State& rows)>;
     /// Writes a file of so many `cases`, whose rows `produce` appends in chunks. What `extremes`
     /// have alike, all cases have. `findings` are further datasets, which are read last.

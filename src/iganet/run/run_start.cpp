@@ -68,8 +68,9 @@ RunStart resumed(const RunRequest& request, const std::filesystem::path& path) {
     }
     if (config.source.json->value("quantities", Json()) !=
         checkpoint.config.json->value("quantities", Json())) {
-        std::erase_if(checkpoint.state,
-                      [](const auto& entry) { return entry.first.starts_with("bounds/"); });
+        std::erase_if(checkpoint.state, [](const auto& entry) {
+            return entry.first.starts_with("bounds/") || entry.first.starts_with("head/");
+        });
     }
     // The space stays that of the run, whatever would be chosen now.
     config.source.revision = checkpoint.config.revision;

@@ -3,9 +3,11 @@
 #include <spdlog/spdlog.h>
 
 #include "iganet/backend/out_of_memory.h"
+#include "iganet/backend/pipeline_kernel.h"
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
 #include "iganet/config/json_text.h"
+#include "iganet/model/quantity_pipelines.h"
 #include "iganet/query/bounds.h"
 #include "iganet/query/estimator.h"
 #include "iganet/report/report.h"
@@ -137,6 +139,20 @@ void add_accuracies(const Trainer& trainer, RunOutcome& outcome) {
                                       .max_error = own.nan_to_num(0).max().item<double>(),
                                       .bound = quality_of(bounds.select(1, 1 + column), own)});
     }
+    if (const auto& head = trainer.model().head()) {
+        outcome.head_terms = count(head->series.terms);
+        outcome.head_accuracy = head->accuracy;
+        const at::Tensor outputs =
+            host_pipeline(quantity_pipeline(trainer.model(), {.takes_constants = true}))(
+                cases.batch().parameters.narrow(0, 0, all.size(0)));
+        const at::Tensor truths = at::cat(values);
+        for (int i = 0, size = count(outcome.quantities); i < size; ++i) {
+            const at::Tensor own = (outputs[i] - truths.select(1, i)).abs();
+            outcome.quantities[i].head = {own.nanmean().item<double>(),
+                                          own.nan_to_num(0).max().item<double>(),
+                                          quality_of(outputs[size + i], own)};
+        }
+    }
 }
 
 /// The means over a few validation cases; none if the finer solve is too large, or fails.
@@ -231,7 +247,12 @@ Json summary_of(const Trainer& trainer, const RunOutcome& outcome) {
     if (outcome.mesh_error) {
         summary["mesh_error"] = *outcome.mesh_error;
     }
-    for (const auto& [name, size, mean, most, mesh_error, bound] : outcome.quantities) {
+    if (outcome.head_terms > 0) {
+        summary["head"] = {{"terms", outcome.head_terms},
+                           {"accuracy", std::array{"rough", "close", "equal"}.at(
+                                            static_cast<int>(outcome.head_accuracy))}};
+    }
+    for (const auto& [name, size, mean, most, mesh_error, bound, head] : outcome.quantities) {
         Json& own = summary["quantities"][name] = {
             {"mean_size", size}, {"mean_error", mean}, {"max_error", most}};
         if (mesh_error) {
@@ -239,6 +260,12 @@ Json summary_of(const Trainer& trainer, const RunOutcome& outcome) {
         }
         if (bound) {
             own["bound"] = quality_as_json(*bound);
+        }
+        if (head) {
+            own["head"] = {{"mean_error", head->mean_error}, {"max_error", head->max_error}};
+        }
+        if (head && head->bound) {
+            own["head"]["bound"] = quality_as_json(*head->bound);
         }
     }
     if (const auto& comparison = outcome.comparison) {
@@ -299,9 +326,8 @@ void write_run_summary(const Trainer& trainer, const RunRequest& request,
                                                                : "space.elements or space.degree"));
     }
     if_memory_allows("measure the cost of a case", [&] {
-        outcome.comparison = compare(
-            trainer.solver(), trainer.model(), trainer.validation_cases(), outcome.mean_error,
-            comparison_time_share * trainer.seconds_to_sum_up(), trainer.seconds_per_solve());
+        outcome.comparison = compare(trainer, outcome.mean_error,
+                                     comparison_time_share * trainer.seconds_to_sum_up(), folder);
     });
     const Json summary = summary_of(trainer, outcome);
     write_file(folder / "summary.json",

@@ -60,7 +60,7 @@ public:
 private:
     /// Returns false if it was told to stop before the bounds were made.
     bool conclude() {
-        const bool had_bounds = trainer_->model().bounds().has_value();
+        const std::size_t datasets = trainer_->model().state().size();
         // Its last steps should not wait for long to be saved.
         if (trainer_->seconds() > long_run_seconds) {
             save_unseen();
@@ -71,7 +71,7 @@ private:
                 was_stopped || request_->ranks.any(request_->should_stop(seconds_to_save_));
             return was_stopped;
         });
-        has_new_bounds_ = !had_bounds && trainer_->model().bounds();
+        has_new_parts_ = trainer_->model().state().size() != datasets;
         validation_ = trainer_->validate();
         return !was_stopped;
     }
@@ -151,7 +151,7 @@ private:
     }
 
     void write_checkpoint() {
-        if (trainer_->step() == saved_step_ && !std::exchange(has_new_bounds_, false)) {
+        if (trainer_->step() == saved_step_ && !std::exchange(has_new_parts_, false)) {
             return;
         }
         const Stopwatch watch;
@@ -193,7 +193,7 @@ private:
     std::int64_t saved_step_;
     double saved_seconds_;
     double seconds_to_save_ = 0;
-    bool has_new_bounds_ = false;
+    bool has_new_parts_ = false; ///< a head or bounds
     std::int64_t last_step_;
 };
 

@@ -2,7 +2,7 @@
 
 #include "iganet/base/stopwatch.h"
 #include "iganet/config/config.h"
-#include "iganet/train/comparison.h"
+#include "iganet/run/comparison.h"
 
 namespace iganet {
 
@@ -39,6 +39,14 @@ struct QuantityAccuracy {
     double max_error = 0;
     std::optional<double> mesh_error; ///< in the mean
     std::optional<BoundQuality> bound;
+
+    /// The same for its value by the model's head.
+    struct ByHead {
+        double mean_error = 0;
+        double max_error = 0;
+        std::optional<BoundQuality> bound;
+    };
+    std::optional<ByHead> head;
 };
 
 struct RunOutcome {
@@ -54,7 +62,9 @@ struct RunOutcome {
     std::optional<double> mesh_error;
     std::optional<Comparison> comparison;
     std::vector<QuantityAccuracy> quantities;
-    std::string model; ///< as Model::describe() has it
+    std::string model;  ///< as Model::describe() has it
+    int head_terms = 0; ///< 0 without a head
+    Head::Accuracy head_accuracy = Head::Accuracy::rough;
     std::int64_t calibration_cases = 0;
     std::optional<BoundQuality> bound; ///< of the fields
     std::int64_t covered_cases = 0;    ///< the validation cases behind each BoundQuality

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "iganet/report/run_files.h"
-#include "iganet/train/comparison.h"
+#include "iganet/run/comparison.h"
 #include "iganet/train/trainer.h"
 
 namespace iganet {

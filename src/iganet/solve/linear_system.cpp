@@ -54,8 +54,8 @@ KrylovResult LinearSystem::iterate(const LinearMap& inverse, const at::Tensor& r
         static_cast<int>(std::clamp(room, min_restart, max_restart)));
 }
 
-KrylovResult LinearSystem::solve(const StoppingCriterion& stop) const {
-    KrylovResult result = iterate(inverse_, jacobian_.residual, stop);
+KrylovResult LinearSystem::solve(const at::Tensor& load, const StoppingCriterion& stop) const {
+    KrylovResult result = iterate(inverse_, load, stop);
     result.x = out_of_units(result.x);
     solver_->system->constraints().remove_mean_pressure(jacobian_.batch, result.x);
     return result;

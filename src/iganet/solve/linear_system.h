@@ -32,7 +32,11 @@ public:
     }
 
     /// For the negative of the correction.
-    [[nodiscard]] KrylovResult solve(const StoppingCriterion& stop) const;
+    [[nodiscard]] KrylovResult solve(const StoppingCriterion& stop) const {
+        return solve(jacobian_.residual, stop);
+    }
+    /// For another right-hand side, which DiscreteSystem::assemble() has had.
+    [[nodiscard]] KrylovResult solve(const at::Tensor& load, const StoppingCriterion& stop) const;
 
     struct Probed {
         at::Tensor amplification; ///< [case, 1]; NaN where the probe was not found

@@ -94,13 +94,8 @@ public:
     }
 
     [[nodiscard]] Response of(const Response& response, double margin = 0) const {
-        return [=, this](const Rows& points) {
-            Rows rows = response(points);
-            for (Vector& row : rows) {
-                row = (*this)(std::move(row), margin);
-            }
-            return rows;
-        };
+        return response.then(
+            [=, this](const Vector&, const Vector& values) { return (*this)(values, margin); });
     }
 
 private:
@@ -261,15 +256,16 @@ void warn_of_idle_unknowns(const Unknowns& unknowns, const Response& scaled, Fin
 
 Findings design(const ForwardModel& forward, const Goals& goals, std::uint64_t seed) {
     const Unknowns& unknowns = forward.unknowns();
-    const Observer observer = observer_of(forward.discretisation(), goals);
-    const Response network = forward.by_network(observer);
-    const Response solver = forward.by_solver(observer);
+    const Problem& problem = forward.discretisation().problem();
+    const Response network = response_of(problem, goals, forward.quantities_by_network());
+    const Response solver =
+        response_of(problem, goals, forward.quantities_by_solver(has_extremes(problem, goals)));
     const Rows scattered = scattered_points(
         unknowns.size(), std::min(design_samples_per_unknown * unknowns.size(), max_design_samples),
         seed);
     const Rows samples = network(scattered);
     const GoalScales scales(goals, samples);
-    const Response sampled = [&](const Rows&) { return Rows(samples); };
+    const Response sampled{[&](const Rows&) { return Rows(samples); }};
     const std::vector<LocalModel> optima =
         optima_from(scales.of(network),
                     promising_starts(scales.of(sampled), design_score, scattered, network_starts));
@@ -286,7 +282,7 @@ Findings design(const ForwardModel& forward, const Goals& goals, std::uint64_t s
     const Vector& point = best.local.at;
     Findings findings =
         describe_design(unknowns, goals, scales, point, network({point})[0], solver({point})[0]);
-    warn_of_stairs(forward.discretisation().problem(), goals, findings);
+    warn_of_stairs(problem, goals, findings);
     warn_of_idle_unknowns(unknowns, scales.of(solver), findings);
     if (!best.converged) {
         findings.warnings.emplace_back(

@@ -32,17 +32,12 @@ void require_known(const Problem& problem, const std::string& name) {
 }
 
 /// A quantity hides a parameter of its name.
-Functional functional_of(const Discretisation& discretisation, const std::string& name) {
-    const Problem& problem = discretisation.problem();
-    if (const auto quantity = std::ranges::find(problem.quantities, name, &Quantity::name);
-        quantity != problem.quantities.end()) {
-        return compile_quantity(discretisation, *quantity);
-    }
-    const auto column =
-        std::ranges::find(problem.parameters, name, &Parameter::name) - problem.parameters.begin();
-    return [column](const Batch& batch, const at::Tensor&) {
-        return on_host(batch.parameters.select(1, column));
-    };
+int position_of(const Problem& problem, const std::string& name) {
+    const auto quantity = std::ranges::find(problem.quantities, name, &Quantity::name);
+    const auto parameter = std::ranges::find(problem.parameters, name, &Parameter::name);
+    return static_cast<int>(
+        quantity - problem.quantities.begin() +
+        (quantity != problem.quantities.end() ? 0 : parameter - problem.parameters.begin()));
 }
 
 } // namespace
@@ -87,24 +82,21 @@ Goal read_bound(const Problem& problem, std::string_view text, const Goals& earl
     return goal;
 }
 
-Observer observer_of(const Discretisation& discretisation, const Goals& goals) {
-    std::map<std::string, Functional> functionals;
+Response response_of(const Problem& problem, const Goals& goals, const Response& all) {
+    std::vector<int> positions;
     for (const Goal& goal : goals) {
-        if (!functionals.contains(goal.name)) {
-            functionals[goal.name] = functional_of(discretisation, goal.name);
-        }
+        positions.push_back(position_of(problem, goal.name));
     }
-    return [functionals, goals](const Batch& batch, const at::Tensor& coefficients) {
-        State values;
-        for (const auto& [name, functional] : functionals) {
-            values[name] = functional(batch, coefficients);
-        }
-        std::vector<at::Tensor> columns;
-        for (const Goal& goal : goals) {
-            columns.push_back(values.at(goal.name));
-        }
-        return at::stack(columns, 1);
-    };
+    return all.then(
+        [positions](const Vector&, const Vector& values) -> Vector { return values(positions); });
+}
+
+bool has_extremes(const Problem& problem, const Goals& goals) {
+    return std::ranges::any_of(problem.quantities, [&](const Quantity& quantity) {
+        return quantity.kind != Quantity::Kind::integral &&
+               quantity.kind != Quantity::Kind::value &&
+               std::ranges::count(goals, quantity.name, &Goal::name) > 0;
+    });
 }
 
 } // namespace iganet::study

@@ -24,7 +24,10 @@ Goal read_objective(const Problem& problem, const std::string& name, bool greate
 /// one of `earlier`.
 Goal read_bound(const Problem& problem, std::string_view text, const Goals& earlier);
 
-/// The value of each goal.
-Observer observer_of(const Discretisation& discretisation, const Goals& goals);
+/// The value of each goal, from a response of all quantities and then all parameters.
+Response response_of(const Problem& problem, const Goals& goals, const Response& all);
+
+/// Whether any may hold a maximum or a minimum, and so have kinks.
+bool has_extremes(const Problem& problem, const Goals& goals);
 
 } // namespace iganet::study

@@ -63,6 +63,21 @@ LocalModel local_from(const Vector& point, std::span<const Vector> answers,
 
 } // namespace
 
+Response Response::then(const std::function<Vector(const Vector&, const Vector&)>& rule) const {
+    const auto applied = [rule](const Rows& points, Rows rows) {
+        std::ranges::transform(points, rows, rows.begin(), rule);
+        return rows;
+    };
+    Response next{
+        [applied, first = values](const Rows& points) { return applied(points, first(points)); }};
+    if (by_gradients) {
+        next.by_gradients = [applied, first = by_gradients](const Rows& points, int each) {
+            return applied(points, first(points, each));
+        };
+    }
+    return next;
+}
+
 std::vector<LocalModel> linearise(const Response& response, const Rows& points,
                                   const Differences& differences) {
     Rows asked;
@@ -74,7 +89,9 @@ std::vector<LocalModel> linearise(const Response& response, const Rows& points,
             }
         }
     }
-    const Rows answers = response(asked);
+    const Rows answers = response.by_gradients && !points.empty()
+                             ? response.by_gradients(asked, count(asked) / count(points))
+                             : response(asked);
     std::vector<LocalModel> locals;
     for (const Vector& point : points) {
         const std::size_t first = locals.size() * (answers.size() / points.size());

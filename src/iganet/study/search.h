@@ -9,7 +9,17 @@
 namespace iganet::study {
 
 /// [point][unknown] to [point][value]. A point with a value that is not finite has no answer.
-using Response = std::function<Rows(const Rows& points)>;
+struct Response {
+    std::function<Rows(const Rows& points)> values;
+    /// If there is one, a quicker way to the same, right to first order, where the points come in
+    /// groups of `each`: a point, and then one or two close to it along each axis in turn.
+    std::function<Rows(const Rows& points, int each)> by_gradients;
+
+    Rows operator()(const Rows& points) const { return values(points); }
+    /// With a `rule` applied to each point and its values.
+    [[nodiscard]] Response
+    then(const std::function<Vector(const Vector&, const Vector&)>& rule) const;
+};
 
 /// A response at a point, to first order.
 struct LocalModel {

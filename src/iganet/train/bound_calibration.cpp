@@ -1,6 +1,7 @@
 #include "iganet/train/bound_calibration.h"
 
 #include "iganet/base/stopwatch.h"
+#include "iganet/model/quantity_pipelines.h"
 
 namespace iganet {
 namespace {
@@ -89,8 +90,17 @@ std::optional<ErrorBounds> calibrate_bounds(const RunParts& parts, const Quantit
     sum_over(ranks, known);
     const at::Tensor sizes =
         std::get<0>(known.slice(1, bounds).abs().nanmedian(0)).nan_to_num(0, 0);
-    return ErrorBounds(problem.parameters, parameters.slice(0, 0, done), known.slice(1, 0, bounds),
-                       least_relative_bound * at::cat({at::ones({1}, at::kDouble), sizes}))
+    at::Tensor errors = known.slice(1, 0, bounds);
+    at::Tensor floors = at::cat({at::ones({1}, at::kDouble), sizes});
+    if (parts.model->head()) {
+        const at::Tensor misses =
+            head_values(*parts.model, parameters.slice(0, 0, done)) - known.slice(1, bounds);
+        errors =
+            at::cat({errors, misses.abs().masked_fill(errors.slice(1, 1).isinf(), HUGE_VAL)}, 1);
+        floors = at::cat({floors, sizes});
+    }
+    return ErrorBounds(problem.parameters, parameters.slice(0, 0, done), errors,
+                       least_relative_bound * floors)
         .to(discretisation.backend().device());
 }
 

@@ -1,5 +1,7 @@
 #include "iganet/train/case_design.h"
 
+#include <ATen/Parallel.h>
+
 #include "iganet/base/axes.h"
 #include <cmath>
 #include <numbers>
@@ -14,6 +16,8 @@ constexpr double chebyshev_share = 0.65;
 /// of them.
 constexpr int max_lattice_parameters = 10;
 constexpr int root_iterations = 60;
+/// The grain size of the threads that draw cases, in numbers drawn.
+constexpr int draw_grain_size = 8192;
 
 } // namespace
 
@@ -42,6 +46,19 @@ CaseTable design_cases(const Parameters& parameters, std::uint64_t seed, std::in
                 std::lerp(even, (1 - std::cos(std::numbers::pi * even)) / 2, chebyshev_share));
         }
     }
+    return table;
+}
+
+CaseTable draw_on_threads(const Parameters& parameters, const Draws& draws, std::int64_t first,
+                          std::int64_t cases, int outer_every) {
+    const int columns = coefficient_column(parameters, count(parameters));
+    CaseTable table{cases, columns, std::vector<double>(cases * columns)};
+    at::parallel_for(
+        0, cases, 1 + draw_grain_size / (columns + 1), [&](std::int64_t begin, std::int64_t end) {
+            std::ranges::copy(
+                draw_cases(parameters, draws, first + begin, end - begin, outer_every).values,
+                table.values.begin() + begin * columns);
+        });
     return table;
 }
 

@@ -10,4 +10,8 @@ namespace iganet {
 CaseTable design_cases(const Parameters& parameters, std::uint64_t seed, std::int64_t first,
                        std::int64_t cases);
 
+/// draw_cases(), on all threads.
+CaseTable draw_on_threads(const Parameters& parameters, const Draws& draws, std::int64_t first,
+                          std::int64_t cases, int outer_every = 0);
+
 } // namespace iganet

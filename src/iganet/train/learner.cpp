@@ -2,7 +2,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/linear/costs.h"
-#include <ATen/Parallel.h>
+#include "iganet/train/case_design.h"
 #include <fmt/format.h>
 
 namespace iganet {
@@ -10,8 +10,6 @@ namespace {
 
 /// This costs a tenth in the mean error, and cuts that at the corners of the ranges to a quarter.
 constexpr int outer_every = 4;
-/// The grain size of the threads that draw cases, in numbers drawn.
-constexpr int draw_grain_size = 8192;
 /// A solve counts as so many Krylov steps, and a nonlinear one as so many times that.
 constexpr double krylov_steps_per_solve = 60;
 constexpr double nonlinear_solve_factor = 4;
@@ -54,16 +52,7 @@ WarmSolver make_warm_solver(const Solver& solver, const SolvedCases& pilot) {
 
 CaseTable training_cases(const Parameters& parameters, std::uint64_t seed, std::int64_t first,
                          std::int64_t cases) {
-    const int columns = coefficient_column(parameters, count(parameters));
-    CaseTable table{cases, columns, std::vector<double>(cases * columns)};
-    at::parallel_for(0, cases, 1 + draw_grain_size / (columns + 1),
-                     [&](std::int64_t begin, std::int64_t end) {
-                         std::ranges::copy(draw_cases(parameters, Draws(seed, Purpose::training),
-                                                      first + begin, end - begin, outer_every)
-                                               .values,
-                                           table.values.begin() + begin * columns);
-                     });
-    return table;
+    return draw_on_threads(parameters, Draws(seed, Purpose::training), first, cases, outer_every);
 }
 
 } // namespace iganet

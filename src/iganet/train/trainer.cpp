@@ -6,6 +6,7 @@
 #include "iganet/solve/strategy.h"
 #include "iganet/train/case_design.h"
 #include "iganet/train/fresh_learner.h"
+#include "iganet/train/head_training.h"
 #include "iganet/train/replay_learner.h"
 #include <ATen/ops/linalg_qr.h>
 #include <cmath>
@@ -41,6 +42,15 @@ constexpr double hoped_share_of_solve = 0.5;
 constexpr std::int64_t max_calibration_cases = 4096;
 constexpr double solves_per_calibration_case = 32;
 constexpr double min_solves_to_calibrate = 512;
+/// The head takes up to this share of a time limit; or the second, if the steps have no use for it.
+/// Without a clock it asks for a case for so many that the steps could solve, or the last number.
+constexpr double head_share = 0.15;
+constexpr double max_head_share = 0.3;
+constexpr double solves_per_head_case = 4;
+constexpr std::int64_t min_head_cases = 600;
+/// A run is a long one from so many seconds, or so many such cases.
+constexpr double long_head_seconds = 60;
+constexpr std::int64_t long_head_cases = 500'000;
 /// The validation cases that were left out get this share.
 constexpr double completion_share = 0.03;
 /// The summary may take this share of a time limit, or so many seconds if that is more. It is
@@ -92,6 +102,9 @@ Trainer::Trainer(const Discretisation& discretisation, const ModelSettings& mode
       model_(discretisation, size_.model, size_.precision, settings.seed), validator_(parts()) {
     for (const KnownCases& cases : prelude.data) {
         ranks.on_first([&] { require_solutions(cases, solver_); });
+    }
+    if (schedule_.goes_by_the_clock() && wants_head(discretisation.problem())) {
+        field_path_seconds_ = measure_field_path(parts(), quantities_);
     }
     const auto elapsed = [&] { return ranks.of_first(prelude.seconds + since_start_.seconds()); };
     if (saved != nullptr) {
@@ -166,6 +179,27 @@ SolvedCases Trainer::pilot_for_strategy(const ModelSettings& given, bool is_new)
     return pilot;
 }
 
+HeadEffort Trainer::head_effort() const {
+    const Problem& problem = solver_.discretisation().problem();
+    HeadEffort effort{.seed = settings_.seed};
+    if (!wants_head(problem)) {
+        effort.seconds = 0;
+    } else if (schedule_.goes_by_the_clock()) {
+        effort.is_long = schedule_.whole_seconds() >= long_head_seconds;
+        effort.seconds =
+            std::min((learner_ && status().is_exhausted ? max_head_share : head_share) *
+                         schedule_.whole_seconds(),
+                     ranks().of_first(most_head_seconds(count(varying_columns(problem.parameters)),
+                                                        effort.is_long, field_path_seconds_)));
+    } else {
+        effort.cases = std::max<std::int64_t>(
+            min_head_cases, std::llround(static_cast<double>(step_) * size_.solved_in_a_step /
+                                         solves_per_head_case));
+        effort.is_long = effort.cases >= long_head_cases;
+    }
+    return effort;
+}
+
 CalibrationEffort Trainer::calibration_effort() const {
     CalibrationEffort effort{max_calibration_cases};
     if (shapes_of(solver_.discretisation().problem().parameters) != nullptr) {
@@ -231,7 +265,7 @@ void Trainer::reserve_time() {
                                   static_cast<double>(bounds.cases) * bounds.seconds_per_case)) +
         std::min(completion_share * schedule_.whole_seconds(),
                  validator_.is_complete() ? 0 : warm_share * solve * size_.validation_cases) +
-        summary_seconds_;
+        head_effort().seconds + summary_seconds_;
     schedule_.set_overhead(earlier_overhead_ + setup_seconds_ + reserved_seconds_);
 }
 
@@ -269,7 +303,7 @@ void Trainer::advance(std::int64_t limit) {
     prepare();
     const Stopwatch watch;
     const bool was_exhausted = status().is_exhausted;
-    model_.set_bounds(std::nullopt);
+    model_.set_head(std::nullopt);
     has_concluded_ = false;
     limit = std::min({limit, schedule_.steps().value_or(limit),
                       (step_ / Schedule::stride + 1) * Schedule::stride});
@@ -318,6 +352,15 @@ void Trainer::conclude(bool completes, const std::function<bool()>& should_stop)
         validated_.reset();
     }
     seconds_ += ranks().of_first(watch.seconds());
+    if (HeadEffort effort = head_effort(); !model_.head() && effort.seconds > 0) {
+        const Stopwatch fitting;
+        spdlog::info("head      fitting the quantities straight to the parameters");
+        effort.should_stop = should_stop;
+        if (auto head = train_head(parts(), quantities_, validation_cases(), effort)) {
+            model_.set_head(std::move(head));
+        }
+        seconds_ += ranks().of_first(fitting.seconds());
+    }
     if (CalibrationEffort effort = calibration_effort(); !model_.bounds() && effort.cases > 0) {
         const Stopwatch calibration;
         spdlog::info("bounds    measuring the errors of further cases");

@@ -2,6 +2,7 @@
 
 #include "iganet/base/stopwatch.h"
 #include "iganet/train/bound_calibration.h"
+#include "iganet/train/head_fit.h"
 #include "iganet/train/known_cases.h"
 #include "iganet/train/validator.h"
 
@@ -43,8 +44,8 @@ public:
     [[nodiscard]] double seconds_to_validate() const { return validator_.seconds_to_measure(); }
     /// Whether the schedule has run out. One that is open-ended is extended instead, if `extend`.
     bool finished(bool extend);
-    /// After the last step: calibrates the model's bounds unless it has them. Before, it
-    /// `completes` the validation cases.
+    /// After the last step: fits the model's head and calibrates its bounds, unless it has them.
+    /// Before, it `completes` the validation cases.
     void conclude(
         bool completes = true, const std::function<bool()>& should_stop = [] { return false; });
     /// Why conclude() has left the fields without a bound.
@@ -71,6 +72,7 @@ public:
     [[nodiscard]] const Model& model() const { return model_; }
     [[nodiscard]] const Exchange& exchange() const { return exchange_; }
     [[nodiscard]] const Solver& solver() const { return solver_; }
+    [[nodiscard]] const CaseChecker& checker() const { return checker_; }
     [[nodiscard]] const QuantitySet& quantities() const { return quantities_; }
     /// After the first validate().
     [[nodiscard]] const SolvedCases& validation_cases() const { return validator_.cases(); }
@@ -90,6 +92,7 @@ private:
     /// basis.
     [[nodiscard]] SolvedCases pilot_for_strategy(const ModelSettings& given, bool is_new);
     void resume(const State& saved);
+    [[nodiscard]] HeadEffort head_effort() const;
     [[nodiscard]] CalibrationEffort calibration_effort() const;
     /// Tells the schedule what set-up has taken, and what the end will.
     void reserve_time();
@@ -114,7 +117,8 @@ private:
     double setup_seconds_ = 0;
     double earlier_overhead_ = 0; ///< of the commands before this one
     double reserved_seconds_ = 0;
-    double summary_seconds_ = 0; ///< a part of those
+    double summary_seconds_ = 0;    ///< a part of those
+    double field_path_seconds_ = 0; ///< of a case, if there is a clock and a head to fit
     double seconds_per_step_ = 0;
     double loss_ = 0;
     std::optional<std::pair<std::int64_t, Validation>> validated_; ///< the step and the figures

@@ -41,4 +41,8 @@ RecurrenceKernel GeneratedBackend::compile_recurrence(const RecurrenceSpec& spec
     return gpu_recurrence(spec, type, *launcher_);
 }
 
+PipelineKernel GeneratedBackend::compile_pipeline(const Pipeline& pipeline) const {
+    return gpu_pipeline(pipeline, device(), *launcher_);
+}
+
 } // namespace iganet

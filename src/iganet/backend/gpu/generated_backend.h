@@ -27,6 +27,8 @@ public:
     [[nodiscard]] RecurrenceKernel compile_recurrence(const RecurrenceSpec& spec,
                                                       at::ScalarType type) const override;
 
+    [[nodiscard]] PipelineKernel compile_pipeline(const Pipeline& pipeline) const override;
+
 private:
     std::shared_ptr<const Launcher> launcher_;
 };

@@ -4,6 +4,7 @@
 
 #include "gpu/sources.h"
 #include "iganet/formula/codegen.h"
+#include "iganet/formula/pipeline_source.h"
 
 namespace iganet {
 namespace {
@@ -86,6 +87,25 @@ RecurrenceKernel gpu_recurrence(const RecurrenceSpec& spec, at::ScalarType type,
         }
         call(launch, parts_of<std::int64_t>(variables.size(1), recurrence_threads),
              variables.size(1), steps, variables.data_ptr(), rows.data_ptr());
+    };
+}
+
+PipelineKernel gpu_pipeline(const Pipeline& pipeline, const at::Device& device,
+                            const Launcher& launcher) {
+    constexpr int threads = 128;
+    PipelineSource source(PipelineSource::Dialect::gpu, false);
+    source.add("run", pipeline);
+    const auto launch = launcher.load(
+        fmt::format("{}constexpr int inputs = {}, outputs = {};\n{}{}", kernel_head(false, threads),
+                    pipeline.input_count(), pipeline.output_count(), source.text(),
+                    gpu::source_file("pipeline.cuh")),
+        threads, 0);
+    return [launch, device, outputs = pipeline.output_count()](const at::Tensor& inputs) {
+        const at::Tensor rows = inputs.to(device).contiguous();
+        const at::Tensor result = at::empty({outputs, rows.size(0)}, rows.options());
+        call(launch, parts_of<std::int64_t>(rows.size(0), threads), rows.size(0), rows.data_ptr(),
+             result.data_ptr());
+        return result.cpu();
     };
 }
 

@@ -2,6 +2,7 @@
 
 #include "iganet/backend/bands.h"
 #include "iganet/backend/gpu/launcher.h"
+#include "iganet/backend/pipeline_kernel.h"
 #include "iganet/backend/recurrence.h"
 #include "iganet/backend/sparse.h"
 
@@ -16,5 +17,8 @@ SparseKernel gpu_sparse_product(const SparseMatrix& matrix, const Launcher& laun
 /// The variables stay in registers for all steps.
 RecurrenceKernel gpu_recurrence(const RecurrenceSpec& spec, at::ScalarType type,
                                 const Launcher& launcher);
+
+PipelineKernel gpu_pipeline(const Pipeline& pipeline, const at::Device& device,
+                            const Launcher& launcher);
 
 } // namespace iganet

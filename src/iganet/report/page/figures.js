@@ -59,7 +59,7 @@ function meter(share, colour) {
 
 function showCost(section, { summary: { comparison, train_seconds: training, hardware } }) {
   if (!comparison) return section.append(paragraph("There was too little memory to measure it."));
-  const kinds = [["The answer alone", comparison], ["With an error estimate", comparison.with_estimate]];
+  const kinds = [["In a large sweep, with bounds", comparison], ["With an error estimate", comparison.with_estimate]];
   section.append(
     paragraph(`The solver stops at the network's mean error. Both work in batches, on ${hardware}.`),
     row("row", kinds.map(([title, costs]) => {
