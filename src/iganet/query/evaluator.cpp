@@ -31,8 +31,7 @@ constexpr std::int64_t surveyed_cases = 8;
 
 /// Without bounds, the estimates are all that is known of the errors of a head.
 constexpr std::int64_t min_unbounded_checks = 32;
-/// Sampling the modes pays after so many cases.
-constexpr std::int64_t min_cases_for_modes = 2000;
+
 /// A function belongs to the family if its mean is within so many standard deviations.
 constexpr double family_deviations = 3;
 
@@ -118,7 +117,7 @@ std::int64_t Evaluator::default_estimates(const Query& query) const {
 }
 
 Query Evaluator::settled(Query query, const Contents& contents) const {
-    const bool takes_samples = contents.grid > 0 || contents.points.defined();
+
     const bool needs_fields = contents.keep != Keep::quantities || contents.coefficients ||
                               !query.tolerance.empty() || query.has_mesh_error() || query.is_picked;
     const bool has_head = model_ != nullptr && has_direct_quantities(*model_);
@@ -130,9 +129,7 @@ Query Evaluator::settled(Query query, const Contents& contents) const {
                 : "--through head: " + why_no_head(*model_));
     }
     if (query.through == Through::automatic) {
-        const bool may_serve = has_head && !needs_fields &&
-                               (!takes_samples || (fit_ == Fit::to_query &&
-                                                   query.cases.size() >= min_cases_for_modes));
+        const bool may_serve = has_head && !needs_fields;
         // The time of a small query is that of its estimates, so there the fields win if they are
         // any better.
         const bool is_large = query.cases.size() > max_checked_in_full;

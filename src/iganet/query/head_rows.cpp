@@ -14,6 +14,8 @@ constexpr std::int64_t head_cases_per_thread = 1 << 16;
 constexpr std::int64_t max_head_cases = 1 << 21;
 /// The host does so many in the time that a GPU's kernel takes to compile.
 constexpr std::int64_t device_cases_per_thread = 1'000'000;
+/// Sampling the modes pays after so many cases.
+constexpr std::int64_t min_cases_for_modes = 2000;
 
 /// The errors of some cases, for which the head has given these `values`.
 State errors_of_head(const FieldRows& fields, const at::Tensor& parameters,
@@ -66,7 +68,7 @@ RowSource rows_by_head(const Model& model, const std::shared_ptr<const HeadRows>
                        const FieldRows& fields, const Contents& contents,
                        const CaseTable& extremes) {
     const bool takes_samples = contents.grid > 0 || contents.points.defined();
-    const auto modes = takes_samples
+    const auto modes = takes_samples && fields.estimated.all >= min_cases_for_modes
                            ? SampledModes::make(model, *fields.post_processor, contents, extremes)
                            : std::nullopt;
     const std::int64_t with_fields =

@@ -182,6 +182,7 @@ void ResultSummary::warn_of_large_errors(bool from_network) const {
 }
 
 void ResultSummary::tell_of_bounds(bool is_calibrated) const {
+    audit_.warn();
     if (!is_calibrated) {
         spdlog::info("this model has no calibrated bounds; summary.json says why, and resuming its "
                      "run may add them");
@@ -238,7 +239,7 @@ void ResultSummary::report_failures(const std::string& advice) const {
         }
     }
     warn_of_mesh();
-    audit_.warn();
+
     if (missed_ > 0) {
         std::string cause;
         if (missed_ > failed_) {
