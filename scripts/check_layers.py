@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-WITHOUT_TORCH = ["base", "formula", "spline", "geometry", "physics", "space", "plot", "kernels"]
+SHAPING = ["base", "formula", "spline", "geometry", "sketch", "cad"]
+WITHOUT_TORCH = [*SHAPING, "physics", "space", "plot", "kernels"]
 SOLVING = ["backend", "mesh", "operator", "check", "linear", "precond", "ode", "solve"]
 SERVING = ["config", "io", "results", "query", "study", "exports", "report", "run", "api"]
 LAYERS = [*WITHOUT_TORCH, *SOLVING, "model", "train", *SERVING]

@@ -5,7 +5,7 @@ function(layer_sources result)
 endfunction()
 
 # The layers that know nothing of LibTorch.
-layer_sources(core_sources base formula spline geometry physics space plot)
+layer_sources(core_sources base formula spline geometry sketch cad physics space plot)
 add_library(iganet_core STATIC ${core_sources})
 target_include_directories(iganet_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(iganet_core PUBLIC cxx_std_20)

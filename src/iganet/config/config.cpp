@@ -8,6 +8,7 @@
 #include "iganet/base/files.h"
 #include "iganet/base/option_names.h"
 #include "iganet/base/text.h"
+#include "iganet/config/geometry_file.h"
 #include "iganet/config/json_text.h"
 #include "iganet/config/keys.h"
 #include "iganet/config/sections.h"
@@ -70,12 +71,8 @@ void require_few(double matches) { limits::require(matches, limits::shape_files,
 void read_geometry_files(const Json& json, const std::filesystem::path& folder,
                          ConfigSource& source) {
     const auto geometry = Node(json).find("geometry");
-    if (const auto file = geometry ? geometry->find("file") : std::nullopt) {
-        std::filesystem::path path = folder / file->text();
-        if (std::error_code ignored; !exists(path, ignored)) {
-            path = folder / replace_all(file->text(), "\\", "/"); // as written on Windows
-        }
-        source.geometry_file = file->blame([&] { return read_text(path, limits::geometry_bytes); });
+    if (geometry && geometry->find("file")) {
+        source.geometry_file = load_geometry_file(*geometry, folder);
     } else if (const auto patterns = geometry ? geometry->find("files") : std::nullopt) {
         // A file that came twice could be both trained on and held out.
         std::vector<std::filesystem::path> files;
@@ -252,8 +249,8 @@ ConfigSource with_overrides(const ConfigSource& source, const std::vector<std::s
 }
 
 ConfigSource with_mesh(ConfigSource source, const Problem& problem) {
-    source.mesh = std::make_shared<const ConfigSource::Mesh>(problem.resolution.packed(),
-                                                             problem.resolution.shortfalls);
+    source.mesh = std::make_shared<const ConfigSource::Mesh>(
+        problem.resolution.packed(), problem.resolution.shortfalls, problem.geometry.layout);
     return source;
 }
 

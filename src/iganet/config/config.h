@@ -26,6 +26,7 @@ struct ConfigSource {
     struct Mesh {
         std::vector<double> packed; ///< Resolution::packed()
         std::vector<std::string> shortfalls;
+        std::vector<double> layout; ///< Geometry::layout
     };
     std::shared_ptr<const Mesh> mesh;
     /// The cases to fit it to, in place of the family.

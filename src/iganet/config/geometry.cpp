@@ -2,6 +2,7 @@
 
 #include "iganet/base/limits.h"
 #include "iganet/base/text.h"
+#include "iganet/config/geometry_file.h"
 #include "iganet/config/keys.h"
 #include "iganet/config/sections.h"
 #include "iganet/formula/budget.h"
@@ -74,6 +75,9 @@ Geometry read_patches(const Node& node, const Scope& scope) {
             rules::Section(item, rule.part(rules::Rule::Kind::object)).leader();
         Patch patch = read_config_patch(item, kind, scope);
         patch.number = count(geometry.patches);
+        if (const auto name = item.find("name")) {
+            geometry.regions[name->text()].push_back(patch.number);
+        }
         item.blame([&] { add_patch(geometry, std::move(patch)); });
     }
     if (geometry.patches.empty()) {
@@ -116,7 +120,7 @@ void read_geometry_section(const Node& node, const Scope& scope, const ConfigSou
         geometry = kind == "patches"
                        ? read_patches(given, scope)
                        : at_place(given.place() + (kind == "file" ? ": " + given.text() : ""),
-                                  [&] { return read_geometry(source.geometry_file); });
+                                  [&] { return read_geometry_file(node, source.geometry_file); });
     }
     geometry.set_dimension(geometry.needed_dimension());
     if (kind == "files") {
@@ -127,6 +131,12 @@ void read_geometry_section(const Node& node, const Scope& scope, const ConfigSou
         problem.parameters.push_back(
             {.name = "geometry file", .shapes = std::make_shared<const ShapeDraws>(source.shapes)});
         source.shapes->layout.parametrise(geometry, count(problem.parameters));
+    }
+    if (const auto scale = node.find("scale")) {
+        geometry.scale(scale->scalar(scope));
+    }
+    if (const auto flag = node.find("axisymmetric")) {
+        geometry.is_axisymmetric = flag->truth();
     }
     for (const auto& [name, sides] : members_of(node, "boundaries")) {
         geometry.boundaries[name] = sides_named(sides, geometry);

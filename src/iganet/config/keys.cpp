@@ -71,20 +71,103 @@ std::vector<Key> patch_keys() {
     };
 }
 
+Rule loop() {
+    const Rule arc = object_with({
+        {"arc", formula(), "The end of an arc of a circle.", leading},
+        {"through", formula(), "A point on the arc, between its ends.", required, {"arc"}},
+        {"spline", list_of(formula()), "A smooth curve through these points.", leading},
+        {"to", formula(), "The end of a line.", leading},
+        {"name", plain(Kind::text), "A name for this side."},
+    });
+    return object_with({
+        {"rectangle", list_of(formula(), 2, 2), "[[x0, x1], [y0, y1]].", leading},
+        {"circle", formula(), "The centre of a circle.", leading},
+        {"radius", scalar(), "Of the circle.", required, {"circle"}},
+        {"ellipse", formula(), "The centre of an ellipse.", leading},
+        {"radii", formula(), "Its two semi-axes.", required, {"ellipse"}},
+        {"angle",
+         scalar(),
+         "From x to its first axis, in degrees; by default 0.",
+         optional,
+         {"ellipse"}},
+        {"polygon", list_of(formula(), 3), "The corners, in either sense.", leading},
+        {"fillet",
+         formula(),
+         "The radius of all corners, or a list with one for each.",
+         optional,
+         {"polygon", "rectangle"}},
+        {"path", list_of(either({formula(), arc}), 2),
+         "A start, and then points, arcs and splines. A line closes it.", leading},
+        {"name", plain(Kind::text), "Names its sides, and the area of an outline or a region."},
+    });
+}
+
+Rule sketch() {
+    return object_with({
+        {"outline", loop(), "The outer loop.", required},
+        {"holes", one_or_more(loop(), 0), "Loops that are cut out."},
+        {"regions", one_or_more(loop(), 0), "Loops around other materials."},
+    });
+}
+
 Rule geometry() {
-    std::vector<Key> keys = {
-        {"file", plain(Kind::text), "A G+Smo or GeoPDEs file, relative to the config.", leading},
-        {"files", one_or_more(plain(Kind::text)),
-         R"(A family of shapes: folders, or patterns such as "shapes/*.xml".)", leading},
-        {"patches", list_of(object_with(patch_keys()), 1, limits::patches),
-         "Boxes and spline patches, which are joined where their sides coincide.", leading},
-        {"map", formula(), "Deforms the geometry: the new coordinates, as formulas of x, y and z."},
-        {"boundaries", named(side_names(0)), "Names for sides, or for lists of them."},
-        {"slits", side_names(0), "Sides that stay apart, though they touch another."},
-    };
-    const std::vector<Key> of_patch = patch_keys();
-    keys.insert(keys.begin(), of_patch.begin(), of_patch.end());
+    std::vector<Key> of_patch = patch_keys();
+    std::vector<Key> keys = of_patch;
+    of_patch.push_back({"name", plain(Kind::text), "The region that it belongs to."});
+    keys.insert(
+        keys.end(),
+        {
+            {"file", plain(Kind::text),
+             "A DXF, Gmsh, STEP, IGES, G+Smo or GeoPDEs file, relative to the config.", leading},
+            {"files", one_or_more(plain(Kind::text)),
+             R"(A family of shapes: folders, or patterns such as "shapes/*.xml".)", leading},
+            {"patches", list_of(object_with(of_patch), 1, limits::patches),
+             "Boxes and spline patches, which are joined where they touch.", leading},
+            {"sketch", sketch(), "A planar part, whose patches are made automatically.", leading},
+            {"part",
+             whole_numbers(1, limits::patches),
+             "Which of the parts in the file, counted from 1.",
+             optional,
+             {"file"}},
+            {"layers",
+             one_or_more(plain(Kind::text)),
+             "The layers of a DXF file to read; by default all that show.",
+             optional,
+             {"file"}},
+            {"gap",
+             plain(Kind::positive_number),
+             "The widest gap between curves of a DXF file that is closed, in its units.",
+             optional,
+             {"file"}},
+            {"mesh_size",
+             plain(Kind::positive_number),
+             "The largest element that Gmsh makes of a STEP or IGES file, in its units.",
+             optional,
+             {"file"}},
+            {"scale", scalar(),
+             "Multiplies the coordinates of the patches, as from millimetres to metres."},
+            {"extrude", scalar(), "Makes a solid of a planar geometry, from z = 0 to this."},
+            {.name = "revolve",
+             .rule = scalar(),
+             .description =
+                 "Makes a solid of a planar geometry, turned by so many degrees about the y axis.",
+             .instead_of = "extrude"},
+            {"axisymmetric", plain(Kind::yes),
+             "x is the radius and y the axis of a body of revolution."},
+            {"map", formula(),
+             "Deforms the geometry: the new coordinates, as formulas of x, y and z."},
+            {"boundaries", named(side_names(0)), "Names for sides, or for lists of them."},
+            {"slits", side_names(0), "Sides that stay apart, though they touch another."},
+        });
     return object_with(keys);
+}
+
+Rule contact() {
+    return object_with({
+        {"between", list_of(plain(Kind::text), 2, 2), "Two regions that touch.", required},
+        {"conductance", scalar(), "The flux for each unit of the jump between them.", required},
+        {"field", plain(Kind::text), "The field that jumps, if there are several."},
+    });
 }
 
 std::vector<Key> grading_keys() {
@@ -222,6 +305,11 @@ Rule quantity() {
         {"sides", side_names(), "Over these sides, in place of the domain.", optional, over_region},
         {"where", scalar(), "Over the outer sides on which this holds throughout.", optional,
          over_region, "sides"},
+        {"in",
+         one_or_more(plain(Kind::text)),
+         "Within this region, or these.",
+         optional,
+         {"integral", "max", "min", "value", "flux"}},
         {"time",
          {.kind = Kind::text, .words = {"start", "end"}},
          "At this time. By default a value is that at the end, and the others run over all time.",
@@ -238,6 +326,10 @@ const Rule& problem_sections() {
          R"(What varies, by name: [low, high], a constant, or an object with "range" or "function".)"},
         {"define", named(formula()), "Formulas by name, for use in every other formula."},
         {"geometry", geometry(), "The domain. Without it, the equations are ODEs."},
+        {"materials", named(named(formula())),
+         "For each region, formulas by name that hold there."},
+        {"contacts", one_or_more(contact(), 0, limits::boundary_entries),
+         "Imperfect contact between regions."},
         {"space", space(), "The splines that the solution is made of."},
         {"solver", solver(), "The method of the classical solver."},
         {"pde", pde(), R"(A built-in "type" with its coefficients, or "fields" and "equations".)",

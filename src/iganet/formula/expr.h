@@ -22,9 +22,10 @@ struct Symbol {
         spline,     ///< a component of a spline; `orders` counts parametric derivatives
         stored,     ///< an array with a value at each point of a grid
         function,   ///< a parameter that is a function; `component` counts among those
-        mesh,    ///< counts the mesh's functions along axis `component`; `index` is the number of
-                 ///< fields
-        impulse, ///< see impulses.h; `index` is a physical axis
+        mesh,     ///< counts the mesh's functions along axis `component`; `index` is the number of
+                  ///< fields
+        impulse,  ///< see impulses.h; `index` is a physical axis
+        material, ///< Patch::material
     };
 
     Kind kind{};

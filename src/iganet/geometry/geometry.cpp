@@ -17,6 +17,16 @@ int position_of(const Side& side) {
     return 2 * (side.patch * max_axes + side.axis) + (side.high ? 1 : 0);
 }
 
+/// The very name comes before one that differs in case.
+template <class T> const T* find_named(const std::map<std::string, T>& all, std::string_view name) {
+    auto found = all.find(std::string(trim(name)));
+    if (found == all.end()) {
+        found = std::ranges::find(all, lower_case(trim(name)),
+                                  [](const auto& entry) { return lower_case(entry.first); });
+    }
+    return found == all.end() ? nullptr : &found->second;
+}
+
 /// Whether a coordinate is constant, up to the rounding of a text file.
 bool is_flat(const std::vector<Patch>& patches, int wanted) {
     double extent = 0;
@@ -187,7 +197,9 @@ bool Geometry::is_collapsed(const Side& side) const {
 
 std::vector<Side> Geometry::outer_sides() const {
     std::vector<Side> sides = all_sides();
-    std::erase_if(sides, [&](const Side& side) { return neighbour(side) || is_collapsed(side); });
+    std::erase_if(sides, [&](const Side& side) {
+        return neighbour(side) || is_collapsed(side) || on_axis.contains(side);
+    });
     return sides;
 }
 
@@ -208,18 +220,35 @@ std::optional<int> Geometry::find_patch(double number) const {
     return found == patch_by_number.end() ? std::nullopt : std::optional(found->second);
 }
 
+const std::vector<int>& Geometry::find_region(std::string_view name) const {
+    if (const auto* patches = find_named(regions, name)) {
+        return *patches;
+    }
+    throw InputError(fmt::format("unknown region \"{}\"{}", name,
+                                 regions.empty() ? "; the geometry names none"
+                                                 : suggestion(name, keys_of(regions))));
+}
+
+void Geometry::scale(const Expr& factor) {
+    for (Patch& patch : patches) {
+        for (Expr& coordinate : patch.points) {
+            coordinate = factor * coordinate;
+        }
+    }
+}
+
 std::vector<Side> Geometry::find_sides(std::string_view name) const {
     name = trim(name);
     std::vector<std::string> known = Side::names(axes());
     if (patches.size() > 1) {
         known = {"all", name_of(Side())};
     }
-    for (const auto& [boundary, sides] : boundaries) {
-        if (lower_case(boundary) == lower_case(name)) {
-            return sides;
+    for (const auto* named : {&boundaries, &aliases}) {
+        if (const auto* sides = find_named(*named, name)) {
+            return *sides;
         }
-        known.push_back(boundary);
     }
+    std::ranges::copy(keys_of(boundaries), std::back_inserter(known));
     if (lower_case(name) == "all") {
         return outer_sides();
     }

@@ -17,6 +17,7 @@ struct Patch {
     std::vector<Expr> points;  ///< [function, coordinate], not multiplied by the weights
     std::vector<Expr> weights; ///< none for a B-spline
     int number = 0;            ///< what its file calls it
+    int material = 0;          ///< patches differ in it if "materials" gives them other definitions
 
     /// The patch whose axis i runs from bounds[i][0] to bounds[i][1].
     static Patch box(const std::vector<std::array<Expr, 2>>& bounds);
@@ -43,6 +44,22 @@ struct Geometry {
     std::vector<Expr> map;
     /// The parts of the boundary that the file names or numbers.
     std::map<std::string, std::vector<Side>> boundaries;
+    /// Further names for sides, which are not listed with them.
+    std::map<std::string, std::vector<Side>> aliases;
+    /// Named sets of patches, each in rising order. They may overlap, and need not cover all.
+    std::map<std::string, std::vector<int>> regions;
+    /// Who chose the patches. The more there are of those that no user chose, the coarser is the
+    /// default space of each.
+    enum class Origin : std::uint8_t { given, laid_out, mesh };
+    Origin origin = Origin::given;
+    /// Whether x is the radius and y the axis of a body of revolution.
+    bool is_axisymmetric = false;
+    /// The sides of such a geometry that lie on the axis, and so are no boundary.
+    std::set<Side> on_axis;
+    /// The choices that made patches of a sketch or a stack, for a checkpoint.
+    std::vector<double> layout;
+    /// Why these patches do not serve the whole family, if that is known.
+    std::string family_fault;
     /// The fraction of the volume that may be inverted, with no more than a warning.
     double tolerated_fold = 0;
     std::optional<TimeSpan> time;
@@ -96,7 +113,7 @@ struct Geometry {
     /// The side that an interface joins this one to.
     [[nodiscard]] std::optional<Side> neighbour(const Side& side) const;
     [[nodiscard]] bool is_collapsed(const Side& side) const;
-    /// The boundary: sides that are neither on an interface nor collapsed.
+    /// The boundary: sides that are not on an interface, collapsed or on the axis.
     [[nodiscard]] std::vector<Side> outer_sides() const;
     /// "u0", or among several patches "2:u0".
     [[nodiscard]] std::string name_of(const Side& side) const;
@@ -106,6 +123,11 @@ struct Geometry {
     [[nodiscard]] std::optional<int> find_patch(double number) const;
     /// What a user means by "u0", "west", "2:u1" or the name of a boundary.
     [[nodiscard]] std::vector<Side> find_sides(std::string_view name) const;
+    /// The patches of the region with this name, in any case. Throws an InputError if there is
+    /// none.
+    [[nodiscard]] const std::vector<int>& find_region(std::string_view name) const;
+    /// Multiplies all coordinates.
+    void scale(const Expr& factor);
 };
 
 } // namespace iganet

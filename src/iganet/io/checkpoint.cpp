@@ -112,6 +112,9 @@ std::shared_ptr<const ConfigSource::Mesh> take_mesh(State& state) {
             mesh.shortfalls.insert(mesh.shortfalls.end(), line.empty() ? 0 : 1, std::string(line));
         }
     }
+    if (const auto entry = state.extract("mesh/layout"); !entry.empty()) {
+        mesh.layout = to_vector(entry.mapped());
+    }
     return std::make_shared<const ConfigSource::Mesh>(std::move(mesh));
 }
 
@@ -185,6 +188,9 @@ void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkp
         if (const auto& mesh = checkpoint.config.mesh; mesh && !mesh->packed.empty()) {
             write_tensor(file, "mesh/packed", to_tensor(mesh->packed, {-1}, at::kDouble));
             write_tensor(file, "mesh/warnings", as_tensor(join(mesh->shortfalls, "\n")));
+        }
+        if (const auto& mesh = checkpoint.config.mesh; mesh && !mesh->layout.empty()) {
+            write_tensor(file, "mesh/layout", to_tensor(mesh->layout, {-1}, at::kDouble));
         }
         if (checkpoint.config.shapes) {
             write_shapes(file, *checkpoint.config.shapes);
