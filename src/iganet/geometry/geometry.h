@@ -58,6 +58,12 @@ struct Geometry {
     std::set<Side> on_axis;
     /// The choices that made patches of a sketch or a stack, for a checkpoint.
     std::vector<double> layout;
+    /// What the dimensions of a sketch or a stack must meet, and no fold would show.
+    struct Condition {
+        Expr margin;       ///< positive where it holds
+        std::string fault; ///< what is wrong otherwise
+    };
+    std::vector<Condition> conditions;
     /// Why these patches do not serve the whole family, if that is known.
     std::string family_fault;
     /// The fraction of the volume that may be inverted, with no more than a warning.
