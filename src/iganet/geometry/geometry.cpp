@@ -221,8 +221,8 @@ std::optional<int> Geometry::find_patch(double number) const {
 }
 
 const std::vector<int>& Geometry::find_region(std::string_view name) const {
-    if (const auto* patches = find_named(regions, name)) {
-        return *patches;
+    if (const auto* members = find_named(regions, name)) {
+        return *members;
     }
     throw InputError(fmt::format("unknown region \"{}\"{}", name,
                                  regions.empty() ? "; the geometry names none"
