@@ -23,6 +23,13 @@ inline constexpr std::int64_t geometry_bytes = 800'000'000;
 inline constexpr int shape_files = 100'000;
 inline constexpr int searched_names = 200'000;
 
+inline constexpr int dxf_lines = 20'000'000;
+inline constexpr int dxf_entities = 2'000'000;
+inline constexpr int dxf_points = 300'000;
+inline constexpr int dxf_layers = 10'000;
+inline constexpr int dxf_name_bytes = 2048;
+inline constexpr int dxf_comparisons = 500'000'000;
+
 inline constexpr int parameters = 1000;
 inline constexpr int components = 256;
 inline constexpr int quantities = 1000;
