@@ -8,6 +8,7 @@
 #include "iganet/check/case_checker.h"
 #include "iganet/config/schema.h"
 #include "iganet/config/shape_files.h"
+#include "iganet/geometry/description.h"
 #include "iganet/io/progress.h"
 #include "iganet/run/training_run.h"
 #include "interruptions.h"
@@ -200,7 +201,13 @@ int train(int argc, char** argv) {
         const std::optional<ConfigSource> alone = check ? as_geometry_alone(source) : std::nullopt;
         at_place(request.origin, [&] {
             // First, since it is what a user needs in order to mend the rest.
-            fmt::print("{}", check ? describe_geometry(source) : "");
+            if (const auto shape = check ? read_shape(source) : std::nullopt) {
+                const std::vector<double> middle = middle_case(shape->parameters);
+                if (shape->geometry.has_parameters()) {
+                    fmt::print("The geometry{}:\n", for_case(shape->parameters, middle));
+                }
+                fmt::print("{}\n", describe(shape->geometry, middle));
+            }
             std::fflush(stdout);
             request.config = read_config(alone.value_or(source), Constants::folded);
             skip_folded_shapes(request.config, backend);

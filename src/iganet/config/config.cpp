@@ -13,7 +13,6 @@
 #include "iganet/config/keys.h"
 #include "iganet/config/sections.h"
 #include "iganet/config/shape_files.h"
-#include "iganet/geometry/description.h"
 #include "iganet/geometry/topology.h"
 
 namespace iganet {
@@ -203,12 +202,12 @@ Config read_config(const ConfigSource& source, Constants constants) {
     return config;
 }
 
-std::string describe_geometry(const ConfigSource& source) {
+std::optional<Problem> read_shape(const ConfigSource& source) {
     const Json& json = *source.json;
     const Node root(json);
     allow_sections(root);
     if (!root.find("geometry")) {
-        return "";
+        return std::nullopt;
     }
     Problem problem;
     read_geometry_section(root.at("geometry"), read_names(root, Constants::folded, problem), source,
@@ -217,10 +216,7 @@ std::string describe_geometry(const ConfigSource& source) {
     root.at("geometry").blame([&] {
         connect(problem.geometry, GeometrySamples(problem.geometry, middle));
     });
-    return (problem.geometry.has_parameters()
-                ? fmt::format("The geometry{}:\n", for_case(problem.parameters, middle))
-                : "") +
-           describe(problem.geometry, middle) + "\n";
+    return problem;
 }
 
 std::optional<ConfigSource> as_geometry_alone(const ConfigSource& source) {

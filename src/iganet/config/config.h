@@ -68,8 +68,8 @@ Config load_config(const std::filesystem::path& file,
 
 Config read_config(const ConfigSource& source, Constants constants = Constants::adjustable);
 
-/// What --check says of the geometry; nothing for an ODE. It reads no other section.
-std::string describe_geometry(const ConfigSource& source);
+/// A problem with only its parameters and its connected geometry, for --check; none for an ODE.
+std::optional<Problem> read_shape(const ConfigSource& source);
 /// The source with a stand-in for its PDE, if it has a geometry and no PDE.
 std::optional<ConfigSource> as_geometry_alone(const ConfigSource& source);
 
