@@ -95,6 +95,8 @@ test_environment() {
   make_environment tests "${packages[@]}"
 }
 
+gmsh_environment() { make_environment gmsh gmsh=4.15; }
+
 enter_environment() {
   prefix=$(project_environment) || return
   export PATH=$prefix/bin:$PATH

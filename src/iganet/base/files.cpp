@@ -103,7 +103,7 @@ void require_readable(const fs::path& path) {
     }
 }
 
-std::string read_text(const fs::path& path, std::int64_t max_bytes) {
+std::string read_bytes(const fs::path& path, std::int64_t max_bytes) {
     require_readable(path);
     note_input(path);
     return at_place(path.string(), [&] {
@@ -120,8 +120,13 @@ std::string read_text(const fs::path& path, std::int64_t max_bytes) {
                                              no_size ? "" : fmt::format(", and it has {}", size)));
             }
         }
-        return decode_text(std::move(bytes));
+        return bytes;
     });
+}
+
+std::string read_text(const fs::path& path, std::int64_t max_bytes) {
+    std::string bytes = read_bytes(path, max_bytes);
+    return at_place(path.string(), [&] { return decode_text(std::move(bytes)); });
 }
 
 void require_writable(const fs::path& path) {

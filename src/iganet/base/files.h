@@ -12,6 +12,8 @@ namespace iganet {
 /// Throws an InputError that names the cause unless `path` can be opened for reading.
 void require_readable(const std::filesystem::path& path);
 
+/// A whole file as it is.
+std::string read_bytes(const std::filesystem::path& path, std::int64_t max_bytes);
 /// A whole file, through decode_text().
 std::string read_text(const std::filesystem::path& path,
                       std::int64_t max_bytes = limits::text_file_bytes);

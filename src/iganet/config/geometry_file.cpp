@@ -1,10 +1,73 @@
 #include "iganet/config/geometry_file.h"
 
+#include <spdlog/spdlog.h>
+
 #include "iganet/base/files.h"
 #include "iganet/base/text.h"
+#include "iganet/base/text_lines.h"
+#include "iganet/cad/brep.h"
+#include "iganet/cad/mending.h"
+#include "iganet/cad/mesh_patches.h"
+#include "iganet/cad/msh.h"
 #include "iganet/geometry/readers.h"
 
 namespace iganet {
+namespace {
+
+/// A corner of a user's element may be singular, up to the rounding in the file.
+constexpr double least_given_jacobian = -1e-6;
+
+/// A key that the format has no use for would be ignored without a word.
+void require_fitting_keys(const Node& geometry, GeometryFormat format) {
+    const auto require = [&](const char* key, bool fits, const char* formats) {
+        if (const auto given = geometry.find(key); given && !fits) {
+            given->fail(fmt::format("this is for {} files only", formats));
+        }
+    };
+    require("part", format != GeometryFormat::splines, "DXF, Gmsh, STEP and IGES");
+    require("layers", format == GeometryFormat::dxf, "DXF");
+    require("gap", format == GeometryFormat::dxf, "DXF");
+    require("mesh_size", format == GeometryFormat::step || format == GeometryFormat::iges,
+            "STEP and IGES");
+}
+
+BrepOptions read_brep_options(const Node& geometry) {
+    BrepOptions options;
+    if (const auto part = geometry.find("part")) {
+        options.part = static_cast<int>(part->whole_number(1, limits::patches));
+    }
+    if (const auto size = geometry.find("mesh_size")) {
+        options.mesh_size = size->positive_number();
+    }
+    return options;
+}
+
+ElementMesh mended_msh(std::string_view bytes, std::optional<int> part, MeshNotes& notes) {
+    ElementMesh mesh = read_msh(bytes, notes);
+    if (part) {
+        mesh.keep_piece(*part);
+    }
+    require_few_patches(mesh);
+    mend_cells(mesh, least_given_jacobian, notes);
+    if (const int duplicates = mesh.duplicate_corners(); duplicates > 0) {
+        notes.warnings.push_back(
+            fmt::format("there are duplicates of {}; sides that coincide are joined all the same, "
+                        "unless they are in geometry.slits",
+                        counted(duplicates, "node")));
+    }
+    return mesh;
+}
+
+void log_notes(const std::string& file, const MeshNotes& notes) {
+    for (const std::string& remark : notes.remarks) {
+        spdlog::info("{}: {}", file, remark);
+    }
+    for (const std::string& warning : notes.warnings) {
+        spdlog::warn("{}: {}", file, warning);
+    }
+}
+
+} // namespace
 
 std::string load_geometry_file(const Node& geometry, const std::filesystem::path& folder) {
     const Node file = geometry.at("file");
@@ -12,11 +75,31 @@ std::string load_geometry_file(const Node& geometry, const std::filesystem::path
     if (std::error_code ignored; !exists(path, ignored)) {
         path = folder / replace_all(file.text(), "\\", "/"); // as written on Windows
     }
-    return file.blame([&] { return read_text(path, limits::geometry_bytes); });
+    const auto in_file = [&](const auto& work) {
+        return file.blame([&] { return at_place(path.string(), work); });
+    };
+    std::string bytes = file.blame([&] { return read_bytes(path, limits::geometry_bytes); });
+    const GeometryFormat format = in_file([&] { return format_of(path, bytes); });
+    require_fitting_keys(geometry, format);
+    if (format == GeometryFormat::splines || format == GeometryFormat::dxf) {
+        return in_file([&] { return decode_text(std::move(bytes)); });
+    }
+    // The mesh is mended now, so that a checkpoint means the same to any later version.
+    const BrepOptions options = read_brep_options(geometry);
+    MeshNotes notes;
+    const ElementMesh mesh = in_file([&] {
+        return format == GeometryFormat::msh
+                   ? mended_msh(bytes, options.part, notes)
+                   : mesh_brep(decode_text(std::move(bytes)), format, options, notes);
+    });
+    log_notes(file.text(), notes);
+    return msh_text(mesh);
 }
 
 Geometry read_geometry_file(const Node& /*geometry*/, std::string_view text) {
-    return read_geometry(text);
+    MeshNotes unused;
+    return text.starts_with("$MeshFormat") ? patches_of(read_msh(text, unused))
+                                           : read_geometry(text);
 }
 
 } // namespace iganet

@@ -12,6 +12,8 @@
 #include "iganet/base/limits.h"
 #include "iganet/base/resources.h"
 #include "iganet/base/text.h"
+#include "iganet/base/text_lines.h"
+#include "iganet/cad/formats.h"
 #include "iganet/check/case_checker.h"
 #include "iganet/geometry/readers.h"
 #include "iganet/geometry/topology.h"
@@ -194,7 +196,14 @@ void set_shape_files(ConfigSource& source, const std::vector<std::filesystem::pa
     require_room_to_read(files);
     std::vector<ShapeFile> shapes;
     for (const std::filesystem::path& path : files) {
-        const std::string content = read_text(path);
+        const std::string bytes = read_bytes(path, limits::text_file_bytes);
+        const std::string content = at_place(path.string(), [&] {
+            if (format_of(path, bytes) != GeometryFormat::splines) {
+                throw InputError("a family takes G+Smo and GeoPDEs files, not meshes or CAD files; "
+                                 "name one of those in geometry.file");
+            }
+            return decode_text(bytes);
+        });
         shapes.push_back(
             {path.string(), at_place(path.string(), [&] { return read_geometry(content); })});
         if (!source.shapes && shapes.size() == 1) {

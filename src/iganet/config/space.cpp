@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "iganet/base/text.h"
@@ -27,6 +29,20 @@ Tolerances read_tolerances(const Node& node, const Problem& problem) {
         tolerances.quantities[name] = value.positive_number();
     }
     return tolerances;
+}
+
+/// The patches that a program has made share about as many elements as a few given ones have.
+int default_elements(const Geometry& geometry) {
+    const bool is_solid = geometry.axes() == 3;
+    const int most = is_solid ? 8 : 16;
+    const double patches = count(geometry.patches);
+    const auto share = static_cast<int>(
+        std::lround(is_solid ? std::cbrt(1000 / patches) : std::sqrt(2000 / patches)));
+    switch (geometry.origin) {
+    case Geometry::Origin::mesh: return 1;
+    case Geometry::Origin::laid_out: return std::clamp(share, is_solid ? 1 : 2, most);
+    default: return most;
+    }
 }
 
 } // namespace
@@ -59,8 +75,9 @@ Resolution read_space_section(const std::optional<Node>& node, const Problem& pr
         return given ? per_axis(*given, axes, rule.of(key), margin) : otherwise;
     };
     Resolution resolution;
-    resolution.degree = read("degree", std::vector(axes, 3), elevation);
-    resolution.elements = read("elements", std::vector(axes, axes == 3 ? 8 : 16));
+    const bool is_mesh = problem.geometry.origin == Geometry::Origin::mesh;
+    resolution.degree = read("degree", std::vector(axes, is_mesh ? 2 : 3), elevation);
+    resolution.elements = read("elements", std::vector(axes, default_elements(problem.geometry)));
     for (const int degree : resolution.degree) {
         resolution.quadrature.push_back(degree + elevation + 1);
     }

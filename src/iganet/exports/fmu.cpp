@@ -12,6 +12,7 @@
 
 #include "iganet/base/error.h"
 #include "iganet/base/files.h"
+#include "iganet/base/scratch_folder.h"
 #include "iganet/exports/fmi_description.h"
 #include "iganet/exports/fmi_sources.h"
 
@@ -23,24 +24,6 @@ constexpr const char* fmi3_platform = "aarch64-linux";
 #else
 constexpr const char* fmi3_platform = "x86_64-linux";
 #endif
-
-struct ScratchFolder {
-    ScratchFolder() {
-        std::string pattern = (std::filesystem::temp_directory_path() / "iganet-XXXXXX").string();
-        if (mkdtemp(pattern.data()) == nullptr) {
-            cannot_write(pattern, std::generic_category().message(errno));
-        }
-        path = pattern;
-    }
-    ScratchFolder(const ScratchFolder&) = delete;
-    ScratchFolder& operator=(const ScratchFolder&) = delete;
-    ~ScratchFolder() {
-        std::error_code ignored;
-        std::filesystem::remove_all(path, ignored);
-    }
-
-    std::filesystem::path path;
-};
 
 std::string bytes_in(const std::filesystem::path& path) {
     return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();

@@ -165,10 +165,31 @@ std::vector<Side> read_boundary(const std::string& title, const Rows& rows,
     return sides;
 }
 
+/// The title without the word that starts it, unless a number comes next.
+std::string_view name_in(std::string_view title, std::string_view word) {
+    const std::string_view name = trim(title.substr(is_titled(title, word) ? word.size() : 0));
+    return name.empty() || name.find_first_of("0123456789") == 0 ? title : name;
+}
+
+/// A subdomain is a region under its name, or else under its position.
+void read_subdomain(const std::string& title, const std::vector<double>& row, int position,
+                    Geometry& geometry) {
+    const std::string_view name = name_in(title, "subdomain ");
+    std::vector<int>& region =
+        geometry
+            .regions[is_titled(name, "subdomain") ? std::to_string(position) : std::string(name)];
+    std::set<int> patches(region.begin(), region.end());
+    for (const double patch : row) {
+        patches.insert(whole_number(patch, 1, count(geometry.patches), "a patch") - 1);
+    }
+    region.assign(patches.begin(), patches.end());
+}
+
 /// Titles are free text, so sections go by their shape: an interface is two sides and their
 /// orientation, and a subdomain one row. A boundary answers to its title and to its position.
 void read_sections(Lines& lines, const Header& header, Geometry& geometry) {
     int boundaries = 0;
+    int subdomains = 0;
     while (!lines.done()) {
         const bool is_title = lines.at_title();
         const std::string title(lines.text("a title"));
@@ -190,12 +211,10 @@ void read_sections(Lines& lines, const Header& header, Geometry& geometry) {
         } else if (rows.size() > 1 || is_titled(title, "boundary")) {
             const std::vector<Side> sides = read_boundary(title, rows, geometry);
             geometry.boundaries[title] = geometry.boundaries[std::to_string(++boundaries)] = sides;
-            if (const std::string_view name =
-                    trim(std::string_view(title).substr(is_titled(title, "boundary ") ? 9 : 0));
-                name.find_first_of("0123456789") != 0) {
-                geometry.boundaries.try_emplace(std::string(name), sides);
-            }
+            geometry.boundaries.try_emplace(std::string(name_in(title, "boundary ")), sides);
             geometry.listed_outer.insert(sides.begin(), sides.end());
+        } else if (rows.size() == 1) {
+            read_subdomain(title, rows.front(), ++subdomains, geometry);
         }
     }
     if (count(geometry.listed_interfaces) < header.interfaces) {

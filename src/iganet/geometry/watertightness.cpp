@@ -41,7 +41,7 @@ public:
             for (const auto& [patch, found] : look_around(side)) {
                 judge(side, patch, found);
             }
-            if (!side.high && std::ranges::binary_search(sides, side.opposite())) {
+            if (!is_mesh() && !side.high && std::ranges::binary_search(sides, side.opposite())) {
                 check_opposite(side);
             }
         }
@@ -53,6 +53,8 @@ public:
     }
 
 private:
+    [[nodiscard]] bool is_mesh() const { return geometry_->origin == Geometry::Origin::mesh; }
+
     /// The distance up to which a gap beside a point of a side counts as narrow.
     [[nodiscard]] double reach(const Side& side, std::int64_t entry) const {
         const PatchSamples& patch_samples = (*samples_)[side];
@@ -81,7 +83,8 @@ private:
         const PatchSamples& patch_samples = (*samples_)[side];
         const double tolerance = samples_->tolerance(side);
         for (const std::int64_t entry : patch_samples.inside(side)) {
-            const double far = reach(side, entry);
+            // A narrow slot in a mesh is one in the part.
+            const double far = is_mesh() ? tolerance : reach(side, entry);
             for (const auto& found : locator_.near(patch_samples[entry], far, side.patch)) {
                 const int patch = found.patch;
                 Contact& own = encounters[patch];
@@ -116,6 +119,16 @@ private:
                                          geometry_->name_of(side.patch), other, own, other, place));
         }
         const bool touches = found.touching >= std::min(2, points);
+        if (is_mesh()) {
+            if (touches && error_.empty() && !is_slit_towards(patch, side)) {
+                error_ = fmt::format(
+                    "the mesh does not conform at {}: elements touch there without sharing a whole "
+                    "{}. Mesh touching parts as one, as after Gmsh's BooleanFragments; or, if a "
+                    "crack is meant, add its sides to geometry.slits",
+                    place, geometry_->axes() == 3 ? "face" : "edge");
+            }
+            return;
+        }
         const std::string fault =
             touches ? fmt::format("{} touches {} at {}, but is not joined to it", own, other, place)
                     : fmt::format("there is a gap of {:.3g} between {} and {}, at {}", found.gap,
@@ -214,8 +227,9 @@ private:
                         geometry_->name_of(here.patch), geometry_->name_of(there.patch), gap,
                         geometry_->name_of(here), geometry_->name_of(there));
         if (!geometry_->listed_outer.contains(here) || !geometry_->listed_outer.contains(there)) {
-            throw InputError(fault +
-                             "; close it or, if it is meant so, add them to geometry.slits");
+            throw InputError(
+                fmt::format("{}; {}close it or, if it is meant so, add them to geometry.slits",
+                            fault, is_mesh() ? "choose one piece with geometry.part, or " : ""));
         }
         warn_once(here.patch, there.patch, fault);
     }

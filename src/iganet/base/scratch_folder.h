@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "iganet/base/files.h"
+
+namespace iganet {
+
+/// A new temporary folder, which goes with all that is in it.
+struct ScratchFolder {
+    ScratchFolder() {
+        std::string pattern = (std::filesystem::temp_directory_path() / "iganet-XXXXXX").string();
+        if (mkdtemp(pattern.data()) == nullptr) {
+            cannot_write(pattern, std::generic_category().message(errno));
+        }
+        path = pattern;
+    }
+    ScratchFolder(const ScratchFolder&) = delete;
+    ScratchFolder& operator=(const ScratchFolder&) = delete;
+    ~ScratchFolder() {
+        std::error_code ignored;
+        std::filesystem::remove_all(path, ignored);
+    }
+
+    std::filesystem::path path;
+};
+
+} // namespace iganet
