@@ -110,6 +110,7 @@ bool Service::answer_through_fields(std::int64_t cases, const double* parameters
                                     std::array<double*, 2> targets, bool is_jacobian) {
     bool is_inside = true;
     std::vector<std::uint8_t> is_outside(cases);
+    std::vector<std::uint8_t> is_clamped(cases * count(varying_));
     Cases columns;
     for (int i = 0; i < count(varying_); ++i) {
         const iganet::Parameter& parameter = problem().parameters[varying_[i]];
@@ -120,6 +121,7 @@ bool Service::answer_through_fields(std::int64_t cases, const double* parameters
             if (!accepted_range(parameter).holds(value)) {
                 is_inside = false;
                 is_outside[row] = 1;
+                is_clamped[row * count(varying_) + i] = 1;
             }
         }
         columns[parameter.name] = std::move(values);
@@ -135,7 +137,9 @@ bool Service::answer_through_fields(std::int64_t cases, const double* parameters
     for (int i = 0; i < count(names); ++i) {
         const Array& values = results[(is_jacobian ? "gradients/" : "quantities/") + names[i]];
         for (std::int64_t row = 0; row < cases; ++row) {
-            targets[0][row * count(names) + i] = values.values[row];
+            const bool is_flat =
+                is_jacobian && is_clamped[row * count(varying_) + i % count(varying_)] != 0;
+            targets[0][row * count(names) + i] = is_flat ? 0 : values.values[row];
             if (targets[1] != nullptr) {
                 targets[1][row * count(names) + i] =
                     is_outside[row] != 0 ? NAN : results["quantity_bounds/" + names[i]].values[row];

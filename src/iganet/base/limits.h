@@ -33,6 +33,8 @@ inline constexpr int dxf_comparisons = 500'000'000;
 inline constexpr int parameters = 1000;
 inline constexpr int components = 256;
 inline constexpr int quantities = 1000;
+/// That differ in their definitions. Each has kernels of its own.
+inline constexpr int materials = 500;
 inline constexpr int boundary_entries = 10'000;
 inline constexpr int formula_bytes = 100'000;
 inline constexpr int formula_steps = 2'000'000;

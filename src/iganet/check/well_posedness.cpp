@@ -5,6 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include "iganet/base/error.h"
+#include "iganet/formula/cylindrical.h"
 #include "iganet/operator/lift.h"
 
 namespace iganet {
@@ -87,8 +88,9 @@ WellPosedness::WellPosedness(Discretisation discretisation)
         if (given.is_transient || given.multiplier_of || problem.is_ode()) {
             continue;
         }
-        // A rigid rotation is not periodic.
+        // A rigid rotation is neither periodic nor axisymmetric.
         const bool turns =
+            !problem.geometry.is_axisymmetric &&
             std::ranges::none_of(
                 problem.geometry.outer_sides(),
                 [&](const Side& side) { return problem.is_periodic(side, field); }) &&
@@ -129,6 +131,9 @@ void WellPosedness::add_constant_mode(const Symbol& unknown) {
     const Problem& problem = discretisation_.problem();
     ConstantMode mode{unknown, problem.is_constrained(unknown.index, unknown.component)};
     for (const auto& [regions, form] : problem.forms) {
+        if (regions.front().takes_jump) {
+            continue; // A constant has none.
+        }
         Expr size;
         for (const Coupling& coupling : linearise(form)) {
             // Terms in its own flux, as in div(k(u) grad(u)), cancel in the sum over the domain.
@@ -155,11 +160,15 @@ void WellPosedness::add_compatibility(int pressure) {
     const auto equation =
         std::ranges::find(form, Symbol{Symbol::Kind::field, pressure}, &Term::test);
     const int velocity = problem.fields[pressure].multiplier_of.value_or(0);
-    Expr divergence;
-    for (int axis = 0; axis < problem.geometry.dimension(); ++axis) {
-        divergence =
-            divergence + Expr(Symbol{Symbol::Kind::field, velocity, axis, raised({}, axis)});
+    const int dimension = problem.geometry.dimension();
+    Value u{{dimension}, {}};
+    for (int axis = 0; axis < dimension; ++axis) {
+        u.entries.emplace_back(Symbol{Symbol::Kind::field, velocity, axis});
     }
+    const Expr divergence =
+        (problem.geometry.is_axisymmetric ? cylindrical_divergence(u, AxisLimit::ignored)
+                                          : iganet::divergence(u, dimension))
+            .scalar();
     if (equation == form.end() || !(equation->coefficient.same_as(divergence) ||
                                     equation->coefficient.same_as(-divergence))) {
         return;

@@ -18,7 +18,11 @@ public:
         scope_.enter_boundary();
     }
 
-    void read(const Node& entry, const std::vector<Side>& sides) {
+    void read(const Node& entry, std::vector<Side> sides) {
+        confine(scope_, Region::of(sides), problem_->geometry);
+        const bool names_axis = std::erase_if(sides, [&](const Side& side) {
+                                    return problem_->geometry.on_axis.contains(side);
+                                }) > 0;
         const std::string kind = entry.one_of(rule_->leading_names());
         const Node condition = entry.at(kind);
         if (rule_->of(kind).kind == rules::Rule::Kind::yes && !condition.truth()) {
@@ -30,6 +34,13 @@ public:
             }
         }
         for (const int field : fields_of(entry, kind == "periodic")) {
+            if (names_axis && !holds_on_axis(kind, condition, field)) {
+                entry.fail("this names a side on the axis, which is no boundary and takes no "
+                           "condition; leave it out");
+            }
+            if (sides.empty()) {
+                continue;
+            }
             for (const Side& side : sides) {
                 if (const auto neighbour = problem_->geometry.neighbour(side)) {
                     if (kind == "periodic") {
@@ -106,6 +117,18 @@ private:
         return problem_->geometry.name_of(side);
     }
 
+    /// Whether a condition only says what symmetry does: no flux, or no radial component.
+    [[nodiscard]] bool holds_on_axis(const std::string& kind, const Node& condition,
+                                     int field) const {
+        if (kind == "neumann") {
+            return std::ranges::all_of(condition.formula(scope_).entries,
+                                       [](const Expr& entry) { return entry.is(0); });
+        }
+        const std::vector<Node> items = condition.one_or_more();
+        return kind == "dirichlet" && problem_->fields[field].is_vector && items.size() == 2 &&
+               items[1].is_null() && !items[0].is_null() && items[0].scalar(scope_).is(0);
+    }
+
     void join_opposite(const Side& side, int field) const {
         const Node& node = periodic_.at({side, field});
         const Side opposite = side.opposite();
@@ -130,24 +153,14 @@ private:
 
     /// A pressure or a rate goes with its field, and so needs no naming.
     [[nodiscard]] std::optional<int> master_of(int field) const {
-        for (int other = 0; other < count(problem_->fields); ++other) {
-            if (rate_of(interior_, other, problem_->fields) == field) {
-                return other;
-            }
-        }
-        return problem_->fields[field].multiplier_of;
+        return iganet::master_of(interior_, field, problem_->fields);
     }
 
     [[nodiscard]] std::vector<int> fields_of(const Node& entry, bool periodic) const {
         const std::vector<std::string> names = names_of(problem_->fields);
         std::vector<int> fields;
         if (const auto given = entry.find("field")) {
-            const auto found = std::ranges::find(names, given->text());
-            if (found == names.end()) {
-                given->fail(fmt::format("unknown field \"{}\"{}", given->text(),
-                                        suggestion(given->text(), names)));
-            }
-            fields.push_back(static_cast<int>(found - names.begin()));
+            fields.push_back(read_field(*given, problem_->fields));
         }
         const bool named = !fields.empty();
         for (int field = 0; field < count(names); ++field) {
@@ -289,8 +302,17 @@ std::vector<Side> read_sides(const Node& entry, const Scope& scope, const Proble
     if (key == "where") {
         Scope on_boundary = scope;
         on_boundary.enter_boundary();
+        confine(on_boundary, Region::of(problem.geometry.outer_sides()), problem.geometry);
         const Expr condition = node.scalar(on_boundary);
         sides = node.blame([&] { return problem.sides_where(condition); });
+        if (const std::vector axis(problem.geometry.on_axis.begin(),
+                                   problem.geometry.on_axis.end());
+            sides.empty()) {
+            const std::vector<double> shares = problem.shares_where(axis, condition);
+            for (int i = 0; i < count(axis); ++i) {
+                sides.insert(sides.end(), shares[i] == 1 ? 1 : 0, axis[i]);
+            }
+        }
         if (sides.empty()) {
             node.fail(
                 "this holds throughout no side. It picks whole sides, ends included, so allow for "
@@ -302,7 +324,15 @@ std::vector<Side> read_sides(const Node& entry, const Scope& scope, const Proble
     std::set<Side> seen;
     for (const Node& item : node.one_or_more()) {
         const std::string name = item.text();
-        for (const Side& side : item.blame([&] { return problem.geometry.find_sides(name); })) {
+        std::vector<Side> named = item.blame([&] { return problem.geometry.find_sides(name); });
+        // The name of a whole outline does not mean the axis.
+        const auto is_on_axis = [&](const Side& side) {
+            return problem.geometry.on_axis.contains(side);
+        };
+        if (!std::ranges::all_of(named, is_on_axis)) {
+            std::erase_if(named, is_on_axis);
+        }
+        for (const Side& side : named) {
             if (!seen.insert(side).second) {
                 item.fail(
                     fmt::format("side {} is in this list twice", problem.geometry.name_of(side)));

@@ -83,6 +83,12 @@ std::vector<std::pair<std::string, Node>> members_of(const Node& root, const std
     return section ? section->members() : std::vector<std::pair<std::string, Node>>();
 }
 
+Scope::Definition read_definition(const Node& node, const std::string& section) {
+    Scope::Definition definition{.section = section};
+    flatten(node, 0, definition.formulas, definition.shape);
+    return definition;
+}
+
 Scope read_names(const Node& root, Constants constants, Problem& problem) {
     Scope scope;
     std::vector<std::string> taken = {"pi"};
@@ -117,12 +123,21 @@ Scope read_names(const Node& root, Constants constants, Problem& problem) {
                                            : symbol));
         }
     }
+    std::set<std::string> shared; // that materials may define as well
     for (const auto& [name, node] : members_of(root, "define")) {
         claim_name(name, node, taken);
-        std::vector<std::string> formulas;
-        std::vector<int> shape;
-        flatten(node, 0, formulas, shape);
-        scope.define(name, formulas, shape);
+        const Scope::Definition definition = read_definition(node, "define");
+        scope.define(name, definition.formulas, definition.shape);
+        shared.insert(name);
+    }
+    for (const auto& [region, material] : members_of(root, "materials")) {
+        for (const auto& [name, node] : material.members()) {
+            if (shared.insert(name).second) {
+                claim_name(name, node, taken);
+            }
+            scope.hide(name,
+                       "it is a property of the materials, and this formula holds in no region");
+        }
     }
     return scope;
 }

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
 
 #include "iganet/base/option_names.h"
@@ -6,7 +7,9 @@
 #include "iganet/config/keys.h"
 #include "iganet/config/sections.h"
 #include "iganet/formula/calculus.h"
+#include "iganet/formula/cylindrical.h"
 #include "iganet/formula/impulses.h"
+#include "iganet/formula/materials.h"
 #include "iganet/physics/builtin.h"
 #include "iganet/physics/jumps.h"
 #include "iganet/physics/roles.h"
@@ -46,6 +49,7 @@ Value read_coefficient(const BuiltinPde::Coefficient& coefficient, const Node& n
     default: break;
     }
     Value value = node.formula(scope);
+    value = scope.is_axisymmetric() ? in_meridian_plane(value) : value;
     if (value.rank() != 0 && value.shape != std::vector{dimension, dimension}) {
         node.fail(fmt::format("this needs a scalar or a {0}x{0} matrix, not {1}", dimension,
                               value.describe()));
@@ -95,14 +99,19 @@ void add_datum(Problem& problem, Datum datum) {
 
 void bind_coefficient(const BuiltinPde::Coefficient& coefficient, const Node& node,
                       const Scope& scope, Scope& inner, Problem& problem) {
-    if (coefficient.fallback && !node.find(coefficient.name)) {
+    const bool is_by_material =
+        !node.find(coefficient.name) && scope.is_by_material(coefficient.name);
+    if (coefficient.fallback && !node.find(coefficient.name) && !is_by_material) {
         inner.bind(coefficient.name,
                    coefficient.shape == BuiltinPde::Shape::vector
                        ? Value::vector(std::vector<Expr>(scope.dimension(), *coefficient.fallback))
                        : Value::of(*coefficient.fallback));
         return;
     }
-    const Node given = node.at(coefficient.name);
+    // Materials that define the very name of a coefficient need not be quoted.
+    const nlohmann::ordered_json own_name = coefficient.name;
+    const Node given = is_by_material ? Node(own_name, node.place() + "." + coefficient.name)
+                                      : node.at(coefficient.name);
     Scope with_impulses = scope;
     with_impulses.on_impulses(std::identity());
     const Value written = read_coefficient(coefficient, given, with_impulses);
@@ -150,7 +159,7 @@ public:
     }
 
     void finish(const Node& node) const {
-        const Form form = assign_roles(interior_, problem_->fields, problem_->geometry.dimension());
+        const Form form = assign_roles(interior_, problem_->fields, problem_->geometry);
         if (const auto place = find_impulse(coefficients_of(form), *family_)) {
             node.blame([&] { refuse_impulse(*place, *problem_); });
         }
@@ -188,7 +197,8 @@ void avoid_locking(const Node& node, BuiltinPde& pde, Scope& inner, const Family
         problem.fields.push_back(pde.fields.back());
         const auto jumps = [](const Expr& formula) {
             return std::ranges::any_of(postorder({formula}), [](const Expr& part) {
-                return is_step(part.op()) && depends_on({part}, Symbol::Kind::coordinate);
+                return is_material_step(part) ||
+                       (is_step(part.op()) && depends_on({part}, Symbol::Kind::coordinate));
             });
         };
         const bool is_partly =
@@ -205,7 +215,7 @@ void avoid_locking(const Node& node, BuiltinPde& pde, Scope& inner, const Family
         spdlog::warn(
             "{} reaches {:.6g}, where displacements alone lock: the part comes out too stiff, "
             "and its stress is wrong; {} shows by how much",
-            node.at("poisson_ratio").place(), std::min(highest, 0.5), option_names().mesh_error);
+            node.place() + ".poisson_ratio", std::min(highest, 0.5), option_names().mesh_error);
     }
 }
 
@@ -215,6 +225,10 @@ void read_builtin(const Node& node, BuiltinPde pde, const Scope& scope, const Fa
     if (scope.dimension() < pde.min_dimension) {
         node.at("type").fail(fmt::format("{} needs a geometry of at least {}", pde.type,
                                          counted(pde.min_dimension, "dimension")));
+    }
+    if (pde.type == "biharmonic" && scope.is_axisymmetric()) {
+        node.at("type").fail(
+            R"(this cannot be axisymmetric; write "fields" and "equations", with lap(u) as a further field)");
     }
     if (pde.has_time != problem.geometry.time.has_value()) {
         node.at("type").fail(fmt::format(
@@ -226,9 +240,9 @@ void read_builtin(const Node& node, BuiltinPde pde, const Scope& scope, const Fa
     }
     // The equation has a scope of its own, so that its names and the user's never meet.
     Scope inner;
-    inner.enter_space(scope.dimension());
+    inner.enter_space(scope.dimension(), scope.is_axisymmetric());
     inner.enter_time();
-    inner.bind("dimension", Value::of(scope.dimension()));
+    inner.bind("dimension", Value::of(scope.is_axisymmetric() ? 3 : scope.dimension()));
     for (const auto& coefficient : pde.coefficients) {
         bind_coefficient(coefficient, node, scope, inner, problem);
     }
@@ -236,6 +250,10 @@ void read_builtin(const Node& node, BuiltinPde pde, const Scope& scope, const Fa
         const auto given = node.find(name);
         if (given && planar && scope.dimension() != 2) {
             given->fail("this is for a 2D geometry only");
+        }
+        if (given && planar && scope.is_axisymmetric()) {
+            given->fail(
+                "an axisymmetric solid has a hoop strain and a hoop stress; leave this out");
         }
         const auto word = given ? std::ranges::find(words, given->choice(words)) : words.begin();
         inner.bind(name, Value::of(static_cast<double>(word - words.begin())));
@@ -309,6 +327,16 @@ std::vector<Field> read_fields(const Node& node) {
         node.at("fields").fail(R"(name at least one, as in {"u": "scalar"})");
     }
     return fields;
+}
+
+int read_field(const Node& node, const std::vector<Field>& fields) {
+    const std::vector<std::string> names = names_of(fields);
+    const auto found = std::ranges::find(names, node.text());
+    if (found == names.end()) {
+        node.fail(
+            fmt::format("unknown field \"{}\"{}", node.text(), suggestion(node.text(), names)));
+    }
+    return static_cast<int>(found - names.begin());
 }
 
 void refuse_impulse(const std::string& place, const Problem& problem) {

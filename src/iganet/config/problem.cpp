@@ -112,7 +112,7 @@ void size_vectors(const Node& root, const Scope& scope, Problem& problem) {
 /// Results show each function beside the fields.
 Scope domain_scope(Scope scope, Problem& problem) {
     if (!problem.is_ode()) {
-        scope.enter_space(problem.geometry.dimension());
+        scope.enter_space(problem.geometry.dimension(), problem.geometry.is_axisymmetric);
     }
     if (problem.geometry.time) {
         scope.enter_time();
@@ -158,6 +158,7 @@ void require_counts(const Node& root) {
     };
     require("parameters", rules::Rule::Kind::named, "parameters");
     require("boundary", rules::Rule::Kind::list, "entries");
+    require("contacts", rules::Rule::Kind::list, "entries");
     require("quantities", rules::Rule::Kind::named, "quantities");
 }
 
@@ -226,7 +227,13 @@ Problem read_problem(const Node& root, const ConfigSource& source, Constants con
     read_domain(root, constant_scope, source, problem);
     problem.fitted_cases = source.fitted_cases ? *source.fitted_cases : cases_to_fit(problem);
     const FamilyBounds family(problem.geometry, problem.parameters, problem.fitted_cases);
+    if (problem.geometry.is_axisymmetric) {
+        find_axis(root.at("geometry").at("axisymmetric"), family, problem);
+    }
+    const Materials materials = read_materials(root, problem.geometry);
     Scope scope = domain_scope(constant_scope, problem);
+    scope.enter_materials(materials);
+    confine(scope, problem.interior(), problem.geometry);
     scope.on_impulses([&](const Value& value) {
         if (const auto place = depends_on(value.entries, Symbol::Kind::field)
                                    ? std::nullopt
@@ -240,14 +247,11 @@ Problem read_problem(const Node& root, const ConfigSource& source, Constants con
     fit_fields_to_geometry(root.at("pde"), problem);
     problem.solver = read_solver_type(root);
     problem.resolution = read_space_section(root.find("space"), problem);
-    // A definition that nothing uses is checked too, with every name that it might meet.
     Scope anywhere = scope;
     anywhere.enter_boundary();
     anywhere.on_impulses(nullptr);
     bind_solution(anywhere, problem);
-    for (const auto& [name, node] : members_of(root, "define")) {
-        anywhere.bind(name, anywhere.read(name)); // Later ones need not read it again.
-    }
+    check_definitions(root, anywhere, materials);
 
     // The boundary comes second, and so holds where the two disagree.
     if (problem.geometry.time) {
@@ -258,6 +262,9 @@ Problem read_problem(const Node& root, const ConfigSource& source, Constants con
     }
     if (const auto boundary = root.find("boundary")) {
         read_boundary_section(*boundary, scope, problem);
+    }
+    if (const auto contacts = root.find("contacts")) {
+        read_contacts(*contacts, scope, problem);
     }
     complete_boundary(problem);
     require_forward_in_time(problem);

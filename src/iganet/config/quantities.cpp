@@ -39,13 +39,7 @@ std::vector<Expr> read_place(const Node& node, const Scope& constant_scope,
 /// The symbol of the component whose flux is asked for.
 Expr read_flux(const Node& node, const Problem& problem) {
     const Node name = node.at("flux");
-    const std::vector<std::string> names = names_of(problem.fields);
-    const auto found = std::ranges::find(names, name.text());
-    if (found == names.end()) {
-        name.fail(
-            fmt::format("unknown field \"{}\"{}", name.text(), suggestion(name.text(), names)));
-    }
-    const auto index = static_cast<int>(found - names.begin());
+    const int index = read_field(name, problem.fields);
     const Field& field = problem.fields[index];
     const Form& form = problem.forms.front().second;
     if (!has_flux(form, rate_of(form, index, problem.fields).value_or(index))) {
@@ -53,13 +47,44 @@ Expr read_flux(const Node& node, const Problem& problem) {
             "the equation of {} has no second derivative, and so no flux; use \"integral\"",
             field.name));
     }
-    if (!node.find("sides") && !node.find("where")) {
-        node.fail(R"(a flux needs "sides" or "where")");
+    if (!node.find("sides") && !node.find("where") && !node.find("in")) {
+        node.fail(R"(a flux needs "sides" or "where", or "in" for all around a region)");
     }
     const auto component = field.components > 1 ? node.at("component") : node.find("component");
     return Expr(
         Symbol{Symbol::Kind::field, index,
                component ? static_cast<int>(component->whole_number(0, field.components - 1)) : 0});
+}
+
+/// What lies in the regions that a node names. An interface is taken from their side.
+std::vector<Region> within(const Node& node, const std::vector<Region>& regions,
+                           const Geometry& geometry) {
+    const std::vector<bool> is_inside = read_regions(node, geometry);
+    std::set<Region> kept;
+    for (const Region& region : regions) {
+        const auto beyond = region.side ? geometry.neighbour(*region.side) : std::nullopt;
+        if (is_inside[region.patch]) {
+            kept.insert(region);
+        } else if (beyond && is_inside[beyond->patch]) {
+            kept.insert(Region::of(*beyond));
+        }
+    }
+    if (kept.empty()) {
+        node.fail("none of the sides lies in this region, or at it");
+    }
+    return {kept.begin(), kept.end()};
+}
+
+/// The outer sides, and the interfaces between the regions that a node names and the rest.
+std::vector<Side> sides_around(const Node& node, const Geometry& geometry) {
+    const std::vector<bool> is_inside = read_regions(node, geometry);
+    std::vector<Side> sides = geometry.outer_sides();
+    for (const Interface& interface : geometry.interfaces) {
+        if (is_inside[interface.first.patch] != is_inside[interface.second.patch]) {
+            sides.push_back(interface.first);
+        }
+    }
+    return sides;
 }
 
 /// A formula of other quantities is left for later.
@@ -88,10 +113,17 @@ Quantity read_quantity(const std::string& name, const Node& node, const Scope& c
     if (quantity.kind == value) {
         quantity.at = read_place(node, constant_scope, problem);
     }
+    const auto in = node.find("in");
     if (node.find("sides") || node.find("where")) {
         with_fields.enter_boundary();
         quantity.regions = Region::of(read_sides(node, scope, problem));
+    } else if (in && quantity.kind == flux) {
+        quantity.regions = Region::of(sides_around(*in, problem.geometry));
     }
+    if (in) {
+        quantity.regions = within(*in, quantity.regions, problem.geometry);
+    }
+    confine(with_fields, quantity.regions, problem.geometry);
     if (time && quantity.kind != value) {
         const double instant = read_instant(*time, constant_scope, problem);
         for (Region& region : quantity.regions) {

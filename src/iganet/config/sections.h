@@ -12,8 +12,25 @@ std::vector<std::pair<std::string, Node>> members_of(const Node& root, const std
 /// One whole number for all directions, or a list of one each. It stays `margin` below its limit.
 std::vector<int> per_axis(const Node& node, int axes, const rules::Rule& rule, int margin = 0);
 
-/// Reads "parameters" and "define". The scope knows neither coordinates nor functions.
+/// Reads "parameters" and "define". The scope knows neither coordinates, functions nor materials.
 Scope read_names(const Node& root, Constants constants, Problem& problem);
+/// A formula, a vector or a matrix, that stands in this section.
+Scope::Definition read_definition(const Node& node, const std::string& section);
+
+/// [Patch::material]: its definitions, with the defaults of "define".
+using Materials = std::vector<Scope::Definitions>;
+/// Also sets the material of each patch.
+Materials read_materials(const Node& root, Geometry& geometry);
+/// Lets a scope ask for the values of materials only in these regions.
+void confine(Scope& scope, const std::vector<Region>& regions, const Geometry& geometry);
+/// Reads each definition, as one that nothing uses should be right too. `anywhere` has every name
+/// that it might meet.
+void check_definitions(const Node& root, Scope anywhere, Materials materials);
+/// [patch]: whether it lies in the region that a node names, or in one of a list.
+std::vector<bool> read_regions(const Node& node, const Geometry& geometry);
+void read_contacts(const Node& node, const Scope& scope, Problem& problem);
+/// Checks a connected, axisymmetric geometry, and finds its sides on the axis.
+void find_axis(const Node& node, const FamilyBounds& family, Problem& problem);
 
 /// Sets the geometry, not yet connected. A family of files adds its parameter.
 void read_geometry_section(const Node& node, const Scope& scope, const ConfigSource& source,
@@ -24,6 +41,8 @@ void read_refinement(const Node& root, const Scope& scope, Problem& problem);
 Problem read_problem(const Node& root, const ConfigSource& source, Constants constants);
 /// Of the section "pde". A vector's components are left for the geometry to set.
 std::vector<Field> read_fields(const Node& node);
+/// The position of the field that a node names.
+int read_field(const Node& node, const std::vector<Field>& fields);
 /// Adds the forms of the interior. Here and below, `scope` is that of the domain.
 /// `may_be_mixed` unless the training loss needs displacements alone.
 void read_pde_section(const Node& node, const Scope& scope, const FamilyBounds& family,

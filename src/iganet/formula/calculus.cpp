@@ -8,8 +8,10 @@
 #include <unordered_map>
 
 #include "iganet/base/error.h"
+#include "iganet/formula/cylindrical.h"
 #include "iganet/formula/id_hash.h"
 #include "iganet/formula/impulses.h"
+#include "iganet/formula/materials.h"
 
 namespace iganet {
 namespace {
@@ -73,6 +75,8 @@ Expr physical_seed(const Symbol& symbol, int axis) {
     case Symbol::Kind::coordinate: return symbol.index == axis ? 1 : 0;
     case Symbol::Kind::function:
     case Symbol::Kind::field: return once_more(symbol, axis);
+    case Symbol::Kind::inverse_radius:
+        return axis == 0 ? -(inverse_radius() * inverse_radius()) : 0;
     case Symbol::Kind::normal:
         if (axis != physical_time) {
             throw InputError("the normal cannot be differentiated");
@@ -159,7 +163,7 @@ Expr physical_derivative(const Expr& expr, int axis, Impulses impulses) {
         if (as_impulse(node)) {
             return node;
         }
-        may_jump = may_jump ||
+        may_jump = may_jump || (is_material_step(node) && axis != physical_time) ||
                    (is_step(node.op()) && !(derivatives.front().is(0) && derivatives.back().is(0)));
         return derivatives.empty() ? Expr(0) : chain(node, derivatives);
     });

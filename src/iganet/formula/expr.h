@@ -26,6 +26,8 @@ struct Symbol {
                   ///< fields
         impulse,  ///< see impulses.h; `index` is a physical axis
         material, ///< Patch::material
+        inverse_radius, ///< see cylindrical.h
+        off_axis,       ///< 0 on the axis of a body of revolution, and 1 elsewhere
     };
 
     Kind kind{};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -10,15 +11,29 @@
 #include "iganet/base/limits.h"
 #include "iganet/base/text.h"
 #include "iganet/formula/budget.h"
+#include "iganet/formula/cylindrical.h"
 #include "iganet/formula/functions.h"
 #include "iganet/formula/impulses.h"
+#include "iganet/formula/materials.h"
 
 namespace iganet {
+namespace {
+
+/// `value` in the shape of `other`, if a scalar stands for that: a multiple of the identity, or
+/// zeros.
+Value promoted(const Value& value, const Value& other) {
+    if (value.rank() == 0 && other.rank() == 2 && other.shape[0] == other.shape[1]) {
+        return value * Value::identity(other.shape[0]);
+    }
+    return value.rank() == 0 && value.scalar().is(0) ? value * other : value;
+}
+
+} // namespace
 
 /// One reading of a formula, with the definitions that it has met.
 class Scope::Reader {
 public:
-    explicit Reader(const Scope& scope) : scope_(scope) {}
+    Reader(const Scope& scope, AxisLimit limit) : scope_(scope), limit_(limit) {}
 
     /// Recursing only into definitions keeps a long chain of operations off the stack.
     Value read(const Syntax& root, std::string_view formula) {
@@ -41,12 +56,17 @@ public:
 private:
     Value value_of(const Syntax& node, const std::vector<Value>& operands,
                    std::string_view formula) {
+        if (node.kind == Syntax::Kind::name && scope_.is_by_material(node.text)) {
+            return paid_for(material_ ? expand(node.text, definition_in(*material_, node.text))
+                                      : expand_in_all(node.text));
+        }
         if (node.kind == Syntax::Kind::name && !scope_.values_.contains(node.text) &&
             scope_.definitions_.contains(node.text)) {
-            return paid_for(expand(node.text));
+            return paid_for(expand(node.text, scope_.definitions_.at(node.text)));
         }
         try {
-            return paid_for(combine(node, operands));
+            return paid_for(scope_.is_axisymmetric_ ? combine(node, with_matching_hoops(operands))
+                                                    : combine(node, operands));
         } catch (const InputError& error) {
             throw InputError(error.what() + underline(formula, node.begin, node.end));
         }
@@ -57,8 +77,45 @@ private:
         return value;
     }
 
-    Value expand(const std::string& name) {
-        if (const auto known = expanded_.find(name); known != expanded_.end()) {
+    [[nodiscard]] const Definition& definition_in(int material, const std::string& name) const {
+        const Definitions& own = (*scope_.materials_)[material];
+        if (!own.contains(name)) {
+            throw InputError(fmt::format(
+                R"({} has no value for "{}"; give it one in "materials", or a default in "define")",
+                scope_.places_.at(material), name));
+        }
+        return own.at(name);
+    }
+
+    Value expand_in_all(const std::string& name) {
+        if (const auto known = expanded_.find({name, std::nullopt}); known != expanded_.end()) {
+            return known->second;
+        }
+        std::map<int, Value> values;
+        for (const int material : std::views::keys(scope_.places_)) {
+            material_ = material;
+            values.emplace(material, expand(name, definition_in(material, name)));
+        }
+        material_.reset();
+        const auto [richest, model] = *std::ranges::max_element(values, {}, [](const auto& entry) {
+            return std::pair(entry.second.rank(), entry.second.entries.size());
+        });
+        for (auto& [material, value] : values) {
+            value = promoted(value, model);
+            if (scope_.is_axisymmetric_ && value.rank() == 2) {
+                value = with_matching_hoops({value, model}).front();
+            }
+            if (value.shape != model.shape) {
+                throw InputError(fmt::format("\"{}\" is {} in {}, but {} in {}", name,
+                                             value.describe(), scope_.places_.at(material),
+                                             model.describe(), scope_.places_.at(richest)));
+            }
+        }
+        return expanded_[{name, std::nullopt}] = by_material(values);
+    }
+
+    Value expand(const std::string& name, const Definition& definition) {
+        if (const auto known = expanded_.find({name, material_}); known != expanded_.end()) {
             return known->second;
         }
         if (std::ranges::find(open_, name) != open_.end()) {
@@ -71,7 +128,6 @@ private:
         }
         const int level = count(open_);
         open_.push_back(name);
-        const Definition& definition = scope_.definitions_.at(name);
         Value value{definition.shape, {}};
         try {
             for (const std::string& formula : definition.formulas) {
@@ -90,7 +146,7 @@ private:
                 error.what());
         }
         open_.pop_back();
-        return expanded_[name] = value;
+        return expanded_[{name, material_}] = value;
     }
 
     [[nodiscard]] Value combine(const Syntax& node, const std::vector<Value>& operands) const {
@@ -117,6 +173,7 @@ private:
         for (const auto& entry : scope_.definitions_) {
             known.push_back(entry.first);
         }
+        known.insert(known.end(), scope_.material_names_.begin(), scope_.material_names_.end());
         // Among equally near names, one that starts alike is the likelier.
         std::ranges::stable_partition(known, [&](const std::string& other) {
             return other[0] == name[0] && other.size() == name.size();
@@ -130,7 +187,7 @@ private:
                                       const std::vector<Value>& arguments) const {
         const auto found = functions().find(name);
         if (found == functions().end()) {
-            if (scope_.values_.contains(name) || scope_.definitions_.contains(name)) {
+            if (scope_.knows(name)) {
                 throw InputError(fmt::format("\"{}\" is no function; a product needs \"*\"", name));
             }
             if (name.size() == 3 && name[0] == 'd' &&
@@ -153,11 +210,18 @@ private:
                             open_ended ? "2 or more arguments" : counted(wanted, "argument"),
                             arguments.size()));
         }
+        if (scope_.is_axisymmetric_ && (name == "grad" || name == "div" || name == "lap")) {
+            const Value inner =
+                name == "div" ? arguments[0] : cylindrical_gradient(arguments[0], limit_);
+            return name == "grad" ? inner : cylindrical_divergence(inner, limit_);
+        }
         return found->second.apply(arguments, scope_.dimension_);
     }
 
     const Scope& scope_;
-    std::map<std::string, Value> expanded_;
+    AxisLimit limit_;
+    std::optional<int> material_; ///< whose definition is being read
+    std::map<std::pair<std::string, std::optional<int>>, Value> expanded_;
     std::vector<std::string> open_;
 };
 
@@ -200,12 +264,21 @@ void Scope::bind_axes(const std::string& prefix, Symbol::Kind kind) {
     }
 }
 
-void Scope::enter_space(int dimension) {
+void Scope::enter_space(int dimension, bool is_axisymmetric) {
     dimension_ = dimension;
+    is_axisymmetric_ = is_axisymmetric;
     bind_axes("", Symbol::Kind::coordinate);
     if (!definitions_.contains("I")) {
-        values_.try_emplace("I", Value::identity(dimension));
+        values_.try_emplace("I", Value::identity(is_axisymmetric ? 3 : dimension));
     }
+}
+
+void Scope::enter_materials(std::vector<Definitions> materials) {
+    for (const Definitions& definitions : materials) {
+        std::ranges::copy(std::views::keys(definitions),
+                          std::inserter(material_names_, material_names_.end()));
+    }
+    materials_ = std::make_shared<const std::vector<Definitions>>(std::move(materials));
 }
 
 void Scope::enter_time() {
@@ -218,7 +291,7 @@ void Scope::enter_boundary() { bind_axes("n", Symbol::Kind::normal); }
 Value Scope::read(std::string_view formula) const {
     Value value = [&] {
         const FormulaMeter meter;
-        return read(parse_formula(formula), formula);
+        return Reader(*this, AxisLimit::taken).read(parse_formula(formula), formula);
     }();
     if ((dimension_ == 0 && !has_time_) || !depends_on(value.entries, Symbol::Kind::impulse)) {
         return value;
@@ -228,7 +301,7 @@ Value Scope::read(std::string_view formula) const {
 
 Value Scope::read(const Syntax& node, std::string_view formula) const {
     const FormulaMeter meter;
-    return Reader(*this).read(node, formula);
+    return Reader(*this, AxisLimit::ignored).read(node, formula);
 }
 
 } // namespace iganet

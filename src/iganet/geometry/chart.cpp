@@ -1,5 +1,7 @@
 #include "iganet/geometry/chart.h"
 
+#include <numbers>
+
 #include <algorithm>
 
 #include "iganet/formula/calculus.h"
@@ -8,12 +10,16 @@ namespace iganet {
 
 namespace {
 
+/// Within this share of a patch's width from the axis, a quotient by the radius is its limit.
+constexpr double axis_margin = 1e-6;
+
 Expr parametric_time() { return Expr(Symbol{Symbol::Kind::spline, clock_slot}); }
 
 } // namespace
 
 Chart::Chart(const Geometry& geometry, int patch)
-    : time_(geometry.time), duration_(time_ ? time_->rate(parametric_time()) : 1) {
+    : time_(geometry.time), duration_(time_ ? time_->rate(parametric_time()) : 1),
+      material_(geometry.patches[patch].material) {
     const Patch& shape = geometry.patches[patch];
     const auto component = [](int index) {
         return Expr(Symbol{Symbol::Kind::spline, geometry_slot, index});
@@ -51,6 +57,9 @@ Chart::Chart(const Geometry& geometry, int patch)
     }
     determinant_ = weighted * call(Op::pow, 1 / weight, shape.axes());
     measure_ = call(Op::abs, determinant_);
+    if (geometry.is_axisymmetric) {
+        circumference_ = 2 * std::numbers::pi * position_.front();
+    }
 }
 
 Chart::Chart(const Geometry& geometry, const Side& side) : Chart(geometry, side.patch) {
@@ -82,6 +91,14 @@ Expr Chart::scaled_determinant() const {
     return scaled;
 }
 
+Expr Chart::is_off_axis() const {
+    Expr width;
+    for (int axis = 0; axis < axes(); ++axis) {
+        width = width + call(Op::abs, parametric_derivative(position_.front(), axis));
+    }
+    return call(Op::less, axis_margin * width, position_.front());
+}
+
 Expr Chart::pull_back(const Expr& physical) const {
     return substitute(physical, [this](const Symbol& symbol) {
         switch (symbol.kind) {
@@ -89,6 +106,9 @@ Expr Chart::pull_back(const Expr& physical) const {
             return time_ && symbol.index == physical_time ? time_->at(parametric_time())
                                                           : position_.at(symbol.index);
         case Symbol::Kind::normal: return normal_.at(symbol.index);
+        case Symbol::Kind::material: return Expr(material_);
+        case Symbol::Kind::inverse_radius: return 1 / position_.front();
+        case Symbol::Kind::off_axis: return is_off_axis();
         case Symbol::Kind::function:
         case Symbol::Kind::mesh:
         case Symbol::Kind::field: return pull_back_field(symbol);

@@ -30,8 +30,9 @@ public:
     [[nodiscard]] const std::vector<Expr>& position() const { return position_; }
     /// Of the Jacobian; negative on a mirrored patch, but never on an embedded one.
     [[nodiscard]] const Expr& determinant() const { return determinant_; }
-    /// The volume element |det J|, or the area element of a side, times the duration.
-    [[nodiscard]] Expr measure() const { return measure_ * duration_; }
+    /// The volume element |det J|, or the area element of a side, times the duration. On a body
+    /// of revolution it is that of the whole ring.
+    [[nodiscard]] Expr measure() const { return measure_ * (circumference_ * duration_); }
     /// The same, with a measure that leaves out the duration.
     [[nodiscard]] Chart at_one_instant() const;
     /// The derivative of the position along an axis of space.
@@ -41,7 +42,8 @@ public:
     /// angles, 0 at a singular corner.
     [[nodiscard]] Expr scaled_determinant() const;
 
-    /// Rewrites coordinates, normals and fields in terms of splines and their derivatives.
+    /// Rewrites coordinates, normals and fields in terms of splines and their derivatives, and
+    /// keeps only what holds in the patch's material.
     [[nodiscard]] Expr pull_back(const Expr& physical) const;
     /// `factor` times a physical derivative of a field, as a combination of parametric ones.
     [[nodiscard]] std::map<Symbol, Expr> parametric_parts(const Symbol& field,
@@ -51,6 +53,7 @@ private:
     /// The spline of a field or a function, with its derivatives in time, and their factor.
     [[nodiscard]] std::pair<Symbol, Expr> spline_of(const Symbol& field) const;
     [[nodiscard]] Expr pull_back_field(Symbol field) const;
+    [[nodiscard]] Expr is_off_axis() const;
 
     std::vector<Expr> position_;
     Value cofactors_; ///< in proportion to both the adjugate and the inverse
@@ -62,10 +65,17 @@ private:
     std::vector<Expr> normal_;
     std::optional<TimeSpan> time_;
     Expr duration_ = 1;
+    Expr circumference_ = 1;
+    int material_;
 };
 
+/// Patches for which this is the same have the same charts.
+inline std::pair<bool, int> chart_kind(const Patch& patch) {
+    return {patch.is_rational(), patch.material};
+}
+
 /// Keeps what is made from charts. Of however many patches, they differ only in the side and in
-/// whether there are weights.
+/// their chart_kind().
 template <class T> class ByChart {
 public:
     /// `geometry` must outlive this.
@@ -73,7 +83,7 @@ public:
         : geometry_(&geometry), make_(std::move(make)) {}
 
     const T& operator()(int patch, const std::optional<Side>& side = {}) {
-        const std::tuple kind(geometry_->patches[patch].is_rational(), side ? side->axis : -1,
+        const std::tuple kind(chart_kind(geometry_->patches[patch]), side ? side->axis : -1,
                               side && side->high);
         if (!made_.contains(kind)) {
             made_.emplace(kind, make_(side ? Chart(*geometry_, *side) : Chart(*geometry_, patch)));
@@ -84,7 +94,7 @@ public:
 private:
     const Geometry* geometry_;
     std::function<T(const Chart&)> make_;
-    std::map<std::tuple<bool, int, bool>, T> made_;
+    std::map<std::tuple<std::pair<bool, int>, int, bool>, T> made_;
 };
 
 } // namespace iganet

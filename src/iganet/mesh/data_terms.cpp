@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include "iganet/formula/calculus.h"
+#include "iganet/formula/materials.h"
+#include "iganet/physics/materials.h"
 
 namespace iganet {
 namespace {
@@ -16,7 +18,13 @@ public:
     Places(const Problem& problem, const char* section) : section_(section) {
         for (const Datum& datum : problem.data) {
             if (datum.place.starts_with(section)) {
-                for (const Expr& node : postorder(datum.entries)) {
+                std::vector<Expr> branches;
+                for (const int material : materials_in(datum.entries)) {
+                    for (const Expr& entry : datum.entries) {
+                        branches.push_back(in_material(entry, material));
+                    }
+                }
+                for (const Expr& node : postorder(branches)) {
                     holders_[node.id()].push_back(&datum);
                 }
             }
@@ -54,9 +62,14 @@ int half_order(const Problem& problem, int field) {
     return order;
 }
 
-void add_terms_of(const Problem& problem, int index, const Places& places,
+/// Of the form with this index, in one material.
+void add_terms_of(const Problem& problem, int index, int material,
+                  const std::vector<Region>& regions, const Places& places,
                   std::vector<DataTerm>& terms) {
-    const auto& [regions, form] = problem.forms[index];
+    Form form = problem.forms[index].second;
+    for (Term& term : form) {
+        term.coefficient = in_material(term.coefficient, material);
+    }
     const bool has_pressure = std::ranges::any_of(problem.fields, &Field::has_multiplier);
     std::map<Expr::Id, int> positions;
     std::vector<Expr> slopes;
@@ -105,20 +118,41 @@ std::vector<Expr> parts_in_coordinates(std::vector<Expr> formulas) {
                : std::vector{std::accumulate(parts.begin(), parts.end(), Expr())};
 }
 
+std::vector<DataTerm> data_terms(const Problem& problem, const Quantity& integral) {
+    std::vector<DataTerm> terms;
+    for (const auto& [material, regions] :
+         split_by_material(problem.geometry, integral.regions, {integral.formula})) {
+        for (const Expr& part : parts_in_coordinates({in_material(integral.formula, material)})) {
+            terms.push_back({part, regions, "quantities." + integral.name});
+        }
+    }
+    return terms;
+}
+
 std::vector<DataTerm> data_terms(const Problem& problem) {
     std::vector<DataTerm> terms;
     const Places in_pde(problem, "pde");
     const Places on_sides(problem, "boundary");
-    for (int index = 0; index < count(problem.forms); ++index) {
-        add_terms_of(problem, index, index < problem.first_condition ? in_pde : on_sides, terms);
+    const Places in_contacts(problem, "contacts");
+    for (int index = 0; const auto& [all, form] : problem.forms) {
+        const Places& places = index < problem.first_condition
+                                   ? in_pde
+                                   : (all.front().takes_jump ? in_contacts : on_sides);
+        for (const auto& [material, regions] :
+             split_by_material(problem.geometry, all, coefficients_of(form))) {
+            add_terms_of(problem, index, material, regions, places, terms);
+        }
+        ++index;
     }
-    std::map<std::pair<Expr::Id, std::string>, std::vector<int>> positions;
+    std::map<std::tuple<Expr::Id, std::string, int>, std::vector<int>> positions;
     for (const Constraint& constraint : problem.constraints) {
+        const int material = problem.geometry.patches[constraint.side.patch].material;
         const auto [entry, is_new] =
-            positions.try_emplace({constraint.value.id(), constraint.place});
-        for (const Expr& part :
-             is_new ? parts_in_coordinates({constraint.value, constraint.slope.value_or(0)})
-                    : std::vector<Expr>()) {
+            positions.try_emplace({constraint.value.id(), constraint.place, material});
+        for (const Expr& part : is_new
+                                    ? parts_in_coordinates({in_material(constraint.value, material),
+                                                            constraint.slope.value_or(0)})
+                                    : std::vector<Expr>()) {
             entry->second.push_back(count(terms));
             terms.push_back({part,
                              {},

@@ -30,5 +30,7 @@ std::vector<Expr> parts_in_coordinates(std::vector<Expr> formulas);
 
 /// Those of the forms and the constraints.
 std::vector<DataTerm> data_terms(const Problem& problem);
+/// Those of an integrand.
+std::vector<DataTerm> data_terms(const Problem& problem, const Quantity& integral);
 
 } // namespace iganet

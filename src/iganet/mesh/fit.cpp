@@ -3,6 +3,7 @@
 #include "iganet/mesh/anchors.h"
 #include "iganet/mesh/cuts.h"
 #include "iganet/mesh/transients.h"
+#include "iganet/physics/materials.h"
 
 namespace iganet {
 namespace {
@@ -64,6 +65,16 @@ void plan_lines(const Problem& problem, const DataTerm& term, int patch,
         if (!is_time && jumps && term.role == DataTerm::Role::boundary_value) {
             plan.add_limit(patch, line.axis, {line.at, line.at, singular_element_share * element});
         }
+    }
+}
+
+/// The copies of a DOF have one initial value, so a jump between materials needs a ramp too.
+void plan_initial_ramps(const Problem& problem, const FamilyBounds& family, KnotPlan& plan) {
+    for (const Side& side : sides_of_initial_jumps(problem, family)) {
+        const KnotVector& axis = plan.even_meshes()[side.patch][side.axis];
+        const double end = side.high ? axis.high() : axis.low();
+        const double ramp = ramp_share * longest_element(axis, {axis.low(), axis.high()});
+        plan.add_knot(side.patch, side.axis, end + (side.high ? -ramp : ramp), 0, ramp / 2);
     }
 }
 
@@ -137,6 +148,7 @@ void fit_mesh_to(Problem& problem, const std::vector<Features>& features,
         plan_depth(problem, one, family, plan);
     }
     if (has_transients) {
+        plan_initial_ramps(problem, family, plan);
         plan_for_transients(problem, features, family, plan);
     }
     const std::vector<TensorBasis> meshes = plan.meshes();
@@ -167,8 +179,8 @@ void note_fitted_parameters(Problem& problem, const FamilyBounds& family) {
         if (problem.geometry.time && !problem.is_ode() && quantity.kind == Quantity::Kind::value) {
             arguments.push_back(problem.geometry.time->parametric(quantity.at.back()));
         } else if (quantity.kind == Quantity::Kind::integral) {
-            std::ranges::copy(parts_in_coordinates({quantity.formula}),
-                              std::back_inserter(arguments));
+            std::ranges::transform(data_terms(problem, quantity), std::back_inserter(arguments),
+                                   &DataTerm::formula);
         }
     }
     problem.note_fitted_to(arguments, family);
@@ -212,11 +224,8 @@ Problem with_cuts_renewed(Problem problem) {
 std::optional<Problem> with_cuts_for(const Problem& problem, const Quantity& integral) {
     const FamilyBounds family(problem.geometry, problem.parameters, problem.fitted_cases);
     std::vector<Features> features;
-    for (const Expr& part : parts_in_coordinates({integral.formula})) {
-        if (features
-                .emplace_back(DataTerm{part, integral.regions, "quantities." + integral.name},
-                              family)
-                .sightings.empty()) {
+    for (DataTerm& term : data_terms(problem, integral)) {
+        if (features.emplace_back(std::move(term), family).sightings.empty()) {
             features.pop_back();
         }
     }

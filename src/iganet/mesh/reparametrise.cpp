@@ -139,6 +139,7 @@ Patch reparametrised(const Patch& patch, int axis, const std::vector<double>& kn
     const KnotVector& old = patch.basis[axis];
     Patch result{patch.basis, patch.dimension};
     result.number = patch.number;
+    result.material = patch.material;
     result.basis[axis] =
         KnotVector::through(smooth ? 2 : 1, ends).with_degree(old.degree() * (smooth ? 2 : 1));
     const std::vector<int> shape = shape_of(patch.basis);

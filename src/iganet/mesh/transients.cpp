@@ -2,8 +2,11 @@
 
 #include "iganet/mesh/patch_window.h"
 
+#include "iganet/formula/materials.h"
 #include "iganet/geometry/chart.h"
 #include "iganet/geometry/probe.h"
+#include "iganet/physics/jumps.h"
+#include "iganet/physics/materials.h"
 
 namespace iganet {
 namespace {
@@ -190,9 +193,10 @@ bool starts_with_a_jump(const Problem& problem, const FamilyBounds& family) {
         if (problem.is_initial(held) || start == initial.end()) {
             return false;
         }
-        const Expr gap = held.value - start->second;
-        if (gap.is(0) || depends_on({gap}, Symbol::Kind::function) ||
-            depends_on({gap}, Symbol::Kind::normal) ||
+        const Expr gap =
+            in_material(held.value - start->second, geometry.patches[held.side.patch].material);
+        if (gap.is(0) || depends_on({gap}, Symbol::Kind::inverse_radius) ||
+            depends_on({gap}, Symbol::Kind::function) || depends_on({gap}, Symbol::Kind::normal) ||
             (count(geometry.patches) > few_patches &&
              !seen.emplace(held.value.id(), start->second.id()).second)) {
             return false;
@@ -217,16 +221,42 @@ bool starts_with_a_jump(const Problem& problem, const FamilyBounds& family) {
     });
 }
 
-/// At the sides that have conditions, if the depth is below `max_share` of their elements; and at
-/// lines.
+/// The initial values that jump from one material to another, each with its field.
+std::vector<std::pair<int, Expr>> jumping_initial_values(const Problem& problem,
+                                                         const FamilyBounds& family) {
+    std::vector<std::pair<int, Expr>> values;
+    for (const Constraint& constraint : problem.constraints) {
+        // All patches have the same formulas.
+        if (!problem.is_initial(constraint) || constraint.side.patch > 0 ||
+            !depends_on({constraint.value}, Symbol::Kind::material)) {
+            continue;
+        }
+        const Value slopes =
+            gradient(Value::of(constraint.value), problem.geometry.dimension(), Impulses::kept);
+        if (find_impulse(slopes.entries, family)) {
+            values.emplace_back(constraint.field, constraint.value);
+        }
+    }
+    return values;
+}
+
+/// At the sides that have conditions or part materials, if the depth is below `max_share` of their
+/// elements; and at lines.
 void grade_to_depth(const Problem& problem, const std::vector<Features>& features,
                     const FamilyBounds& family, double depth, double max_share, KnotPlan& plan) {
     std::set<Side> sides;
     for (const Constraint& constraint : problem.constraints) {
-        if (!problem.is_initial(constraint)) {
+        if (!problem.is_initial(constraint) &&
+            !problem.geometry.on_axis.contains(constraint.side)) {
             sides.insert(constraint.side);
         }
     }
+    std::vector<Expr> formulas = coefficients_of(problem.forms.front().second);
+    for (const auto& [field, value] : jumping_initial_values(problem, family)) {
+        formulas.push_back(value);
+    }
+    std::ranges::copy(sides_between_branches(problem.geometry, formulas),
+                      std::inserter(sides, sides.end()));
     for (const auto& [regions, form] : std::span(problem.forms).subspan(problem.first_condition)) {
         for (const Region& region : regions) {
             sides.insert(region.side.value_or(Side()));
@@ -255,6 +285,18 @@ void grade_to_depth(const Problem& problem, const std::vector<Features>& feature
 
 } // namespace
 
+std::vector<Side> sides_of_initial_jumps(const Problem& problem, const FamilyBounds& family) {
+    std::vector<Side> sides;
+    for (const auto& [field, value] : jumping_initial_values(problem, family)) {
+        for (const Side& side : sides_between_branches(problem.geometry, {value})) {
+            if (!problem.in_contact.contains({side, field})) {
+                sides.push_back(side);
+            }
+        }
+    }
+    return sides;
+}
+
 double parametric_size(const Side& side, double size, const FamilyBounds& family) {
     const Geometry& geometry = family.geometry();
     if (side.axis == geometry.time_axis()) {
@@ -280,7 +322,9 @@ void plan_for_transients(const Problem& problem, const std::vector<Features>& fe
         plan.add_limit(0, axis, {0, 0, parametric_size({0, axis}, time, family), time_slope});
     }
     const double diffusivity = least_diffusivity(problem, family);
-    const bool is_quenched = std::isfinite(diffusivity) && starts_with_a_jump(problem, family);
+    const bool is_quenched =
+        std::isfinite(diffusivity) &&
+        (starts_with_a_jump(problem, family) || !jumping_initial_values(problem, family).empty());
     double shortest = HUGE_VAL;
     double duration = HUGE_VAL;
     for (std::int64_t row = 0; row < family.cases().cases; ++row) {

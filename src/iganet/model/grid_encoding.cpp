@@ -98,6 +98,11 @@ public:
         }
         if (shape.patches > 1) {
             shape.interfaces = problem.interfaces();
+            // Averaging across a contact would hide its jump.
+            std::erase_if(shape.interfaces, [&](const Interface& interface) {
+                const auto next = problem.in_contact.lower_bound({interface.first, 0});
+                return next != problem.in_contact.end() && next->first == interface.first;
+            });
         }
         return shape;
     }

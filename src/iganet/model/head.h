@@ -30,7 +30,7 @@ struct Head {
     Series series;
     at::Tensor trend; ///< [parameter and then 1, output]
     at::Tensor signs; ///< [output]: 0 for the first form
-    /// Beside what it was fitted to: much less accurate; less so, but within 1e-4 of each output's
+    /// Beside what it was fitted to: much less accurate; less so, but within 1e-3 of each output's
     /// spread; or about as accurate.
     enum class Accuracy : std::uint8_t { rough, close, equal };
     Accuracy accuracy = Accuracy::rough;

@@ -79,6 +79,9 @@ void Assembler::add_blocks(Rows& rows, const GroupPtr& group, const PulledForm& 
         }
         for (int member = 0; member < group->size(); ++member) {
             rows.on_patch[group->patches[member]].emplace_back(count(rows.blocks), member);
+            if (const Region own = group->region.on(group->patches[member]); own.takes_jump) {
+                block.beyond.push_back(space.beyond(own.side.value_or(Side()), trial.first));
+            }
         }
         rows.blocks.push_back(std::move(block));
         integrals.push_back({tests, 1, terms, host_.space().upwinding(), trials});
@@ -113,18 +116,27 @@ void Assembler::for_parts(const Rows& rows, int row, const Visit& visit) const {
                 ++axis;
             }
             first_trial += block.trial_component * to_trial[block.pairs.size()];
+            const auto visit_function = [&](std::int64_t trial, std::int64_t entry, double factor) {
+                trial_.for_row(trial, [&](int column, double weight) {
+                    visit(number, member, entry, column, factor * weight);
+                });
+            };
+            const auto visit_row = [&](std::int64_t trial, std::int64_t entry) {
+                for (int i = 0; i < sizes[0]; ++i) {
+                    visit_function(trial + i, entry + i, test_weight);
+                }
+                for (int i = 0; i < sizes[0] && !block.beyond.empty(); ++i) {
+                    visit_function(
+                        block.beyond[member][trial + i - space.offset(patch, block.trial_field)],
+                        entry + i, -test_weight);
+                }
+            };
             for (int l = 0; l < sizes[3]; ++l) {
                 for (int k = 0; k < sizes[2]; ++k) {
                     for (int j = 0; j < sizes[1]; ++j) {
-                        const std::int64_t trial =
-                            first_trial + l * to_trial[3] + k * to_trial[2] + j * to_trial[1];
-                        const std::int64_t entry =
-                            first_entry + l * to_entry[3] + k * to_entry[2] + j * to_entry[1];
-                        for (int i = 0; i < sizes[0]; ++i) {
-                            trial_.for_row(trial + i, [&](int column, double weight) {
-                                visit(number, member, entry + i, column, test_weight * weight);
-                            });
-                        }
+                        visit_row(first_trial + l * to_trial[3] + k * to_trial[2] + j * to_trial[1],
+                                  first_entry + l * to_entry[3] + k * to_entry[2] +
+                                      j * to_entry[1]);
                     }
                 }
             }

@@ -33,6 +33,8 @@ private:
         int trial_component = 0;
         std::vector<FunctionPairs> pairs; ///< [axis]
         std::vector<int> trial_shape;
+        /// [member]: Space::beyond(), if the trial function is a jump.
+        std::vector<std::vector<std::int64_t>> beyond;
     };
 
     /// The rows of one component.

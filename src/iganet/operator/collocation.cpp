@@ -53,6 +53,9 @@ void require_collocation(const Problem& problem, const Space& space) {
         throw InputError("collocation treats neither periodic sides, nor a pressure, nor "
                          "derivatives above the second order");
     }
+    if (problem.geometry.is_axisymmetric) {
+        throw InputError("collocation does not treat an axisymmetric geometry");
+    }
     if (problem.has_shared_dofs()) {
         throw InputError("collocation needs continuous slopes (C1), and so a single patch");
     }

@@ -40,13 +40,12 @@ Chart chart_of(const Geometry& geometry, const Region& region) {
 
 /// [patch], counted in the order of their first patches.
 std::vector<int> kinds_of_patches(const Problem& problem, const Space& space) {
-    using Key = std::tuple<const TensorBasis&, const TensorBasis&, const std::vector<int>&, bool,
-                           const TensorBasis&, const TensorBasis&>;
+    using Key = std::tuple<const TensorBasis&, const TensorBasis&, const std::vector<int>&,
+                           std::pair<bool, int>, const TensorBasis&, const TensorBasis&>;
     std::map<Key, int> known;
     std::vector<int> kinds;
     for (int index = 0; const Patch& patch : problem.geometry.patches) {
-        const Key key(patch.basis, space.mesh(index), space.gauss_points(index),
-                      patch.is_rational(),
+        const Key key(patch.basis, space.mesh(index), space.gauss_points(index), chart_kind(patch),
                       problem.function_bases.empty() ? patch.basis : problem.function_bases[index],
                       space.cells(index));
         kinds.push_back(known.try_emplace(key, count(known)).first->second);
@@ -166,11 +165,10 @@ Discretisation::Discretisation(const Problem& problem, std::shared_ptr<const Bac
     }
     for (const auto& [regions, form] : problem.forms) {
         // Patches of different kinds often have the same chart.
-        std::map<std::pair<bool, Region>, std::shared_ptr<const PulledForm>> pulled;
+        std::map<std::pair<std::pair<bool, int>, Region>, std::shared_ptr<const PulledForm>> pulled;
         for (const GroupPtr& group : groups(regions)) {
             const Region& region = group->region;
-            auto& own =
-                pulled[{problem.geometry.patches[region.patch].is_rational(), region.on(0)}];
+            auto& own = pulled[{chart_kind(problem.geometry.patches[region.patch]), region.on(0)}];
             own = own ? own
                       : std::make_shared<const PulledForm>(
                             problem, chart(region), form,
@@ -257,6 +255,12 @@ Discretisation::groups(const std::vector<Region>& regions,
             const std::int64_t size = block(group.region.patch, field).size();
             group.fields.push_back(selection(
                 [&](int patch) { return Selection::Run{space().offset(patch, field), size}; }));
+            std::vector<std::int64_t> beyond;
+            for (int i = 0; i < group.size() && group.region.takes_jump; ++i) {
+                const Side side = regions[group.members[i]].side.value_or(Side());
+                std::ranges::copy(space().beyond(side, field), std::back_inserter(beyond));
+            }
+            group.beyond.emplace_back(beyond, backend().device());
         }
         std::vector<std::int64_t> columns;
         for (const int patch : group.patches) {

@@ -44,7 +44,7 @@ public:
     [[nodiscard]] Batch batch(const at::Tensor& parameters) const;
     [[nodiscard]] Batch batch(const CaseTable& cases) const;
 
-    /// Patches of one kind have the same bases and Gauss points, and all or none have weights.
+    /// Patches of one kind have the same bases, Gauss points and chart_kind().
     [[nodiscard]] int kind_of(int patch) const;
 
     /// Regions that differ only in their patch, which is of one kind, make a group, provided that

@@ -142,9 +142,13 @@ void add_prescribed_fluxes(const Discretisation& discretisation, const Symbol& e
     const Problem& problem = discretisation.problem();
     for (const auto& [regions, form] : std::span(problem.forms).subspan(problem.first_condition)) {
         const std::set<Region> given(regions.begin(), regions.end());
-        std::vector<Region> both = sides;
-        std::erase_if(both,
-                      [&](const Region& side) { return !given.contains({side.patch, side.side}); });
+        std::vector<Region> both;
+        for (Region side : sides) {
+            side.takes_jump = regions.front().takes_jump;
+            if (given.contains({side.patch, side.side, std::nullopt, side.takes_jump})) {
+                both.push_back(side);
+            }
+        }
         if (const auto term = std::ranges::find(form, equation, &Term::test);
             term != form.end() && !both.empty()) {
             parts.emplace_back([integral = Integrals(
@@ -166,10 +170,13 @@ Functional compile_flux(const Discretisation& discretisation, const Quantity& qu
     equation.index =
         rate_of(problem.forms.front().second, field.index, problem.fields).value_or(field.index);
     const auto is_held = [&](const Side& side) {
-        return problem.is_prescribed(side, field.index, field.component);
+        return problem.is_prescribed(side, field.index, field.component) &&
+               !problem.geometry.on_axis.contains(side);
     };
     const auto is_joined = [&](const Side& side) {
-        return problem.geometry.neighbour(side) || problem.is_periodic(side, field.index);
+        return (problem.geometry.neighbour(side) &&
+                !problem.in_contact.contains({side, field.index})) ||
+               problem.is_periodic(side, field.index);
     };
     std::vector<Region> held;
     std::vector<Region> joined;

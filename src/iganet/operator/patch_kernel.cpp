@@ -48,7 +48,7 @@ GridResults PatchKernel::operator()(const Batch& batch, const at::Tensor& coeffi
         const at::Tensor all = slot == geometry_slot ? group_->points.take(batch.points)
                                : slot == function_slot
                                    ? group_->functions.take(batch.parameters)
-                                   : group_->fields[slot - field_slot(0)].take(coefficients);
+                                   : group_->take(slot - field_slot(0), coefficients);
         arguments.splines[slot] = patches == 1 ? all : all.reshape({rows, -1});
     }
     return kernel_(arguments);

@@ -28,8 +28,15 @@ struct PatchGroup {
     Selection points;
     Selection functions;
     std::vector<Selection> fields;
+    /// [field]: Space::beyond() in the same way, if the region takes the jump.
+    std::vector<Selection> beyond;
 
     [[nodiscard]] int size() const { return count(patches); }
+    /// What a kernel reads as a field.
+    [[nodiscard]] at::Tensor take(int field, const at::Tensor& coefficients) const {
+        const at::Tensor own = fields[field].take(coefficients);
+        return region.takes_jump ? own - beyond[field].take(coefficients) : own;
+    }
 };
 
 using GroupPtr = std::shared_ptr<const PatchGroup>;

@@ -36,12 +36,13 @@ std::vector<SideFormula> side_formulas(const Discretisation& discretisation) {
                               constraint, *constraint.slope)});
         }
     }
-    std::map<std::tuple<bool, Region, Expr::Id>, Expr> pulled; // by chart and formula
+    std::map<std::tuple<std::pair<bool, int>, Region, Expr::Id>, Expr>
+        pulled; // by chart and formula
     for (const Constraint& constraint : discretisation.problem().constraints) {
         const Region region = Region::of(constraint.side);
-        const auto [entry, is_new] = pulled.try_emplace(
-            {discretisation.problem().geometry.patches[region.patch].is_rational(), region.on(0),
-             constraint.value.id()});
+        const auto [entry, is_new] =
+            pulled.try_emplace({chart_kind(discretisation.problem().geometry.patches[region.patch]),
+                                region.on(0), constraint.value.id()});
         if (is_new) {
             entry->second = discretisation.chart(region).pull_back(constraint.value);
         }

@@ -177,21 +177,23 @@ SpotFinder compile_extreme(const Discretisation& discretisation, const Quantity&
     };
 }
 
-/// A formula at a physical point, on the first patch that holds it and gives a number.
+/// A formula at a physical point, on the first of its patches that holds it and gives a number.
 class PointValue {
 public:
     PointValue(Discretisation discretisation, const Quantity& quantity)
         : discretisation_(std::move(discretisation)),
           has_gradients_(has_gradients({quantity.formula})),
           is_wide_(needs_wide_margin(geometry(), {quantity.formula})),
-          domain_(geometry(), std::bind_front(&Space::mesh, &discretisation_.space())) {
+          domain_(geometry(), std::bind_front(&Space::mesh, &discretisation_.space())),
+          is_wanted_(geometry().patches.size()) {
         std::vector<Expr> place = quantity.at;
         if (geometry().time) {
             place.back() = geometry().time->parametric(place.back());
         }
         target_ = Program(place);
         for (const Region& region : quantity.regions) {
-            if (const bool kind = geometry().patches[region.patch].is_rational();
+            is_wanted_[region.patch] = true;
+            if (const auto kind = chart_kind(geometry().patches[region.patch]);
                 !programs_.contains(kind)) {
                 programs_[kind] =
                     Program({discretisation_.chart(region).pull_back(quantity.formula)});
@@ -214,7 +216,7 @@ public:
                         : found.at;
                 const double value =
                     probes.probe(row, found.patch, domain_.patches[found.patch].probes)
-                        .evaluate(programs_.at(patch.is_rational()), at)
+                        .evaluate(programs_.at(chart_kind(patch)), at)
                         .front();
                 if (!std::isnan(value)) {
                     return Spot{value, {found.patch}, at};
@@ -240,6 +242,8 @@ private:
             dimension == 0
                 ? Locations(1)
                 : DomainLocator(domain_, parameters).locate(std::span(point).first(dimension));
+        std::erase_if(found,
+                      [&](const DomainLocator::Location& one) { return !is_wanted_[one.patch]; });
         // A thin patch lies within what its neighbours still count as inside.
         std::ranges::stable_sort(found, {}, [&](const DomainLocator::Location& one) {
             return one.gap > location_rounding * length(to_point(std::span(point).first(dimension)))
@@ -257,9 +261,10 @@ private:
     bool has_gradients_;
     bool is_wide_;
     DomainLocator::Family domain_;
+    std::vector<bool> is_wanted_; ///< [patch]
     Program target_;
-    std::map<bool, Program> programs_; ///< by whether the patch has weights
-    std::optional<Locations> fixed_;   ///< if all cases have the same
+    std::map<std::pair<bool, int>, Program> programs_; ///< by chart_kind()
+    std::optional<Locations> fixed_;                   ///< if all cases have the same
 };
 
 /// The derivatives of a formula in the splines of the fields.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "iganet/formula/materials.h"
 #include "iganet/geometry/chart.h"
 #include "iganet/geometry/probe.h"
 
@@ -74,6 +75,7 @@ Interval FamilyBounds::of(const Symbol& symbol, std::int64_t row) const {
         return Interval::at(cases_.values[row * cases_.parameters + symbol.index]);
     case Symbol::Kind::coordinate: return {box(row).low[symbol.index], box(row).high[symbol.index]};
     case Symbol::Kind::normal: return {-1, 1};
+    case Symbol::Kind::inverse_radius: return {0, HUGE_VAL};
     case Symbol::Kind::function:
         if (const Parameter& own = (*parameters_)[symbol.index];
             own.function && total_order(symbol.orders) == 0) {
@@ -86,10 +88,13 @@ Interval FamilyBounds::of(const Symbol& symbol, std::int64_t row) const {
 }
 
 Interval FamilyBounds::of(const Expr& formula) const {
-    const Program program({formula});
     Interval values = Interval::none();
-    for (std::int64_t row = 0; row < cases_.cases; ++row) {
-        values.add(enclose(program, [&](const Symbol& symbol) { return of(symbol, row); }).back());
+    for (const int material : materials_in({formula})) {
+        const Program program({in_material(formula, material)});
+        for (std::int64_t row = 0; row < cases_.cases; ++row) {
+            values.add(
+                enclose(program, [&](const Symbol& symbol) { return of(symbol, row); }).back());
+        }
     }
     return values;
 }

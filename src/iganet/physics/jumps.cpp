@@ -2,7 +2,10 @@
 
 #include "iganet/formula/calculus.h"
 #include "iganet/formula/impulses.h"
+#include "iganet/formula/materials.h"
 #include "iganet/formula/switches.h"
+#include "iganet/geometry/probe.h"
+#include "iganet/physics/materials.h"
 
 namespace iganet {
 namespace {
@@ -16,13 +19,22 @@ constexpr double jump_offset = 1e-9;
 /// Smaller shares are rounding: of a value for its jump, and of some impulses for their sum.
 constexpr double min_jump_share = 1e-11;
 constexpr double min_impulse_share = 1e-5;
+/// Between materials, the geometry's own rounding counts too.
+constexpr double min_material_jump_share = 1e-6;
+/// The interfaces that are tried for each pair of materials.
+constexpr std::size_t interfaces_per_pair = 8;
 
 /// A value for each symbol: a case, a point in its box, and random fields.
 class RandomState {
 public:
     RandomState(const FamilyBounds& family, std::uint64_t trial)
         : family_(&family), trial_(trial),
-          row_(static_cast<std::int64_t>(trial) % family.cases().cases), box_(family.box(row_)) {}
+          row_(static_cast<std::int64_t>(trial) % family.cases().cases), box_(family.box(row_)) {
+        const std::vector<Patch>& patches = family.geometry().patches;
+        values_[material_symbol] =
+            patches[static_cast<int>(draw(Expr(material_symbol).id()[0]) * count(patches))]
+                .material;
+    }
 
     [[nodiscard]] double draw(std::uint64_t column) const { return draws_.uniform(trial_, column); }
 
@@ -82,7 +94,8 @@ struct StepSurface {
         std::vector<Expr> roots = {without_impulses(switch_function(node))};
         level = Program(roots);
         for (const Symbol& symbol : level.inputs) {
-            if (symbol.kind != Symbol::Kind::parameter && symbol.kind != Symbol::Kind::normal) {
+            if (symbol.kind != Symbol::Kind::parameter && symbol.kind != Symbol::Kind::normal &&
+                symbol != material_symbol) {
                 variables.push_back(symbol);
             }
         }
@@ -173,6 +186,45 @@ public:
         return leaves_something(strengths, {side(1), side(-1)});
     }
 
+    /// The same at a random point of an interface between materials, to which the state moves.
+    [[nodiscard]] bool fails(const Interface& interface, const FamilyBounds& family,
+                             RandomState& state) const {
+        const Geometry& geometry = family.geometry();
+        const std::vector<double> elsewhere = state.run(jumping_);
+        const Chart chart(geometry, interface.first);
+        const int dimension = geometry.dimension();
+        std::vector<Expr> frame = chart.position();
+        const Probe::Family shape(geometry, interface.first.patch);
+        Point at{};
+        for (int axis = 0; axis < geometry.axes(); ++axis) {
+            at[axis] = std::lerp(shape.basis[axis].low(), shape.basis[axis].high(),
+                                 axis == interface.first.axis ? (interface.first.high ? 1 : 0)
+                                                              : state.draw(axis));
+        }
+        for (int axis = 0; axis < dimension; ++axis) {
+            frame.push_back(chart.pull_back(Expr(Symbol{Symbol::Kind::normal, axis})));
+        }
+        const std::vector<double> found =
+            Probe(shape, family.cases().row(state.row())).evaluate(Program(frame), at);
+        for (int axis = 0; axis < dimension; ++axis) {
+            state[{Symbol::Kind::coordinate, axis}] = found[axis];
+        }
+        RandomState beyond = state;
+        state[material_symbol] = geometry.patches[interface.first.patch].material;
+        beyond[material_symbol] = geometry.patches[interface.second.patch].material;
+        const std::array values = {state.run(jumping_), beyond.run(jumping_)};
+        std::vector<double> strengths;
+        for (int i = 0; i < count(axes_); ++i) {
+            const double jump = values[1][i] - values[0][i];
+            const double normal = axes_[i] < dimension ? found[dimension + axes_[i]] : 0;
+            const bool jumps =
+                std::abs(jump * normal) >
+                min_material_jump_share * std::fmax(std::abs(values[0][i]), std::abs(elsewhere[i]));
+            strengths.push_back(jumps ? jump * normal : 0);
+        }
+        return leaves_something(strengths, {state, beyond});
+    }
+
 private:
     [[nodiscard]] bool leaves_something(const std::vector<double>& strengths,
                                         std::array<RandomState, 2> sides) const {
@@ -206,6 +258,23 @@ private:
     std::vector<StepSurface> surfaces_;
 };
 
+/// A few for each pair of materials that touch, from all over the geometry.
+std::vector<Interface> tried_interfaces(const Geometry& geometry) {
+    std::map<std::pair<int, int>, std::vector<Interface>> by_pair;
+    for (const Interface& interface : material_interfaces(geometry)) {
+        by_pair[std::minmax(geometry.patches[interface.first.patch].material,
+                            geometry.patches[interface.second.patch].material)]
+            .push_back(interface);
+    }
+    std::vector<Interface> tried;
+    for (const auto& [pair, all] : by_pair) {
+        for (std::size_t i = 0; i < interfaces_per_pair; ++i) {
+            tried.push_back(all[i * all.size() / interfaces_per_pair]);
+        }
+    }
+    return tried;
+}
+
 } // namespace
 
 std::optional<std::string> find_impulse(std::vector<Expr> formulas, const FamilyBounds& family) {
@@ -234,6 +303,15 @@ std::optional<std::string> find_impulse(std::vector<Expr> formulas, const Family
     for (int trial = 0; trial < trials; ++trial) {
         for (const StepSurface& surface : test.surfaces()) {
             if (RandomState state(family, trial); test.fails(surface, state)) {
+                return family.describe(state.point(), state.row(), false);
+            }
+        }
+    }
+    if (std::ranges::any_of(impulses, [](const Impulse& own) {
+            return depends_on({own.jumping}, Symbol::Kind::material);
+        })) {
+        for (int trial = 0; const Interface& interface : tried_interfaces(family.geometry())) {
+            if (RandomState state(family, trial++); test.fails(interface, family, state)) {
                 return family.describe(state.point(), state.row(), false);
             }
         }

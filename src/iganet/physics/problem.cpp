@@ -11,9 +11,13 @@
 #include "iganet/base/text.h"
 #include "iganet/geometry/probe.h"
 #include "iganet/physics/functions_of_space.h"
+#include "iganet/physics/roles.h"
 
 namespace iganet {
 namespace {
+
+/// Of the contacts in a harmonic lifting, over the size of the domain.
+constexpr double lifting_biot_number = 100;
 
 /// Normals may be undefined at the ends of a side, so a condition on them is tried inside it.
 Grid trial_points(const Geometry& geometry, const Side& side, bool with_ends) {
@@ -181,6 +185,9 @@ std::vector<Region> Problem::interior() const {
 
 std::vector<Interface> Problem::interfaces(std::optional<int> field) const {
     std::vector<Interface> result = geometry.interfaces;
+    std::erase_if(result, [&](const Interface& interface) {
+        return field && in_contact.contains({interface.first, *field});
+    });
     std::set<std::pair<Side, Side>> seen;
     for (const auto& [sides, own] : periodic_pairs) {
         if (own == field.value_or(own) && geometry.neighbour(sides.first) != sides.second &&
@@ -337,6 +344,24 @@ Problem Problem::harmonic_extension() const {
     Problem result = *this;
     result.forms = {{interior(), form}};
     result.first_condition = 1;
+    // Without a contact, a region with no Dirichlet data of its own would float.
+    std::map<int, std::vector<Region>> contacts;
+    for (const auto& [side, field] : in_contact) {
+        contacts[field].push_back({.patch = side.patch, .side = side, .takes_jump = true});
+    }
+    for (const auto& [field, sides] : contacts) {
+        const Box box = FamilyBounds(geometry, parameters, fitted_cases).box(0);
+        const double conductance =
+            lifting_biot_number / std::hypot(box.high[0] - box.low[0], box.high[1] - box.low[1],
+                                             box.high[2] - box.low[2]);
+        Form springs;
+        for (int component = 0; component < fields[field].components; ++component) {
+            const Symbol u{Symbol::Kind::field, field, component};
+            const Expr jump(along(u, physical_time, fields[field].is_transient ? 1 : 0));
+            springs.push_back({u, is_constrained(field, component) ? conductance * jump : 0});
+        }
+        result.forms.emplace_back(sides, std::move(springs));
+    }
     result.stabilisation.clear();
     for (Field& field : result.fields) {
         field.multiplier_of.reset();
@@ -396,6 +421,24 @@ void Problem::add_flux_condition(const std::vector<Side>& sides, int equation, i
     if (!form.empty()) {
         forms.emplace_back(Region::of(sides), std::move(form));
     }
+}
+
+void Problem::add_contact(const std::vector<Interface>& between, int field,
+                          const Expr& conductance) {
+    const int equation = rate_of(forms.front().second, field, fields).value_or(field);
+    std::vector<Region> sides;
+    for (const Interface& interface : between) {
+        for (const Side& side : {interface.first, interface.second}) {
+            sides.push_back({.patch = side.patch, .side = side, .takes_jump = true});
+            in_contact.insert({{side, field}, {side, equation}});
+        }
+    }
+    Form form;
+    for (int component = 0; component < fields[field].components; ++component) {
+        const Symbol u{Symbol::Kind::field, field, component};
+        form.push_back({{u.kind, equation, component}, conductance * Expr(u)});
+    }
+    forms.emplace_back(std::move(sides), std::move(form));
 }
 
 void Problem::add_moment(const std::vector<Side>& sides, int equation,

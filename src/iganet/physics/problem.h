@@ -15,6 +15,9 @@ struct Region {
     int patch = 0;
     std::optional<Side> side;
     std::optional<double> instant; ///< a share of the duration; without it, all time
+    /// On a side in contact: whether a field stands for its jump, which is its value here less
+    /// that beyond the side.
+    bool takes_jump = false;
 
     static Region of(const Side& side) { return {side.patch, side}; }
     static std::vector<Region> of(const std::vector<Side>& sides);
@@ -22,7 +25,7 @@ struct Region {
     /// The same on another patch.
     [[nodiscard]] Region on(int other) const {
         return {other, side ? std::optional(Side{other, side->axis, side->high}) : std::nullopt,
-                instant};
+                instant, takes_jump};
     }
 
     auto operator<=>(const Region&) const = default;
@@ -130,6 +133,9 @@ struct Problem {
     /// field of each periodic pair.
     std::set<std::tuple<Side, int, int>> prescribed;
     std::set<std::pair<Side, int>> periodic;
+    /// Both sides of each interface across which a field may jump, with that field. One of the
+    /// forms couples them.
+    std::set<std::pair<Side, int>> in_contact;
 
     void add(Constraint constraint);
     void add(const PeriodicPair& pair);
@@ -139,7 +145,8 @@ struct Problem {
     /// The inside of every patch.
     [[nodiscard]] std::vector<Region> interior() const;
 
-    /// Those of the geometry, and the periodic pairs of one field or of all.
+    /// Those of the geometry, and the periodic pairs of one field or of all. For one field, its
+    /// contacts are left out.
     [[nodiscard]] std::vector<Interface> interfaces(std::optional<int> field = {}) const;
     /// Whether any interface does more than join the two ends of an axis of a single patch.
     [[nodiscard]] bool has_shared_dofs() const;
@@ -184,6 +191,8 @@ struct Problem {
     void add_flux_condition(const std::vector<Side>& sides, int equation, int field,
                             const Expr& alpha, const std::vector<Expr>& value);
 
+    /// Lets a field jump across some interfaces, with a flux of `conductance` times the jump.
+    void add_contact(const std::vector<Interface>& between, int field, const Expr& conductance);
     /// Prescribes on some sides what a fourth-order equation pairs with the normal derivative:
     /// lap(u) for lap(lap(u)).
     void add_moment(const std::vector<Side>& sides, int equation, const std::vector<Expr>& value);

@@ -147,7 +147,7 @@ bool pressure_is_up_to_constant(const Problem& problem, int pressure, int veloci
 
 } // namespace
 
-Form assign_roles(const Form& form, std::vector<Field>& fields, int dimension) {
+Form assign_roles(const Form& form, std::vector<Field>& fields, const Geometry& geometry) {
     for (const auto& [test, coefficient] : form) {
         std::set<Symbol> symbols = symbols_in({coefficient}, Symbol::Kind::field);
         symbols.insert(test);
@@ -160,12 +160,13 @@ Form assign_roles(const Form& form, std::vector<Field>& fields, int dimension) {
     const Couplings couplings = linearise(form);
     Form result = form;
     for (int pressure = count(fields) - 1; pressure >= 0; --pressure) {
-        if (const auto velocity = constrained_by(pressure, couplings, fields, dimension)) {
+        if (const auto velocity =
+                constrained_by(pressure, couplings, fields, geometry.dimension())) {
             fields[pressure].multiplier_of = velocity;
             fields[*velocity].has_multiplier = true;
             result = differentiates_itself(couplings, *velocity, 2)
-                         ? without_gradients(result, *velocity, pressure)
-                         : without_gradients(result, pressure, *velocity);
+                         ? without_gradients(result, *velocity, pressure, geometry.is_axisymmetric)
+                         : without_gradients(result, pressure, *velocity, geometry.is_axisymmetric);
         }
     }
     return result;
@@ -215,6 +216,25 @@ std::optional<int> rate_of(const Form& form, int field, const std::vector<Field>
     return holds_flux ? std::optional(*others.begin()) : std::nullopt;
 }
 
+std::optional<int> master_of(const Form& form, int field, const std::vector<Field>& fields) {
+    for (int other = 0; other < count(fields); ++other) {
+        if (rate_of(form, other, fields) == field) {
+            return other;
+        }
+    }
+    return fields[field].multiplier_of;
+}
+
+std::vector<int> independent_fields(const Form& form, const std::vector<Field>& fields) {
+    std::vector<int> found;
+    for (int field = 0; field < count(fields); ++field) {
+        if (!master_of(form, field, fields)) {
+            found.push_back(field);
+        }
+    }
+    return found;
+}
+
 Couplings pressure_laplacians(const Form& form, const std::vector<Field>& fields, int dimension) {
     Couplings result;
     for (int pressure = 0; pressure < count(fields); ++pressure) {
@@ -232,6 +252,13 @@ Couplings pressure_laplacians(const Form& form, const std::vector<Field>& fields
 }
 
 void complete_boundary(Problem& problem) {
+    for (int field = 0; field < count(problem.fields); ++field) {
+        for (const Side& side : problem.geometry.on_axis) {
+            if (problem.fields[field].is_vector) {
+                problem.add(Constraint{side, field, 0, 0, "geometry.axisymmetric"});
+            }
+        }
+    }
     for (int field = 0; field < count(problem.fields); ++field) {
         if (const auto rate = rate_of(problem.forms.front().second, field, problem.fields)) {
             prescribe_rates(problem, field, *rate);

@@ -13,7 +13,7 @@ bool depends_on_position(const Problem& problem) {
     for (const Constraint& constraint : problem.constraints) {
         roots.insert(roots.end(), {constraint.value, constraint.slope.value_or(0)});
     }
-    return depends_on(roots, Symbol::Kind::normal) ||
+    return problem.geometry.is_axisymmetric || depends_on(roots, Symbol::Kind::normal) ||
            std::ranges::any_of(symbols_in(roots, Symbol::Kind::coordinate),
                                [](const Symbol& symbol) { return symbol.index != physical_time; });
 }

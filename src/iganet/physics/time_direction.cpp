@@ -26,7 +26,10 @@ double allow_for_growth(Problem& problem, const FamilyBounds& family) {
         const bool is_convection = std::ranges::any_of(
             symbols_in({coefficient}, Symbol::Kind::field),
             [](const Symbol& symbol) { return order_in_space(symbol.orders) > 0; });
-        if (total_order(test.orders) + total_order(trial.orders) > 0 || is_convection ||
+        // A hoop term is part of a divergence.
+        const bool is_hoop = problem.fields[test.index].is_vector &&
+                             depends_on({coefficient}, Symbol::Kind::inverse_radius);
+        if (total_order(test.orders) + total_order(trial.orders) > 0 || is_convection || is_hoop ||
             inertia == couplings.end() || rate_of(form, test.index, problem.fields)) {
             continue;
         }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "iganet/formula/calculus.h"
+#include "iganet/formula/cylindrical.h"
 
 namespace iganet {
 namespace {
@@ -46,8 +47,8 @@ struct Transport {
         }
     }
 
-    [[nodiscard]] Expr strong_residual() const {
-        Expr sum = source;
+    [[nodiscard]] Expr strong_residual(bool is_axisymmetric) const {
+        Expr sum = is_axisymmetric ? source - flux.entries[0] * inverse_radius() : source;
         for (int i = 0; i < count(flux.entries); ++i) {
             sum = sum - physical_derivative(flux.entries[i], i);
         }
@@ -110,7 +111,7 @@ void add_upwinding(const Problem& problem, const Symbol& u, Form& terms) {
     const Expr excess = 1 - inverse_peclet;
     const Expr tau = excess * excess / (2 * call(Op::sqrt, rate + slowest * slowest));
     const Expr weighted = sign(equation.inertia.is(0) ? diffusion : equation.inertia) * tau *
-                          equation.strong_residual();
+                          equation.strong_residual(problem.geometry.is_axisymmetric);
     for (int i = 0; i < count(equation.velocity.entries); ++i) {
         terms.push_back({along(u, i), select(call(Op::less, inverse_peclet, 1),
                                              equation.velocity.entries[i] * weighted, 0)});

@@ -15,6 +15,8 @@
 #include "iganet/formula/impulses.h"
 #include "iganet/formula/program.h"
 
+#include "iganet/formula/cylindrical.h"
+#include "iganet/formula/materials.h"
 #include "iganet/physics/jumps.h"
 
 namespace iganet {
@@ -36,12 +38,29 @@ int order_of(const std::vector<Expr>& roots) {
     return order;
 }
 
+/// The share of a derivative that integrating by parts moves along an axis. A mixed one of even
+/// order is split among its axes, and one of odd order moves along the axis that leaves it even.
+double moved_share(const Symbol& high, int axis) {
+    const int order = order_in_space(high.orders);
+    const auto odd = std::ranges::find_if(high.orders, [](int k) { return k % 2 == 1; });
+    return order % 2 == 0 ? static_cast<double>(high.orders[axis]) / order
+                          : static_cast<double>(axis == odd - high.orders.begin());
+}
+
 /// A form that is being put together.
 class Terms {
 public:
     /// The factor of a highest derivative that is `divisor`, or its negative, cancels with it.
-    explicit Terms(Expr divisor = 1, Impulses impulses = Impulses::dropped)
-        : divisor_(std::move(divisor)), impulses_(impulses) {}
+    explicit Terms(Expr divisor = 1, Impulses impulses = Impulses::dropped,
+                   bool is_axisymmetric = false)
+        : divisor_(std::move(divisor)), impulses_(impulses), is_axisymmetric_(is_axisymmetric) {}
+
+    /// What stays in the place of a derivative that moves. On a body of revolution, the radius in
+    /// the measure is differentiated too.
+    [[nodiscard]] Expr left_by(const Symbol& high) const {
+        const double share = is_axisymmetric_ ? moved_share(high, 0) : 0;
+        return share > 0 ? -(share * Expr(along(high, 0, -1)) * inverse_radius()) : 0;
+    }
 
     [[nodiscard]] bool divides() const { return !divisor_.is(1); }
     /// What the equation might be divided by.
@@ -66,7 +85,7 @@ public:
         add(test, substitute(term, [&](const Symbol& symbol) {
                       const bool moves = symbol.kind == Symbol::Kind::field &&
                                          order_in_space(symbol.orders) > limit;
-                      return moves ? Expr(0) : Expr(symbol);
+                      return moves ? left_by(symbol) : Expr(symbol);
                   }) / divisor);
         for (const Symbol& high : fields_in({term})) {
             if (order_in_space(high.orders) <= limit) {
@@ -87,16 +106,10 @@ public:
         }
     }
 
-    /// a d_i w v becomes -w d_i (a v). A mixed derivative of even order is split among its axes,
-    /// and one of odd order moves along the axis that leaves it even.
+    /// a d_i w v becomes -w d_i (a v).
     void move_derivative(const Symbol& test, const Expr& factor, const Symbol& high, int limit) {
-        const int order = order_in_space(high.orders);
-        const auto odd = std::ranges::find_if(high.orders, [](int k) { return k % 2 == 1; });
         for (int axis = 0; axis < physical_time; ++axis) {
-            const double share = order % 2 == 0
-                                     ? static_cast<double>(high.orders[axis]) / order
-                                     : static_cast<double>(axis == odd - high.orders.begin());
-            if (share > 0) {
+            if (const double share = moved_share(high, axis); share > 0) {
                 const Expr lower(along(high, axis, -1));
                 add_lowered(along(test, axis), -(share * factor * lower), limit);
                 add_lowered(test, -(physical_derivative(share * factor, axis, impulses_) * lower),
@@ -118,6 +131,7 @@ public:
 private:
     Expr divisor_;
     Impulses impulses_;
+    bool is_axisymmetric_;
     std::map<Symbol, Expr> sums_;
     std::vector<Expr> factors_;
 };
@@ -146,7 +160,7 @@ public:
     TermCollector(std::string_view equation, int index, const Field& field, const Scope& scope,
                   const Expr& divisor)
         : equation_(equation), scope_(&scope), index_(index), field_(&field),
-          terms_(divisor, Impulses::kept) {}
+          terms_(divisor, Impulses::kept, scope.is_axisymmetric()) {}
 
     void add(const Syntax& node, double sign) {
         const bool is_sum = node.kind == Syntax::Kind::operation &&
@@ -217,6 +231,10 @@ private:
         }
         require_orders(value);
         const int order = order_of(value.entries);
+        if (order > 2 && scope_->is_axisymmetric()) {
+            throw InputError("an axisymmetric equation can have no derivatives above the second "
+                             "order; name lap() of the field as a further field");
+        }
         highest_order_ = std::max(highest_order_, order);
         if (order < 2 || terms_.divides() || !(is_call(node, "div") || is_call(node, "lap"))) {
             for (int component = 0; component < field_->components; ++component) {
@@ -241,13 +259,25 @@ private:
                 terms_.add(along(along(test(row / dimension), row % dimension), i % dimension),
                            sign * moments[i]);
             }
+        } else if (node.text == "div") {
+            add_flux(argument, sign);
         } else {
-            const Value flux =
-                node.text == "div" ? argument : gradient(argument, dimension, Impulses::kept);
-            for (int i = 0; i < count(flux.entries); ++i) {
-                terms_.add_lowered(along(test(i / dimension), i % dimension),
-                                   -sign * flux.entries[i], 2);
-            }
+            add_flux(scope_->is_axisymmetric() ? cylindrical_gradient(argument, AxisLimit::ignored)
+                                               : gradient(argument, dimension, Impulses::kept),
+                     sign);
+        }
+    }
+
+    /// div(F) v becomes -F : grad(v).
+    void add_flux(const Value& flux, double sign) {
+        const int dimension = scope_->dimension();
+        const Value plane = scope_->is_axisymmetric() ? in_meridian_plane(flux) : flux;
+        for (int i = 0; i < count(plane.entries); ++i) {
+            terms_.add_lowered(along(test(i / dimension), i % dimension), -sign * plane.entries[i],
+                               2);
+        }
+        if (plane.shape != flux.shape) {
+            terms_.add_lowered(test(0), -sign * flux.entries.back() * inverse_radius(), 2);
         }
     }
 
@@ -284,6 +314,9 @@ WeakForm with_steps_integrated(const Form& form, const FamilyBounds& family) {
             if (moves) {
                 interior.add(along(test, axis), -(factor * jumping));
                 interior.add(test, -(physical_derivative(factor, axis, Impulses::kept) * jumping));
+                if (axis == 0 && family.geometry().is_axisymmetric) {
+                    interior.add(test, -(factor * jumping * inverse_radius()));
+                }
                 on_sides.add(test, factor * jumping * Expr(Symbol{Symbol::Kind::normal, axis}));
             }
         }
@@ -389,8 +422,8 @@ Form without_impulses(Form form) {
     return form;
 }
 
-Form without_gradients(const Form& form, int equation, int field) {
-    Terms terms(1, Impulses::kept);
+Form without_gradients(const Form& form, int equation, int field, bool is_axisymmetric) {
+    Terms terms(1, Impulses::kept, is_axisymmetric);
     for (const auto& [test, coefficient] : form) {
         Expr rest = coefficient;
         for (const Symbol& symbol : fields_in({coefficient})) {
@@ -400,7 +433,7 @@ Form without_gradients(const Form& form, int equation, int field) {
             }
             if (const Expr factor = partial_derivative(coefficient, symbol);
                 order_of({factor}) == 0) {
-                rest = substitute(rest, symbol, 0);
+                rest = substitute(rest, symbol, terms.left_by(symbol));
                 terms.move_derivative(test, factor, symbol, 1);
             }
         }
@@ -461,8 +494,12 @@ bool seems_symmetric(const std::vector<Coupling>& couplings,
     }
     const Program program({gap, size});
     const Draws draws(0, Purpose::screening);
-    for (int trial = 0; trial < 4; ++trial) {
-        const std::vector<double> found = program.run([&](const Symbol& symbol) {
+    const std::vector<int> materials = materials_in({gap});
+    for (int trial = 0; trial < 4 * count(materials); ++trial) {
+        const std::vector<double> found = program.run([&](const Symbol& symbol) -> double {
+            if (symbol == material_symbol) {
+                return materials[trial / 4];
+            }
             return symbol.kind == Symbol::Kind::parameter
                        ? parameters[symbol.index]
                        : 0.3 * draws.uniform(trial, Expr(symbol).id()[0]);

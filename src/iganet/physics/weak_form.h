@@ -66,7 +66,7 @@ WeakForm weak_form(std::string_view equation, int field, const std::vector<Field
 
 /// Integrates by parts where the equation of `equation` is linear in first derivatives of `field`.
 /// The result may hold impulses.
-Form without_gradients(const Form& form, int equation, int field);
+Form without_gradients(const Form& form, int equation, int field, bool is_axisymmetric);
 
 /// `coefficient` times derivatives of a test and a trial function.
 struct Coupling {

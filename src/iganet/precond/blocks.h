@@ -19,6 +19,8 @@ struct BlockSource {
     Precision precision;
     std::vector<SampledTerm> terms;
     bool is_scalable; ///< as for multipatch_modes()
+    /// In place of the operator's own: a subspace with the same coefficients.
+    std::optional<Discretisation> subspace;
 
     /// Those whose test and trial functions are both among `components`.
     [[nodiscard]] std::vector<SampledTerm> among(const std::vector<Symbol>& components) const;
@@ -26,7 +28,9 @@ struct BlockSource {
                                                const std::vector<SampledTerm>& own) const;
     /// [1, Operator::terms()]: zero for those not `chosen`.
     [[nodiscard]] at::Tensor typical_means(const std::vector<SampledTerm>& chosen) const;
-    [[nodiscard]] const Discretisation& discretisation() const { return op->discretisation(); }
+    [[nodiscard]] const Discretisation& discretisation() const {
+        return subspace ? *subspace : op->discretisation();
+    }
 };
 
 /// Here and below, a component is a symbol of kind `spline` without derivatives.

@@ -47,6 +47,16 @@ std::vector<std::vector<Symbol>> coupled_groups(const BlockSource& source,
     return groups;
 }
 
+std::vector<Block> blocks_of(const BlockSource& source, const std::vector<Symbol>& components) {
+    std::vector<Block> blocks;
+    for (const std::vector<Symbol>& group : coupled_groups(source, components)) {
+        blocks.push_back(source.discretisation().problem().geometry.time
+                             ? transient_block(source, group)
+                             : steady_block(source, group.front()));
+    }
+    return blocks;
+}
+
 } // namespace
 
 FastDiagonalisation::FastDiagonalisation(SystemPtr system, const Linearisation& typical,
@@ -65,16 +75,34 @@ FastDiagonalisation::FastDiagonalisation(SystemPtr system, const Linearisation& 
             }
         }
     }
-    for (const std::vector<Symbol>& group : coupled_groups(source_, components)) {
-        blocks_.push_back(problem.geometry.time ? transient_block(source_, group)
-                                                : steady_block(source_, group.front()));
+    blocks_ = blocks_of(source_, components);
+    if (!problem.in_contact.empty()) {
+        add_continuous_blocks();
     }
+}
+
+void FastDiagonalisation::add_continuous_blocks() {
+    Problem problem = system_->discretisation().problem();
+    std::set<Symbol> components;
+    for (const auto& [side, field] : std::exchange(problem.in_contact, {})) {
+        for (int component = 0; component < problem.fields[field].components; ++component) {
+            components.insert({Symbol::Kind::spline, field_slot(field), component});
+        }
+    }
+    // Only its space is used.
+    problem.forms.clear();
+    BlockSource source = source_;
+    source.subspace = system_->discretisation().for_problem(problem);
+    std::erase_if(source.terms, [](const SampledTerm& term) { return term.region.takes_jump; });
+    continuous_ = Continuous{SharedDofs(source.discretisation()),
+                             blocks_of(source, {components.begin(), components.end()})};
 }
 
 bool FastDiagonalisation::can_be_scaled() const {
     const Problem& problem = system_->discretisation().problem();
-    // A factor that differs from one DOF to the next would break linear constraints.
-    return !problem.geometry.time && pressures_.empty() &&
+    // A factor that differs from one DOF to the next would break linear constraints, and continuity
+    // across a contact.
+    return !problem.geometry.time && pressures_.empty() && !continuous_ &&
            std::ranges::none_of(problem.fields, &Field::needs_c1) &&
            (!system_->constraints().shared_dofs().empty() || problem.periodic_pairs.empty());
 }
@@ -96,6 +124,7 @@ LinearMap FastDiagonalisation::set_up(const Linearisation& jacobian) const {
     return
         [this, jacobian = pressures_.empty() ? Linearisation() : jacobian, first = bound(blocks_),
          second = bound(pressures_),
+         continuous = bound(continuous_ ? continuous_->blocks : std::vector<Block>()),
          scale = scaling_ ? scaling_->factors(jacobian) : at::Tensor()](const at::Tensor& given) {
             const SharedDofs& shared_dofs = system_->constraints().shared_dofs();
             const at::Tensor residual =
@@ -104,6 +133,16 @@ LinearMap FastDiagonalisation::set_up(const Linearisation& jacobian) const {
             at::Tensor result;
             for (const BlockInverse& inverse : first) {
                 inverse(residual, result);
+            }
+            if (continuous_) {
+                const at::Tensor summed = residual.clone();
+                continuous_->shared_dofs.project(summed);
+                at::Tensor part = at::zeros_like(residual);
+                for (const BlockInverse& inverse : continuous) {
+                    inverse(summed, part);
+                }
+                continuous_->shared_dofs.project(part);
+                result = result.defined() ? result + part : part;
             }
             if (!second.empty()) {
                 shared_dofs.project(result);

@@ -30,10 +30,21 @@ public:
     [[nodiscard]] LinearMap set_up(const Linearisation& jacobian) const override;
 
 private:
+    /// The blocks of fields in contact see each side of it as a Robin side, which makes them far
+    /// too stiff for what is continuous across a good contact. So that gets blocks of its own, as
+    /// if the contact were perfect, and the two are added.
+    struct Continuous {
+        SharedDofs shared_dofs;
+        std::vector<Block> blocks;
+    };
+
+    void add_continuous_blocks();
+
     SystemPtr system_;
     BlockSource source_;
     std::vector<Block> blocks_;
     std::vector<Block> pressures_; ///< block Gauss-Seidel: they act on what the others leave
+    std::optional<Continuous> continuous_;
     std::optional<DiagonalScaling> scaling_;
 };
 

@@ -163,7 +163,8 @@ Json problem_section(const Model& model, const Json& config) {
         }
     };
     add("equation", equation_lines(config.at("pde")));
-    for (const char* key : {"define", "time", "initial", "exact", "quantities"}) {
+    for (const char* key :
+         {"define", "materials", "contacts", "time", "initial", "exact", "quantities"}) {
         add(key, assignments(config.value(key, Json())));
     }
     add("space", {space_line(discretisation)});

@@ -22,7 +22,7 @@ Levels::Levels(const Discretisation& discretisation) {
                 const auto term = std::ranges::find(form, u, &Term::test);
                 if (const Expr slope =
                         term == form.end() ? 0 : partial_derivative(term->coefficient, u);
-                    !slope.is(0)) {
+                    !slope.is(0) && !regions.front().takes_jump) {
                     ambients_.emplace_back(count(components_),
                                            Integrals(discretisation, regions,
                                                      {slope * Expr(u) - term->coefficient, slope}));

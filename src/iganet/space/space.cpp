@@ -96,6 +96,13 @@ Space::Space(const Problem& problem)
             add_shared_dofs(problem, field, writers);
         }
     }
+    for (const Interface& interface : problem.geometry.interfaces) {
+        for (int field = 0; field < count(fields_); ++field) {
+            if (problem.in_contact.contains({interface.first, field})) {
+                contacts_.insert({{interface.first, interface}, {interface.second, interface}});
+            }
+        }
+    }
     if (unknowns() == 0) {
         throw InputError("space: the boundary prescribes every coefficient; use more elements");
     }
@@ -262,6 +269,30 @@ std::vector<std::int64_t> Space::on_side(const Side& side, int field, int compon
     const std::int64_t first = block.offset + component * size_of(block.basis);
     for (std::int64_t& position : positions) {
         position += first;
+    }
+    return positions;
+}
+
+std::vector<std::int64_t> Space::beyond(const Side& side, int field) const {
+    const Interface& interface = contacts_.at(side);
+    const bool is_first = side == interface.first;
+    const int other = (is_first ? interface.second : interface.first).patch;
+    const auto shape_in_space = [&](int patch) {
+        std::vector<int> shape = shape_of(basis(patch, field));
+        shape.resize(space_axes_);
+        return shape;
+    };
+    const std::int64_t here = product(shape_in_space(side.patch));
+    const std::int64_t there = product(shape_in_space(other));
+    std::vector<std::int64_t> positions = patch_to_global(side.patch, field);
+    for (const auto& [first, second] :
+         matching_entries(interface, shape_in_space(interface.first.patch),
+                          shape_in_space(interface.second.patch))) {
+        // A layer is one component's share of one function in time.
+        for (std::int64_t layer = 0; layer * here < std::ssize(positions); ++layer) {
+            positions[layer * here + (is_first ? first : second)] =
+                offset(other, field) + layer * there + (is_first ? second : first);
+        }
     }
     return positions;
 }

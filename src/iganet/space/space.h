@@ -82,6 +82,9 @@ public:
     /// The positions on a side, or `depth` layers behind it, its first axis fastest.
     [[nodiscard]] std::vector<std::int64_t> on_side(const Side& side, int field, int component,
                                                     int depth = 0) const;
+    /// As patch_to_global(), but a function on a side in contact has the position of its match
+    /// beyond that side.
+    [[nodiscard]] std::vector<std::int64_t> beyond(const Side& side, int field) const;
     /// [axis]: the functions whose products are not prescribed.
     [[nodiscard]] const std::vector<FunctionRange>& free_ranges(int patch, int field,
                                                                 int component) const {
@@ -129,6 +132,7 @@ private:
     std::int64_t size_ = 0;
     std::vector<bool> prescribed_;
     std::vector<SharedDof> shared_dofs_;
+    std::map<Side, Interface> contacts_; ///< by each of their sides
 };
 
 } // namespace iganet

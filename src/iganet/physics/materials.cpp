@@ -1,0 +1,48 @@
+#include "iganet/physics/materials.h"
+
+#include "iganet/formula/materials.h"
+
+namespace iganet {
+
+std::map<int, std::vector<Region>> split_by_material(const Geometry& geometry,
+                                                     const std::vector<Region>& regions,
+                                                     const std::vector<Expr>& formulas) {
+    if (!depends_on(formulas, Symbol::Kind::material)) {
+        return {{0, regions}};
+    }
+    std::map<int, std::vector<Region>> parts;
+    for (const Region& region : regions) {
+        parts[geometry.patches[region.patch].material].push_back(region);
+    }
+    return parts;
+}
+
+std::vector<Interface> material_interfaces(const Geometry& geometry) {
+    std::vector<Interface> interfaces = geometry.interfaces;
+    std::erase_if(interfaces, [&](const Interface& interface) {
+        return geometry.patches[interface.first.patch].material ==
+               geometry.patches[interface.second.patch].material;
+    });
+    return interfaces;
+}
+
+std::vector<Side> sides_between_branches(const Geometry& geometry,
+                                         const std::vector<Expr>& formulas) {
+    std::map<int, std::vector<Expr::Id>> branches;
+    const auto branches_on = [&](const Side& side) -> const std::vector<Expr::Id>& {
+        const auto [entry, is_new] = branches.try_emplace(geometry.patches[side.patch].material);
+        for (std::size_t i = 0; is_new && i < formulas.size(); ++i) {
+            entry->second.push_back(in_material(formulas[i], entry->first).id());
+        }
+        return entry->second;
+    };
+    std::vector<Side> sides;
+    for (const Interface& interface : material_interfaces(geometry)) {
+        if (branches_on(interface.first) != branches_on(interface.second)) {
+            sides.insert(sides.end(), {interface.first, interface.second});
+        }
+    }
+    return sides;
+}
+
+} // namespace iganet

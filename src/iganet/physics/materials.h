@@ -1,0 +1,20 @@
+/// Where in a geometry the materials are.
+#pragma once
+
+#include "iganet/physics/problem.h"
+
+namespace iganet {
+
+/// The regions of each material, if the formulas depend on that; otherwise all, as material 0.
+std::map<int, std::vector<Region>> split_by_material(const Geometry& geometry,
+                                                     const std::vector<Region>& regions,
+                                                     const std::vector<Expr>& formulas);
+
+/// The interfaces between patches of different materials.
+std::vector<Interface> material_interfaces(const Geometry& geometry);
+
+/// Both sides of each across which some of the formulas are other ones.
+std::vector<Side> sides_between_branches(const Geometry& geometry,
+                                         const std::vector<Expr>& formulas);
+
+} // namespace iganet
