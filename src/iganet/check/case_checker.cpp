@@ -7,6 +7,7 @@
 #include <spdlog/spdlog.h>
 
 #include "iganet/base/error.h"
+#include "iganet/geometry/conditions.h"
 #include "iganet/operator/lift.h"
 
 namespace iganet {
@@ -35,6 +36,20 @@ Expr is_finite(const std::vector<Expr>& entries) {
 std::vector<Expr> signed_parts(const Expr& value) {
     return {select(call(Op::less, 0, value), value, 0),
             select(call(Op::less, value, 0), -value, 0)};
+}
+
+void check_conditions(const Problem& problem, const Batch& batch) {
+    const std::vector<Geometry::Condition>& conditions = problem.geometry.conditions;
+    if (conditions.empty()) {
+        return;
+    }
+    const Program margins = margins_of(conditions);
+    const CaseTable cases = to_table(batch.parameters.slice(1, 0, count(problem.parameters)));
+    for (std::int64_t row = 0; row < cases.cases; ++row) {
+        if (const auto fault = first_broken(conditions, margins, cases.row(row))) {
+            throw InputError(*fault + for_case(problem.parameters, cases.row(row)));
+        }
+    }
 }
 
 } // namespace
@@ -209,6 +224,12 @@ void CaseChecker::check_folds(const Batch& batch, Report& report) const {
                                culprit);
         };
         if (const auto found = first_of(sums, parts.amin(2) > slack.maximum(tolerated))) {
+            if (geometry.origin == Geometry::Origin::laid_out && geometry.map.empty()) {
+                throw InputError(
+                    fmt::format("geometry: the layout of patches folds{}; loops collide there, or "
+                                "the case is too far from the middle of the ranges",
+                                place(*found)));
+            }
             throw InputError(
                 fmt::format("geometry: {} is folded: its Jacobian changes sign{}; check the order "
                             "of the points (the first direction runs fastest){}",
@@ -251,11 +272,13 @@ void CaseChecker::in_batches(const CaseTable& cases,
 
 void CaseChecker::check_geometry(const Batch& batch, Report& report) const {
     // Where all cases have one shape, the first stands for them.
-    const bool varies = discretisation_.problem().geometry.has_parameters();
+    const Geometry& geometry = discretisation_.problem().geometry;
+    const bool varies = geometry.has_parameters() || !geometry.conditions.empty();
     if (!varies && !(report.positive.empty() && report.negative.empty())) {
         return;
     }
     const Batch distinct = varies ? batch : batch.slice(0, 1);
+    check_conditions(discretisation_.problem(), distinct);
     check_points(distinct);
     check_folds(distinct, report);
     run_checks(geometry_checks_, distinct);
@@ -288,6 +311,10 @@ CaseChecker::Report CaseChecker::check(const CaseTable& cases) const {
 }
 
 CaseChecker::Report CaseChecker::check_family() const {
+    if (const std::string& fault = discretisation_.problem().geometry.family_fault;
+        !fault.empty()) {
+        throw InputError(fault + "; narrow the ranges");
+    }
     const Parameters& parameters = discretisation_.problem().parameters;
     const std::int64_t points = discretisation_.space().quadrature_points();
     Report report = check(screening_cases(

@@ -104,7 +104,8 @@ void replace_geometry(Json& json, const std::vector<std::string>& patterns) {
     }
     geometry[is_one_file ? "file" : "files"] =
         is_one_file ? Json(patterns.front()) : Json(patterns);
-    for (const char* key : {"map", "slits", "boundaries"}) {
+    for (const char* key :
+         {"scale", "extrude", "revolve", "axisymmetric", "map", "slits", "boundaries"}) {
         if (const auto own = Node(json).find("geometry"); own && own->find(key)) {
             geometry[key] = json["geometry"][key];
         }

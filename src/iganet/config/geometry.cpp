@@ -1,12 +1,16 @@
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include "iganet/base/limits.h"
 #include "iganet/base/text.h"
 #include "iganet/config/geometry_file.h"
 #include "iganet/config/keys.h"
+#include "iganet/config/layout.h"
 #include "iganet/config/sections.h"
+#include "iganet/config/sketch.h"
 #include "iganet/formula/budget.h"
 #include "iganet/geometry/readers.h"
+#include "iganet/geometry/sweep.h"
 
 namespace iganet {
 namespace {
@@ -106,6 +110,102 @@ void read_map(const Node& node, Scope scope, Geometry& geometry) {
     geometry.map = node.vector(scope, std::clamp(given, geometry.dimension(), 3));
 }
 
+/// The slits that can be found before the boxes are cut.
+std::set<Side> slits_of_boxes(const Node& node, Geometry boxes) {
+    const auto sides_if_known = [&](const Node& names) {
+        std::vector<Side> sides;
+        for (const Node& name : names.one_or_more()) {
+            try {
+                std::ranges::copy(sides_named(name, boxes), std::back_inserter(sides));
+            } catch (const InputError&) { // NOLINT(bugprone-empty-catch): it is read again later
+            }
+        }
+        return sides;
+    };
+    const auto slits = node.find("slits");
+    if (!slits) {
+        return {};
+    }
+    for (const auto& [region, patches] : boxes.regions) {
+        for (const int patch : patches) {
+            for (const std::string& name : Side::names(boxes.axes())) {
+                const Side side = Side::named(name).value_or(Side());
+                boxes.aliases[fmt::format("{}:{}", region, name)].push_back(
+                    {patch, side.axis, side.high});
+            }
+        }
+    }
+    for (const auto& [name, sides] : members_of(node, "boundaries")) {
+        boxes.boundaries[name] = sides_if_known(sides);
+    }
+    const std::vector<Side> sides = sides_if_known(*slits);
+    return {sides.begin(), sides.end()};
+}
+
+/// Before any scale, sweep or map.
+void read_shape(const Node& node, const std::string& kind, const Scope& scope,
+                const ConfigSource& source, Problem& problem) {
+    Geometry& geometry = problem.geometry;
+    const Node given = node.at(kind);
+    if (kind == "box" || kind == "points") {
+        geometry.patches = {read_config_patch(node, kind, scope)};
+    } else if (kind == "sketch") {
+        lay_out_sketch(read_sketch(given, scope, middle_case(problem.parameters)), source, problem);
+    } else if (kind == "patches") {
+        geometry = read_patches(given, scope);
+        if (std::ranges::all_of(given.items(),
+                                [](const Node& item) { return item.find("box").has_value(); })) {
+            geometry.slits = slits_of_boxes(node, geometry);
+            lay_out_stack(node.find("extrude") || node.find("revolve") ? 3 : geometry.axes(),
+                          source, problem);
+        }
+    } else {
+        at_place(given.place() + (kind == "file" ? ": " + given.text() : ""),
+                 [&] { geometry = read_geometry_file(node, source.geometry_file); });
+    }
+}
+
+void read_sweep(const Node& node, const Scope& scope, Problem& problem) {
+    std::vector<std::string> given;
+    for (const char* key : {"files", "extrude", "revolve", "axisymmetric"}) {
+        if (node.find(key) &&
+            (given.empty() || given.back() != "files" || key != std::string_view("axisymmetric"))) {
+            given.emplace_back(key);
+        }
+    }
+    if (given.size() > 1) {
+        node.fail(fmt::format(R"("{}" and "{}" do not go together)", given[0], given[1]));
+    }
+    Geometry& geometry = problem.geometry;
+    std::vector<std::string> warnings;
+    if (const auto thickness = node.find("extrude")) {
+        const Expr formula = thickness->scalar(scope);
+        warnings = thickness->blame([&] { return extrude(geometry, formula); });
+    } else if (const auto angle = node.find("revolve")) {
+        const Expr formula = angle->scalar(scope);
+        warnings = angle->blame([&] {
+            return revolve(geometry, formula, layout_cases({formula}, problem.parameters));
+        });
+    } else if (node.find("axisymmetric") && !node.find("files") && !node.find("map")) {
+        leave_axis_unnamed(geometry, middle_case(problem.parameters));
+    }
+    for (const std::string& warning : warnings) {
+        spdlog::warn("geometry: {}", warning);
+    }
+}
+
+/// Those that fail in the middle case would give obscure errors. Those that cannot fail are
+/// dropped.
+void check_conditions(Problem& problem) {
+    std::vector<Geometry::Condition>& conditions = problem.geometry.conditions;
+    const std::vector<double> middle = middle_case(problem.parameters);
+    if (const auto fault = first_broken(conditions, margins_of(conditions), middle)) {
+        throw InputError(*fault + for_case(problem.parameters, middle));
+    }
+    std::erase_if(conditions,
+                  [](const Geometry::Condition& one) { return one.margin.constant().has_value(); });
+}
+
 } // namespace
 
 void read_geometry_section(const Node& node, const Scope& scope, const ConfigSource& source,
@@ -114,14 +214,7 @@ void read_geometry_section(const Node& node, const Scope& scope, const ConfigSou
     const std::string kind = rules::Section(node, rules::object_in("geometry")).leader();
     Geometry& geometry = problem.geometry;
     const Node given = node.at(kind);
-    if (kind == "box" || kind == "points") {
-        geometry.patches = {read_config_patch(node, kind, scope)};
-    } else {
-        geometry = kind == "patches"
-                       ? read_patches(given, scope)
-                       : at_place(given.place() + (kind == "file" ? ": " + given.text() : ""),
-                                  [&] { return read_geometry_file(node, source.geometry_file); });
-    }
+    read_shape(node, kind, scope, source, problem);
     geometry.set_dimension(geometry.needed_dimension());
     if (kind == "files") {
         if (!source.shapes || source.shapes->layout.bases.size() != geometry.patches.size() ||
@@ -133,8 +226,15 @@ void read_geometry_section(const Node& node, const Scope& scope, const ConfigSou
         source.shapes->layout.parametrise(geometry, count(problem.parameters));
     }
     if (const auto scale = node.find("scale")) {
-        geometry.scale(scale->scalar(scope));
+        if (kind == "files") {
+            scale->fail(R"(a family of files is scaled by a "map", such as ["x/1000", "y/1000"])");
+        }
+        const Expr factor = scale->scalar(scope);
+        geometry.conditions.push_back({factor, scale->place() + ": this is not positive"});
+        geometry.scale(factor);
     }
+    read_sweep(node, scope, problem);
+    check_conditions(problem);
     if (const auto flag = node.find("axisymmetric")) {
         geometry.is_axisymmetric = flag->truth();
     }

@@ -96,7 +96,7 @@ Rule loop() {
          "The radius of all corners, or a list with one for each.",
          optional,
          {"polygon", "rectangle"}},
-        {"path", list_of(either({formula(), arc}), 2),
+        {"path", list_of(either({formula(), arc})),
          "A start, and then points, arcs and splines. A line closes it.", leading},
         {"name", plain(Kind::text), "Names its sides, and the area of an outline or a region."},
     });

@@ -169,7 +169,7 @@ void Problem::add(const PeriodicPair& pair) {
 void Problem::note_fitted_to(const std::vector<Expr>& formulas, const FamilyBounds& family) {
     for (const Symbol& symbol : symbols_in(formulas, Symbol::Kind::parameter)) {
         if (symbol.index < count(parameters)) {
-            fitted_to[symbol.index] = family.of_parameter(symbol.index);
+            fitted_to.try_emplace(symbol.index, family.of_parameter(symbol.index));
         }
     }
 }

@@ -77,6 +77,7 @@ RunStart resumed(const RunRequest& request, const std::filesystem::path& path) {
     config.source.mesh = checkpoint.config.mesh;
     const Resolution& fresh = config.problem.resolution;
     if (config.source.revision != config.problem.revision ||
+        config.source.mesh->layout != config.problem.geometry.layout ||
         config.source.mesh->packed != fresh.packed() || !fresh.tolerances.empty()) {
         config.problem = at_place(
             path.string(), [&] { return read_config(config.source, Constants::folded).problem; });

@@ -3,8 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "iganet/formula/expr.h"
-#include "iganet/spline/knots.h"
+#include "iganet/geometry/geometry.h"
 
 namespace iganet {
 
@@ -13,18 +12,19 @@ using PlanePoint = std::array<Expr, 2>;
 
 /// A smooth piece of a loop.
 struct Curve {
-    enum class Kind : std::uint8_t { line, conic, spline };
+    enum class Kind : std::uint8_t { line, arc, conic, spline };
 
     Kind kind = Kind::line;
-    /// The ends of a line, or the control points of a spline. A conic has c, a and b, and runs
-    /// through c + a cos(angle) + b sin(angle).
+    /// The ends of a line or of an arc of a circle, or the control points of a spline. A conic has
+    /// c, a and b, and runs through c + a cos(angle) + b sin(angle).
     std::vector<PlanePoint> points;
     Expr start; ///< the first angle of a conic
-    Expr sweep; ///< from there to its last, of either sign; 2 pi for a whole one
+    Expr sweep; ///< of an arc or a conic, of either sign; 2 pi for a whole one
     /// Of a spline: open, so that it starts and ends in a control point. It may have corners.
     std::optional<KnotVector> knots;
-    std::vector<double> weights;    ///< of a spline that is rational
-    std::vector<std::string> names; ///< the boundaries that it belongs to
+    std::vector<double> weights;      ///< of a spline that is rational
+    std::vector<std::string> names;   ///< the boundaries that it belongs to
+    std::vector<std::string> aliases; ///< further ones, which are not listed
 
     static Curve line(const PlanePoint& from, const PlanePoint& to) {
         return {.points = {from, to}};
@@ -44,6 +44,7 @@ struct Sketch {
     Loop outline;
     std::vector<Loop> holes;
     std::vector<Loop> regions;
+    std::vector<Geometry::Condition> conditions;
 };
 
 } // namespace iganet

@@ -123,8 +123,13 @@ BandMatrix FunctionPairs::products(const BandMatrix& tests, const BandMatrix& tr
 }
 
 void interpolate(const KnotVector& axis, std::span<double> data, std::int64_t inner) {
+    interpolate(axis, axis.greville_points(), data, inner);
+}
+
+void interpolate(const KnotVector& axis, const std::vector<double>& points, std::span<double> data,
+                 std::int64_t inner) {
     // The matrix is totally positive, so elimination needs no pivoting and stays inside the band.
-    BandMatrix lu = collocation_matrix(axis, axis.greville_points(), 0);
+    BandMatrix lu = collocation_matrix(axis, points, 0);
     const int n = axis.size();
     for (int row = 0; row < n; ++row) {
         for (int pivot = lu.first[row]; pivot < row; ++pivot) {

@@ -64,5 +64,8 @@ struct FunctionPairs {
 /// Interpolation at the Greville abscissae: turns values into coefficients, in place. `data` is
 /// [outer, axis.size(), inner].
 void interpolate(const KnotVector& axis, std::span<double> data, std::int64_t inner);
+/// The same at increasing points, of which each lies where the function of its number is not zero.
+void interpolate(const KnotVector& axis, const std::vector<double>& points, std::span<double> data,
+                 std::int64_t inner);
 
 } // namespace iganet

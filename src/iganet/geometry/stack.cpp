@@ -1,0 +1,362 @@
+#include "iganet/geometry/stack.h"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "iganet/base/box_tree.h"
+#include "iganet/base/disjoint_sets.h"
+#include "iganet/base/error.h"
+#include "iganet/base/limits.h"
+#include "iganet/geometry/readers.h"
+#include <utility>
+
+namespace iganet {
+namespace {
+
+/// Sides are level within this share of the thinnest box.
+constexpr double level_tolerance = 1e-6;
+/// Straight cuts keep this share of their distance in the middle case.
+constexpr double least_room = 0.02;
+
+std::string compass_name(const Side& side) {
+    const std::vector<std::string> names = Side::names(3);
+    return *std::ranges::find_if(names, [&](const std::string& name) {
+        return name != side.name() && Side::named(name) == Side{0, side.axis, side.high};
+    });
+}
+
+} // namespace
+
+std::vector<int> Stack::Block::shape(int less) const {
+    std::vector<int> sizes;
+    for (const std::vector<Cut>& own : cuts) {
+        sizes.push_back(count(own) - less);
+    }
+    return sizes;
+}
+
+std::int64_t Stack::Block::node(const Index& index) const {
+    std::int64_t flat = 0;
+    for (int axis = count(cuts) - 1; axis >= 0; --axis) {
+        flat = flat * count(cuts[axis]) + index[axis];
+    }
+    return first_node + flat;
+}
+
+Stack::Stack(Geometry boxes, const std::vector<double>& middle) : boxes_(std::move(boxes)) {
+    const int axes = boxes_.axes();
+    double thinnest = HUGE_VAL;
+    for (const Patch& patch : boxes_.patches) {
+        const std::vector<double> values = in_case(Program(patch.points), middle);
+        Block& block = blocks_.emplace_back();
+        for (int axis = 0; axis < axes; ++axis) {
+            const int last = count(values) - axes + axis;
+            std::vector<Cut>& ends = block.cuts.emplace_back(std::vector<Cut>{
+                {values[axis], patch.points[axis]}, {values[last], patch.points[last]}});
+            block.is_reversed[axis] = ends[0].at > ends[1].at;
+            if (block.is_reversed[axis]) {
+                std::swap(ends[0], ends[1]);
+            }
+            thinnest =
+                ends[1].at - ends[0].at > 0 ? std::min(thinnest, ends[1].at - ends[0].at) : 0;
+        }
+    }
+    tolerance_ = level_tolerance * thinnest;
+    if (tolerance_ > 0 && std::isfinite(tolerance_)) { // An empty box is reported with its patch.
+        find_touches();
+    }
+    for (bool grows = true; grows;) {
+        grows = false;
+        for (const Touch& touch : touches_) {
+            grows = share_cuts(touch) || grows;
+        }
+        double cells = 0;
+        for (const Block& block : blocks_) {
+            cells += static_cast<double>(product(block.shape(1)));
+        }
+        limits::require(cells, limits::patches,
+                        "patches, once the boxes are cut at their T-junctions");
+    }
+    join_nodes();
+}
+
+void Stack::find_touches() {
+    std::vector<Box> bounds(blocks_.size());
+    for (int i = 0; i < count(blocks_); ++i) {
+        for (int axis = 0; axis < max_axes; ++axis) {
+            bounds[i].low[axis] = axis < boxes_.axes() ? blocks_[i].cuts[axis][0].at : 0;
+            bounds[i].high[axis] = axis < boxes_.axes() ? blocks_[i].cuts[axis][1].at : 0;
+        }
+    }
+    const BoxTree tree(bounds);
+    for (int i = 0; i < count(blocks_); ++i) {
+        const Box& own = bounds[i];
+        for (const int j : tree.around(own.high, distance(own.low, own.high) + tolerance_)) {
+            int overlaps = 0;
+            int across = -1;
+            for (int axis = 0; axis < boxes_.axes(); ++axis) {
+                overlaps += std::min(own.high[axis], bounds[j].high[axis]) -
+                                        std::max(own.low[axis], bounds[j].low[axis]) >
+                                    tolerance_
+                                ? 1
+                                : 0;
+                across =
+                    std::abs(own.high[axis] - bounds[j].low[axis]) <= tolerance_ ? axis : across;
+            }
+            if (j != i && overlaps == boxes_.axes()) {
+                touches_.clear(); // The overlap is reported in the user's own patches.
+                return;
+            }
+            if (across >= 0 && overlaps + 1 == boxes_.axes() &&
+                !boxes_.slits.contains({i, across, !blocks_[i].is_reversed[across]}) &&
+                !boxes_.slits.contains({j, across, blocks_[j].is_reversed[across]})) {
+                touches_.push_back({{i, j}, across});
+            }
+        }
+    }
+}
+
+std::optional<int> Stack::find_cut(int block, int axis, double at) const {
+    const std::vector<Cut>& cuts = blocks_[block].cuts[axis];
+    const auto found = std::ranges::lower_bound(cuts, at - tolerance_, {}, &Cut::at);
+    return found != cuts.end() && found->at <= at + tolerance_
+               ? std::optional<int>(found - cuts.begin())
+               : std::nullopt;
+}
+
+bool Stack::share_cuts(const Touch& touch) {
+    bool grows = false;
+    for (int axis = 0; axis < boxes_.axes(); ++axis) {
+        for (int giver = 0; giver < 2 && axis != touch.axis; ++giver) {
+            std::vector<Cut>& cuts = blocks_[touch.blocks[1 - giver]].cuts[axis];
+            for (const Cut& cut : blocks_[touch.blocks[giver]].cuts[axis]) {
+                if (cut.at > cuts.front().at && cut.at < cuts.back().at &&
+                    !find_cut(touch.blocks[1 - giver], axis, cut.at)) {
+                    cuts.insert(std::ranges::lower_bound(cuts, cut.at, {}, &Cut::at), cut);
+                    grows = true;
+                }
+            }
+        }
+    }
+    return grows;
+}
+
+void Stack::join_nodes() {
+    std::int64_t nodes = 0;
+    for (Block& block : blocks_) {
+        block.first_node = std::exchange(nodes, nodes + product(block.shape()));
+    }
+    DisjointSets sets(nodes);
+    for (const auto& [pair, across] : touches_) {
+        for (const int block : pair) {
+            blocks_[block].touches.push_back({pair, across});
+        }
+        const Block& own = blocks_[pair[0]];
+        for (const std::int64_t entry : entries_on({0, across, true}, own.shape())) {
+            Index index = unflatten(entry, own.shape());
+            bool is_shared = true;
+            for (int axis = 0; axis < boxes_.axes(); ++axis) {
+                const auto other = find_cut(pair[1], axis, own.cuts[axis][index[axis]].at);
+                is_shared = is_shared && other;
+                index[axis] = other.value_or(0);
+            }
+            if (is_shared) {
+                sets.join(own.first_node + entry, blocks_[pair[1]].node(index));
+            }
+        }
+    }
+    masters_ = sets.masters();
+}
+
+bool Stack::has_cuts() const {
+    return std::ranges::any_of(blocks_,
+                               [](const Block& block) { return product(block.shape(1)) > 1; });
+}
+
+std::vector<Expr> Stack::coordinates(int axis, bool leans,
+                                     std::vector<Geometry::Condition>& conditions) const {
+    // The end of a box pins a node, and so does a straight cut.
+    std::vector<Cut> cuts(masters_.size());
+    std::vector<int> pinned_by(masters_.size(), -1);
+    std::vector<std::int64_t> next(masters_.size(), -1);
+    std::set<Expr::Id> known;
+    const auto require = [&](const Expr& margin, int first, int second, double at,
+                             const char* fault) {
+        if (!margin.constant() && known.insert(margin.id()).second) {
+            conditions.push_back(
+                {margin, fmt::format("geometry.patches[{}]{}: near {} = {:.6g}, {}", first,
+                                     first == second ? "" : fmt::format(" and [{}]", second),
+                                     "xyz"[axis], at, fault)});
+        }
+    };
+    for (int i = 0; i < count(blocks_); ++i) {
+        const Block& block = blocks_[i];
+        const std::vector<int> shape = block.shape();
+        for (std::int64_t entry = 0; entry < product(shape); ++entry) {
+            const int position = unflatten(entry, shape)[axis];
+            const std::int64_t node = masters_[block.first_node + entry];
+            const Cut& cut = block.cuts[axis][position];
+            const bool pins = !leans || position == 0 || position + 1 == shape[axis];
+            if (pinned_by[node] < 0) {
+                cuts[node] = cut;
+                pinned_by[node] = pins ? i : -1;
+            } else if (pins) {
+                require(tolerance_ - call(Op::abs, cut.formula - cuts[node].formula),
+                        pinned_by[node], i, cut.at,
+                        "sides that are level in the middle of the ranges come apart");
+            }
+            if (position + 1 < shape[axis]) {
+                next[node] = masters_[block.first_node + entry + stride_of(shape, axis)];
+            }
+        }
+    }
+    // The others keep their shares of the way between two that are pinned.
+    for (std::int64_t first = 0; first < std::ssize(cuts); ++first) {
+        if (pinned_by[first] < 0 || next[first] < 0) {
+            continue;
+        }
+        std::int64_t last = next[first];
+        while (pinned_by[last] < 0) {
+            last = next[last];
+        }
+        const Expr length = cuts[last].formula - cuts[first].formula;
+        require(length, pinned_by[first], pinned_by[last], cuts[first].at,
+                "sides meet or pass each other that are apart in the middle of the ranges,");
+        for (std::int64_t node = next[first]; node != last; node = next[node]) {
+            cuts[node].formula = cuts[first].formula + (cuts[node].at - cuts[first].at) /
+                                                           (cuts[last].at - cuts[first].at) *
+                                                           length;
+        }
+    }
+    std::vector<Expr> result;
+    for (const std::int64_t master : masters_) {
+        result.push_back(cuts[master].formula);
+    }
+    return result;
+}
+
+std::vector<double> Stack::layout(const LayoutCases& cases) const {
+    std::vector<double> leans;
+    for (int axis = 0; axis < boxes_.axes(); ++axis) {
+        std::vector<Geometry::Condition> conditions;
+        std::ignore = coordinates(axis, false, conditions);
+        const Program margins = margins_of(conditions);
+        const std::vector<double> middle = in_case(margins, cases.rows.front());
+        const auto is_tight = [&](const std::vector<double>& row) {
+            return !std::ranges::equal(in_case(margins, row), middle, [](double own, double usual) {
+                return own > least_room * usual;
+            });
+        };
+        leans.push_back(std::ranges::any_of(cases.rows, is_tight) ? 1 : 0);
+    }
+    return leans;
+}
+
+bool Stack::is_covered(int block, const Index& cell, int axis, bool high) const {
+    return std::ranges::any_of(blocks_[block].touches, [&](const Touch& touch) {
+        bool covers = touch.axis == axis && touch.blocks[high ? 0 : 1] == block;
+        for (int other = 0; covers && other < boxes_.axes(); ++other) {
+            const std::vector<Cut>& own = blocks_[block].cuts[other];
+            const std::vector<Cut>& beyond = blocks_[touch.blocks[high ? 1 : 0]].cuts[other];
+            const double centre = (own[cell[other]].at + own[cell[other] + 1].at) / 2;
+            covers = other == axis || (centre > beyond.front().at && centre < beyond.back().at);
+        }
+        return covers;
+    });
+}
+
+Geometry Stack::pieces(const std::vector<double>& layout, int axes) const {
+    Geometry geometry =
+        has_cuts() ? Geometry{.origin = Geometry::Origin::laid_out, .layout = layout} : boxes_;
+    geometry.slits.clear();
+    std::vector<std::vector<Expr>> places;
+    if (has_cuts() && count(layout) != boxes_.axes()) {
+        throw InputError("the stored layout of patches is damaged");
+    }
+    for (int axis = 0; axis < boxes_.axes() && has_cuts(); ++axis) {
+        places.push_back(coordinates(axis, layout[axis] != 0, geometry.conditions));
+    }
+    std::vector<std::vector<int>> patches_of(blocks_.size());
+    std::map<Side, std::array<std::vector<Side>, 2>> parts; // of a box's side: exposed, covered
+    for (int i = 0, patch = 0, further = count(blocks_); i < count(blocks_); ++i) {
+        const Block& block = blocks_[i];
+        const std::vector<int> cells = block.shape(1);
+        for (int flat = 0; flat < product(cells); ++flat, ++patch) {
+            const Index cell = unflatten(flat, cells);
+            if (!places.empty()) {
+                Patch piece{boxes_.patches[i].basis, count(cells)};
+                piece.number = flat == 0 ? i : further++;
+                for (unsigned corner = 0; corner < 1U << cells.size(); ++corner) {
+                    Index index = cell;
+                    for (int axis = 0; axis < count(cells); ++axis) {
+                        index[axis] +=
+                            (((corner >> axis) & 1U) == 1) != block.is_reversed[axis] ? 1 : 0;
+                    }
+                    for (const std::vector<Expr>& along : places) {
+                        piece.points.push_back(along[block.node(index)]);
+                    }
+                }
+                add_patch(geometry, std::move(piece));
+            }
+            patches_of[i].push_back(patch);
+            for (int number = 1; number <= 2 * axes; ++number) {
+                const auto [own, axis, high] = Side::numbered(number, patch);
+                const bool is_last = high != block.is_reversed[axis];
+                if (axis >= count(cells) || cell[axis] == (is_last ? cells[axis] - 1 : 0)) {
+                    parts[{i, axis, high}][is_covered(i, cell, axis, is_last) ? 1 : 0].push_back(
+                        {own, axis, high});
+                }
+            }
+        }
+    }
+    for (const auto& [name, boxes] : boxes_.regions) {
+        std::vector<int>& patches = geometry.regions[name] = {};
+        for (const int box : boxes) {
+            patches.insert(patches.end(), patches_of[box].begin(), patches_of[box].end());
+        }
+    }
+    name_sides(geometry, parts);
+    return geometry;
+}
+
+// A name stands for what is exposed of its sides; if nothing is, for all of them.
+void Stack::name_sides(Geometry& geometry,
+                       const std::map<Side, std::array<std::vector<Side>, 2>>& parts) const {
+    std::vector<std::string> regions(blocks_.size());
+    for (const auto& [name, boxes] : boxes_.regions) {
+        for (const int box : boxes) {
+            regions[box] = name;
+        }
+    }
+    std::map<std::string, std::array<std::vector<Side>, 2>> named;
+    std::set<std::string> listed;
+    const bool is_cut = has_cuts();
+    for (const auto& [side, own] : parts) {
+        const std::string& region = regions[side.patch];
+        const std::string compass = compass_name(side);
+        std::vector<std::string> names;
+        if (is_cut) {
+            names = {fmt::format("{}:{}", side.patch, side.name()),
+                     fmt::format("{}:{}", side.patch, compass)};
+        }
+        if (!region.empty()) {
+            names.insert(names.begin(), {fmt::format("{}:{}", region, compass),
+                                         fmt::format("{}:{}", region, side.name()), region});
+        }
+        for (const std::string& name : names) {
+            for (int kind = 0; kind < 2; ++kind) {
+                std::ranges::copy(own[kind], std::back_inserter(named[name][kind]));
+            }
+        }
+        if (!names.empty() && !own[0].empty() && side.axis < boxes_.axes()) {
+            listed.insert(names.front());
+        }
+    }
+    for (const auto& [name, own] : named) {
+        (listed.contains(name) ? geometry.boundaries : geometry.aliases)[name] =
+            own[own[0].empty() ? 1 : 0];
+    }
+}
+
+} // namespace iganet
