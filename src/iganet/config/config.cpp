@@ -71,7 +71,7 @@ void read_geometry_files(const Json& json, const std::filesystem::path& folder,
                          ConfigSource& source) {
     const auto geometry = Node(json).find("geometry");
     if (geometry && geometry->find("file")) {
-        source.geometry_file = load_geometry_file(*geometry, folder);
+        source.geometry_file = load_geometry_file(Node(json), folder);
     } else if (const auto patterns = geometry ? geometry->find("files") : std::nullopt) {
         // A file that came twice could be both trained on and held out.
         std::vector<std::filesystem::path> files;

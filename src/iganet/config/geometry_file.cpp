@@ -10,6 +10,7 @@
 #include "iganet/cad/mesh_patches.h"
 #include "iganet/cad/msh.h"
 #include "iganet/geometry/readers.h"
+#include "iganet/cad/dxf/dxf.h"
 
 namespace iganet {
 namespace {
@@ -42,6 +43,21 @@ BrepOptions read_brep_options(const Node& geometry) {
     return options;
 }
 
+DxfOptions read_dxf_options(const Node& config) {
+    const Node geometry = config.at("geometry");
+    DxfOptions options{read_brep_options(geometry).part};
+    if (const auto layers = geometry.find("layers")) {
+        std::ranges::transform(layers->one_or_more(), std::back_inserter(options.layers), &Node::text);
+    }
+    if (const auto gap = geometry.find("gap")) {
+        options.gap = gap->positive_number();
+    }
+    for (const auto& [name, definitions] : members_of(config, "materials")) {
+        options.regions.push_back(name);
+    }
+    return options;
+}
+
 ElementMesh mended_msh(std::string_view bytes, std::optional<int> part, MeshNotes& notes) {
     ElementMesh mesh = read_msh(bytes, notes);
     if (part) {
@@ -69,7 +85,8 @@ void log_notes(const std::string& file, const MeshNotes& notes) {
 
 } // namespace
 
-std::string load_geometry_file(const Node& geometry, const std::filesystem::path& folder) {
+std::string load_geometry_file(const Node& config, const std::filesystem::path& folder) {
+    const Node geometry = config.at("geometry");
     const Node file = geometry.at("file");
     std::filesystem::path path = folder / file.text();
     if (std::error_code ignored; !exists(path, ignored)) {
@@ -81,12 +98,20 @@ std::string load_geometry_file(const Node& geometry, const std::filesystem::path
     std::string bytes = file.blame([&] { return read_bytes(path, limits::geometry_bytes); });
     const GeometryFormat format = in_file([&] { return format_of(path, bytes); });
     require_fitting_keys(geometry, format);
-    if (format == GeometryFormat::splines || format == GeometryFormat::dxf) {
+    if (format == GeometryFormat::splines) {
         return in_file([&] { return decode_text(std::move(bytes)); });
+    }
+    MeshNotes notes;
+    if (format == GeometryFormat::dxf) {
+        const DxfOptions options = read_dxf_options(config);
+        std::string text = in_file([&] { return dxf_text(std::move(bytes)); });
+        // The text is read several times, and its notes are wanted once.
+        in_file([&] { read_dxf(text, options, notes.remarks); });
+        log_notes(file.text(), notes);
+        return text;
     }
     // The mesh is mended now, so that a checkpoint means the same to any later version.
     const BrepOptions options = read_brep_options(geometry);
-    MeshNotes notes;
     const ElementMesh mesh = in_file([&] {
         return format == GeometryFormat::msh
                    ? mended_msh(bytes, options.part, notes)
@@ -96,7 +121,12 @@ std::string load_geometry_file(const Node& geometry, const std::filesystem::path
     return msh_text(mesh);
 }
 
-Geometry read_geometry_file(const Node& /*geometry*/, std::string_view text) {
+std::optional<Sketch> read_drawing(const Node& config, std::string_view text) {
+    std::vector<std::string> unused;
+    return is_dxf(text) ? std::optional(read_dxf(text, read_dxf_options(config), unused)) : std::nullopt;
+}
+
+Geometry read_geometry_file(std::string_view text) {
     MeshNotes unused;
     return text.starts_with("$MeshFormat") ? patches_of(read_msh(text, unused))
                                            : read_geometry(text);
