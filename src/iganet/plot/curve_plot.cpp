@@ -15,7 +15,7 @@ constexpr std::array<Colour, max_series> series_colours = {{{0, 0.45, 0.70},
                                                             {0, 0, 0},
                                                             {0.55, 0.55, 0.55}}};
 
-void draw_curve(Drawing& drawing, const PlotArea& area, const Curve& curve) {
+void draw_curve(Drawing& drawing, const PlotArea& area, const PlotCurve& curve) {
     const Stroke empty{{}, series_colours.at(curve.series), 2};
     drawing.strokes.push_back(empty);
     for (int i = 0; i < count(curve.x); ++i) {
@@ -46,7 +46,7 @@ Drawing plot_curves(const Heading& heading, const std::string& axis,
     for (int i = 0; i < count(panels); ++i) {
         Scale across;
         Scale up;
-        for (const Curve& curve : panels[i].curves) {
+        for (const PlotCurve& curve : panels[i].curves) {
             for (int point = 0; point < count(curve.x); ++point) {
                 across.include(curve.x[point]);
                 up.include(curve.y[point]);
@@ -57,7 +57,7 @@ Drawing plot_curves(const Heading& heading, const std::string& axis,
                             across.widened(),
                             up.widened(0.05)};
         area.draw_axes(drawing, i + 1 == count(panels) ? axis : "", panels[i].name);
-        for (const Curve& curve : panels[i].curves) {
+        for (const PlotCurve& curve : panels[i].curves) {
             draw_curve(drawing, area, curve);
         }
     }

@@ -5,7 +5,7 @@
 namespace iganet {
 
 /// It is broken where a number is not finite.
-struct Curve {
+struct PlotCurve {
     std::vector<double> x;
     std::vector<double> y;
     int series = 0;        ///< its entry in the legend
@@ -14,7 +14,7 @@ struct Curve {
 
 struct Panel {
     std::string name;
-    std::vector<Curve> curves;
+    std::vector<PlotCurve> curves;
 };
 
 inline constexpr int max_series = 8;

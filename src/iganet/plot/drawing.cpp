@@ -24,6 +24,8 @@ public:
         cairo_set_source_rgb(pen(), 1, 1, 1);
         cairo_paint(pen());
         cairo_set_line_join(pen(), CAIRO_LINE_JOIN_ROUND);
+        cairo_select_font_face(pen(), "sans-serif", CAIRO_FONT_SLANT_NORMAL,
+                               CAIRO_FONT_WEIGHT_NORMAL);
     }
 
     [[nodiscard]] cairo_t* pen() const { return context_.get(); }
@@ -65,6 +67,18 @@ void paint(cairo_t* pen, const std::vector<Facet>& facets) {
     cairo_paint(pen);
 }
 
+void paint(cairo_t* pen, Bitmap bitmap) {
+    cairo_surface_t* image = cairo_image_surface_create_for_data(
+        reinterpret_cast<unsigned char*>(bitmap.pixels.data()), CAIRO_FORMAT_RGB24, bitmap.columns,
+        static_cast<int>(bitmap.pixels.size()) / bitmap.columns, 4 * bitmap.columns);
+    cairo_save(pen);
+    cairo_set_source_surface(pen, image, supersampling * bitmap.corner.x,
+                             supersampling * bitmap.corner.y);
+    cairo_paint(pen);
+    cairo_restore(pen);
+    cairo_surface_destroy(image);
+}
+
 double width_of(cairo_t* pen, const std::string& text) {
     cairo_text_extents_t extents;
     cairo_text_extents(pen, text.c_str(), &extents);
@@ -104,23 +118,29 @@ void paint(cairo_t* pen, const TextLabel& lettering) {
 
 void require_drawing() {}
 
+double text_width(const std::string& text, double size) {
+    const Canvas canvas(1, 1);
+    cairo_set_font_size(canvas.pen(), size);
+    return width_of(canvas.pen(), printable(text));
+}
+
 std::string render_png(const Drawing& drawing) {
-    // cairo does not antialias the edges of a mesh, so that is supersampled.
-    constexpr int finer = 2;
-    const Canvas large(finer * drawing.width, finer * drawing.height);
-    cairo_scale(large.pen(), finer, finer);
+    const Canvas large(supersampling * drawing.width, supersampling * drawing.height);
+    for (const Bitmap& bitmap : drawing.bitmaps) {
+        paint(large.pen(), bitmap);
+    }
+    cairo_scale(large.pen(), supersampling, supersampling);
     paint(large.pen(), drawing.behind);
     paint(large.pen(), drawing.facets);
 
     const Canvas canvas(drawing.width, drawing.height);
     cairo_t* pen = canvas.pen();
-    cairo_scale(pen, 1.0 / finer, 1.0 / finer);
+    cairo_scale(pen, 1.0 / supersampling, 1.0 / supersampling);
     cairo_set_source_surface(pen, large.surface(), 0, 0);
     cairo_paint(pen);
     cairo_identity_matrix(pen);
     paint(pen, drawing.strokes);
     use_colour(pen, ink);
-    cairo_select_font_face(pen, "sans-serif", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
     for (const TextLabel& lettering : drawing.letterings) {
         paint(pen, lettering);
     }
@@ -149,7 +169,12 @@ namespace iganet {
 
 void require_drawing() {
     throw InputError("this build cannot draw, as cairo was not found; build with it, or write a "
-                     ".vtkhdf file for ParaView");
+                     ".vtkhdf file for ParaView, or with --check an .html file");
+}
+
+double text_width(const std::string& /*text*/, double /*size*/) {
+    require_drawing();
+    return 0;
 }
 
 std::string render_png(const Drawing& /*drawing*/) {

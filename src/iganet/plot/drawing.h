@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -38,10 +39,21 @@ struct TextLabel {
     bool upwards = false;
 };
 
+/// A drawing's areas are painted so many times finer, since their edges are not antialiased.
+inline constexpr int supersampling = 2;
+
+/// Rows of 0xRRGGBB, with `supersampling` of them along a pixel of the drawing.
+struct Bitmap {
+    Pixel corner; ///< the top left
+    int columns = 0;
+    std::vector<std::uint32_t> pixels;
+};
+
 /// What is painted, in the order of the members.
 struct Drawing {
     int width = 0;
     int height = 0;
+    std::vector<Bitmap> bitmaps;
     std::vector<Stroke> behind;
     std::vector<Facet> facets;
     std::vector<Stroke> strokes;
@@ -50,6 +62,9 @@ struct Drawing {
 
 /// Throws an InputError if this build has no cairo.
 void require_drawing();
+
+/// In pixels, of letters of this size.
+double text_width(const std::string& text, double size);
 
 /// The bytes of a PNG file.
 std::string render_png(const Drawing& drawing);
