@@ -95,7 +95,8 @@ test_environment() {
   make_environment tests "${packages[@]}"
 }
 
-gmsh_environment() { make_environment gmsh gmsh=4.15; }
+# OpenCASCADE's usual build brings VTK and Qt, of which Gmsh uses nothing.
+gmsh_environment() { make_environment gmsh gmsh=4.15 'occt=*=novtk*'; }
 
 enter_environment() {
   prefix=$(project_environment) || return
