@@ -68,6 +68,9 @@ std::string Service::fill(Results& results, const Cases& cases, const Query& ask
             summary.add(parameters, rows);
         } else {
             rows.erase("estimated");
+            if (query.through == Through::head) {
+                rows.erase("true_error"); // Only the fields have one.
+            }
             for (const auto& entry : unknown_errors(problem(), 0, false)) {
                 rows.erase(entry.first);
             }

@@ -4,6 +4,7 @@
 #include "iganet/base/text.h"
 #include "iganet/config/keys.h"
 #include "iganet/config/sections.h"
+#include "iganet/formula/program.h"
 #include "iganet/geometry/topology.h"
 #include "iganet/physics/roles.h"
 
@@ -20,9 +21,10 @@ public:
 
     void read(const Node& entry, std::vector<Side> sides) {
         confine(scope_, Region::of(sides), problem_->geometry);
-        const bool names_axis = std::erase_if(sides, [&](const Side& side) {
-                                    return problem_->geometry.on_axis.contains(side);
-                                }) > 0;
+        const auto on_axis = std::ranges::stable_partition(
+            sides, [&](const Side& side) { return !problem_->geometry.on_axis.contains(side); });
+        const std::vector axis(on_axis.begin(), on_axis.end());
+        sides.erase(on_axis.begin(), on_axis.end());
         const std::string kind = entry.one_of(rule_->leading_names());
         const Node condition = entry.at(kind);
         if (rule_->of(kind).kind == rules::Rule::Kind::yes && !condition.truth()) {
@@ -34,7 +36,10 @@ public:
             }
         }
         for (const int field : fields_of(entry, kind == "periodic")) {
-            if (names_axis && !holds_on_axis(kind, condition, field)) {
+            if (!axis.empty() && kind == "dirichlet" && has_pole_on_axis(field) &&
+                condition.scalar(scope_).is(0)) {
+                add_dirichlet(entry, axis, field);
+            } else if (!axis.empty() && !holds_on_axis(kind, condition, field)) {
                 entry.fail("this names a side on the axis, which is no boundary and takes no "
                            "condition; leave it out");
             }
@@ -115,6 +120,22 @@ public:
 private:
     [[nodiscard]] std::string name_of(const Side& side) const {
         return problem_->geometry.name_of(side);
+    }
+
+    /// Whether the equation of a scalar lets it only vanish on the axis, as that of a swirl or of a
+    /// stream function does.
+    [[nodiscard]] bool has_pole_on_axis(int field) const {
+        const Symbol radius{Symbol::Kind::coordinate};
+        const std::vector<double> middle = middle_case(problem_->parameters);
+        const auto on_axis = [&](const Symbol& symbol) -> double {
+            return symbol.kind == Symbol::Kind::parameter ? middle[symbol.index]
+                                                          : (symbol == radius ? 0 : 1);
+        };
+        return !problem_->fields[field].is_vector &&
+               std::ranges::any_of(linearise(interior_), [&](const Coupling& term) {
+                   return term.test == term.trial && term.test.index == field &&
+                          !std::isfinite(Program({term.coefficient}).run(on_axis)[0]);
+               });
     }
 
     /// Whether a condition only says what symmetry does: no flux, or no radial component.

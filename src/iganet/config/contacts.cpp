@@ -31,6 +31,12 @@ int jumping_field(const Node& entry, const Problem& problem) {
                                "flux is ambiguous; write it as div(k*grad({0}))",
                                field.name));
     }
+    const auto is_own = [&](const Term& term) { return term.test.index == equation; };
+    if (problem.first_condition > 1 && std::ranges::any_of(problem.forms[1].second, is_own)) {
+        entry.fail(fmt::format("the equation of {} takes the derivative of something that jumps, "
+                               "so its flux is ambiguous; write all of the flux in one div()",
+                               field.name));
+    }
     return index;
 }
 

@@ -1,10 +1,13 @@
 #include <ranges>
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include "iganet/base/limits.h"
 #include "iganet/base/text.h"
+#include "iganet/config/keys.h"
 #include "iganet/config/sections.h"
+#include "iganet/formula/tokens.h"
 
 namespace iganet {
 namespace {
@@ -52,6 +55,59 @@ Scope::Definitions merged(const std::vector<const Scope::Definitions*>& regions,
         }
     }
     return all;
+}
+
+/// Takes out of `names` those that some formula below the node mentions.
+void erase_mentioned(const Node& node, std::set<std::string>& names) {
+    if (node.is_object()) {
+        for (const auto& [key, member] : node.members()) {
+            erase_mentioned(member, names);
+        }
+    } else if (node.is_list()) {
+        for (const Node& item : node.items()) {
+            erase_mentioned(item, names);
+        }
+    } else if (node.is_text()) {
+        try {
+            for (const Token& token : tokenise(node.text())) {
+                names.erase(token.text);
+            }
+        } catch (const InputError&) {
+            return; // It is no formula, or its reader will say what is wrong.
+        }
+    }
+}
+
+/// A misspelt property would leave a default in its place.
+void warn_of_unused_properties(const Node& root) {
+    std::set<std::string> unused;
+    for (const auto& [region, material] : members_of(root, "materials")) {
+        for (const auto& [name, formula] : material.members()) {
+            unused.insert(name);
+        }
+    }
+    if (unused.empty()) {
+        return;
+    }
+    for (const auto& [key, section] : root.members()) {
+        if (key != "geometry") {
+            erase_mentioned(section, unused);
+        }
+    }
+    const Node pde = root.at("pde");
+    if (const auto type = pde.find("type")) {
+        const rules::Rule& types = rules::problem_sections().of("pde");
+        for (const std::string& key : types.of(type->choice(types.names())).names()) {
+            if (!pde.find(key)) {
+                unused.erase(key);
+            }
+        }
+    }
+    if (!unused.empty()) {
+        spdlog::warn("materials: no formula uses {}; to have an effect, a property must stand in "
+                     "one, as in \"diffusion\": \"k\"",
+                     join({unused.begin(), unused.end()}));
+    }
 }
 
 } // namespace
@@ -120,6 +176,7 @@ void check_definitions(const Node& root, Scope anywhere, Materials materials) {
     for (Scope::Definitions& material : materials) {
         material.insert(any.begin(), any.end());
     }
+    warn_of_unused_properties(root);
     anywhere.enter_materials(std::move(materials));
     for (const std::string& name : std::views::keys(any)) {
         std::ignore = anywhere.read(name);

@@ -9,7 +9,6 @@
 #include "iganet/formula/calculus.h"
 #include "iganet/formula/cylindrical.h"
 #include "iganet/formula/impulses.h"
-#include "iganet/formula/materials.h"
 #include "iganet/physics/builtin.h"
 #include "iganet/physics/jumps.h"
 #include "iganet/physics/roles.h"
@@ -197,18 +196,19 @@ void avoid_locking(const Node& node, BuiltinPde& pde, Scope& inner, const Family
         problem.fields.push_back(pde.fields.back());
         const auto jumps = [](const Expr& formula) {
             return std::ranges::any_of(postorder({formula}), [](const Expr& part) {
-                return is_material_step(part) ||
-                       (is_step(part.op()) && depends_on({part}, Symbol::Kind::coordinate));
+                return is_step(part.op()) && depends_on({part}, Symbol::Kind::coordinate);
             });
         };
-        const bool is_partly =
-            locks && jumps(ratio) && family.of(ratio).low <= locking_poisson_ratio;
+        const bool is_partly = locks &&
+                               (jumps(ratio) || depends_on({ratio}, Symbol::Kind::material)) &&
+                               family.of(ratio).low <= locking_poisson_ratio;
         inner.bind("mixes",
                    Value::of(is_partly ? call(Op::less, locking_poisson_ratio, ratio) : 1));
         if (!is_partly && (jumps(ratio) || jumps(value_of("young")))) {
             spdlog::warn("{}: the pressure cannot jump between two nearly incompressible "
                          "materials, so stresses within a few "
-                         "elements of their interface are off; {} shows by how much",
+                         "elements of their interface are off; {} shows by how much, and regions "
+                         "with \"materials\" cure it",
                          node.place(), option_names().mesh_error);
         }
     } else if (locks && formulation.is(0)) {

@@ -123,6 +123,10 @@ void require_room_to_read(const Paths& files) {
 }
 
 void warn_of_other_names(const ShapeFile& first, const ShapeFile& other) {
+    if (!other.geometry.regions.empty() && other.geometry.regions != first.geometry.regions) {
+        spdlog::warn("{}: its regions are not those of {}, which are the ones that hold",
+                     other.name, first.name);
+    }
     for (const auto& [name, sides] : other.geometry.boundaries) {
         const auto known = first.geometry.boundaries.find(name);
         if (known != first.geometry.boundaries.end() &&

@@ -21,8 +21,11 @@ BuiltinPde poisson() {
 BuiltinPde heat() {
     BuiltinPde pde = poisson();
     pde.type = "heat";
-    pde.description = "du/dt " + pde.description;
-    pde.equations[0] = "dt(u) " + pde.equations[0];
+    pde.description = "C du/dt - div(k grad u) + C b.grad u + c u = f.";
+    pde.equations[0] = "capacity*dt(u) - div(diffusion*grad(u)) + "
+                       "capacity*dot(velocity, grad(u)) + reaction*u = source";
+    pde.coefficients.push_back({"capacity", "C: the heat capacity of each unit of volume", scalar,
+                                1, "capacity > 0", "be positive"});
     pde.has_time = true;
     return pde;
 }

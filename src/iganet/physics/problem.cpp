@@ -347,7 +347,9 @@ Problem Problem::harmonic_extension() const {
     // Without a contact, a region with no Dirichlet data of its own would float.
     std::map<int, std::vector<Region>> contacts;
     for (const auto& [side, field] : in_contact) {
-        contacts[field].push_back({.patch = side.patch, .side = side, .takes_jump = true});
+        if (!fields[field].multiplier_of) {
+            contacts[field].push_back({.patch = side.patch, .side = side, .takes_jump = true});
+        }
     }
     for (const auto& [field, sides] : contacts) {
         const Box box = FamilyBounds(geometry, parameters, fitted_cases).box(0);

@@ -76,20 +76,24 @@ FastDiagonalisation::FastDiagonalisation(SystemPtr system, const Linearisation& 
         }
     }
     blocks_ = blocks_of(source_, components);
-    if (!problem.in_contact.empty()) {
-        add_continuous_blocks();
-    }
+    add_continuous_blocks();
 }
 
 void FastDiagonalisation::add_continuous_blocks() {
-    Problem problem = system_->discretisation().problem();
+    const Problem& given = system_->discretisation().problem();
     std::set<Symbol> components;
-    for (const auto& [side, field] : std::exchange(problem.in_contact, {})) {
-        for (int component = 0; component < problem.fields[field].components; ++component) {
+    for (const auto& [side, field] : given.in_contact) {
+        const Field& own = given.fields[field];
+        for (int component = 0; component < own.components && !own.multiplier_of; ++component) {
             components.insert({Symbol::Kind::spline, field_slot(field), component});
         }
     }
+    if (components.empty()) {
+        return;
+    }
     // Only its space is used.
+    Problem problem = given;
+    problem.in_contact.clear();
     problem.forms.clear();
     BlockSource source = source_;
     source.subspace = system_->discretisation().for_problem(problem);

@@ -163,6 +163,9 @@ Json problem_section(const Model& model, const Json& config) {
         }
     };
     add("equation", equation_lines(config.at("pde")));
+    if (problem.geometry.is_axisymmetric) {
+        add("axisymmetry", {"x is the radius and y the axis; integrals are over the whole ring"});
+    }
     for (const char* key :
          {"define", "materials", "contacts", "time", "initial", "exact", "quantities"}) {
         add(key, assignments(config.value(key, Json())));

@@ -66,6 +66,23 @@ at::Tensor cells_of(const std::vector<int>& shape, const at::Tensor& points) {
     return at::stack(corners, 1);
 }
 
+/// [patch]: the position of its region among all, from 1, or 0 for none. Of several, the smallest
+/// says most.
+std::vector<std::int64_t> region_numbers(const Geometry& geometry) {
+    std::vector<std::int64_t> numbers(geometry.patches.size());
+    std::vector<std::size_t> sizes(numbers.size(), SIZE_MAX);
+    for (std::int64_t number = 1; const auto& [name, patches] : geometry.regions) {
+        for (const int patch : patches) {
+            if (patches.size() < sizes[patch]) {
+                sizes[patch] = patches.size();
+                numbers[patch] = number;
+            }
+        }
+        ++number;
+    }
+    return numbers;
+}
+
 /// One mesh of cells serves all steps, which are the times of one case after another.
 class VtkGrid {
 public:
@@ -139,11 +156,16 @@ private:
     void write_cells(const at::Tensor& points) {
         std::vector<at::Tensor> parts;
         std::vector<at::Tensor> patches;
+        std::vector<at::Tensor> regions;
+        const Geometry& geometry = context_->problem().geometry;
+        const std::vector<std::int64_t> region_of = region_numbers(geometry);
         std::int64_t first = 0;
         for (const std::vector<int>& shape : shapes_) {
-            const int number = context_->problem().geometry.patches[parts.size()].number;
+            const std::size_t patch = parts.size();
             parts.push_back(first + cells_of(shape, points.narrow(0, first, product(shape))));
-            patches.push_back(at::full({parts.back().size(0)}, number, at::kLong));
+            const std::int64_t size = parts.back().size(0);
+            patches.push_back(at::full({size}, geometry.patches[patch].number, at::kLong));
+            regions.push_back(at::full({size}, region_of[patch], at::kLong));
             first += product(shape);
         }
         const at::Tensor cells = at::cat(parts);
@@ -158,6 +180,10 @@ private:
                     at::full({cells.size(0)}, cell_types.at(shapes_[0].size() - 1), at::kByte)},
                    {"CellData/patch", at::cat(patches)}}) {
             write_tensor(*file_, "VTKHDF/" + name, tensor);
+        }
+        if (!geometry.regions.empty()) {
+            write_tensor(*file_, "VTKHDF/CellData/region", at::cat(regions));
+            file_->createDataSet("VTKHDF/FieldData/region_names", keys_of(geometry.regions));
         }
     }
 
@@ -181,6 +207,12 @@ private:
         add_to_steps("CellDataOffsets/patch", zeros);
 
         std::set<std::string> taken;
+        if (const int regions = count(problem.geometry.regions); regions > 0) {
+            taken.insert("region_names");
+            add_to_steps("CellDataOffsets/region", zeros);
+            add_to_steps("FieldDataOffsets/region_names", zeros);
+            add_to_steps("FieldDataSizes/region_names", at::stack({zeros + 1, zeros + regions}, 1));
+        }
         const auto add_number = [&](const std::string& wanted, const at::Tensor& values) {
             // VTKHDF keeps the dot for itself.
             const std::string name = claim_name(replace_all(wanted, ".", "_"), taken);
