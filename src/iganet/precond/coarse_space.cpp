@@ -15,6 +15,8 @@ constexpr int max_coarse_size = 800;
 constexpr int max_dense_size = 1000;
 /// The patches' own masses are used only if the least is above this share of the largest.
 constexpr double min_patch_mass_share = 1e-8;
+/// The terms of the last patch are weighed so much more than those of the first.
+constexpr double tie_breaking_share = 0.01;
 
 SparseMatrix identity_matrix(std::int64_t size) {
     std::vector<SparseMatrix::Entry> entries(size);
@@ -60,7 +62,11 @@ CoarseSpace::CoarseSpace(const PatchBases& bases, const std::vector<SampledTerm>
     std::vector<std::pair<Operator::SeparableTerm, double>> sizes;
     sizes.reserve(terms.size());
     for (const SampledTerm& term : terms) {
-        sizes.emplace_back(term, std::abs(term.mean));
+        // A mode of a pressure that jumps must keep to one material, even if their shapes are
+        // equal.
+        const double tilt = is_pressure && bases.jumps ? tie_breaking_share : 0;
+        sizes.emplace_back(term,
+                           std::abs(term.mean) * (1 + tilt * term.region.patch / bases.patches()));
     }
     const SparseMatrix energy = assembled(sizes);
     energy.values.nan_to_num_(0, 0, 0);
@@ -139,7 +145,19 @@ std::vector<double> CoarseSpace::local_matrix(const Operator::SeparableTerm& ter
             }
         }
     }
+    // A pressure that jumps has a constant in each material.
+    if (const double least = bases_->jumps ? least_value(term) : 0; least > 0) {
+        std::ranges::transform(matrix, local_matrix({{term.region.patch}}), matrix.begin(),
+                               [&](double own, double mass) { return own + least * mass; });
+    }
     return matrix;
+}
+
+double CoarseSpace::least_value(const Operator::SeparableTerm& term) const {
+    const auto axis = std::ranges::find(term.test.orders, 1) - term.test.orders.begin();
+    return is_pressure_ && axis < count(bases_->bases.front())
+               ? std::pow(bases_->weights[term.region.patch][axis].length(), -2) / bases_->patches()
+               : 0;
 }
 
 SparseMatrix
@@ -229,10 +247,9 @@ void CoarseSpace::add_spectrum(const SampledTerm& term, std::int64_t first,
         std::vector<double> values = spectrum(term);
 
         // The constant of a pressure, which comes first, counts as a low-frequency mode.
-        const auto axis = std::ranges::find(term.test.orders, 1) - term.test.orders.begin();
-        if (is_pressure_ && axis < count(bases_->bases.front()) && !values.empty()) {
-            values[0] += spectrum({{patch}})[0] /
-                         (std::pow(bases_->weights[patch][axis].length(), 2) * bases_->patches());
+        if (const double least = least_value(term);
+            least > 0 && !bases_->jumps && !values.empty()) {
+            values[0] += least * spectrum({{patch}})[0];
         }
         for (const double value : values) {
             entries.push_back({first++, term.index, value});

@@ -57,6 +57,10 @@ private:
     /// Between the kept products of its patch.
     [[nodiscard]] std::vector<double> local_matrix(const Operator::SeparableTerm& term) const;
 
+    /// What a term of a pressure adds to a constant, in parts of its mass. Else the eigenvalue
+    /// would be a quotient of zeros.
+    [[nodiscard]] double least_value(const Operator::SeparableTerm& term) const;
+
     /// The sum of some terms, each times a factor.
     [[nodiscard]] SparseMatrix
     assembled(const std::vector<std::pair<Operator::SeparableTerm, double>>& terms) const;

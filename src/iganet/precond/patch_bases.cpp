@@ -117,6 +117,8 @@ PatchBases::PatchBases(const Discretisation& discretisation, const Symbol& compo
     const Space& space = discretisation.space();
     const int field = component.index - field_slot(0);
     interfaces = discretisation.problem().interfaces(field);
+    jumps = std::ranges::any_of(discretisation.problem().in_contact,
+                                [&](const auto& entry) { return entry.second == field; });
     weights = weights_of_patches(discretisation, field, terms);
     bases = axis_bases_of_patches(discretisation.problem(), component, weights, share_bases);
     function_shapes = space.shapes_in_space(field);

@@ -21,6 +21,7 @@ struct PatchBases {
     [[nodiscard]] std::vector<double> harmonic_coefficients(std::span<const double> energies) const;
 
     std::vector<Interface> interfaces;
+    bool jumps = false;                            ///< across some others
     std::vector<std::vector<AxisWeights>> weights; ///< [patch][axis]
     std::vector<std::vector<AxisBasisPtr>> bases;
     std::vector<std::vector<int>> function_shapes; ///< which are also those of the slots
