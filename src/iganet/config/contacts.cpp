@@ -20,7 +20,7 @@ int jumping_field(const Node& entry, const Problem& problem) {
     const Field& field = problem.fields[index];
     const int equation = rate_of(form, index, problem.fields).value_or(index);
     if (field.multiplier_of || (field.has_multiplier && !field.is_displacement)) {
-        entry.fail("neither the velocity nor the pressure of a flow can jump");
+        entry.fail("a flow takes no contact; only a scalar or a displacement can jump");
     }
     if (!has_flux(form, equation)) {
         entry.fail(
