@@ -25,7 +25,7 @@ struct Tangents {
     Vec u;
     Vec v;
 
-    Tangents(const Stencil& stencil, const std::array<Vec, 4>& corners) {
+    Tangents(const CoonsStencil& stencil, const std::array<Vec, 4>& corners) {
         for (int k = 1; k < 4; ++k) {
             u += stencil.along_u[k] * (corners[k] - corners[0]);
             v += stencil.along_v[k] * (corners[k] - corners[0]);
@@ -39,7 +39,7 @@ struct PointDistortion {
     Vec gradient;
     double sine = 1;
 
-    PointDistortion(const Stencil& stencil, const Tangents& tangents, double least_sine) {
+    PointDistortion(const CoonsStencil& stencil, const Tangents& tangents, double least_sine) {
         const Vec ratio = tangents.v / tangents.u;
         const double size = ratio.length();
         const double stretch = stencil.is_on_hole ? 0 : std::log(size);
@@ -66,9 +66,9 @@ Grade grade_of(const Layout& layout, const Figure& figure) {
     Grade grade{0, 1};
     for (const Layout::Quad& quad : layout.quads) {
         const std::array<Vec, 4> corners = corners_of(quad, positions);
-        const std::vector<Stencil> stencils = stencils_of(quad, figure, checking_density);
+        const std::vector<CoonsStencil> stencils = stencils_of(quad, figure, checking_density);
         grade.cost += std::max(1, count(quad.layers));
-        for (const Stencil& stencil : stencils) {
+        for (const CoonsStencil& stencil : stencils) {
             const PointDistortion own(stencil, {stencil, corners}, 0.1);
             grade.cost += distortion_cost * own.value / count(stencils);
             if (own.sine < grade.least_sine) {
@@ -148,7 +148,7 @@ private:
     struct Active {
         std::vector<Vec> positions; ///< without any motion
         std::vector<double> modes;
-        std::vector<std::vector<Stencil>> stencils; ///< [quad]
+        std::vector<std::vector<CoonsStencil>> stencils; ///< [quad]
     };
 
     /// Returns a case's share of the mean distortion, and adds its gradient.
@@ -173,7 +173,7 @@ private:
             const Layout::Quad& quad = start_.quads[i];
             const std::array<Vec, 4> corners = corners_of(quad, positions);
             const double weight = 1.0 / (count(own.stencils[i]) * count(active_));
-            for (const Stencil& stencil : own.stencils[i]) {
+            for (const CoonsStencil& stencil : own.stencils[i]) {
                 const Tangents tangents(stencil, corners);
                 const PointDistortion distortion(stencil, tangents, least_sine);
                 value += weight * distortion.value;
