@@ -10,6 +10,7 @@
 #include "iganet/config/shape_files.h"
 #include "iganet/geometry/description.h"
 #include "iganet/io/progress.h"
+#include "iganet/report/part_picture.h"
 #include "iganet/run/training_run.h"
 #include "interruptions.h"
 #include "program.h"
@@ -134,12 +135,56 @@ int conclude(const RunOutcome& outcome, const RunRequest& request, const char* p
     return 0;
 }
 
+/// Returns the outputs that are pictures, and enters the other as the `folder`.
+std::vector<std::string> sort_outputs(const std::vector<std::string>& outputs, bool check,
+                                      std::filesystem::path& folder) {
+    std::vector<std::string> pictures;
+    for (const std::string& output : outputs) {
+        at_place("--output " + output, [&] {
+            if (check && names_part_picture(output)) {
+                pictures.push_back(output);
+            } else if (folder.empty()) {
+                folder = output;
+            } else {
+                throw InputError("a run has only one folder; pictures need --check");
+            }
+        });
+    }
+    return pictures;
+}
+
+void show_geometry(const ConfigSource& source, const RunRequest& request,
+                   const std::vector<std::string>& pictures) {
+    const auto shape = read_shape(source);
+    if (!shape) {
+        if (!pictures.empty()) {
+            throw InputError(R"(there is no "geometry" to draw)");
+        }
+        return;
+    }
+    const std::vector<double> middle = middle_case(shape->parameters);
+    const std::string which =
+        shape->geometry.has_parameters() ? for_case(shape->parameters, middle) : "";
+    if (!which.empty()) {
+        fmt::print("The geometry{}:\n", which);
+    }
+    fmt::print("{}\n", describe(shape->geometry, middle));
+    for (const std::string& picture : pictures) {
+        if (request.ranks.is_first()) {
+            write_part_picture(picture, shape->geometry, middle,
+                               std::filesystem::path(request.origin).filename().string(), which);
+            fmt::print("The part is drawn in {}\n", picture);
+        }
+    }
+}
+
 int train(int argc, char** argv) {
     Interruptions interruptions; // A job may be signalled as soon as it has started.
     CommandLine command("iganet-train",
                         "Trains a network on a family of PDE problems, with no data.");
     std::filesystem::path file;
     std::vector<std::string> geometry;
+    std::vector<std::string> outputs;
     std::optional<std::string> steps;
     std::optional<std::string> max_time;
     std::optional<std::string> seed;
@@ -152,9 +197,11 @@ int train(int argc, char** argv) {
     CLI::App& options = command.options();
     options.add_option("--config", file, "The problem")->type_name("FILE");
     options
-        .add_option("--output", request.folder,
-                    "The run's folder; by default runs/NAME, after the config")
-        ->type_name("DIR")
+        .add_option("--output", outputs,
+                    "The run's folder; by default runs/NAME, after the config. With --check, "
+                    "a .png or .html file that shows the part and its names; repeatable")
+        ->type_name("PATH")
+        ->allow_extra_args(false)
         ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
     options.add_option("--steps", steps, "Fit the schedule into this many steps")->type_name("N");
     options.add_option("--max-time", max_time, "Fit the whole command into this time, such as 90s")
@@ -186,6 +233,7 @@ int train(int argc, char** argv) {
         if (file.empty() && (geometry.empty() || !check)) {
             throw InputError("--config is required; see --help");
         }
+        const std::vector<std::string> pictures = sort_outputs(outputs, check, request.folder);
         // A limit on the command line replaces both limits of the config.
         if (steps || max_time) {
             overrides.push_back("training.steps=" + steps.value_or("null"));
@@ -201,12 +249,8 @@ int train(int argc, char** argv) {
         const std::optional<ConfigSource> alone = check ? as_geometry_alone(source) : std::nullopt;
         at_place(request.origin, [&] {
             // First, since it is what a user needs in order to mend the rest.
-            if (const auto shape = check ? read_shape(source) : std::nullopt) {
-                const std::vector<double> middle = middle_case(shape->parameters);
-                if (shape->geometry.has_parameters()) {
-                    fmt::print("The geometry{}:\n", for_case(shape->parameters, middle));
-                }
-                fmt::print("{}\n", describe(shape->geometry, middle));
+            if (check) {
+                show_geometry(source, request, pictures);
             }
             std::fflush(stdout);
             request.config = read_config(alone.value_or(source), Constants::folded);

@@ -25,7 +25,8 @@ Json metrics_section(const std::vector<std::vector<double>>& columns) {
     return section;
 }
 
-/// Without a "<", nothing in it can end the element that holds it.
+} // namespace
+
 std::string inert_json(const Json& data) {
     const std::string plain = data.dump(-1, ' ', false, Json::error_handler_t::replace);
     std::string text;
@@ -37,8 +38,6 @@ std::string inert_json(const Json& data) {
     }
     return text.append(plain, done);
 }
-
-} // namespace
 
 void write_report(const std::filesystem::path& folder, const std::string& title,
                   const ConfigSource& config, const Model& model) {

@@ -10,6 +10,9 @@ namespace iganet {
 
 inline Json missing_section(const std::string& reason) { return {{"missing", reason}}; }
 
+/// Without a "<", so that nothing in it can end the element that holds it.
+std::string inert_json(const Json& data);
+
 Json problem_section(const Model& model, const Json& config);
 /// Each case's parameters, error and estimate.
 Json validation_section(const Parameters& parameters, const ValidationRecord& record);

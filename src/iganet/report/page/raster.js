@@ -115,8 +115,8 @@ class Raster {
   }
 
   /** A thick line from point a to the next, as a row of discs. */
-  segment({ x, y, z, level }, a, owner, shades) {
-    const [radius, step] = [4, 1 / this.density];
+  segment({ x, y, z, level, radius = 4 }, a, owner, shades) {
+    const step = 1 / this.density;
     const steps = Math.ceil(Math.hypot(x[a + 1] - x[a], y[a + 1] - y[a]));
     for (let k = 0; k < steps; ++k) {
       const [cx, cy, cz, own] = [x, y, z, level].map((v) => v[a] + ((v[a + 1] - v[a]) * k) / steps);
