@@ -11,6 +11,7 @@
 #include "iganet/cad/msh.h"
 #include "iganet/geometry/readers.h"
 #include "iganet/cad/dxf/dxf.h"
+#include "iganet/config/sections.h"
 
 namespace iganet {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "iganet/sketch/path.h"
 #include "iganet/spline/band_matrix.h"
+#include <algorithm>
 
 namespace iganet {
 namespace {
