@@ -95,8 +95,12 @@ private:
     [[nodiscard]] double size_of_unit(std::string_view reference, int depth) const {
         const std::string_view unit = entity(reference);
         if (const auto si = split(arguments(unit, "si_unit("), ','); si.back() == ".metre.") {
-            const auto known = std::ranges::find(known_units, si.front(), &KnownUnit::step_prefix);
-            return known == known_units.end() ? 0 : known->millimetres;
+            for (const KnownUnit& known : known_units) {
+                if (!known.step_prefix.empty() && known.step_prefix == si.front()) {
+                    return known.millimetres;
+                }
+            }
+            return 0;
         }
         const std::string_view measure =
             entity(split(arguments(unit, "conversion_based_unit("), ',').back());
