@@ -30,6 +30,7 @@ public:
         refuse_broken_loops(part);
         refuse_crossings(part);
         refuse_open_regions(part);
+        refuse_notches(part);
         if (!part.doubt.empty()) {
             throw InputError(part.doubt);
         }
@@ -59,17 +60,16 @@ private:
         if (count(parts_) > most) {
             list += fmt::format("\n  and {} more", count(parts_) - most);
         }
-        if (!strays_.broken.empty()) {
+        if (!strays_.broken.empty() && !strays_.broken.front().is_attached) {
             list += "\n  not closed: a loop with " + strays_.broken.front().describe_gap();
         }
         return list;
     }
 
     [[noreturn]] void refuse_open(const BrokenLoop& loop, std::string_view what) const {
-        throw InputError(fmt::format("{} is open: it has {}. Close it in the drawing, raise "
-                                     "\"geometry.gap\" from {:.3g}, or "
-                                     "leave its layer out of \"geometry.layers\"",
-                                     what, loop.describe_gap(), graph_.gap));
+        throw InputError(fmt::format(
+            R"({} is open: it has {}. Close it in the drawing, set "geometry.gap" above that width, or leave its layer out of "geometry.layers")",
+            what, loop.describe_gap()));
     }
 
     [[nodiscard]] const Part& pick() const {
@@ -150,6 +150,19 @@ private:
                 fmt::format("closed loops cross at {}. Trim them, or leave a layer out "
                             "of \"geometry.layers\"",
                             spelt(*place)));
+        }
+    }
+
+    /// Such a loop might as well be meant for an area of the part.
+    void refuse_notches(const Part& part) const {
+        const std::set<int> rim = contour(part.outline).edges();
+        for (const int hole : part.holes) {
+            if (std::ranges::any_of(contour(hole).steps,
+                                    [&](const Step& step) { return rim.contains(step.edge); })) {
+                throw InputError(fmt::format(
+                    R"(the loop around {} runs along the outline, so it is no hole. Trim it, or put it on another layer that "materials" names)",
+                    contour(hole).spell_centre()));
+            }
         }
     }
 

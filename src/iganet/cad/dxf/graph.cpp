@@ -41,18 +41,23 @@ Box Edge::box() const {
 
 Graph::Graph(const Sheet& sheet, std::optional<double> widest_gap) {
     Box box;
+    double drawn = 0;
     for (const Segment& segment : sheet.segments) {
-        for (const Xy point : segment.polygon()) {
+        const Edge whole{.polygon = segment.polygon()};
+        drawn += whole.length();
+        for (const Xy point : whole.polygon) {
             box.add(point_at(point));
         }
     }
-    gap = widest_gap.value_or(1e-3 * box.diagonal());
-    rounding = std::max(std::min(gap, 1e-6 * box.diagonal()), 1e-12 * box.diagonal());
+    // A stroke that has strayed far away must not make the drawing coarse.
+    const double size = std::min(box.diagonal(), drawn / 2);
+    gap = widest_gap.value_or(1e-3 * size);
+    rounding = std::max(std::min(gap, 1e-6 * size), 1e-14 * box.diagonal());
     add_segments(sheet);
     remove_duplicates();
     // The ends of near duplicates join each other first.
     for (int round = 0; round < 2; ++round) {
-        join_loose_ends();
+        join_loose_ends(widest_gap ? 0.25 : 0.02);
         remove_duplicates();
     }
     move_loose_ends_to_nodes();
@@ -66,6 +71,26 @@ Graph::Graph(const Sheet& sheet, std::optional<double> widest_gap) {
     for (const bool at_loose_ends : {false, true}) {
         cut_edges(at_loose_ends);
         remove_duplicates();
+    }
+    close_overlapping_loops();
+}
+
+void Graph::close_overlapping_loops() {
+    DisjointSets chains(count(nodes));
+    std::vector<int> degrees(nodes.size());
+    for (const Edge& edge : edges) {
+        chains.join(edge.nodes[0], edge.nodes[1]);
+        ++degrees[edge.nodes[0]];
+        ++degrees[edge.nodes[1]];
+    }
+    std::set<std::int64_t> branched;
+    for (int node = 0; node < count(nodes); ++node) {
+        if (degrees[node] != 2) {
+            branched.insert(chains.master(node));
+        }
+    }
+    for (Edge& edge : edges) {
+        edge.is_closed = edge.is_closed || !branched.contains(chains.master(edge.nodes[0]));
     }
 }
 
@@ -184,7 +209,7 @@ Xy Graph::meeting_point(int a, const Edge& at_a, int b, const Edge& at_b) const 
     return (nodes[a] + nodes[b]) / 2.0;
 }
 
-void Graph::join_loose_ends() {
+void Graph::join_loose_ends(double share_of_loop) {
     std::map<int, int> loose = loose_ends();
     std::vector<int> ends;
     std::vector<Xy> places;
@@ -218,9 +243,11 @@ void Graph::join_loose_ends() {
     std::map<int, int> targets;
     std::map<int, Xy> moved_to;
     for (const auto& [width, a, b] : pairs) {
-        // The two ends of a short stroke are no gap.
+        // The two ends of a short stroke are no gap, nor is the mouth of a small C on a large
+        // sheet.
         if (loose.contains(a) && loose.contains(b) &&
-            (chains.master(a) != chains.master(b) || lengths[chains.master(a)] > 4 * width)) {
+            (chains.master(a) != chains.master(b) ||
+             width < share_of_loop * lengths[chains.master(a)])) {
             moved_to[a] = meeting_point(a, edges[loose[a]], b, edges[loose[b]]);
             targets[b] = a;
             closed_gaps.emplace_back(width, moved_to[a]);

@@ -54,12 +54,15 @@ private:
     /// For each node that has only one edge, that edge.
     [[nodiscard]] std::map<int, int> loose_ends() const;
     [[nodiscard]] Xy meeting_point(int a, const Edge& at_a, int b, const Edge& at_b) const;
-    void join_loose_ends();
+    /// A gap that closes a loop must be below this share of its length.
+    void join_loose_ends(double share_of_loop);
     void move_loose_ends_to_nodes();
     void merge_nodes(const std::map<int, int>& targets, const std::map<int, Xy>& places);
     /// At all nodes on them, and then at loose ends near them.
     void cut_edges(bool at_loose_ends);
     void apply(const Cuts& cuts);
+    /// Those whose curves overlap in place of meeting, and which have no branch.
+    void close_overlapping_loops();
 
     mutable double comparisons_ = 0;
 };

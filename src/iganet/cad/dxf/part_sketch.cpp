@@ -32,6 +32,11 @@ public:
         for (const int hole : part.holes) {
             sketch.holes.push_back(loop(hole, -1, fmt::format("hole{}", sketch.holes.size() + 1)));
         }
+        for (Loop& hole : sketch.holes) {
+            for (Curve& curve : hole.curves) {
+                curve.aliases = {"holes"};
+            }
+        }
         for (const auto& [contour, layer] : part.regions) {
             sketch.regions.push_back(loop(contour, layer, ""));
         }

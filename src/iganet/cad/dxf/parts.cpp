@@ -105,16 +105,24 @@ int Nest::layer_of_outline(int contour) const {
             return layer;
         }
     }
-    // Some of its sides may be on layers of their own, for the sake of their names.
-    std::set<int> named;
-    for (const int edge : outline.edges()) {
-        std::ranges::set_intersection(graph_.edges[edge].layers, sheet_.region_layers,
-                                      std::inserter(named, named.end()));
-    }
     if (!outline.layers.empty()) {
         return *outline.layers.begin();
     }
-    return named.size() == 1 ? *named.begin() : -1;
+    // It may run partly along regions, and have sides on layers of their own for their names.
+    std::set<int> own = outline.edges();
+    for (const int child : children_[contour]) {
+        for (const Step& step : contours_[child].steps) {
+            own.erase(step.edge);
+        }
+    }
+    std::set<int> all;
+    for (const int edge : own) {
+        all.insert(graph_.edges[edge].layers.begin(), graph_.edges[edge].layers.end());
+    }
+    std::set<int> named = all;
+    std::erase_if(named, [&](int layer) { return !sheet_.region_layers.contains(layer); });
+    const std::set<int>& likely = named.empty() ? all : named;
+    return likely.size() == 1 ? *likely.begin() : -1;
 }
 
 void Nest::fill(Part& part, int contour, int layer) const {

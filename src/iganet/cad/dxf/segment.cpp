@@ -50,7 +50,7 @@ Xy Segment::at(double t) const {
 
 int Segment::steps() const {
     if (is_conic()) {
-        return 4 + static_cast<int>(128 * std::abs(sweep) / full_turn);
+        return 6 + static_cast<int>(128 * std::abs(sweep) / full_turn);
     }
     return is_line() ? 1 : 32 + 8 * count(points);
 }
