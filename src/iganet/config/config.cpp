@@ -165,6 +165,14 @@ ConfigSource config_source_of(const std::string& content, const std::filesystem:
         const bool replaces = !files.empty() && !(own && own->find("files"));
         if (replaces) {
             replace_geometry(json, {files.begin(), files.end()});
+            // How the config reads its own file says nothing of this one, but an override does.
+            for (const std::string& assignment : overrides) {
+                for (const std::string key : {"part", "layers", "gap", "mesh_size"}) {
+                    if (trim(split(assignment, '=').front()) == "geometry." + key) {
+                        apply_override(json, assignment);
+                    }
+                }
+            }
         }
         std::error_code ignored;
         ConfigSource source = with_json(
@@ -230,6 +238,10 @@ std::optional<ConfigSource> as_geometry_alone(const ConfigSource& source) {
         if (json.contains(key)) {
             kept[key] = json[key];
         }
+    }
+    // They say which loops of a drawing are regions, but may use the fields.
+    for (const auto& [region, definitions] : members_of(Node(json), "materials")) {
+        kept["materials"][region] = Json::object();
     }
     if (kept.contains("space") && kept["space"].is_object()) {
         kept["space"].erase("tolerance"); // It may name quantities.
