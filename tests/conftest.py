@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -75,3 +76,33 @@ def train(iganet, tmp_path):
         return tmp_path / name, done.stderr + done.stdout
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium."""
+    from selenium import webdriver  # Few tests need it, and it loads slowly.
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    driver = shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.skip("chromium and chromedriver are not both on PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    for flag in [
+        "headless",
+        "disable-gpu",
+        "disable-quic",
+        "no-first-run",
+        "disable-background-networking",
+        "disable-component-update",
+        "disable-sync",
+        "disable-dev-shm-usage",
+        "window-size=1000,800",
+    ]:
+        options.add_argument(f"--{flag}")
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+        yield opened

@@ -11,6 +11,7 @@ dependencies:
   - pillow
   - jsonschema=4
   - selenium=4
+  - ezdxf
   - onnx
   - onnxruntime=*=*cpu*
   - fmpy-base
