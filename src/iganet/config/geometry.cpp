@@ -160,14 +160,13 @@ void read_shape(const Node& node, const std::string& kind, const Scope& scope,
                           source, problem);
         }
     } else {
-        at_place(given.place() + (kind == "file" ? ": " + given.text() : ""),
-                 [&] {
-                     if (const auto sketch = read_drawing(Node(*source.json), source.geometry_file)) {
-                         lay_out_sketch(*sketch, source, problem);
-                     } else {
-                         geometry = read_geometry_file(source.geometry_file);
-                     }
-                 });
+        at_place(given.place() + (kind == "file" ? ": " + given.text() : ""), [&] {
+            if (const auto sketch = read_drawing(Node(*source.json), source.geometry_file)) {
+                lay_out_sketch(*sketch, source, problem);
+            } else {
+                geometry = read_geometry_file(source.geometry_file);
+            }
+        });
     }
 }
 

@@ -26,6 +26,7 @@ constexpr std::array probes = {0.45, 0.15, 0.8};
 constexpr int crossing_passes = 12;
 constexpr int newton_steps = 7;
 constexpr double least_crossing_sine = 0.01;
+constexpr double tangency_reach = 0.005;
 
 bool are_finite(const std::vector<double>& values) {
     return std::ranges::all_of(values, [](double value) { return std::abs(value) < 1e100; });
@@ -70,6 +71,22 @@ std::array<T, 2> towards_crossing(const Path<T>& a, const Path<T>& b, const std:
     const Planar<T> second = b.velocity(at[1]);
     const T area = cross(first, second);
     return {at[0] + cross(gap, second) / area, at[1] + cross(gap, first) / area};
+}
+
+/// Near `t`, the parameter on `a` at which it runs parallel to `b`.
+double tangency_on(const Path<double>& a, const Trace& b, double t) {
+    const auto turns_left = [&](double at) {
+        return cross(a.velocity(at), b.path().velocity(b.nearest(a.at(at)).t)) > 0;
+    };
+    const double low = t - tangency_reach;
+    const bool is_left_below = turns_left(low);
+    double from = low;
+    double to = t + tangency_reach;
+    while (to - from > 1e-14) {
+        (turns_left(std::midpoint(from, to)) == is_left_below ? from : to) =
+            std::midpoint(from, to);
+    }
+    return from;
 }
 
 std::string collision(const Loop& first, const Loop& second, const Vec& point) {
@@ -290,13 +307,32 @@ bool Arrangement::add_crossings() {
     }
     const Figure first = figure(parameters_);
     const std::size_t before = vertices_.size();
+    const auto add = [&](const VecFormula& point) {
+        const Vec place = value_of(point);
+        // Three curves may meet in one point.
+        if (std::ranges::none_of(
+                places_, [&](const Vec& known) { return (known - place).length() < tolerance_; })) {
+            vertices_.push_back(point);
+            places_.push_back(place);
+            is_of_region_.push_back(true);
+        }
+    };
     for (auto [pair, at] : contacts(first)) {
         const int loop = segments_[pair[0]].owners[0].loop;
         const int other = segments_[pair[1]].owners[0].loop;
         const double sine = cross(first.path(pair[0]).velocity(at[0]).normalised(),
                                   first.path(pair[1]).velocity(at[1]).normalised());
-        if (loop == other || !is_region(std::max(loop, other)) ||
-            std::abs(sine) < least_crossing_sine) {
+        if (loop == other || !is_region(std::max(loop, other))) {
+            continue;
+        }
+        if (std::abs(sine) < least_crossing_sine) {
+            // The more a curve bends, the less its point of contact can move along it.
+            const int own = first.path(pair[0]).is_line() ? 1 : 0;
+            const Trace& touched = first.traces[pair[1 - own]];
+            const double t = tangency_on(first.path(pair[own]), touched, at[own]);
+            if (touched.nearest(first.path(pair[own]).at(t)).distance < tolerance_) {
+                add(segments_[pair[own]].path.at(t));
+            }
             continue;
         }
         for (int step = 0; step < newton_steps; ++step) {
@@ -310,10 +346,7 @@ bool Arrangement::add_crossings() {
         for (int step = 0; step < steps; ++step) {
             moving = towards_crossing(a, b, moving);
         }
-        const VecFormula point = b.spline ? b.at(moving[1]) : a.at(moving[0]);
-        vertices_.push_back(point);
-        places_.push_back(value_of(point));
-        is_of_region_.push_back(true);
+        add(b.spline ? b.at(moving[1]) : a.at(moving[0]));
     }
     return vertices_.size() > before;
 }

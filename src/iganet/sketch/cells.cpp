@@ -1,6 +1,6 @@
 #include "iganet/sketch/cells.h"
 
-#include "iganet/sketch/quality.h"
+#include "iganet/sketch/distortion.h"
 
 namespace iganet {
 namespace {
@@ -99,8 +99,8 @@ double Cell::cost_of(const Corners& quad) const {
             angle = std::lerp(half_turn / 2, angle,
                               own.is_free || next.is_free || previous.is_free ? kept_shear : 1);
         }
-        distortion += Distortion::of_shear(std::sin(angle), 0.2).first +
-                      Distortion::stretch_weight * std::pow(std::log(ratio.length()), 2);
+        distortion += shear_of(std::sin(angle), 0.2).first +
+                      stretch_weight * std::pow(std::log(ratio.length()), 2);
     }
     return std::isfinite(distortion) ? 1 + distortion_cost * distortion / 4 : 1e6;
 }

@@ -14,7 +14,7 @@ constexpr int deepest_cut = 10;
 constexpr int edge_samples = 8;
 /// A ring may lose this share of its depth between two nodes.
 constexpr double flattening = 0.45;
-constexpr int facing_samples = 24;
+constexpr double concentric = 1e-6;
 constexpr double least_mode = 0.01;
 constexpr double facing_step = 7.5 * one_degree;
 /// A cut moves to a knot within this share of its edge, so that it leaves no sliver of a span.
@@ -65,22 +65,26 @@ Front::Front(const Arrangement& arrangement, const Figure& figure, const Rings& 
     }
 }
 
-// The edges of a circle face its nearest neighbours: the fourth Fourier mode of their nearness.
+// The edges of a circle face its nearest neighbours, by the fourth Fourier mode of their
+// directions. Concentric circles agree on that.
 double Front::first_parameter(int segment) const {
     const Path<double>& path = figure_->path(segment);
     if (path.kind != Path<double>::Kind::circle) {
         return 0;
     }
-    const int loop = arrangement_->segments()[segment].owners[0].loop;
+    const Vec centre = path.start - path.outward;
     Vec mode;
     double total = 0;
-    for (int k = 0; k < facing_samples; ++k) {
-        const double angle = 2 * half_turn * k / facing_samples;
-        const Vec point = path.start - path.outward + path.outward.length() * Vec::unit(angle);
-        const double nearness =
-            std::pow(distance_to(*arrangement_, *figure_, point, loop, false), -2);
-        mode += nearness * Vec::unit(4 * angle);
-        total += nearness;
+    for (const Trace& trace : figure_->traces) {
+        const Path<double>& other = trace.path();
+        if (other.kind != Path<double>::Kind::circle ||
+            (other.start - other.outward - centre).length() > concentric * other.outward.length()) {
+            const Vec offset = other.at(trace.nearest(centre).t) - centre;
+            const Vec nearness =
+                offset / std::max(dot(offset, offset), 1e-6 * dot(path.outward, path.outward));
+            mode += nearness * nearness * nearness * nearness;
+            total += std::pow(nearness.length(), 4);
+        }
     }
     const double facing = mode.length() > least_mode * total ? std::atan2(mode.y, mode.x) / 4 : 0;
     const double rounded = facing_step * std::round(facing / facing_step);
@@ -196,9 +200,7 @@ double Front::foot(const Ends& ends, const Vec& point) const {
     if (path.is_line()) {
         return ((point - nodes[ends.first].at) / (nodes[ends.second].at - nodes[ends.first].at)).x;
     }
-    return std::clamp((foot_on(path, point, course.from, course.to) - course.from) /
-                          (course.to - course.from),
-                      0.05, 0.95);
+    return (foot_on(path, point, course.from, course.to) - course.from) / (course.to - course.from);
 }
 
 int Front::split(const Ends& ends, double share) {

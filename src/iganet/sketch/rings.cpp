@@ -16,6 +16,8 @@ constexpr int hole_samples = 32;
 /// A layer's outer radius is at most so many times its inner one.
 constexpr double layer_growth = 3.5;
 constexpr int most_layers = 8;
+/// A hole that leaves less room than this share of its radius is like any other boundary.
+constexpr double thinnest_ring = 0.15;
 
 } // namespace
 
@@ -96,6 +98,10 @@ void Rings::add(int loop, const std::vector<int>& segments, double area) {
     }
     hole.radius = std::min(hole.radius, std::sqrt(std::abs(area) / half_turn));
     const double ratio = depth / hole.radius;
+    if (ratio < thinnest_ring) {
+        std::erase_if(sides_, [&](const auto& entry) { return entry.second.loop == loop; });
+        return;
+    }
     const int layers = std::clamp(
         static_cast<int>(std::ceil(std::log1p(ratio) / std::log(layer_growth))), 1, most_layers);
     for (int k = 1; k < layers; ++k) {

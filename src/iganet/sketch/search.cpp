@@ -8,19 +8,23 @@ namespace {
 struct Style {
     double max_turn = 90; ///< of an edge, in degrees
     bool has_rings = true;
+    bool flattens = false;
     bool is_strict = true;
     bool grades_all = false;
     bool anneals = true;
-    double enough_sine = 0.02; ///< with which the search ends here
+    /// The search ends here with a least sine above this, for one case and for a family. The worst
+    /// of a family's cases lies in a corner of its ranges, and is rare.
+    std::array<double, 2> enough = {0.02, 0.02};
 };
 
-constexpr std::array<Style, 8> styles = {{
-    {.is_strict = false, .enough_sine = 0.5},
-    {.enough_sine = 0.25},
-    {.max_turn = 45, .enough_sine = 0.15},
-    {.max_turn = 60, .has_rings = false, .enough_sine = 0.1},
-    {.max_turn = 45, .has_rings = false, .anneals = false, .enough_sine = 0.1},
-    {.max_turn = 30, .has_rings = false, .grades_all = true, .enough_sine = 0.05},
+constexpr std::array<Style, 9> styles = {{
+    {.flattens = true, .is_strict = false, .enough = {0.45, 0.25}},
+    {.is_strict = false, .enough = {0.35, 0.18}},
+    {.flattens = true, .enough = {0.25, 0.1}},
+    {.max_turn = 45, .enough = {0.15, 0.05}},
+    {.max_turn = 60, .has_rings = false, .enough = {0.08, 0.03}},
+    {.max_turn = 45, .has_rings = false, .anneals = false, .enough = {0.05, 0.02}},
+    {.max_turn = 30, .has_rings = false, .grades_all = true},
     {.max_turn = 30, .has_rings = false, .grades_all = true, .anneals = false},
     {.max_turn = 12, .has_rings = false, .grades_all = true, .anneals = false},
 }};
@@ -83,19 +87,23 @@ GradedLayout search_layout(const Arrangement& arrangement, std::span<const Figur
     const Rings rings(arrangement, cases[0]);
     const Rings none;
     GradedLayout best;
+    std::set<std::int64_t> tried; // Styles may give the same layout, which its cost tells.
     for (const Style& style : styles) {
         const Front front(arrangement, cases[0], style.has_rings ? rings : none,
-                          style.max_turn * one_degree, style.max_turn == 90);
+                          style.max_turn * one_degree, style.flattens);
         for (GradedLayout& candidate : candidates_of(front, style, cases.size() > 1)) {
+            if (!tried.insert(std::llround(1e3 * std::log(candidate.grade.cost))).second) {
+                continue;
+            }
             if (cases.size() > 1) {
                 candidate.grade = smooth(candidate.layout, cases);
             }
             if (is_better(candidate.grade, best.grade)) {
                 best = std::move(candidate);
             }
-        }
-        if (best.grade.least_sine > style.enough_sine) {
-            break;
+            if (best.grade.least_sine > style.enough[cases.size() > 1 ? 1 : 0]) {
+                return best;
+            }
         }
     }
     return best;

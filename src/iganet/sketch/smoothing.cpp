@@ -3,9 +3,10 @@
 #include <numeric>
 
 #include "iganet/sketch/coons.h"
+#include "iganet/sketch/distortion.h"
 #include "iganet/sketch/minimise.h"
 #include "iganet/sketch/motion.h"
-#include "iganet/sketch/quality.h"
+#include <memory>
 
 namespace iganet {
 namespace {
@@ -15,45 +16,47 @@ constexpr int smoothing_rounds = 6;
 constexpr int smoothing_steps = 100;
 /// A case whose patches are all less sheared than this needs no say in the motion.
 constexpr double fair_sine = 0.35;
-constexpr double hopeless_sine = -0.2;
-constexpr int checking_density = 3;
+constexpr int untangling_steps = 40;
+constexpr double first_softening = 0.3;
+constexpr double softening_ratio = 0.4;
+constexpr double last_softening = 0.002;
+constexpr int checking_density = 4;
 /// Holds the unknowns that no case has a use for.
 constexpr double inertia = 1e-3;
 
-/// Of a patch at one point.
-struct Tangents {
-    Vec u;
-    Vec v;
+/// The stencils of a layout's quadrilaterals. Most are the same in all cases, and are made once.
+class Stencils {
+public:
+    using Shared = std::shared_ptr<const std::vector<Stencil>>;
 
-    Tangents(const CoonsStencil& stencil, const std::array<Vec, 4>& corners) {
-        for (int k = 1; k < 4; ++k) {
-            u += stencil.along_u[k] * (corners[k] - corners[0]);
-            v += stencil.along_v[k] * (corners[k] - corners[0]);
+    Stencils(const Layout& layout, const Figure& middle, int density)
+        : layout_(&layout), middle_(&middle), density_(density) {
+        for (const Layout::Quad& quad : layout.quads) {
+            usual_.push_back(
+                std::make_shared<std::vector<Stencil>>(stencils_of(quad, middle, density)));
         }
     }
-};
 
-/// The distortion at a point, and its gradient in the logarithm of the ratio of the tangents.
-struct PointDistortion {
-    double value = 0;
-    Vec gradient;
-    double sine = 1;
-
-    PointDistortion(const CoonsStencil& stencil, const Tangents& tangents, double least_sine) {
-        const Vec ratio = tangents.v / tangents.u;
-        const double size = ratio.length();
-        const double stretch = stencil.is_on_hole ? 0 : std::log(size);
-        value = Distortion::stretch_weight * stretch * stretch;
-        gradient.x = 2 * Distortion::stretch_weight * stretch;
-        const bool is_sharp =
-            stencil.given * ratio.x > 0 && ratio.y > -1e-6 * size && ratio.y < size / 2;
-        if (!is_sharp) {
-            sine = std::isfinite(size) && size > 0 ? ratio.y / size : -1;
-            const auto [shear, slope] = Distortion::of_shear(sine, least_sine);
-            value += shear;
-            gradient.y = slope * ratio.x / size;
-        }
+    [[nodiscard]] Shared of(int quad, const Figure& figure) const {
+        const auto keeps_shape = [&](const Course& side) {
+            if (side.bulge == 0 || figure.path(side.segment).is_line()) {
+                return true;
+            }
+            const Path<double>& path = figure.path(side.segment);
+            return path.kind == Path<double>::Kind::circle &&
+                   path.sweep == middle_->path(side.segment).sweep;
+        };
+        const Layout::Quad& own = layout_->quads[quad];
+        return &figure == middle_ || std::ranges::all_of(own.sides, keeps_shape)
+                   ? usual_[quad]
+                   : std::make_shared<std::vector<Stencil>>(stencils_of(own, figure, density_));
     }
+
+private:
+    const Layout* layout_;
+    const Figure* middle_;
+    int density_;
+    std::vector<Shared> usual_;
 };
 
 std::array<Vec, 4> corners_of(const Layout::Quad& quad, const std::vector<Vec>& positions) {
@@ -61,16 +64,17 @@ std::array<Vec, 4> corners_of(const Layout::Quad& quad, const std::vector<Vec>& 
             positions[quad.nodes[3]]};
 }
 
-Grade grade_of(const Layout& layout, const Figure& figure) {
+Grade grade_of(const Layout& layout, const Figure& figure, const Stencils& all) {
     const std::vector<Vec> positions = layout.positions(figure);
     Grade grade{0, 1};
-    for (const Layout::Quad& quad : layout.quads) {
-        const std::array<Vec, 4> corners = corners_of(quad, positions);
-        const std::vector<CoonsStencil> stencils = stencils_of(quad, figure, checking_density);
-        grade.cost += std::max(1, count(quad.layers));
-        for (const CoonsStencil& stencil : stencils) {
-            const PointDistortion own(stencil, {stencil, corners}, 0.1);
-            grade.cost += distortion_cost * own.value / count(stencils);
+    for (int i = 0; i < count(layout.quads); ++i) {
+        const std::array<Vec, 4> corners = corners_of(layout.quads[i], positions);
+        const Stencils::Shared stencils = all.of(i, figure);
+        grade.cost += std::max(1, count(layout.quads[i].layers));
+        for (const Stencil& stencil : *stencils) {
+            const Tangents tangents = Tangents::at(stencil, corners);
+            const Distortion own = Distortion::of_shape(stencil, tangents, tangents, 0.1);
+            grade.cost += distortion_cost * own.value / count(*stencils);
             if (own.sine < grade.least_sine) {
                 grade.least_sine = own.sine;
                 grade.worst_place = 0.25 * (corners[0] + corners[1] + corners[2] + corners[3]);
@@ -85,8 +89,16 @@ Grade grade_of(const Layout& layout, const Figure& figure) {
 class Smoother {
 public:
     Smoother(Layout& layout, std::span<const Figure> cases)
-        : layout_(&layout), start_(layout), cases_(cases), modes_(choose_drivers(layout, cases)) {
-        const std::vector<double> sizes = local_sizes(layout, start_.positions(cases[0]));
+        : layout_(&layout), start_(layout), cases_(cases),
+          stencils_(start_, cases[0], cases.size() > 1 ? 2 : 1),
+          modes_(choose_drivers(layout, cases)) {
+        const std::vector<Vec> middle = start_.positions(cases[0]);
+        for (int i = 0; i < count(layout.quads); ++i) {
+            for (const Stencil& stencil : *stencils_.of(i, cases[0])) {
+                wanted_.push_back(Tangents::at(stencil, corners_of(layout.quads[i], middle)));
+            }
+        }
+        const std::vector<double> sizes = local_sizes(layout, middle);
         for (int i = 0; i < count(layout.nodes); ++i) {
             const Layout::Node& node = layout.nodes[i];
             if (is_movable(node, cases[0])) {
@@ -109,26 +121,34 @@ public:
         for (const std::vector<double>& values : modes_.values) {
             own.modes.push_back(values[row]);
         }
-        for (const Layout::Quad& quad : start_.quads) {
-            own.stencils.push_back(stencils_of(quad, cases_[row], 1));
+        for (int quad = 0; quad < count(start_.quads); ++quad) {
+            own.stencils.push_back(stencils_.of(quad, cases_[row]));
         }
     }
 
-    /// Minimises, and writes the result into the layout.
-    void run(double least_sine) {
-        minimise(
-            [&](const std::vector<double>& point, std::vector<double>& gradient) {
-                double value = 1;
-                for (std::size_t i = 0; i < point.size(); ++i) {
-                    value += inertia * std::pow(point[i] - guess_[i], 2);
-                    gradient[i] = 2 * inertia * (point[i] - guess_[i]);
-                }
-                for (const auto& [row, own] : active_) {
-                    value += add_case(cases_[row], own, point, least_sine, gradient);
-                }
-                return value;
+    /// Whether it leaves no fold in the active cases.
+    bool untangle() {
+        for (double softening = first_softening;; softening *= softening_ratio) {
+            const auto measure = [&](const Stencil& stencil, const Tangents& tangents, int point) {
+                return Distortion::of_strain(stencil, tangents, wanted_[point], softening);
+            };
+            const double least = improve(measure, 0);
+            if (least > 0 || softening < last_softening) {
+                return least > 0;
+            }
+            improve(measure, untangling_steps);
+        }
+    }
+
+    void polish() {
+        improve(
+            [&](const Stencil& stencil, const Tangents& tangents, int point) {
+                return Distortion::of_shape(stencil, tangents, wanted_[point], 0.03);
             },
-            unknowns_, smoothing_steps);
+            smoothing_steps);
+    }
+
+    void write_layout() const {
         auto next = unknowns_.begin();
         const auto take = [&](double unit) { return unit * Vec{*next++, *next++}; };
         for (const auto& [index, unit] : movable_) {
@@ -148,12 +168,34 @@ private:
     struct Active {
         std::vector<Vec> positions; ///< without any motion
         std::vector<double> modes;
-        std::vector<std::vector<CoonsStencil>> stencils; ///< [quad]
+        std::vector<Stencils::Shared> stencils; ///< [quad]
     };
 
+    /// Minimises the mean of a measure of distortion, and returns the least sine that it met last.
+    template <class Measure> double improve(const Measure& measure, int steps) {
+        double least = 1;
+        minimise(
+            [&](const std::vector<double>& point, std::vector<double>& gradient) {
+                double value = 1;
+                for (std::size_t i = 0; i < point.size(); ++i) {
+                    value += inertia * std::pow(point[i] - guess_[i], 2);
+                    gradient[i] = 2 * inertia * (point[i] - guess_[i]);
+                }
+                least = 1;
+                for (const auto& [row, own] : active_) {
+                    value += add_case(cases_[row], own, point, measure, gradient, least);
+                }
+                return value;
+            },
+            unknowns_, steps);
+        return least;
+    }
+
     /// Returns a case's share of the mean distortion, and adds its gradient.
+    template <class Measure>
     double add_case(const Figure& figure, const Active& own, const std::vector<double>& point,
-                    double least_sine, std::vector<double>& gradient) const {
+                    const Measure& measure, std::vector<double>& gradient,
+                    double& least_sine) const {
         const auto axis_of = [&](int node) {
             const int segment = start_.nodes[node].segment;
             return segment < 0 ? Vec{1, 0} : figure.path(segment).along;
@@ -169,20 +211,24 @@ private:
         }
         double value = 0;
         std::vector<Vec> forces(positions.size());
-        for (int i = 0; i < count(start_.quads); ++i) {
+        for (int i = 0, place = 0; i < count(start_.quads); ++i) {
             const Layout::Quad& quad = start_.quads[i];
             const std::array<Vec, 4> corners = corners_of(quad, positions);
-            const double weight = 1.0 / (count(own.stencils[i]) * count(active_));
-            for (const CoonsStencil& stencil : own.stencils[i]) {
-                const Tangents tangents(stencil, corners);
-                const PointDistortion distortion(stencil, tangents, least_sine);
+            const double weight = 1.0 / (count(*own.stencils[i]) * count(active_));
+            std::array<Vec, 4> pulls{};
+            for (const Stencil& stencil : *own.stencils[i]) {
+                const Distortion distortion =
+                    measure(stencil, Tangents::at(stencil, corners), place++);
                 value += weight * distortion.value;
-                const Vec on_u = (weight * distortion.gradient) / tangents.u.conjugate();
-                const Vec on_v = (weight * distortion.gradient) / tangents.v.conjugate();
-                for (int k = 0; k < 4; ++k) {
-                    forces[quad.nodes[k]] += on_v * stencil.along_v[k].conjugate() -
-                                             on_u * stencil.along_u[k].conjugate();
+                least_sine = std::min(least_sine, distortion.sine);
+                for (int k = 1; k < 4; ++k) {
+                    pulls[k] += distortion.gradient.u * stencil.along_u[k].conjugate() +
+                                distortion.gradient.v * stencil.along_v[k].conjugate();
                 }
+            }
+            pulls[0] = -(pulls[1] + pulls[2] + pulls[3]);
+            for (int k = 0; k < 4; ++k) {
+                forces[quad.nodes[k]] += weight * pulls[k];
             }
         }
         auto entry = gradient.begin();
@@ -199,6 +245,8 @@ private:
     Layout* layout_;
     Layout start_;
     std::span<const Figure> cases_;
+    Stencils stencils_;
+    std::vector<Tangents> wanted_; ///< [quad, stencil], in the middle case
     MotionModes modes_;
     std::vector<std::pair<int, double>> movable_; ///< nodes, and their units of `place`
     std::vector<double> unknowns_;
@@ -216,13 +264,18 @@ Grade smooth(Layout& layout, std::span<const Figure> cases) {
     for (int i = 0; i < count(joining); ++i) {
         joining[i] = i * count(cases) / count(joining);
     }
+    const Stencils checked(layout, cases[0], checking_density);
     Grade grade;
     for (int round = 0; round < smoothing_rounds; ++round) {
         std::ranges::for_each(joining, [&](int row) { smoother.activate(row); });
-        smoother.run(round < 2 ? 0.15 : 0.04);
+        const bool is_untangled = smoother.untangle();
+        if (is_untangled) {
+            smoother.polish();
+        }
+        smoother.write_layout();
         std::vector<Grade> grades;
         for (int row = 0; row < count(cases); ++row) {
-            grades.push_back(grade_of(layout, cases[row]));
+            grades.push_back(grade_of(layout, cases[row], checked));
             grades.back().worst_case = row;
         }
         std::ranges::stable_sort(grades, {}, &Grade::least_sine);
@@ -240,7 +293,7 @@ Grade smooth(Layout& layout, std::span<const Figure> cases) {
                 joining.push_back(one.worst_case);
             }
         }
-        if (reached < hopeless_sine || (joining.empty() && (grade.is_valid() || round >= 2))) {
+        if (!is_untangled || joining.empty()) {
             break;
         }
     }

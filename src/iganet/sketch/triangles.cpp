@@ -35,7 +35,7 @@ bool clear_lenses(Front& front) {
             const auto [x, y] = scale * (node.at - first);
             const double height = lens_margin * x * (1 - x);
             if (height > 1e-9 && y > edge.right * height - 1e-6 && y < edge.left * height + 1e-6) {
-                cuts.emplace_back(ends, std::clamp(front.foot(ends, node.at), 0.2, 0.8));
+                cuts.emplace_back(ends, std::clamp(front.foot(ends, node.at), 0.02, 0.98));
                 break;
             }
         }
@@ -106,9 +106,10 @@ void for_corners(const std::vector<Triangle>& triangles, const Visit& visit) {
     }
 }
 
-/// A solution concentrates at concave curves and reflex corners.
+/// A solution concentrates at concave curves and reflex corners. A curve that is drawn as many
+/// lines needs small patches too, as each of its corners has a side of one.
 void note_details(Front& front, const std::vector<Triangle>& triangles,
-                  const std::vector<double>& shortest, bool grades_all) {
+                  const std::vector<std::vector<double>>& lengths, bool grades_all) {
     const auto note = [&](int node, double size) {
         front.nodes[node].size = std::min(front.nodes[node].size, size);
     };
@@ -129,8 +130,14 @@ void note_details(Front& front, const std::vector<Triangle>& triangles,
         const int node = key.first;
         const bool is_reflex =
             angle > reflex_angle && !front.rings().has(front.nodes[node].segment);
-        if (node < count(shortest) && (is_reflex || grades_all)) {
-            note(node, grades_all ? shortest[node] / 2 : shortest[node]);
+        if (node >= count(lengths)) {
+            continue;
+        }
+        const auto [shortest, longest] = std::ranges::minmax(lengths[node]);
+        if (is_reflex || grades_all) {
+            note(node, grades_all ? shortest / 2 : shortest);
+        } else if (angle > flat_angle && front.nodes[node].vertex >= 0) {
+            note(node, longest);
         }
     }
 }
@@ -156,7 +163,11 @@ bool split_front(Front& front, const std::vector<Triangle>& triangles,
             angle > refinement.obtuse && front.edges().contains(ends)) {
             const double share = front.foot(ends, own.at);
             const Vec foot = between(front.nodes[next].at, front.nodes[previous].at, share);
-            cuts[ends] = {share, std::max(own.size, (foot - own.at).length())};
+            // In a thin curved strip, the chord is no guide: the node may already face an end.
+            const Vec end = front.nodes[share < 0.5 ? next : previous].at;
+            if ((foot - end).length() > -std::cos(refinement.obtuse) * (own.at - end).length()) {
+                cuts[ends] = {share, std::max(own.size, (foot - own.at).length())};
+            }
         }
         if (refinement.is_strict &&
             corner_angle(front, previous, node, next) < least_opening * angle) {
@@ -241,9 +252,9 @@ double corner_angle(const Front& front, int previous, int node, int next) {
 
 std::vector<Triangle> triangulate(Front& front, const Refinement& refinement) {
     const int most_nodes = node_growth * count(front.nodes) + spare_nodes;
-    std::vector<double> shortest(front.nodes.size(), HUGE_VAL);
+    std::vector<std::vector<double>> lengths(front.nodes.size());
     for (const auto& [ends, edge] : front.edges()) {
-        shortest[ends.first] = std::min(shortest[ends.first], length_of(front, ends));
+        lengths[ends.first].push_back(length_of(front, ends));
     }
     for (int round = 0;; ++round) {
         for (int pass = 0;
@@ -255,7 +266,7 @@ std::vector<Triangle> triangulate(Front& front, const Refinement& refinement) {
             return triangles;
         }
         if (round == 0) {
-            note_details(front, triangles, shortest, refinement.grades_all);
+            note_details(front, triangles, lengths, refinement.grades_all);
         }
         if (!split_front(front, triangles, refinement) &&
             !add_inner_nodes(front, triangles, refinement)) {
