@@ -34,7 +34,7 @@ struct SidePoint {
     std::pair<Vec, double> slope;
 };
 
-Stencil stencil_at(const std::array<double, 2>& at, const std::array<SidePoint, 4>& sides) {
+CoonsStencil stencil_at(const std::array<double, 2>& at, const std::array<SidePoint, 4>& sides) {
     // [value, along u, along v]. Each side takes half of the bilinear part off its own.
     std::array<std::array<Vec, 4>, 3> numerators{};
     std::array<double, 3> weight{};
@@ -52,7 +52,7 @@ Stencil stencil_at(const std::array<double, 2>& at, const std::array<SidePoint, 
         add(1 + axis, blend, slope.first - Vec{0.5, 0}, slope.second);
         add(2 - axis, rise, value.first - Vec{at[axis] / 2, 0}, value.second - 0.5);
     }
-    Stencil stencil;
+    CoonsStencil stencil;
     for (int corner = 0; corner < 4; ++corner) {
         const Vec share = numerators[0][corner] / weight[0];
         stencil.along_u[corner] = (numerators[1][corner] - weight[1] * share) / weight[0];
@@ -74,7 +74,7 @@ Weighted mixed(const Weighted& a, const Weighted& b, double share) {
 
 } // namespace
 
-std::vector<Stencil> stencils_of(const Layout::Quad& quad, const Figure& figure, int density) {
+std::vector<CoonsStencil> stencils_of(const Layout::Quad& quad, const Figure& figure, int density) {
     const auto shapes = shapes_along_axes<double>(
         quad, [&](int segment) -> const Path<double>& { return figure.path(segment); });
     const std::array lattice = {lattice_for(shapes[0], shapes[2], density),
@@ -86,10 +86,10 @@ std::vector<Stencil> stencils_of(const Layout::Quad& quad, const Figure& figure,
                 {shapes[side].homogeneous(t, 0), shapes[side].homogeneous(t, 1)});
         }
     }
-    std::vector<Stencil> stencils;
+    std::vector<CoonsStencil> stencils;
     for (int j = 0; j < count(lattice[1]); ++j) {
         for (int i = 0; i < count(lattice[0]); ++i) {
-            Stencil& stencil = stencils.emplace_back(
+            CoonsStencil& stencil = stencils.emplace_back(
                 stencil_at({lattice[0][i], lattice[1][j]},
                            {points[0][i], points[1][j], points[2][i], points[3][j]}));
             const auto on_segment = [&](int axis, int index, int low, int high) {

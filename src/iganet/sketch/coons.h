@@ -6,7 +6,7 @@ namespace iganet {
 
 /// The tangents of a quadrilateral's Coons patch at one point. Both are linear in its corners, as
 /// complex numbers.
-struct Stencil {
+struct CoonsStencil {
     std::array<Vec, 4> along_u;
     std::array<Vec, 4> along_v;
     /// At a corner between two segments, which no layout can widen: 1, or -1 if just one of the
@@ -16,7 +16,7 @@ struct Stencil {
 };
 
 /// On a lattice that takes in the corners, and is the finer the greater `density` is.
-std::vector<Stencil> stencils_of(const Layout::Quad& quad, const Figure& figure, int density);
+std::vector<CoonsStencil> stencils_of(const Layout::Quad& quad, const Figure& figure, int density);
 
 /// One for each layer. They interpolate the sides in homogeneous coordinates, and so exactly.
 std::vector<Patch> coons_patches(const Layout::Quad& quad, const std::vector<VecFormula>& positions,

@@ -7,7 +7,7 @@ namespace {
 constexpr double area_weight = 0.05;
 constexpr double pinch_weight = 0.1;
 
-bool is_sharp_corner(const Stencil& stencil, const Tangents& tangents) {
+bool is_sharp_corner(const CoonsStencil& stencil, const Tangents& tangents) {
     const double along = stencil.given * dot(tangents.u, tangents.v);
     const double across = cross(tangents.u, tangents.v);
     return along > 0 && across > -1e-6 * along && across < 0.6 * along;
@@ -15,7 +15,7 @@ bool is_sharp_corner(const Stencil& stencil, const Tangents& tangents) {
 
 } // namespace
 
-Distortion Distortion::of_shape(const Stencil& stencil, const Tangents& tangents,
+Distortion Distortion::of_shape(const CoonsStencil& stencil, const Tangents& tangents,
                                 const Tangents& wanted, double least_sine) {
     const auto& [u, v] = tangents;
     const double u_inverse = 1 / dot(u, u);
@@ -37,7 +37,7 @@ Distortion Distortion::of_shape(const Stencil& stencil, const Tangents& tangents
     return result;
 }
 
-Distortion Distortion::of_strain(const Stencil& stencil, const Tangents& tangents,
+Distortion Distortion::of_strain(const CoonsStencil& stencil, const Tangents& tangents,
                                  const Tangents& wanted, double softening) {
     if (is_sharp_corner(stencil, wanted)) {
         return {};

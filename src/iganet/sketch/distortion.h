@@ -27,7 +27,7 @@ struct Tangents {
     Vec u;
     Vec v;
 
-    static Tangents at(const Stencil& stencil, const std::array<Vec, 4>& corners) {
+    static Tangents at(const CoonsStencil& stencil, const std::array<Vec, 4>& corners) {
         Tangents result;
         for (int k = 1; k < 4; ++k) {
             result.u += stencil.along_u[k] * (corners[k] - corners[0]);
@@ -45,12 +45,12 @@ struct Distortion {
 
     /// 0 where they are at right angles and equally long. A ratio of lengths far from that of the
     /// `wanted` ones adds to it, so that no patch is pinched.
-    static Distortion of_shape(const Stencil& stencil, const Tangents& tangents,
+    static Distortion of_shape(const CoonsStencil& stencil, const Tangents& tangents,
                                const Tangents& wanted, double least_sine);
     /// From the right angle and the lengths of the `wanted` ones. Unlike that of shape, it leads
     /// out of folds: the Jacobian in its denominator is kept positive, by about `softening`. This
     /// is Garanzha's energy.
-    static Distortion of_strain(const Stencil& stencil, const Tangents& tangents,
+    static Distortion of_strain(const CoonsStencil& stencil, const Tangents& tangents,
                                 const Tangents& wanted, double softening);
 };
 

@@ -27,13 +27,13 @@ constexpr double inertia = 1e-3;
 /// The stencils of a layout's quadrilaterals. Most are the same in all cases, and are made once.
 class Stencils {
 public:
-    using Shared = std::shared_ptr<const std::vector<Stencil>>;
+    using Shared = std::shared_ptr<const std::vector<CoonsStencil>>;
 
     Stencils(const Layout& layout, const Figure& middle, int density)
         : layout_(&layout), middle_(&middle), density_(density) {
         for (const Layout::Quad& quad : layout.quads) {
             usual_.push_back(
-                std::make_shared<std::vector<Stencil>>(stencils_of(quad, middle, density)));
+                std::make_shared<std::vector<CoonsStencil>>(stencils_of(quad, middle, density)));
         }
     }
 
@@ -49,7 +49,8 @@ public:
         const Layout::Quad& own = layout_->quads[quad];
         return &figure == middle_ || std::ranges::all_of(own.sides, keeps_shape)
                    ? usual_[quad]
-                   : std::make_shared<std::vector<Stencil>>(stencils_of(own, figure, density_));
+                   : std::make_shared<std::vector<CoonsStencil>>(
+                         stencils_of(own, figure, density_));
     }
 
 private:
@@ -71,7 +72,7 @@ Grade grade_of(const Layout& layout, const Figure& figure, const Stencils& all) 
         const std::array<Vec, 4> corners = corners_of(layout.quads[i], positions);
         const Stencils::Shared stencils = all.of(i, figure);
         grade.cost += std::max(1, count(layout.quads[i].layers));
-        for (const Stencil& stencil : *stencils) {
+        for (const CoonsStencil& stencil : *stencils) {
             const Tangents tangents = Tangents::at(stencil, corners);
             const Distortion own = Distortion::of_shape(stencil, tangents, tangents, 0.1);
             grade.cost += distortion_cost * own.value / count(*stencils);
@@ -94,7 +95,7 @@ public:
           modes_(choose_drivers(layout, cases)) {
         const std::vector<Vec> middle = start_.positions(cases[0]);
         for (int i = 0; i < count(layout.quads); ++i) {
-            for (const Stencil& stencil : *stencils_.of(i, cases[0])) {
+            for (const CoonsStencil& stencil : *stencils_.of(i, cases[0])) {
                 wanted_.push_back(Tangents::at(stencil, corners_of(layout.quads[i], middle)));
             }
         }
@@ -129,7 +130,8 @@ public:
     /// Whether it leaves no fold in the active cases.
     bool untangle() {
         for (double softening = first_softening;; softening *= softening_ratio) {
-            const auto measure = [&](const Stencil& stencil, const Tangents& tangents, int point) {
+            const auto measure = [&](const CoonsStencil& stencil, const Tangents& tangents,
+                                     int point) {
                 return Distortion::of_strain(stencil, tangents, wanted_[point], softening);
             };
             const double least = improve(measure, 0);
@@ -142,7 +144,7 @@ public:
 
     void polish() {
         improve(
-            [&](const Stencil& stencil, const Tangents& tangents, int point) {
+            [&](const CoonsStencil& stencil, const Tangents& tangents, int point) {
                 return Distortion::of_shape(stencil, tangents, wanted_[point], 0.03);
             },
             smoothing_steps);
@@ -216,7 +218,7 @@ private:
             const std::array<Vec, 4> corners = corners_of(quad, positions);
             const double weight = 1.0 / (count(*own.stencils[i]) * count(active_));
             std::array<Vec, 4> pulls{};
-            for (const Stencil& stencil : *own.stencils[i]) {
+            for (const CoonsStencil& stencil : *own.stencils[i]) {
                 const Distortion distortion =
                     measure(stencil, Tangents::at(stencil, corners), place++);
                 value += weight * distortion.value;
