@@ -116,7 +116,7 @@ def test_lames_sphere_has_its_stress_on_the_axis_too(answer):
     }
     found = answer("solve", config, "--grid", 5)
     assert found["quantities/pole"] == pytest.approx(5, rel=2e-3)
-    radius = np.linalg.norm(found["grid/points"], axis=-1).ravel()
+    radius = np.linalg.norm(found["grid/x"], axis=-1).ravel()
     assert found["grid/von_mises"].ravel() == pytest.approx(12 / radius**3, rel=2e-3)
 
 

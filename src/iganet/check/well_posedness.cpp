@@ -7,6 +7,7 @@
 #include "iganet/base/error.h"
 #include "iganet/formula/cylindrical.h"
 #include "iganet/operator/lift.h"
+#include "iganet/physics/roles.h"
 
 namespace iganet {
 namespace {
@@ -115,6 +116,13 @@ WellPosedness::WellPosedness(Discretisation discretisation)
             continue;
         }
         std::vector<Coupling> couplings = linearise(form);
+        // The flux of a field that has a rate stands in the equation of that.
+        for (Coupling& coupling : couplings) {
+            if (rate_of(problem.forms.front().second, coupling.trial.index, problem.fields) ==
+                coupling.test.index) {
+                coupling.test.index = coupling.trial.index;
+            }
+        }
         // Advection is essentially skew-symmetric; the terms of even order decide the sign.
         if (!is_symmetric(couplings)) {
             std::erase_if(couplings, [](const Coupling& coupling) {

@@ -12,6 +12,7 @@
 #include "iganet/mesh/remesh.h"
 #include "iganet/physics/functions_of_space.h"
 #include "iganet/physics/jumps.h"
+#include "iganet/physics/materials.h"
 #include "iganet/physics/roles.h"
 #include "iganet/physics/symmetries.h"
 #include "iganet/physics/time_direction.h"
@@ -270,6 +271,7 @@ Problem read_problem(const Node& root, const ConfigSource& source, Constants con
     if (const auto contacts = root.find("contacts")) {
         read_contacts(*contacts, scope, problem);
     }
+    free_pointwise_fields(problem);
     complete_boundary(problem);
     require_forward_in_time(problem);
     augment_shapes(problem);

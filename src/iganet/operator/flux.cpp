@@ -70,9 +70,10 @@ private:
 /// of what is left by its area.
 class Reaction {
 public:
-    /// With `joins_patches`, the copies of a function count as one.
+    /// Functions with the same entry in `masters`, if there are any, count as one.
     Reaction(const Discretisation& discretisation, const Symbol& equation,
-             const std::vector<Region>& own, const std::vector<Side>& open, bool joins_patches)
+             const std::vector<Region>& own, const std::vector<Side>& open,
+             const std::vector<std::int64_t>& masters)
         : rows_(kinds, TestedRows(discretisation, equation, own.front().instant)) {
         const Problem& problem = discretisation.problem();
         for (const auto& [regions, form] : problem.forms) {
@@ -102,11 +103,8 @@ public:
             term.coefficient = term.coefficient * field.divisor;
         }
         rows_[weighted_area].add(own, area);
-        if (joins_patches) {
-            masters_ = to_indices(
-                master_dofs(discretisation.space().shapes_in_space(equation.index),
-                            problem.interfaces(equation.index), problem.geometry.collapses),
-                at::kCPU);
+        if (!masters.empty()) {
+            masters_ = to_indices(masters, at::kCPU);
         }
     }
 
@@ -135,6 +133,44 @@ private:
     std::vector<TestedRows> rows_;
     at::Tensor masters_;
 };
+
+/// The interfaces within the part of the domain that some sides cut off; none if they do not.
+std::vector<Interface> interfaces_behind(const std::vector<Region>& cut,
+                                         std::vector<Interface> all) {
+    std::set<Side> sides;
+    std::vector<int> next;
+    for (const Region& region : cut) {
+        sides.insert(region.side.value_or(Side()));
+        next.push_back(region.patch);
+    }
+    std::map<int, std::vector<int>> neighbours;
+    std::vector<int> beyond;
+    for (const Interface& interface : all) {
+        const auto& [a, b] = std::tie(interface.first, interface.second);
+        if (sides.contains(a) || sides.contains(b)) {
+            beyond.push_back(sides.contains(a) ? b.patch : a.patch);
+        } else {
+            neighbours[a.patch].push_back(b.patch);
+            neighbours[b.patch].push_back(a.patch);
+        }
+    }
+    std::set<int> behind;
+    while (!next.empty()) {
+        const int patch = next.back();
+        next.pop_back();
+        if (behind.insert(patch).second) {
+            std::ranges::copy(neighbours[patch], std::back_inserter(next));
+        }
+    }
+    const auto is_behind = [&](int patch) { return behind.contains(patch); };
+    if (std::ranges::any_of(beyond, is_behind)) {
+        return {};
+    }
+    std::erase_if(all, [&](const Interface& interface) {
+        return !is_behind(interface.first.patch) || !is_behind(interface.second.patch);
+    });
+    return all;
+}
 
 /// What the conditions give on some sides.
 void add_prescribed_fluxes(const Discretisation& discretisation, const Symbol& equation,
@@ -189,12 +225,25 @@ Functional compile_flux(const Discretisation& discretisation, const Quantity& qu
     add_prescribed_fluxes(discretisation, equation, natural, parts);
     std::vector<Side> open = problem.geometry.all_sides();
     std::erase_if(open, [&](const Side& side) { return !is_held(side) && !is_joined(side); });
+    const auto shapes = discretisation.space().shapes_in_space(equation.index);
+    const std::vector<Interface> interfaces = problem.interfaces(equation.index);
     if (!joined.empty()) {
-        parts.emplace_back(Reaction(discretisation, equation, joined, open, false));
+        // With the patches behind the sides as one, the flux balances what happens in them.
+        const std::vector<Interface> inner = interfaces_behind(joined, interfaces);
+        std::set<Side> closed;
+        for (const Interface& interface : inner) {
+            closed.insert({interface.first, interface.second});
+        }
+        std::erase_if(open,
+                      [&](const Side& side) { return closed.contains(side) && !is_held(side); });
+        parts.emplace_back(
+            Reaction(discretisation, equation, joined, open,
+                     inner.empty() ? std::vector<std::int64_t>() : master_dofs(shapes, inner)));
     }
     std::erase_if(open, std::not_fn(is_held));
     if (!held.empty()) {
-        parts.emplace_back(Reaction(discretisation, equation, held, open, true));
+        parts.emplace_back(Reaction(discretisation, equation, held, open,
+                                    master_dofs(shapes, interfaces, problem.geometry.collapses)));
     }
     return [parts](const Batch& batch, const at::Tensor& coefficients) {
         at::Tensor sum = at::zeros({batch.size()}, at::kDouble);

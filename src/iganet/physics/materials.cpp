@@ -45,4 +45,30 @@ std::vector<Side> sides_between_branches(const Geometry& geometry,
     return sides;
 }
 
+bool is_pointwise(const Problem& problem, int field) {
+    const Form& form = problem.forms.front().second;
+    std::set<Symbol> symbols = symbols_in(coefficients_of(form), Symbol::Kind::field);
+    std::ranges::transform(form, std::inserter(symbols, symbols.end()), &Term::test);
+    return std::ranges::none_of(symbols, [&](const Symbol& symbol) {
+        return symbol.index == field && order_in_space(symbol.orders) > 0;
+    });
+}
+
+void free_pointwise_fields(Problem& problem) {
+    std::set<Side> sides;
+    for (const Interface& interface : material_interfaces(problem.geometry)) {
+        sides.insert({interface.first, interface.second});
+    }
+    for (const auto& [side, field] : problem.in_contact) {
+        sides.insert(side);
+    }
+    for (int field = 0; field < count(problem.fields); ++field) {
+        if (!sides.empty() && is_pointwise(problem, field)) {
+            for (const Side& side : sides) {
+                problem.in_contact.insert({side, field});
+            }
+        }
+    }
+}
+
 } // namespace iganet

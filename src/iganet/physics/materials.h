@@ -17,4 +17,11 @@ std::vector<Interface> material_interfaces(const Geometry& geometry);
 std::vector<Side> sides_between_branches(const Geometry& geometry,
                                          const std::vector<Expr>& formulas);
 
+/// Whether the equations hold no derivative in space of a field, nor of its test functions.
+bool is_pointwise(const Problem& problem, int field);
+
+/// Lets such fields, as a pressure or a flux, jump between materials and at contacts. They need no
+/// term there.
+void free_pointwise_fields(Problem& problem);
+
 } // namespace iganet

@@ -347,9 +347,7 @@ Problem Problem::harmonic_extension() const {
     // Without a contact, a region with no Dirichlet data of its own would float.
     std::map<int, std::vector<Region>> contacts;
     for (const auto& [side, field] : in_contact) {
-        if (!fields[field].multiplier_of) {
-            contacts[field].push_back({.patch = side.patch, .side = side, .takes_jump = true});
-        }
+        contacts[field].push_back({.patch = side.patch, .side = side, .takes_jump = true});
     }
     for (const auto& [field, sides] : contacts) {
         const Box box = FamilyBounds(geometry, parameters, fitted_cases).box(0);
@@ -360,9 +358,13 @@ Problem Problem::harmonic_extension() const {
         for (int component = 0; component < fields[field].components; ++component) {
             const Symbol u{Symbol::Kind::field, field, component};
             const Expr jump(along(u, physical_time, fields[field].is_transient ? 1 : 0));
-            springs.push_back({u, is_constrained(field, component) ? conductance * jump : 0});
+            if (is_constrained(field, component)) {
+                springs.push_back({u, conductance * jump});
+            }
         }
-        result.forms.emplace_back(sides, std::move(springs));
+        if (!springs.empty()) {
+            result.forms.emplace_back(sides, std::move(springs));
+        }
     }
     result.stabilisation.clear();
     for (Field& field : result.fields) {

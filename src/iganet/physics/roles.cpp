@@ -6,7 +6,6 @@
 
 #include "iganet/base/error.h"
 #include "iganet/formula/calculus.h"
-#include "iganet/physics/materials.h"
 
 namespace iganet {
 namespace {
@@ -146,35 +145,6 @@ bool pressure_is_up_to_constant(const Problem& problem, int pressure, int veloci
            (has_flux(interior, pressure) || is_enclosed(problem, velocity));
 }
 
-/// A pressure jumps where the stress law changes, and at a contact. As the form has none of its
-/// derivatives, it needs no term there.
-void let_pressure_jump(Problem& problem, int pressure, int velocity) {
-    std::vector<Expr> laws;
-    for (const auto& [test, coefficient] : problem.forms.front().second) {
-        if (test.index == pressure || (test.index == velocity && order_in_space(test.orders) > 0)) {
-            laws.push_back(coefficient);
-        }
-    }
-    std::vector<Side> sides = sides_between_branches(problem.geometry, laws);
-    for (const auto& [side, field] : problem.in_contact) {
-        if (field == velocity) {
-            sides.push_back(side);
-        }
-    }
-    for (const Side& side : sides) {
-        problem.in_contact.insert({side, pressure});
-    }
-}
-
-/// Whether the form holds a field without its derivatives in space.
-bool needs_no_slopes(const Form& form, int field) {
-    return !has_flux(form, field) &&
-           std::ranges::none_of(
-               symbols_in(coefficients_of(form), Symbol::Kind::field), [&](const Symbol& symbol) {
-                   return symbol.index == field && order_in_space(symbol.orders) > 0;
-               });
-}
-
 } // namespace
 
 Form assign_roles(const Form& form, std::vector<Field>& fields, const Geometry& geometry) {
@@ -296,9 +266,6 @@ void complete_boundary(Problem& problem) {
         if (const auto velocity = problem.fields[field].multiplier_of) {
             problem.fields[field].is_up_to_constant =
                 pressure_is_up_to_constant(problem, field, *velocity);
-            if (needs_no_slopes(problem.forms.front().second, field)) {
-                let_pressure_jump(problem, field, *velocity);
-            }
             // Where a wall meets a lid or an inlet no-slip takes precedence, or fluid would leak
             // through it.
             std::ranges::stable_partition(problem.constraints, [&](const Constraint& constraint) {

@@ -1,5 +1,7 @@
 #include "iganet/precond/fast_diagonalisation.h"
 
+#include "iganet/physics/materials.h"
+
 namespace iganet {
 namespace {
 
@@ -82,9 +84,12 @@ FastDiagonalisation::FastDiagonalisation(SystemPtr system, const Linearisation& 
 void FastDiagonalisation::add_continuous_blocks() {
     const Problem& given = system_->discretisation().problem();
     std::set<Symbol> components;
-    for (const auto& [side, field] : given.in_contact) {
-        const Field& own = given.fields[field];
-        for (int component = 0; component < own.components && !own.multiplier_of; ++component) {
+    for (int field = 0; field < count(given.fields); ++field) {
+        const auto is_own = [&](const auto& entry) { return entry.second == field; };
+        if (std::ranges::none_of(given.in_contact, is_own) || is_pointwise(given, field)) {
+            continue;
+        }
+        for (int component = 0; component < given.fields[field].components; ++component) {
             components.insert({Symbol::Kind::spline, field_slot(field), component});
         }
     }

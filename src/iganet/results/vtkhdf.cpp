@@ -183,7 +183,16 @@ private:
         }
         if (!geometry.regions.empty()) {
             write_tensor(*file_, "VTKHDF/CellData/region", at::cat(regions));
-            file_->createDataSet("VTKHDF/FieldData/region_names", keys_of(geometry.regions));
+            // VTK reads the bytes as UTF-8, but only if they are marked as ASCII.
+            const std::vector<std::string> names = keys_of(geometry.regions);
+            std::vector<const char*> texts;
+            std::ranges::transform(names, std::back_inserter(texts),
+                                   [](const std::string& name) { return name.c_str(); });
+            const HighFive::VariableLengthStringType ascii(HighFive::CharacterSet::Ascii);
+            file_
+                ->createDataSet("VTKHDF/FieldData/region_names", HighFive::DataSpace(texts.size()),
+                                ascii)
+                .write_raw(texts.data(), ascii);
         }
     }
 
