@@ -2,6 +2,7 @@
 
 import json
 import random
+from itertools import pairwise
 from math import cos, pi, sin, tan
 
 import ezdxf
@@ -46,7 +47,7 @@ def new(version="R2018"):
 
 
 def lines(space, points, **attributes):
-    for start, end in zip(points, points[1:], strict=False):
+    for start, end in pairwise(points):
         space.add_line(start, end, dxfattribs=attributes)
 
 

@@ -86,10 +86,9 @@ def test_a_sketch_is_listed_and_drawn_though_its_conditions_are_wrong(check, tmp
 @pytest.mark.parametrize(
     ("geometry", "faces"),
     [
-        ({"box": [[0, 2]]}, 2),
         ({"box": [[0, 1], [0, 1]], "map": ["x", "y", "x*y"]}, 4),
         ({"box": [[0, 1], [0, 2], [0, 0.001]]}, 6),
-        (HOLLOW["geometry"], 11),
+        (HOLLOW["geometry"], 12),
     ],
 )
 def test_each_face_has_its_label_in_some_view(check, tmp_path, geometry, faces):
@@ -98,6 +97,13 @@ def test_each_face_has_its_label_in_some_view(check, tmp_path, geometry, faces):
     counts = pixels_of(tmp_path / "part.png", groups_in(tmp_path / "part.html", "face"))
     assert len(counts) == faces
     assert min(counts.values()) > 20, counts
+
+
+def test_a_rod_is_drawn_to_scale(check, tmp_path):
+    patches = [{"box": [[0, 1]], "name": "short"}, {"box": [[1, 4]], "name": "long"}]
+    check({"geometry": {"patches": patches}}, "part.png", "part.html")
+    lengths = pixels_of(tmp_path / "part.png", groups_in(tmp_path / "part.html", "zone"))
+    assert lengths["long"] / lengths["short"] == pytest.approx(3, rel=0.15)
 
 
 def test_the_page_names_what_is_pointed_at_and_turns(check, browser, tmp_path):

@@ -43,12 +43,15 @@ std::map<Member, int> group_by_names(const NamedSets<Member>& sets,
     for (const auto& [name, members] : sets) {
         for (const Member& member : members) {
             const std::vector<int>& own = holders[member];
+            const std::size_t least = size(std::ranges::min(own, {}, size));
+            if (members.size() > least) { // The groups come in the order of their labels.
+                continue;
+            }
             const auto [entry, is_new] = known.try_emplace(own, count(groups));
             group_of[member] = entry->second;
             if (!is_new) {
                 continue;
             }
-            const std::size_t least = size(std::ranges::min(own, {}, size));
             std::vector<std::string> narrowest;
             for (const int set : own) {
                 names[set].groups.push_back(entry->second);

@@ -17,8 +17,9 @@ constexpr double widest_label = 260;
 constexpr double caption_height = 26;
 constexpr double footer_line = 24;
 constexpr Colour white = {1, 1, 1};
-/// A view shows a face well if it has this share of the pixels of the best view.
-constexpr double well_seen = 0.4;
+/// A view shows a face well if it has this share of the pixels of the best view, or so many.
+constexpr double well_seen = 0.3;
+constexpr double enough_pixels = 2500;
 /// More regions are hard to tell apart by a legend alone.
 constexpr int plain_zones = 6;
 
@@ -50,9 +51,9 @@ public:
         : model_(&model), drawing_(headed(page_width, 0, heading)) {
         constexpr double quarter = std::numbers::pi / 2;
         if (!is_in_space()) {
-            constexpr double margin = 70;
+            constexpr double margin = 100;
             constexpr double width = page_width - 150;
-            double half = 0;
+            double half = 0.01;
             for (const PartModel::Piece& piece : model.pieces) {
                 for (const Position& point : piece.points) {
                     half = std::fmax(half, point[1]);
@@ -81,8 +82,10 @@ public:
         }
         name_all(subject_of(*model_, true));
         bottom_ += 20;
-        if (!model_->region_names.empty()) {
+        if (zones > 1) {
             draw_legend();
+        } else if (!model_->region_names.empty()) {
+            footer_.push_back("All of it is in the region " + model_->zones.front().label);
         }
         explain_wider_names();
         for (const std::string& line : footer_) {
@@ -125,7 +128,7 @@ private:
             std::vector<int> groups;
             std::ranges::copy_if(left, std::back_inserter(groups), [&](int group) {
                 return std::ranges::all_of(seen, [&](const std::vector<int>& other) {
-                    return seen[view][group] > well_seen * other[group];
+                    return seen[view][group] > std::min(well_seen * other[group], enough_pixels);
                 });
             });
             if (groups.size() > best.second.size()) {
@@ -290,12 +293,13 @@ private:
 
     void draw_axes(const PartView& view, const Pixel& corner) {
         std::array<Scale, 2> scales;
-        for (int axis = 0; axis < 2; ++axis) {
+        for (int axis = 0; axis < model_->dimension; ++axis) {
             const double half = (axis == 0 ? view.size().x : view.size().y) / 2 / view.zoom();
             scales[axis].include(model_->centre[axis] - half * model_->units[axis]);
             scales[axis].include(model_->centre[axis] + half * model_->units[axis]);
         }
-        PlotArea{corner, view.size(), scales[0], scales[1]}.draw_axes(drawing_, "x", "y");
+        PlotArea{corner, view.size(), scales[0], scales[1]}.draw_axes(
+            drawing_, "x", model_->dimension == 1 ? "" : "y");
         drawing_.behind.clear(); // A grid would cross the part.
     }
 
@@ -333,6 +337,8 @@ private:
             };
             if (labels.size() > 1 && std::ranges::all_of(labels, extends)) {
                 stems.push_back('"' + name + '"');
+            } else if (labels.size() > 1 && labels.size() == model_->faces.size()) {
+                footer_.push_back(fmt::format(R"("{}" is all these sides)", name));
             } else if (labels.size() > 1 && footer_.size() < most_lines) {
                 footer_.push_back(fmt::format(R"("{}" is {})", name, join(labels, " + ")));
             }

@@ -143,7 +143,7 @@ Colour PartRaster::shade(int pixel, Colour colour, const std::vector<int>& keys)
             if (other < 0 || keys[other] != keys[owner] || std::abs(bend) > silhouette_step) {
                 edge = 0.35;
             } else if (other != owner) {
-                edge = std::min(edge, 0.9);
+                edge = std::min(edge, 0.86);
             }
         }
     }

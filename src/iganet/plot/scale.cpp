@@ -34,6 +34,9 @@ int Scale::digits_for(double step) const {
 }
 
 std::vector<Tick> Scale::ticks(double most) const {
+    if (low_ > high_) {
+        return {};
+    }
     const double least = length() / std::max(most, 2.0);
     const double power = std::pow(10, std::floor(std::log10(least)));
     const double ratio = least / power;

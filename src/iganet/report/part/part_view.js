@@ -1,7 +1,6 @@
 // Draws the pieces of a PartModel (plot/part_model.h) with the report's depth buffer.
 
 const MARKED = [1, 0.25, 0.1];
-const GREYS = shadesOf([[255, 255, 255], [255, 255, 255]]);
 const MOST_LABELS = 150;
 
 class PartView {
@@ -12,6 +11,8 @@ class PartView {
     this.readPieces();
     this.stage = new Stage((width) => this.render(width));
     this.update = oncePerFrame(this.stage.render);
+    // The raster gives only the light; paint() adds the colours.
+    this.whites = shadesOf([[255, 255, 255]]);
     this.raster = new Raster(html("canvas"));
     this.overlay = new Raster(html("canvas"));
     this.stage.node.prepend(this.raster.canvas);
@@ -115,7 +116,7 @@ class PartView {
       const { x, y, z, shape } = piece;
       if (shape.length === 2) piece.light = this.data.dimension < 3 ? (piece.light ?? x.map(() => 1)) : lightOf(piece);
       const dot = x.length === 1 && { x: [x[0], x[0] + 0.01], y: [y[0], y[0]], z: [z[0], z[0]], level: [0, 0], shape: [2] };
-      raster.fill(dot ? { ...piece, ...dot } : piece, owner, GREYS);
+      raster.fill(dot ? { ...piece, ...dot } : piece, owner, this.whites);
     });
   }
 
