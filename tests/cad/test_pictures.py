@@ -129,7 +129,9 @@ def test_the_page_names_what_is_pointed_at_and_turns(check, browser, tmp_path):
 
     # A face of the cavity shows through the rest.
     opaque = """const canvas = document.querySelector("canvas");
-        const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+        const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+        copy.drawImage(canvas, 0, 0);
+        const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
         return data.filter((value, i) => i % 4 === 3 && value === 255).length"""
     whole = browser.execute_script(opaque)
     buttons = {one.text: one for one in browser.find_elements(By.CSS_SELECTOR, "#names button")}

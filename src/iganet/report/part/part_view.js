@@ -2,6 +2,7 @@
 
 const MARKED = [1, 0.25, 0.1];
 const MOST_LABELS = 150;
+const TAG_CORNERS = [[-28, -14], [28, -14], [-28, 14], [28, 14]];
 
 class PartView {
   /** `point` hears the piece under the pointer and its place, and `pick` one that is clicked. */
@@ -33,6 +34,7 @@ class PartView {
       first += points;
     }
     this.extents = [0, 1, 2].map((axis) => 2 * rangeOf([this.points.filter((_, i) => i % 3 === axis)])[1]);
+    this.diameter = 2 * rangeOf([zeros.map((_, i) => Math.hypot(...this.points.subarray(3 * i, 3 * i + 3)))])[1];
   }
 
   set(state) {
@@ -97,7 +99,7 @@ class PartView {
 
   project(width, height) {
     const { points, extents, seen } = this;
-    const [across, up] = this.data.dimension < 3 ? extents : Array(2).fill(Math.hypot(...extents));
+    const [across, up] = this.data.dimension < 3 ? extents : [this.diameter, this.diameter];
     this.scale = this.zoom * Math.min((width - 90) / across, (height - 50) / up);
     this.middle = [width / 2, height / 2];
     this.origin = [...this.middle.map((x, i) => x + this.shift[i]), 0];
@@ -125,7 +127,7 @@ class PartView {
     const { kind, isolated, raster, overlay } = this;
     if (this.isStale || 2 * this.middle?.[0] !== width || 2 * this.middle?.[1] !== height) {
       this.isStale = false;
-      this.density = Math.min(2, Math.sqrt((2 * MOST_PIXELS) / (width * height)));
+      this.density = Math.min(2, Math.sqrt(MOST_PIXELS / (width * height)));
       this.project(width, height);
       this.fill(raster, (piece) => piece[kind] >= 0 || (kind === "face" && !this.data.is_solid));
       this.lights = raster.pixels.slice();
@@ -166,7 +168,7 @@ class PartView {
     }
   }
 
-  /** A tag on each group that is seen, at its pixel nearest to the centroid, while there is room. */
+  /** A tag on each group that is seen, well inside it and near its centroid, while there is room. */
   label() {
     const { owner, columns, rows, density } = this.raster;
     const keys = this.pieces.map((piece) => piece[this.kind]);
@@ -183,9 +185,12 @@ class PartView {
     return [...spots].sort((a, b) => b[1].length - a[1].length).slice(0, MOST_LABELS).flatMap(([key, places]) => {
       const centroid = [0, 0];
       places.forEach((value, i) => (centroid[i % 2] += (2 * value) / places.length));
-      const away = (i) => (places[i] - centroid[0]) ** 2 + (places[i + 1] - centroid[1]) ** 2;
-      let best = 0;
-      for (let i = 0; i < places.length; i += 2) best = away(i) < away(best) ? i : best;
+      let [best, least] = [0, Infinity];
+      for (let i = 0; i < places.length; i += 2 * Math.ceil(places.length / 1000)) {
+        const isOutside = ([dx, dy]) => keys[owner[this.raster.pixelAt(places[i] + dx, places[i + 1] + dy)]] !== key;
+        const cost = Math.hypot(places[i] - centroid[0], places[i + 1] - centroid[1]) + 40 * TAG_CORNERS.filter(isOutside).length;
+        if (cost < least) [best, least] = [i, cost];
+      }
       const { label, colour } = this.data[this.kind].groups[key];
       const [x, y, width] = [places[best], places[best + 1], 6.7 * label.length + 8];
       if (boxes.some((box) => Math.abs(box.x - x) < (box.width + width) / 2 + 2 && Math.abs(box.y - y) < 19)) return [];
