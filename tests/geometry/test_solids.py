@@ -21,6 +21,10 @@ def values(found, name):
     return found[f"quantities/{name}"].ravel()
 
 
+def parameters(found, *names):
+    return (found[f"parameters/{name}"] for name in names)
+
+
 def boxes(*bounds):
     return {"patches": [{"box": box} for box in bounds]}
 
@@ -37,7 +41,7 @@ def test_an_extruded_sketch(answer):
         "bore": {"integral": 1, "sides": "bore"},
     }
     found = answer("solve", config, "--sample", 2)
-    r, t = found["parameters"].T
+    r, t = parameters(found, "r", "t")
     area = 2 - np.pi * r**2
     for name, value in (
         ("volume", area * t),
@@ -65,7 +69,7 @@ HALF_DISK = {"path": [[0, -1], {"arc": [0, 1], "through": [1, 0]}]}
     ids=["cylinder", "sector", "ball", "half ball", "cone", "torus"],
 )
 def test_a_body_of_revolution(answer, section, degrees, volume, surface):
-    found = answer("solve", laplace(section | {"revolve": degrees}))
+    found = answer("solve", laplace(section | {"revolve": degrees}, space={"elements": [3, 3, 12]}))
     assert values(found, "volume") == pytest.approx(np.pi * volume, rel=1e-6)
     assert values(found, "surface") == pytest.approx(np.pi * surface, rel=1e-6)
     assert found["true_error"] < 3e-3
@@ -75,7 +79,10 @@ def test_a_body_of_revolution(answer, section, degrees, volume, surface):
     ("geometry", "message"),
     [
         ({"box": [[-1, 1], [0, 1]], "revolve": 90}, "across the y axis"),
-        ({"sketch": {"outline": {"circle": [0.9, 0], "radius": 1}}, "revolve": 90}, "across the y axis"),
+        (
+            {"sketch": {"outline": {"circle": [0.9, 0], "radius": 1}}, "revolve": 90},
+            "across the y axis",
+        ),
         ({"box": [[1, 2], [0, 1]], "revolve": 400}, "below 360"),
         ({"box": [[1, 2], [0, 1]], "extrude": 0}, "the thickness is not positive"),
         ({"box": [[1, 2], [0, 1], [0, 1]], "extrude": 1}, "needs a planar geometry"),
@@ -96,7 +103,9 @@ def test_a_box_that_is_cut_at_random_is_still_that_box(answer, seed):
         box = parts.pop(rng.integers(len(parts)))
         axis = np.argmax(np.ptp(box, axis=1) * rng.uniform(0.5, 1, axes))
         parts += [box.copy(), box.copy()]
-        parts[-1][axis, 0] = parts[-2][axis, 1] = box[axis, 0] + rng.uniform(0.2, 0.8) * np.ptp(box[axis])
+        parts[-1][axis, 0] = parts[-2][axis, 1] = box[axis, 0] + rng.uniform(0.2, 0.8) * np.ptp(
+            box[axis]
+        )
     geometry = boxes(*(box.tolist() for box in parts))
     exact = HARMONIC.replace("z", "xyz"[axes - 1])
     found = answer("solve", laplace(geometry, exact, space={"degree": 2, "elements": 1}))
@@ -128,13 +137,15 @@ def test_junctions_on_two_sides_of_a_box_may_pass_each_other(answer, train):
 
 def test_the_shipped_chip_has_the_temperatures_of_fin_theory(answer, root):
     found = answer("solve", "--config", root / "configs/chip.json")
-    power, height, air, paste = found["parameters"][0]
+    power, height, air, paste = parameters(found, "power", "height", "air", "paste")
     area, perimeter = 0.002 * 0.03, 0.064
     m = np.sqrt(air * perimeter / (200 * area))
     length = height + area / perimeter
     root_rise = power / (5 * 200 * area * m * np.tanh(m * length))
     assert values(found, "cooling") == pytest.approx(power)
-    assert values(found, "fin_tip") - 300 == pytest.approx(root_rise / np.cosh(m * length), rel=0.02)
+    assert values(found, "fin_tip") - 300 == pytest.approx(
+        root_rise / np.cosh(m * length), rel=0.02
+    )
     # The paste, half of the die, and then the spreader, which adds between its two plain limits.
     rise = root_rise + power / 0.014**2 * (1 / paste + 0.0005 / 130)
     spreading = values(found, "junction") - 300 - rise
@@ -143,6 +154,6 @@ def test_the_shipped_chip_has_the_temperatures_of_fin_theory(answer, root):
 
 def test_the_shipped_vessel_has_lames_stress(answer, root):
     found = answer("solve", "--config", root / "configs/vessel.json", "--tolerance", 1e-7)
-    wall, _, pressure = found["parameters"][0]
+    wall, pressure = parameters(found, "wall", "pressure")
     ratio = (1 + wall / 0.5) ** 2
     assert values(found, "hoop") == pytest.approx(pressure * (ratio + 1) / (ratio - 1), rel=5e-3)

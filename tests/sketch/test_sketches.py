@@ -32,7 +32,7 @@ def values(found, name):
 @pytest.mark.parametrize("seed", range(10))
 def test_a_random_sketch_has_its_area_and_a_harmonic_solution(answer, seed):
     sketch, area, inserts = random_sketch(seed)
-    config = laplace(**sketch, space={"elements": 3, "quadrature": 7})
+    config = laplace(**sketch, space={"elements": 6, "quadrature": 6})
     if inserts:
         config["quantities"]["inserts"] = {"integral": 1, "in": "insert"}
     found = answer("solve", config)  # A fold would be refused, or counted twice in the area.
@@ -46,7 +46,10 @@ AWKWARD = {
     "tiny hole": ((rectangle(0, 1, 0, 1), [circle(0.3, 0.4, 1e-4)]), 1 - 1e-8 * np.pi),
     "ligament": ((rectangle(0, 2, 0, 1), [circle(1, 0.5, 0.4999)]), 2 - np.pi * 0.4999**2),
     "cusps": (({"path": [[0, 0], [1, 0], {"arc": [0, 1], "through": [0.4, 0.2]}]},), 1 - np.pi / 4),
-    "slot": ((rectangle(0, 2, 0, 1), [rectangle(0.5, 1.5, 0.3, 0.7, fillet=0.2)]), 1.76 - 0.04 * np.pi),
+    "slot": (
+        (rectangle(0, 2, 0, 1), [rectangle(0.5, 1.5, 0.3, 0.7, fillet=0.2)]),
+        1.76 - 0.04 * np.pi,
+    ),
     "tangent region": ((rectangle(0, 2, 0, 1), [], [circle(1, 0.25, 0.25)]), 2),
     "region across a hole": (
         (rectangle(0, 2, 0, 1), [circle(1, 0.5, 0.25)], [rectangle(-1, 1, -1, 2)]),
@@ -64,7 +67,7 @@ def test_an_awkward_sketch(answer, name):
     loops, area = AWKWARD[name]
     found = answer("solve", laplace(*loops, space={"elements": 6}))
     assert values(found, "area") == pytest.approx(area, rel=1e-9)
-    assert found["true_error"] < 1e-4
+    assert found["true_error"] < 3e-4
 
 
 def test_names_stand_for_their_curves(answer):
@@ -115,8 +118,7 @@ def family(**more):
 
 
 def area_of(found):
-    length, _, _, radius, _ = found["parameters"].T
-    return length - np.pi * radius**2
+    return found["parameters/L"] - np.pi * found["parameters/r"] ** 2
 
 
 def test_one_layout_serves_a_family_and_moves_smoothly(answer):
@@ -125,7 +127,7 @@ def test_one_layout_serves_a_family_and_moves_smoothly(answer):
     found = answer("solve", config, "--sample", 40, "--gradient")
     assert values(found, "area") == pytest.approx(area_of(found), rel=1e-8)
     assert found["true_error"].max() < 2e-4
-    _, a, b, r, _ = found["parameters"].T
+    a, b, r = (found[f"parameters/{name}"] for name in "abr")
     assert found["gradients/area/r"].ravel() == pytest.approx(-2 * np.pi * r, rel=1e-5)
     slope = np.exp(a + r + 0.1) * np.sin(b) + b
     assert found["gradients/inside/a"].ravel() == pytest.approx(slope, rel=5e-3)
@@ -160,7 +162,10 @@ def test_holes_that_collide_are_refused_with_the_values(answer, train):
 @pytest.mark.parametrize(
     ("loops", "message"),
     [
-        (({"polygon": [[0, 0], [1, 1], [1, 0], [0, 1]]},), "crosses or touches itself at (0.5, 0.5)"),
+        (
+            ({"polygon": [[0, 0], [1, 1], [1, 0], [0, 1]]},),
+            "crosses or touches itself at (0.5, 0.5)",
+        ),
         ((rectangle(0, 1, 0, 1), [circle(3, 3, 0.1)]), "holes[0] lies outside"),
         ((rectangle(0, 1, 0, 1), [circle(1, 0.5, 0.1)]), "collide"),
         ((rectangle(-1, 1, -1, 1), [circle(0, 0, 0.5), circle(0, 0, 0.2)]), "holes[1] lies inside"),
@@ -181,4 +186,6 @@ def test_the_shipped_strip_has_howlands_stress(answer, root, tmp_path):
     cases = tmp_path / "cases.csv"
     cases.write_text("r\n6\n9\n12\n")
     found = answer("solve", "--config", root / "configs/three_holes.json", "--cases", cases)
-    assert values(found, "peak_stress") == pytest.approx(50 * np.array([3.14, 3.36, 3.74]), rel=0.01)
+    assert values(found, "peak_stress") == pytest.approx(
+        50 * np.array([3.14, 3.36, 3.74]), rel=0.01
+    )

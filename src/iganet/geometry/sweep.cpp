@@ -6,7 +6,9 @@
 #include <fmt/format.h>
 
 #include "iganet/base/error.h"
+#include "iganet/base/limits.h"
 #include "iganet/base/text.h"
+#include <algorithm>
 
 namespace iganet {
 namespace {
@@ -15,6 +17,7 @@ constexpr double widest_arc = 90.001;
 constexpr double full_turn_tolerance = 1e-9;
 /// As a share of the greatest radius.
 constexpr double axis_tolerance = 1e-7;
+constexpr int side_samples = 32;
 
 void require_planar(const Geometry& geometry) {
     if (geometry.axes() != 2 || geometry.dimension() != 2) {
@@ -31,6 +34,36 @@ double reach_of(const Geometry& geometry, const std::vector<double>& parameters)
         }
     }
     return std::ranges::max(in_case(Program(radii), parameters));
+}
+
+/// At the corners, and along the sides whose control points reach across in the `middle` case. What
+/// crosses elsewhere shows as a fold.
+void require_one_side_of_axis(Geometry& geometry, const std::vector<double>& middle) {
+    const double slack = axis_tolerance * reach_of(geometry, middle);
+    std::set<Expr::Id> seen;
+    for (const Side& side : geometry.all_sides()) {
+        const Patch& patch = geometry.patches[side.patch];
+        const std::vector<Expr> net = patch.homogeneous_points();
+        std::vector<Expr> radii;
+        for (const std::int64_t entry : entries_on(side, shape_of(patch.basis))) {
+            radii.push_back(net[entry]);
+        }
+        const KnotVector& knots = patch.basis[1 - side.axis];
+        const bool may_cross = std::ranges::min(in_case(Program(radii), middle)) < -slack;
+        for (const double t : may_cross ? knots.subdivided(side_samples).breakpoints()
+                                        : std::vector{knots.low(), knots.high()}) {
+            std::array<double, limits::degree + 1> values{};
+            const int first = knots.evaluate(t, 0, values);
+            Expr x = 0;
+            for (int i = 0; i <= knots.degree(); ++i) {
+                x = x + values[i] * radii[first + i];
+            }
+            if (seen.insert(x.id()).second) {
+                geometry.conditions.push_back(
+                    {x + slack, "geometry.revolve: the part reaches across the y axis, to x < 0,"});
+            }
+        }
+    }
 }
 
 /// `image` gives the control point of a layer for a planar one.
@@ -107,18 +140,7 @@ std::vector<std::string> revolve(Geometry& geometry, const Expr& degrees,
                                    "geometry.revolve: the angle must be 360 degrees in every case, "
                                    "or else above 0 and below 360"});
     const int arcs = std::max(1, static_cast<int>(std::ceil(widest / widest_arc)));
-    const double slack = axis_tolerance * reach_of(geometry, cases.rows.front());
-    std::set<Expr::Id> seen;
-    for (const Patch& patch : geometry.patches) {
-        const int width = patch.basis[0].size();
-        const int size = count(patch.points) / 2;
-        for (const int corner : {0, width - 1, size - width, size - 1}) {
-            if (const Expr& x = patch.points[2 * corner]; seen.insert(x.id()).second) {
-                geometry.conditions.push_back(
-                    {x + slack, "geometry.revolve: the part reaches across the y axis, to x < 0,"});
-            }
-        }
-    }
+    require_one_side_of_axis(geometry, cases.rows.front());
     leave_axis_unnamed(geometry, cases.rows.front());
     const Expr step = std::numbers::pi / 180 * degrees / (2 * arcs);
     std::vector<Expr> weights;
