@@ -85,6 +85,13 @@ def test_bad_arrays_are_told_of(model):
     assert np.isnan(bounds).tolist() == [[False, False], [True, True]]
 
 
+def test_the_head_claims_no_true_error(tmp_path):
+    run = ig.train(PLATE | {"exact": "x*y"}, tmp_path / "run", steps=30, threads=1)
+    cases = {"cx": np.linspace(0.2, 0.9, 100_001), "cy": 0.5}
+    results = ig.Model(run.folder, threads=1).predict(cases, estimate=False)
+    assert "true_error" not in results
+
+
 def test_a_model_without_a_head_answers_through_its_fields():
     old = ig.Model(ROOT / "tests/formats/1/perceptron_flow_checkpoint.h5", threads=1)
     values, bounds = old.quantities([[199.99], [200], [200.01]])
@@ -93,5 +100,6 @@ def test_a_model_without_a_head_answers_through_its_fields():
     assert old.jacobian([200])[0, 0] == pytest.approx(
         (values[2, 0] - values[0, 0]) / 0.02, rel=1e-5
     )
+    assert old.jacobian([1e6])[0, 0] == 0
     with pytest.raises(ig.InputError, match="whole function"):
         ig.Model(ROOT / "tests/formats/1/unet_function_checkpoint.h5").quantities([1])

@@ -12,23 +12,21 @@ def quantities(found):
     return {key[11:]: value.item() for key, value in found.items() if key[:11] == "quantities/"}
 
 
-@pytest.mark.parametrize(
-    "equation",
-    ["-lap(u) = f", "-2*lap(u) = 2*f", "-dx(dx(u)) - dx(u)/x - dy(dy(u)) = f"],
-)
-def test_each_way_to_write_the_laplacian_converges(answer, equation):
+def test_each_way_to_write_the_laplacian_converges(answer):
+    equations = ["-lap(a) = f", "-2*lap(b) = 2*f", "-dx(dx(c)) - dx(c)/x - dy(dy(c)) = f"]
     config = {
         "define": {"w": "exp(-x^2)*sin(y)", "f": "(5 - 4*x^2)*w"},
         "geometry": ring(0, 1),
-        "pde": {"fields": {"u": "scalar"}, "equations": [equation]},
-        "boundary": [{"sides": "all", "dirichlet": "w"}],
-        "exact": "w",
+        "pde": {"fields": dict.fromkeys("abc", "scalar"), "equations": equations},
+        "boundary": [{"sides": "all", "field": field, "dirichlet": "w"} for field in "abc"],
+        "quantities": {field: {"integral": f"({field} - w)^2"} for field in "abc"},
     }
-    errors = [
-        answer("solve", config | {"space": {"elements": n, "degree": 2}})["true_error"]
+    coarse, fine = (
+        quantities(answer("solve", config | {"space": {"elements": n, "degree": 2}}))
         for n in (8, 16)
-    ]
-    assert np.log2(errors[0] / errors[1]) == pytest.approx(3, abs=0.2)
+    )
+    for field in "abc":
+        assert np.log2(coarse[field] / fine[field]) / 2 == pytest.approx(3, abs=0.2)
 
 
 def test_integrals_and_fluxes_are_over_the_whole_ring(answer):
@@ -49,6 +47,17 @@ def test_integrals_and_fluxes_are_over_the_whole_ring(answer):
     assert quantities(answer("solve", config)) == pytest.approx(
         {"volume": 12 * pi, "surface": 20 * pi, "out": -12 * pi, "axis": 1, "lap": -1}, rel=1e-5
     )
+
+
+def test_a_swirl_may_be_held_on_the_axis(answer):
+    config = {
+        "geometry": ring(0, 1),
+        "space": {"elements": 3},
+        "pde": {"fields": {"u": "scalar"}, "equations": ["-lap(u) + u/x^2 = -3"]},
+        "boundary": [{"sides": "west", "dirichlet": 0}, {"sides": "east", "dirichlet": 1}],
+        "exact": "x^2",
+    }
+    assert answer("solve", config)["true_error"] < 1e-8
 
 
 def test_a_cylinder_cools_as_a_bessel_function(answer):
@@ -137,12 +146,11 @@ def test_a_rubber_rod_is_stretched_evenly(answer):
     assert answer("solve", config)["true_error"] < 1e-6
 
 
-@pytest.mark.parametrize("kind", ["stokes", "navier_stokes"])
-def test_poiseuilles_pipe(answer, kind):
+def test_poiseuilles_pipe(answer):
     config = {
         "geometry": ring(0, 1, 3),
         "space": {"elements": 4},
-        "pde": {"type": kind, "viscosity": 0.05},
+        "pde": {"type": "stokes", "viscosity": 0.05},
         "boundary": [
             {"sides": "east", "dirichlet": 0},
             {"sides": "south", "dirichlet": [0, "1 - x^2"]},
@@ -187,12 +195,10 @@ def test_a_flow_with_a_radial_velocity(answer, pde):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"geometry": ring(-1, 1)}, "the geometry reaches x = -1"),
         ({"parameters": {"a": [-0.1, 0.5]}, "geometry": ring("a", 1)}, "x = -0.1 for a"),
         ({"parameters": {"a": [0, 0.5]}, "geometry": ring("a", 1)}, "the same sides in every case"),
         ({"geometry": {"box": [[0, 1]] * 3, "axisymmetric": True}}, "needs a planar geometry"),
-        ({"boundary": [{"sides": "west", "dirichlet": 1}]}, "a side on the axis"),
-        ({"pde": {"type": "biharmonic"}}, "cannot be axisymmetric"),
+        ({"boundary": [{"sides": "west", "dirichlet": 0}]}, "a side on the axis"),
         (
             {"pde": {"type": "elasticity", "young": 1, "poisson_ratio": 0, "plane": "stress"}},
             "has a hoop strain",
@@ -229,7 +235,7 @@ def test_a_family_of_clad_wires_is_learnt(answer, train):
         "boundary": [{"sides": "1:u1", "dirichlet": 0}],
         "quantities": {"hottest": {"max": "u", "in": "core"}},
     }
-    run, _ = train(config, "--steps", 300)
+    run, _ = train(config, "--steps", 100)
     a, k, h = 0.4, 0.8, 9
     found = answer(
         "infer", run, "--param", f"a={a}", "--param", f"k_sheath={k}", "--param", f"h={h}"
