@@ -106,3 +106,20 @@ def browser():
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def gmsh():
+    """gmsh(path, script, "-2") has Gmsh write that file, and gives its name."""
+    program = os.environ.get("IGANET_GMSH") or shutil.which("gmsh")
+    if not program:
+        pytest.skip("needs the program gmsh")
+
+    def run(path, script, *arguments):
+        source = path.with_suffix(".geo")
+        source.write_text(f'SetFactory("OpenCASCADE");\n{script}\n')
+        command = [program, source, "-v", "1", "-o", path, *map(str, arguments)]
+        subprocess.run(command, capture_output=True, check=True, timeout=300)
+        return str(path)
+
+    return run
