@@ -179,6 +179,8 @@ def test_order_direction_duplicates_and_small_gaps_do_not_matter(solve, seed):
 def test_annotations_overlaps_and_strays_leave_the_part_as_it_is(solve):
     drawing, space = new()
     lines(space, [(40, 0), (100, 0), (100, 60), (0, 60), (0, 0), (60, 0)])
+    space.add_line((100.002, 60.001), (0.001, 59.998))
+    space.add_line((100, 0), (100.001, 60.003))
     space.add_circle((30, 30), 10)
     space.add_linear_dim((0, -10), (0, 0), (100, 0)).render()
     space.add_text("M20").set_placement((50, 30))
@@ -244,6 +246,12 @@ def open_hole(_, space):
     space.add_arc((30, 30), 2, 0, 340)
 
 
+def framed_plate(_, space):
+    rectangle(space, -50, -50, 500, 200, layer="FRAME")
+    space.add_text("Plate").set_placement((300, -40))
+    rectangle(space)
+
+
 def crossing_loops(_, space):
     rectangle(space)
     space.add_circle((94, 30), 10)
@@ -269,6 +277,7 @@ def huge_array(drawing, space):
     [
         (open_outline, "a gap of 5 between the ends at (0, 0) and (0, 5)"),
         (open_hole, "a loop within the part is open"),
+        (framed_plate, "probably the sheet's frame"),
         (crossing_loops, "closed loops cross at (100, "),
         (tilted_hole, "not parallel to the xy plane"),
         (endless_block, "the block holds itself"),

@@ -55,7 +55,8 @@ Graph::Graph(const Sheet& sheet, std::optional<double> widest_gap) {
     rounding = std::max(std::min(gap, 1e-6 * size), 1e-14 * box.diagonal());
     add_segments(sheet);
     remove_duplicates();
-    // The ends of near duplicates join each other first.
+    remove_near_duplicates(gap / 5);
+    // The ends of those that are left join each other first.
     for (int round = 0; round < 2; ++round) {
         join_loose_ends(widest_gap ? 0.25 : 0.02);
         remove_duplicates();
@@ -140,14 +141,67 @@ void Graph::add_segments(const Sheet& sheet) {
     }
 }
 
-bool Graph::coincide(const Edge& a, const Edge& b) const {
+bool Graph::coincide(const Edge& a, const Edge& b, double reach) const {
     spend(b.polygon.size() + 100);
     return std::ranges::all_of(std::array{0.5, 0.13, 0.31, 0.71, 0.89}, [&](double share) {
         const Xy point = segments[a.segment].at(std::lerp(a.range[0], a.range[1], share));
         const Segment& other = segments[b.segment];
         return std::abs(other.at(other.nearest(point, b.range[0], b.range[1])) - point) <=
-               3 * rounding + a.slack + b.slack;
+               reach + a.slack + b.slack;
     });
+}
+
+void Graph::absorb(Edge& kept, Edge& duplicate) {
+    duplicates += kept.layers == duplicate.layers ? 1 : 0;
+    kept.layers.merge(duplicate.layers);
+    kept.is_closed = kept.is_closed || duplicate.is_closed;
+}
+
+void Graph::remove_near_duplicates(double reach) {
+    std::vector<Xy> middles;
+    std::vector<std::multiset<int>> at_node(nodes.size());
+    for (const Edge& edge : edges) {
+        at_node[edge.nodes[0]].insert(count(middles));
+        at_node[edge.nodes[1]].insert(count(middles));
+        middles.push_back(segments[edge.segment].at(0.5));
+    }
+    const BoxTree tree = tree_of(middles);
+    std::set<int> removed;
+    const auto has_end_near = [&](const Edge& edge, int node) {
+        return std::min(std::abs(nodes[edge.nodes[0]] - nodes[node]),
+                        std::abs(nodes[edge.nodes[1]] - nodes[node])) <= reach;
+    };
+    for (int first = 0; first < count(nodes); ++first) {
+        // A removal may leave the next edge with a loose end.
+        for (int node = first; at_node[node].size() == 1;) {
+            const int index = *at_node[node].begin();
+            Edge& edge = edges[index];
+            const int from = edge.nodes[0];
+            const int to = edge.nodes[1];
+            const std::vector<int> near = tree.around(point_at(middles[index]), reach);
+            spend(10 * near.size());
+            const auto twin = std::ranges::find_if(near, [&](int other) {
+                return other != index && !removed.contains(other) &&
+                       has_end_near(edges[other], from) && has_end_near(edges[other], to) &&
+                       coincide(edge, edges[other], reach);
+            });
+            if (twin == near.end() || edge.length() < 10 * reach) {
+                break;
+            }
+            absorb(edges[*twin], edge);
+            removed.insert(index);
+            at_node[from].erase(index);
+            at_node[to].erase(index);
+            node = from + to - node;
+        }
+    }
+    std::vector<Edge> kept;
+    for (int index = 0; index < count(edges); ++index) {
+        if (!removed.contains(index)) {
+            kept.push_back(std::move(edges[index]));
+        }
+    }
+    edges = std::move(kept);
 }
 
 void Graph::remove_duplicates() {
@@ -161,15 +215,14 @@ void Graph::remove_duplicates() {
         }
         std::vector<int>& others = by_ends[std::minmax(edge.nodes[0], edge.nodes[1])];
         const auto same = std::ranges::find_if(others, [&](int other) {
-            return coincide(edge, kept[other]) && coincide(kept[other], edge);
+            return coincide(edge, kept[other], 3 * rounding) &&
+                   coincide(kept[other], edge, 3 * rounding);
         });
         if (same == others.end()) {
             others.push_back(count(kept));
             kept.push_back(std::move(edge));
         } else {
-            duplicates += kept[*same].layers == edge.layers ? 1 : 0;
-            kept[*same].layers.merge(edge.layers);
-            kept[*same].is_closed = kept[*same].is_closed || edge.is_closed;
+            absorb(kept[*same], edge);
         }
     }
     edges = std::move(kept);

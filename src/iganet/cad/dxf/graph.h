@@ -50,7 +50,10 @@ private:
 
     void add_segments(const Sheet& sheet);
     void remove_duplicates();
-    [[nodiscard]] bool coincide(const Edge& a, const Edge& b) const;
+    /// Only of edges with a loose end, as the sides of a thin layer look the same.
+    void remove_near_duplicates(double reach);
+    [[nodiscard]] bool coincide(const Edge& a, const Edge& b, double reach) const;
+    void absorb(Edge& kept, Edge& duplicate);
     /// For each node that has only one edge, that edge.
     [[nodiscard]] std::map<int, int> loose_ends() const;
     [[nodiscard]] Xy meeting_point(int a, const Edge& at_a, int b, const Edge& at_b) const;

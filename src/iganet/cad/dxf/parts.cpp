@@ -4,6 +4,7 @@
 
 #include "iganet/base/box_tree.h"
 #include "iganet/base/limits.h"
+#include "iganet/base/text.h"
 
 namespace iganet::dxf {
 namespace {
@@ -94,7 +95,11 @@ bool Nest::is_frame(int contour, const Strays& strays) const {
     const bool has_title_block = std::ranges::any_of(strays.broken, [&](const BrokenLoop& loop) {
         return loop.is_attached && frame.contains(loop.contour);
     });
-    return (has_title_block || has_paper_size(frame.size())) &&
+    const bool is_called_one = std::ranges::any_of(frame.layers, [&](int layer) {
+        const std::string name = lower_case(sheet_.layers[layer]);
+        return name.starts_with("frame") || name.starts_with("border");
+    });
+    return (has_title_block || is_called_one || has_paper_size(frame.size())) &&
            std::ranges::any_of(sheet_.texts, [&](Xy text) { return frame.contains(text); });
 }
 
