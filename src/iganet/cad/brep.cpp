@@ -16,58 +16,80 @@
 namespace iganet {
 namespace {
 
-/// Elements around a full circle. The next is tried where one gives more than the usual cells.
-constexpr std::array elements_per_circle = {10, 6, 0};
-constexpr std::array usual_cells = {6000, 25'000, limits::patches};
-/// A mesh that fails is made again with these shares of the size.
-constexpr std::array refinements = {1.0, 0.75, 0.55};
+/// Elements around a full circle. The next is tried where one adds more than so many cells.
+constexpr std::array elements_per_circle = {14, 10, 7, 0};
+constexpr std::array usual_cells = {2000, 5000, 20'000, limits::patches};
+/// Sheets can afford so many times more.
+constexpr double sheet_fineness = 2;
+/// A mesh that fails is made again with these shares of the size. So is one of few cells whose
+/// mending has moved the boundary by over this share of the walls' thickness, or of an element.
+constexpr std::array refinements = {1.0, 0.7, 0.5, 0.35, 0.25};
+constexpr int few_cells = 5000;
+constexpr double tolerated_shift_share = 0.05;
 /// Gmsh puts the middles of edges on the faces, whatever that does to an element.
 constexpr double least_cad_jacobian = 0.02;
 /// A mesh that misses the part's volume by more gets a warning.
 constexpr double tolerated_volume_error = 0.01;
 
-void require_sane_size(const BrepModel& model, double size) {
-    // The elements that Gmsh makes in a square and in a cube of that size.
-    const double patches = std::max(3 * 2.3 * model.area() / (size * size),
-                                    4 * 4.5 * model.volume() / std::pow(size, 3));
-    limits::require(std::round(patches), limits::patches,
-                    "patches or so at this geometry.mesh_size");
+/// From the elements that Gmsh makes in a square and in a cube of that size.
+double expected_cells(const BrepModel& model, double size) {
+    return std::max(2.3 * model.area() / (size * size), 4.5 * model.volume() / std::pow(size, 3));
 }
 
-ElementMesh mesh_within_budget(const BrepModel& model, double size, bool has_budget) {
+ElementMesh mesh_within_budget(const BrepModel& model, double size, double share) {
+    const double fineness = (model.solids().empty() ? sheet_fineness : 1) / share;
     for (int step = 0;; ++step) {
-        ElementMesh mesh = model.mesh(size, elements_per_circle.at(step));
-        if (step + 1 == count(usual_cells) ||
-            count(mesh.cells) <= (has_budget ? usual_cells.at(step) : limits::patches / 4)) {
+        ElementMesh mesh =
+            model.mesh(share * size, static_cast<int>(fineness * elements_per_circle.at(step)));
+        if (count(mesh.cells) <=
+                fineness * usual_cells.at(step) + expected_cells(model, share * size) ||
+            step + 1 == count(usual_cells)) {
             return mesh;
         }
     }
 }
 
-/// The mesh of the model, or of its piece `part` if it is of sheets.
+struct MendedMesh {
+    ElementMesh mesh;
+    MeshNotes notes;
+    bool keeps_shape = false;
+};
+
+/// In the file's unit.
+MendedMesh mended(ElementMesh mesh, const BrepModel& model, double size, const LengthUnit& unit) {
+    require_few_patches(mesh);
+    for (Point& node : mesh.nodes) {
+        std::ranges::for_each(node, [&](double& value) { value /= unit.millimetres; });
+    }
+    const double thickness = model.solids().empty() ? size : 2 * model.volume() / model.area();
+    const double tolerated = tolerated_shift_share * std::min(size, thickness) / unit.millimetres;
+    MendedMesh result{std::move(mesh)};
+    orient_cells(result.mesh);
+    result.keeps_shape =
+        mend_cells(result.mesh, least_cad_jacobian, result.notes, tolerated) <= tolerated;
+    result.notes.remarks.push_back(fmt::format("Gmsh {} made {} up to a size of {:.3g}, in {}",
+                                               model.gmsh().version(), result.mesh.count_cells(),
+                                               size / unit.millimetres, unit.name()));
+    return result;
+}
+
 ElementMesh sound_mesh(const BrepModel& model, const BrepOptions& options, const LengthUnit& unit,
                        MeshNotes& notes) {
     const double size =
         options.mesh_size ? *options.mesh_size * unit.millimetres : model.default_size();
-    require_sane_size(model, size);
+    limits::require(std::round((model.solids().empty() ? 3 : 4) * expected_cells(model, size)),
+                    limits::patches, "patches or so at this geometry.mesh_size");
+    std::optional<MendedMesh> best;
     std::string first_fault;
     for (const double share : refinements) {
         try {
-            ElementMesh mesh = mesh_within_budget(model, share * size, !options.mesh_size);
-            require_few_patches(mesh);
-            for (Point& node : mesh.nodes) {
-                std::ranges::for_each(node, [&](double& value) { value /= unit.millimetres; });
+            best = mended(mesh_within_budget(model, size, share), model, share * size, unit);
+            if (share < 1) {
+                best->notes.remarks.back() += ", after coarser ones were unsound";
             }
-            orient_cells(mesh);
-            mend_cells(mesh, least_cad_jacobian, notes);
-            if (!first_fault.empty()) {
-                notes.remarks.push_back(
-                    fmt::format("refined the mesh, after this: {}", first_fault));
+            if (best->keeps_shape || count(best->mesh.cells) > few_cells) {
+                break;
             }
-            notes.remarks.push_back(fmt::format("Gmsh {} made {} up to a size of {:.3g}, in {}",
-                                                model.gmsh().version(), mesh.count_cells(),
-                                                share * size / unit.millimetres, unit.name()));
-            return mesh;
         } catch (const InputError& error) {
             first_fault = first_fault.empty() ? error.what() : first_fault;
             if (!model.gmsh().has_time()) {
@@ -75,7 +97,12 @@ ElementMesh sound_mesh(const BrepModel& model, const BrepOptions& options, const
             }
         }
     }
-    throw InputError(first_fault);
+    if (!best) {
+        throw InputError(first_fault);
+    }
+    std::ranges::move(best->notes.remarks, std::back_inserter(notes.remarks));
+    std::ranges::move(best->notes.warnings, std::back_inserter(notes.warnings));
+    return std::move(best->mesh);
 }
 
 /// Of tetrahedra, by the rule of five points that is exact for their cubic Jacobians.
@@ -161,7 +188,7 @@ ElementMesh mesh_brep(std::string_view text, GeometryFormat format, const BrepOp
     name_solids(model, mesh);
     const double error = volume_of(mesh) * std::pow(unit.millimetres, 3) / model.volume() - 1;
     notes.remarks.back() +=
-        fmt::format("; their volume is the part's to {:.2g}%", 100 * std::abs(error));
+        fmt::format("; their volume is the part's to {:.3f}%", 100 * std::abs(error));
     if (std::abs(error) > tolerated_volume_error) {
         notes.warnings.push_back(
             fmt::format("the mesh misses the part's volume by {:.2g}%; lower geometry.mesh_size",

@@ -19,6 +19,8 @@ constexpr double same_volume = 5e-3;
 constexpr double smallest_element = 0.02;
 constexpr int listed_solids = 30;
 
+constexpr std::string_view cut_faces = "BooleanFragments{ Surface{:}; Delete; }{}\n";
+
 /// Faces beside solids are dropped. The figures come first, as a name may hold anything.
 constexpr std::string_view survey_script = R"(
 solids() = Volume{:};
@@ -70,11 +72,13 @@ BrepModel::BrepModel(std::string_view text, GeometryFormat format, std::optional
         throw InputError("the file has no solid and no face");
     }
     if (solids_.empty()) {
-        steps_ = fmt::format("Geometry.OCCSewFaces = 1;\nGeometry.Tolerance = {};\n{}",
-                             sewing_gap * std::sqrt(area_), steps_);
+        const ElementMesh surface = sew_faces();
         // IGES files seldom say what is solid.
         if (format == GeometryFormat::iges) {
-            close_shells(notes);
+            close_shells(surface, notes);
+        }
+        if (solids_.empty() && faces_ > 1) {
+            join_sheets();
         }
     } else {
         const std::string names = decode_text(gmsh_.read("names.txt"));
@@ -120,10 +124,38 @@ void BrepModel::survey() {
     solids_ = std::move(solids);
 }
 
+ElementMesh BrepModel::sew_faces() {
+    const std::string loose =
+        fmt::format("Geometry.Tolerance = {0};\nGeometry.ToleranceBoolean = {0};\n{1}",
+                    sewing_gap * std::sqrt(area_), steps_);
+    try {
+        steps_ = "Geometry.OCCSewFaces = 1;\n" + loose;
+        return mesh(default_size(), 12, 1);
+    } catch (const InputError&) { // Sewing spoils a whole sphere.
+        steps_ = loose + std::string(cut_faces);
+        return mesh(default_size(), 12, 1);
+    }
+}
+
+/// Sewing joins only rims, but a rib stands in the middle of its plate.
+void BrepModel::join_sheets() {
+    const double apart = area_;
+    steps_ += cut_faces;
+    survey();
+    if (std::abs(area_ - apart) > same_volume * apart) {
+        throw InputError(
+            "some of its faces cover each other; remove the copies in the CAD program");
+    }
+}
+
 /// Gmsh's own option for this drops all shells but one.
-void BrepModel::close_shells(MeshNotes& notes) {
-    const std::vector<std::vector<Shell>> solids = enclosed_solids(mesh(default_size(), 12, 1));
+void BrepModel::close_shells(const ElementMesh& surface, MeshNotes& notes) {
+    const std::vector<std::vector<Shell>> solids = enclosed_solids(surface);
     if (solids.empty()) {
+        if (!surface.is_planar()) {
+            notes.warnings.emplace_back("its faces enclose no solid, so they are taken as sheets; "
+                                        "if a solid is meant, export it as STEP");
+        }
         return;
     }
     for (int solid = 0; solid < count(solids); ++solid) {
@@ -196,7 +228,7 @@ double BrepModel::volume() const {
     return sum;
 }
 
-double BrepModel::default_size() const { return std::sqrt(area_ / 260); }
+double BrepModel::default_size() const { return std::sqrt(area_ / (solids_.empty() ? 260 : 150)); }
 
 ElementMesh BrepModel::mesh(double size, int per_circle, int order) const {
     gmsh_.run(fmt::format(R"(SetFactory("OpenCASCADE");

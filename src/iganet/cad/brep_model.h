@@ -28,7 +28,7 @@ public:
     [[nodiscard]] std::string list_solids(const std::vector<int>& tags) const;
     [[nodiscard]] double area() const { return area_; }
     [[nodiscard]] double volume() const;
-    /// Gives some 600 triangles on the surface, and more where it bends.
+    /// Gives some 350 triangles on a solid or 600 on sheets, and more where they bend.
     [[nodiscard]] double default_size() const;
     [[nodiscard]] const GmshProgram& gmsh() const { return gmsh_; }
 
@@ -38,7 +38,10 @@ public:
 private:
     /// Measures what `steps_` make.
     void survey();
-    void close_shells(MeshNotes& notes);
+    /// Gives a mesh of the first order.
+    ElementMesh sew_faces();
+    void close_shells(const ElementMesh& surface, MeshNotes& notes);
+    void join_sheets();
     void keep_solid(int part);
     void join_solids();
 

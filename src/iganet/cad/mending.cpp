@@ -14,12 +14,13 @@ namespace {
 /// Inner nodes move to raise Jacobians towards this share of their mean.
 constexpr double wanted_jacobian = 0.2;
 constexpr int descent_steps = 12;
-/// Edges are straightened only after so many rounds of moving inner nodes, by this share a round.
-constexpr int gentle_rounds = 6;
+/// Edges are straightened once moving inner nodes has not helped for so many rounds, by this share
+/// a round.
+constexpr int gentle_rounds = 4;
 constexpr double straightening_share = 0.15;
-constexpr int mending_rounds = 60;
+constexpr int mending_rounds = 75;
 /// All rounds together visit no more cells than this.
-constexpr int max_mending_visits = 50'000;
+constexpr int max_mending_visits = 80'000;
 /// A cell is flat if its volume is below this share of the cube of its size.
 constexpr double flat_volume = 1e-13;
 
@@ -36,16 +37,21 @@ public:
         }
     }
 
-    void mend(MeshNotes& notes) {
+    double mend(double tolerated_shift, MeshNotes& notes) {
         const int inverted = count(inverted_);
         if (inverted == 0) {
-            return;
+            return 0;
         }
         fix_boundaries();
         int visits = 0;
+        int fewest = inverted;
+        int idle_rounds = 0;
         for (int round = 0; round < mending_rounds && visits < max_mending_visits; ++round) {
             visits += count(inverted_);
-            improve(round >= gentle_rounds);
+            const bool straightens = idle_rounds >= gentle_rounds || round >= mending_rounds / 3;
+            improve(straightens);
+            idle_rounds = !straightens && count(inverted_) < fewest ? 0 : idle_rounds + 1;
+            fewest = std::min(fewest, count(inverted_));
         }
         for (const int cell : inverted_) {
             halve(cell);
@@ -55,13 +61,14 @@ public:
             shift = std::max(shift,
                              is_fixed_[node] ? distance(original_[node], mesh_->nodes[node]) : 0);
         }
-        (shift > 0 ? notes.warnings : notes.remarks)
+        (shift > tolerated_shift ? notes.warnings : notes.remarks)
             .push_back(fmt::format(
                 "mended {}{}{}", counted(inverted, "inverted element"),
                 inverted_.empty() ? ""
                                   : fmt::format(", {} by a split into triangles", inverted_.size()),
                 shift > 0 ? fmt::format("; straightening moved the boundary by up to {:.2g}", shift)
                           : "; the boundary is unchanged"));
+        return shift;
     }
 
 private:
@@ -234,13 +241,13 @@ private:
 
 } // namespace
 
-void mend_cells(ElementMesh& mesh, double least, MeshNotes& notes) {
+double mend_cells(ElementMesh& mesh, double least, MeshNotes& notes, double tolerated_shift) {
     // Which way the normal of a whole surface points is nobody's fault.
     if (const int turned = orient_cells(mesh);
         turned > 0 && (mesh.dimension() == 3 || turned < count(mesh.cells))) {
         notes.remarks.push_back(fmt::format("re-oriented {}", counted(turned, "inverted element")));
     }
-    Mender(mesh, least).mend(notes);
+    return Mender(mesh, least).mend(tolerated_shift, notes);
 }
 
 } // namespace iganet

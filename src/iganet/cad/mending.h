@@ -10,7 +10,8 @@ int orient_cells(ElementMesh& mesh);
 
 /// Orients the cells, and mends those whose Jacobian falls below the share `least` of its mean:
 /// by moving inner nodes, else by straightening edges, else by halving a quadrilateral. Throws an
-/// InputError that names a cell if that fails.
-void mend_cells(ElementMesh& mesh, double least, MeshNotes& notes);
+/// InputError that names a cell if that fails. Returns how far the boundary has moved, and warns if
+/// that is beyond `tolerated_shift`.
+double mend_cells(ElementMesh& mesh, double least, MeshNotes& notes, double tolerated_shift = 0);
 
 } // namespace iganet

@@ -82,6 +82,10 @@ private:
         std::map<int, Contact> encounters;
         const PatchSamples& patch_samples = (*samples_)[side];
         const double tolerance = samples_->tolerance(side);
+        // Where the sides of a mesh meet others, the middle of one of them does.
+        if (is_mesh() && locator_.near(patch_samples.centre(side), tolerance, side.patch).empty()) {
+            return encounters;
+        }
         for (const std::int64_t entry : patch_samples.inside(side)) {
             // A narrow slot in a mesh is one in the part.
             const double far = is_mesh() ? tolerance : reach(side, entry);
