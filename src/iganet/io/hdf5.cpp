@@ -24,6 +24,13 @@ struct NoLocking {
     static void apply(hid_t properties) { H5Pset_file_locking(properties, false, true); }
 };
 
+/// So little lies in the header of its dataset, which has a checksum too and is quicker to make.
+constexpr std::size_t max_compact_bytes = 2048;
+
+struct Compact {
+    static void apply(hid_t properties) { H5Pset_layout(properties, H5D_COMPACT); }
+};
+
 struct Checksum {
     static void apply(hid_t properties) { H5Pset_fletcher32(properties); }
 };
@@ -57,7 +64,10 @@ HighFive::DataSet create_checked(HighFive::File& file, const std::string& name, 
                                  const at::Tensor& like, std::size_t chunk_bytes,
                                  std::size_t cache_bytes) {
     HighFive::DataSetCreateProps properties;
-    if (!shape.empty() && std::ranges::count(shape, 0) == 0) {
+    const std::size_t entries = HighFive::compute_total_size(shape);
+    if (!shape.empty() && entries > 0 && entries <= max_compact_bytes / like.element_size()) {
+        properties.add(Compact());
+    } else if (!shape.empty() && entries > 0) {
         std::vector<hsize_t> chunk(shape.begin(), shape.end());
         std::size_t room = chunk_bytes / like.element_size();
         for (hsize_t& size : chunk | std::views::reverse) {

@@ -19,6 +19,19 @@ void write_basis(HighFive::File& file, const std::string& group, const TensorBas
     write_tensor(file, group + "/degree", to_indices(degrees, at::kCPU));
 }
 
+/// The datasets of a basis that the group `model` holds already.
+void link_basis(HighFive::File& file, const std::string& group, const HighFive::Group& model,
+                int axes) {
+    const HighFive::Group own = file.createGroup(group);
+    for (int axis = 0; axis <= axes; ++axis) {
+        const std::string name = axis < axes ? fmt::format("knots_{}", axis) : "degree";
+        if (H5Lcreate_hard(model.getId(), name.c_str(), own.getId(), name.c_str(), H5P_DEFAULT,
+                           H5P_DEFAULT) < 0) {
+            throw HighFive::GroupException("cannot link " + name);
+        }
+    }
+}
+
 /// [case, component * function] to [case, function, component].
 at::Tensor by_function(const at::Tensor& coefficients, std::int64_t functions) {
     return coefficients.reshape({coefficients.size(0), -1, functions}).transpose(1, 2);
@@ -249,20 +262,35 @@ State PostProcessor::samples(const Batch& batch, const at::Tensor& coefficients)
 void PostProcessor::write_bases(HighFive::File& file) const {
     const Problem& problem = discretisation_.problem();
     const Space& space = discretisation_.space();
+    // The thousands of patches of a mesh share a few bases.
+    constexpr std::size_t max_models = 16;
+    std::vector<std::pair<TensorBasis, HighFive::Group>> models;
+    const auto add = [&](const std::string& group, const TensorBasis& basis) {
+        for (const auto& [known, model] : models) {
+            if (known == basis) {
+                link_basis(file, group, model, count(basis));
+                return;
+            }
+        }
+        write_basis(file, group, basis);
+        if (problem.geometry.origin == Geometry::Origin::mesh && models.size() < max_models) {
+            models.emplace_back(basis, file.getGroup(group));
+        }
+    };
     for (int patch = 0; patch < count(problem.geometry.patches); ++patch) {
         if (keeps_geometry()) {
-            write_basis(file, geometry_group(patch), geometry_basis(discretisation_, patch));
+            add(geometry_group(patch), geometry_basis(discretisation_, patch));
             HighFive::Group group = file.getGroup(geometry_group(patch));
             group.createAttribute("interpolated", mapped_.empty() ? 0 : 1);
             group.createAttribute("number", problem.geometry.patches[patch].number);
         }
         for (int field = 0; field < count(problem.fields); ++field) {
-            write_basis(file, field_group(problem.fields[field], patch), space.basis(patch, field));
+            add(field_group(problem.fields[field], patch), space.basis(patch, field));
         }
     }
     for (const Parameter& parameter : problem.parameters) {
         for (int patch = 0; patch < count(problem.function_bases) && parameter.function; ++patch) {
-            write_basis(file, function_group(parameter, patch), problem.function_bases[patch]);
+            add(function_group(parameter, patch), problem.function_bases[patch]);
         }
     }
 }
