@@ -26,6 +26,8 @@ constexpr double fresh_share = 0.4;
 constexpr int lagged_steps = 8;
 /// Convection and pressures need a finer coarse space than there is time for.
 constexpr int indefinite_steps_factor = 3;
+/// The patches of a mesh are too skew for the smoother.
+constexpr int mesh_steps_factor = 3;
 
 /// Beyond so many steps, the default preconditioner is likely to slow down further, so the next
 /// attempt comes first even if it should cost this factor more.
@@ -50,11 +52,17 @@ constexpr double usual_steps = 20;
 /// A warm solve takes this share of the steps to eight digits.
 constexpr double warm_share_of_steps = 0.35;
 
+int two_level_factor(const SolverParts& parts) {
+    const bool is_mesh =
+        parts.base.discretisation().problem().geometry.origin == Geometry::Origin::mesh;
+    return (parts.base.system->is_spd() ? 1 : indefinite_steps_factor) *
+           (is_mesh ? mesh_steps_factor : 1);
+}
+
 /// Of a warm solve by each of the default preconditioner, two levels and a direct solve.
 std::array<double, 3> warm_costs(const SolverParts& parts) {
     const auto steps =
-        static_cast<int>(warm_share_of_steps * two_level_steps *
-                         (parts.base.system->is_spd() ? 1 : indefinite_steps_factor));
+        static_cast<int>(warm_share_of_steps * two_level_steps * two_level_factor(parts));
     return {parts.expected_steps > 0
                 ? warm_share_of_steps * parts.expected_steps *
                       (parts.expected_steps > many_steps ? robustness_factor : 1)
@@ -161,8 +169,8 @@ Strategy attempts_from(const PreconditionerPtr& first, const SolverParts& parts,
         strategy = {direct};
         next_cost = direct_cost(parts, solves);
     }
-    const int whole_two_level_steps = static_cast<int>(whole_solve_factor * two_level_steps) *
-                                      (parts.base.system->is_spd() ? 1 : indefinite_steps_factor);
+    const int whole_two_level_steps =
+        static_cast<int>(whole_solve_factor * two_level_steps) * two_level_factor(parts);
     if (parts.two_level && (first || strategy.empty()) &&
         parts.two_level->solve_cost(whole_two_level_steps) < next_cost) {
         Attempt way = with_quickest_action(two_level, parts, 2 * whole_two_level_steps);

@@ -23,6 +23,9 @@ constexpr double lifting_tolerance = 1e-4;
 constexpr int short_trial = 6;
 constexpr int long_trial = 16;
 constexpr double slow_digits = 1.3;
+/// A mesh of more patches is known to be slow, and takes at least so many steps.
+constexpr int max_tried_mesh_patches = 1000;
+constexpr double least_mesh_steps = 200;
 /// At this rate there is nothing to gain from scaling.
 constexpr double fast_digits_per_step = 0.5;
 /// Scaling must gain this many times the digits, and so many more. It costs a little, and where a
@@ -98,7 +101,10 @@ double scale_if_faster(KrylovSolver& solver, const FastDiagonalisation& plain,
     }
     int steps = short_trial;
     double left = digits_left(solver, plain, jacobian, steps);
-    if (left > -slow_digits) {
+    const Geometry& geometry = solver.discretisation().problem().geometry;
+    const bool is_large_mesh = geometry.origin == Geometry::Origin::mesh &&
+                               count(geometry.patches) > max_tried_mesh_patches;
+    if (left > -slow_digits && !is_large_mesh) {
         steps = long_trial;
         left = digits_left(solver, plain, jacobian, steps);
     }
@@ -110,7 +116,8 @@ double scale_if_faster(KrylovSolver& solver, const FastDiagonalisation& plain,
             left = own;
         }
     }
-    return expected_digits / std::fmax(-left / steps, min_digits_per_step);
+    return std::fmax(expected_digits / std::fmax(-left / steps, min_digits_per_step),
+                     is_large_mesh ? least_mesh_steps : 0);
 }
 
 /// SolverParts::base, and its expected_steps. `jacobian` is that of the cases to fit it to.
