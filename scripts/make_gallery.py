@@ -13,6 +13,7 @@ THUMBNAIL = (440, 330)
 GROUPS = {
     "Steady heat and diffusion": "poisson annulus blocks mixed conductivity twisted_fin torus cushions",
     "Solids and plates": "plate_with_hole lug bracket rubber_block plate_bending",
+    "Sketches, stacks and CAD files": "three_holes vessel chip",
     "Flow": "stokes cavity obstacle",
     "Time, and ODEs": "heat cube wave burgers duffing",
     "Functions as inputs": "darcy diffusion_reaction burgers_random",
@@ -21,6 +22,8 @@ GROUPS = {
 # The middle of a range of functions is a constant, which shows nothing.
 OPTIONS = {
     "plate_with_hole": ["--field", "von_mises"],
+    "three_holes": ["--field", "von_mises", "--sample", "1"],
+    "vessel": ["--field", "von_mises"],
     "darcy": ["--sample", "1"],
     "diffusion_reaction": ["--sample", "1"],
     "burgers_random": ["--sample", "1"],

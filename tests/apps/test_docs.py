@@ -1,5 +1,6 @@
 """The README and the tutorial are followed as a reader would, and the manual hangs together."""
 
+import math
 import os
 import re
 import subprocess
@@ -71,6 +72,14 @@ def test_the_readme(root, build, tmp_path):
     shown = (root / "README.md").read_text().split("--tolerance 1e-8")[1]
     assert case_of(printed, "--tolerance")["heat"] == pytest.approx(first_case(shown)["heat"])
     assert (tmp_path / "runs" / "plate" / "report.html").exists()
+
+
+def test_the_page_on_sketches(root, build, tmp_path):
+    found = case_of(follow("docs/sketches.md", root, build, tmp_path), "--mesh-error")
+    # A cantilever under the load on the bore, with shear, whose end turns on beyond the load.
+    load, stiffness = 2 * math.pi * 5, 210000 * 30**3 / 12
+    sag = load * (90**3 / 3 + 15 * 90**2 / 2) / stiffness + 1.2 * 2.6 * load * 90 / (210000 * 30)
+    assert found["sag"] == pytest.approx(-sag, rel=0.03)
 
 
 def test_the_tutorial(root, build, tmp_path):

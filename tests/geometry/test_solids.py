@@ -146,10 +146,14 @@ def test_the_shipped_chip_has_the_temperatures_of_fin_theory(answer, root):
     assert values(found, "fin_tip") - 300 == pytest.approx(
         root_rise / np.cosh(m * length), rel=0.02
     )
-    # The paste, half of the die, and then the spreader, which adds between its two plain limits.
-    rise = root_rise + power / 0.014**2 * (1 / paste + 0.0005 / 130)
-    spreading = values(found, "junction") - 300 - rise
-    assert power * 0.003 / (390 * 0.03**2) < spreading < power / (390 * 2 * 0.014)
+    # A cosine series spreads the die's heat through a plate that the fins cool evenly.
+    waves = 2 * np.pi * np.arange(1, 400) / 0.03
+    shares = np.append(0.014 / 0.03, 4 * np.sin(waves * 0.007) / (waves * 0.03))
+    wave = np.hypot(*np.meshgrid(*[np.append(1e-6, waves)] * 2))
+    ratio, depth = power / (root_rise * 0.03**2) / (390 * wave), np.tanh(wave * 0.003)
+    spreader = shares @ ((1 + ratio * depth) / (390 * wave * (depth + ratio))) @ shares
+    rise = power / 0.014**2 * (spreader + 1 / paste + 0.0005 / 130)
+    assert values(found, "junction") - 300 == pytest.approx(rise, rel=0.01)
 
 
 def test_the_shipped_vessel_has_lames_stress(answer, root):
