@@ -16,9 +16,11 @@
 namespace iganet {
 namespace {
 
-/// Elements around a full circle. The next is tried where one adds more than so many cells.
+/// Elements around a full circle at the default size; Gmsh makes at least 6. The next is tried
+/// where one adds more than so many cells.
 constexpr std::array elements_per_circle = {14, 10, 7, 0};
 constexpr std::array usual_cells = {2000, 5000, 20'000, limits::patches};
+constexpr double most_per_circle = 48;
 /// Sheets can afford so many times more.
 constexpr double sheet_fineness = 2;
 /// A mesh that fails is made again with these shares of the size. So is one of few cells whose
@@ -36,13 +38,17 @@ double expected_cells(const BrepModel& model, double size) {
     return std::max(2.3 * model.area() / (size * size), 4.5 * model.volume() / std::pow(size, 3));
 }
 
-ElementMesh mesh_within_budget(const BrepModel& model, double size, double share) {
-    const double fineness = (model.solids().empty() ? sheet_fineness : 1) / share;
+/// Curves get finer and coarser with the size, so that it governs all of the error.
+ElementMesh mesh_within_budget(const BrepModel& model, double size) {
+    const double fineness =
+        (model.solids().empty() ? sheet_fineness : 1) * model.default_size() / size;
+    const double scale = std::max(1.0, fineness * fineness);
     for (int step = 0;; ++step) {
+        const double around = fineness * elements_per_circle.at(step);
         ElementMesh mesh =
-            model.mesh(share * size, static_cast<int>(fineness * elements_per_circle.at(step)));
-        if (count(mesh.cells) <=
-                fineness * usual_cells.at(step) + expected_cells(model, share * size) ||
+            model.mesh(size, static_cast<int>(std::lround(std::min(around, most_per_circle))));
+        const double budget = scale * usual_cells.at(step) + expected_cells(model, size);
+        if (count(mesh.cells) <= std::min(budget, limits::patches / 4.0) ||
             step + 1 == count(usual_cells)) {
             return mesh;
         }
@@ -83,7 +89,7 @@ ElementMesh sound_mesh(const BrepModel& model, const BrepOptions& options, const
     std::string first_fault;
     for (const double share : refinements) {
         try {
-            best = mended(mesh_within_budget(model, size, share), model, share * size, unit);
+            best = mended(mesh_within_budget(model, share * size), model, share * size, unit);
             if (share < 1) {
                 best->notes.remarks.back() += ", after coarser ones were unsound";
             }

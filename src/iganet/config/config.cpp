@@ -18,6 +18,8 @@
 namespace iganet {
 namespace {
 
+constexpr double default_seconds_on_mesh = 300;
+
 /// The member or item `key` of `parent`; a missing member is made.
 Json& descend(Json& parent, const std::string& key) {
     if (parent.is_array()) {
@@ -208,6 +210,12 @@ Config read_config(const ConfigSource& source, Constants constants) {
         config.training = read_training_section(*training);
     }
     config.problem = read_problem(root, source, constants);
+    // The usual steps solve thousands of cases, which on a mesh can take hours.
+    if (TrainingSettings& training = config.training;
+        config.problem.geometry.origin == Geometry::Origin::mesh && !training.steps &&
+        !training.max_seconds && !training.target_error) {
+        training.max_seconds = default_seconds_on_mesh;
+    }
     return config;
 }
 
