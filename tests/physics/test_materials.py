@@ -344,6 +344,14 @@ def test_a_nonlinear_region_may_hang_on_a_contact_alone(answer):
         ({"quantities": {"a": {"max": "u", "in": "fome"}}}, 'unknown region "fome"'),
         ({"contacts": contact(-1)}, "must not be negative"),
         ({"contacts": contact("u")}, "cannot depend on the solution"),
+        (
+            {
+                "geometry": row("brick", "foam"),
+                "boundary": [{"sides": ["0:u0", "1:u1"], "periodic": True}],
+                "contacts": contact(1),
+            },
+            "also meet at periodic sides",
+        ),
         ({"contacts": contact(1) * 2}, "in an earlier contact"),
         ({"contacts": contact(1), "pde": written("k*lap(u) = 0")}, "flux is ambiguous"),
         ({"contacts": contact(1), "pde": written("-lap(u) = dx(k)")}, "flux is ambiguous"),

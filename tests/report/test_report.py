@@ -54,7 +54,32 @@ ENCLOSED_FLOW = {
     "initial": {"u": 0},
     "boundary": [{"sides": "all", "dirichlet": 0}],
 }
-OWN_CONFIGS = {"every_operation": EVERY_OPERATION, "enclosed_flow": ENCLOSED_FLOW}
+
+# A rod in a sleeve: materials, a contact, and stresses on an axis.
+CLAD_ROD = {
+    "parameters": {"a": [0.3, 0.6], "glue": [1, 9]},
+    "geometry": {
+        "patches": [
+            {"box": [[0, "a"], [0, 1]], "name": "rod"},
+            {"box": [["a", 1], [0, 1]], "name": "sleeve"},
+        ],
+        "axisymmetric": True,
+    },
+    "materials": {"rod": {"young": 5}, "sleeve": {"young": 1}},
+    "contacts": [{"between": ["rod", "sleeve"], "conductance": "glue"}],
+    "space": {"degree": 2, "elements": 2},
+    "pde": {"type": "elasticity", "poisson_ratio": 0.3, "force": [0, -1]},
+    "boundary": [{"sides": "1:u1", "dirichlet": 0}],
+    "quantities": {
+        "sag": {"integral": "u[1]", "in": "rod"},
+        "edge": {"value": "u[1]", "at": ["a", 0.5], "in": "sleeve"},
+    },
+}
+OWN_CONFIGS = {
+    "every_operation": EVERY_OPERATION,
+    "enclosed_flow": ENCLOSED_FLOW,
+    "clad_rod": CLAD_ROD,
+}
 
 # Each has something that the page must do as the programs do.
 FAMILIES = {
@@ -68,6 +93,7 @@ FAMILIES = {
     "torus": {"space.elements": 6},
     "duffing": {"time.end": 2, "time.elements": 8},
     "every_operation": {},
+    "clad_rod": {},
 }
 
 

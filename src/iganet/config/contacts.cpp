@@ -41,8 +41,9 @@ int jumping_field(const Node& entry, const Problem& problem) {
 }
 
 /// By the material on the side of the first region.
-std::map<int, std::vector<Interface>> interfaces_between(const Node& node,
-                                                         const Geometry& geometry) {
+std::map<int, std::vector<Interface>> interfaces_between(const Node& node, int field,
+                                                         const Problem& problem) {
+    const Geometry& geometry = problem.geometry;
     const std::vector<Node> names = node.items();
     if (names.size() != 2 || names[0].is_list() || names[1].is_list()) {
         node.fail("this needs the names of two regions");
@@ -54,6 +55,14 @@ std::map<int, std::vector<Interface>> interfaces_between(const Node& node,
     for (int patch = 0; patch < count(first); ++patch) {
         if (first[patch] && second[patch]) {
             node.fail(fmt::format("{} overlap in {}", both, geometry.name_of(patch)));
+        }
+    }
+    for (const auto& [sides, own] : problem.periodic_pairs) {
+        const int a = sides.first.patch;
+        const int b = sides.second.patch;
+        if (own == field && ((first[a] && second[b]) || (first[b] && second[a]))) {
+            node.fail(both + " also meet at periodic sides, which take no contact; shift the cell "
+                             "so that those cut through one region");
         }
     }
     std::map<int, std::vector<Interface>> found;
@@ -73,8 +82,8 @@ std::map<int, std::vector<Interface>> interfaces_between(const Node& node,
 void read_contact(const Node& entry, Scope scope, Problem& problem) {
     entry.allow_keys(rules::object_in("contacts").names());
     const Geometry& geometry = problem.geometry;
-    const auto by_material = interfaces_between(entry.at("between"), geometry);
     const int field = jumping_field(entry, problem);
+    const auto by_material = interfaces_between(entry.at("between"), field, problem);
     for (const Field& any : problem.fields) {
         scope.forbid(any.name, "a conductance cannot depend on the solution");
     }

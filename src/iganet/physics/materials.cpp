@@ -59,6 +59,12 @@ void free_pointwise_fields(Problem& problem) {
     for (const Interface& interface : material_interfaces(problem.geometry)) {
         sides.insert({interface.first, interface.second});
     }
+    for (const auto& [pair, field] : problem.periodic_pairs) {
+        if (problem.geometry.patches[pair.first.patch].material !=
+            problem.geometry.patches[pair.second.patch].material) {
+            sides.insert({pair.first, pair.second});
+        }
+    }
     for (const auto& [side, field] : problem.in_contact) {
         sides.insert(side);
     }

@@ -185,9 +185,6 @@ std::vector<Region> Problem::interior() const {
 
 std::vector<Interface> Problem::interfaces(std::optional<int> field) const {
     std::vector<Interface> result = geometry.interfaces;
-    std::erase_if(result, [&](const Interface& interface) {
-        return field && in_contact.contains({interface.first, *field});
-    });
     std::set<std::pair<Side, Side>> seen;
     for (const auto& [sides, own] : periodic_pairs) {
         if (own == field.value_or(own) && geometry.neighbour(sides.first) != sides.second &&
@@ -195,6 +192,9 @@ std::vector<Interface> Problem::interfaces(std::optional<int> field) const {
             result.push_back(sides);
         }
     }
+    std::erase_if(result, [&](const Interface& interface) {
+        return field && in_contact.contains({interface.first, *field});
+    });
     return result;
 }
 
