@@ -2,6 +2,7 @@
 
 #include "fuzz/readers.h"
 #include "iganet/base/files.h"
+#include "iganet/base/limits.h"
 #include "iganet/base/text.h"
 #include "support/support.h"
 
@@ -16,8 +17,9 @@ std::vector<std::string> seeds_of(const std::string& reader) {
         files.insert(entry.path());
     }
     std::vector<std::string> seeds;
-    std::ranges::transform(files, std::back_inserter(seeds),
-                           [](const auto& file) { return read_text(file); });
+    std::ranges::transform(files, std::back_inserter(seeds), [](const auto& file) {
+        return read_bytes(file, limits::text_file_bytes);
+    });
     return seeds;
 }
 
@@ -52,8 +54,13 @@ std::string mutated(std::string text, const std::vector<std::string>& words, Ran
 } // namespace
 
 TEST_CASE("a reader accepts its seeds, and accepts or refuses each mutation of them") {
-    const auto [name, rounds] = GENERATE(table<std::string, int>(
-        {{"formula", 4000}, {"config", 600}, {"geometry", 2000}, {"table", 4000}}));
+    const auto [name, rounds] = GENERATE(table<std::string, int>({{"formula", 4000},
+                                                                  {"config", 600},
+                                                                  {"geometry", 2000},
+                                                                  {"mesh", 1500},
+                                                                  {"cad", 1000},
+                                                                  {"dxf", 1000},
+                                                                  {"table", 4000}}));
     CAPTURE(name);
     const fuzz::Reader& accepts = fuzz::readers().at(name);
     const std::vector<std::string> seeds = seeds_of(name);

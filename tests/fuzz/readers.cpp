@@ -4,6 +4,12 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "iganet/cad/dxf/dxf.h"
+#include "iganet/cad/formats.h"
+#include "iganet/cad/length_unit.h"
+#include "iganet/cad/mending.h"
+#include "iganet/cad/mesh_patches.h"
+#include "iganet/cad/msh.h"
 #include "iganet/config/json_text.h"
 #include "iganet/config/sections.h"
 #include "iganet/formula/program.h"
@@ -66,8 +72,7 @@ void try_config(std::string_view text) {
     expect(problem.meshes().size() == problem.geometry.patches.size(), "each patch has a mesh");
 }
 
-void try_geometry(std::string_view text) {
-    Geometry geometry = read_geometry(text);
+void try_patches(Geometry geometry) {
     for (const Patch& patch : geometry.patches) {
         expect(patch.axes() == geometry.axes() &&
                    std::ssize(patch.points) == size_of(patch.basis) * geometry.dimension(),
@@ -77,6 +82,37 @@ void try_geometry(std::string_view text) {
     const GeometrySamples samples(geometry, {});
     connect(geometry, samples);
     require_watertight(geometry, samples, {});
+}
+
+void try_geometry(std::string_view text) { try_patches(read_geometry(text)); }
+
+void try_mesh(std::string_view bytes) {
+    MeshNotes notes;
+    ElementMesh mesh = read_msh(bytes, notes);
+    mend_cells(mesh, 0, notes);
+    const ElementMesh kept = read_msh(msh_text(mesh), notes);
+    expect(kept.group_names == mesh.group_names && kept.cells.size() <= mesh.cells.size(),
+           "a checkpoint keeps the groups, and adds no element");
+    try_patches(patches_of(kept));
+}
+
+/// What is read of STEP and IGES files before Gmsh gets them.
+void try_cad(std::string_view bytes) {
+    const LengthUnit unit = format_of("part", bytes) == GeometryFormat::iges ? unit_of_iges(bytes)
+                                                                             : unit_of_step(bytes);
+    expect(unit.millimetres > 0 && std::isfinite(unit.millimetres), "a unit is a length");
+}
+
+void try_dxf(std::string_view bytes) {
+    std::vector<std::string> notes;
+    const Sketch sketch = read_dxf(dxf_text(std::string(bytes)), {.regions = {"insert"}}, notes);
+    expect(!sketch.outline.curves.empty(), "a part has an outline");
+    for (const Curve& curve : sketch.outline.curves) {
+        for (const auto& [x, y] : curve.points) {
+            expect(std::isfinite(x.constant().value_or(NAN) + y.constant().value_or(NAN)),
+                   "its points are finite");
+        }
+    }
 }
 
 void try_table(std::string_view text) {
@@ -109,10 +145,11 @@ Reader reader_from(void (*attempt)(std::string_view)) {
 } // namespace
 
 const std::map<std::string, Reader>& readers() {
-    static const std::map<std::string, Reader> all = {{"formula", reader_from(try_formula)},
-                                                      {"config", reader_from(try_config)},
-                                                      {"geometry", reader_from(try_geometry)},
-                                                      {"table", reader_from(try_table)}};
+    static const std::map<std::string, Reader> all = {
+        {"formula", reader_from(try_formula)},   {"config", reader_from(try_config)},
+        {"geometry", reader_from(try_geometry)}, {"mesh", reader_from(try_mesh)},
+        {"cad", reader_from(try_cad)},           {"dxf", reader_from(try_dxf)},
+        {"table", reader_from(try_table)}};
     return all;
 }
 
