@@ -183,7 +183,15 @@ ElementMesh mesh_brep(std::string_view text, GeometryFormat format, const BrepOp
     const LengthUnit unit =
         format == GeometryFormat::step ? unit_of_step(text) : unit_of_iges(text);
     const BrepModel model(text, format, options.part, notes);
-    ElementMesh mesh = sound_mesh(model, options, unit, notes);
+    ElementMesh mesh;
+    try {
+        mesh = sound_mesh(model, options, unit, notes);
+    } catch (const InputError& error) {
+        if (format == GeometryFormat::iges && !model.solids().empty()) {
+            throw InputError(fmt::format("{}; if it can be had as STEP, take that", error.what()));
+        }
+        throw;
+    }
     if (model.solids().empty()) {
         if (options.part) {
             mesh.keep_piece(*options.part);

@@ -125,16 +125,22 @@ void BrepModel::survey() {
 }
 
 ElementMesh BrepModel::sew_faces() {
+    const double apart = area_;
     const std::string loose =
         fmt::format("Geometry.Tolerance = {0};\nGeometry.ToleranceBoolean = {0};\n{1}",
                     sewing_gap * std::sqrt(area_), steps_);
     try {
         steps_ = "Geometry.OCCSewFaces = 1;\n" + loose;
-        return mesh(default_size(), 12, 1);
-    } catch (const InputError&) { // Sewing spoils a whole sphere.
-        steps_ = loose + std::string(cut_faces);
-        return mesh(default_size(), 12, 1);
+        survey();
+        if (std::abs(area_ - apart) <= same_volume * apart) {
+            return mesh(default_size(), 12, 1);
+        }
+    } catch (const InputError&) { // NOLINT(bugprone-empty-catch): there is another way
     }
+    // Sewing spoils a whole sphere.
+    area_ = apart;
+    steps_ = loose + std::string(cut_faces);
+    return mesh(default_size(), 12, 1);
 }
 
 /// Sewing joins only rims, but a rib stands in the middle of its plate.

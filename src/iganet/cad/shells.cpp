@@ -2,6 +2,9 @@
 
 #include <numbers>
 
+#include <fmt/format.h>
+
+#include "iganet/base/error.h"
 #include "iganet/cad/mending.h"
 
 namespace iganet {
@@ -45,10 +48,22 @@ std::vector<std::vector<Shell>> enclosed_solids(ElementMesh surface) {
             at_rim[around.front().cell] = true;
         }
     }
-    std::vector<std::vector<int>> closed = surface.pieces();
-    std::erase_if(closed, [&](const std::vector<int>& piece) {
-        return std::ranges::any_of(piece, [&](int cell) { return at_rim[cell]; });
-    });
+    std::vector<std::vector<int>> closed;
+    std::vector<std::vector<int>> open;
+    for (const std::vector<int>& piece : surface.pieces()) {
+        const bool has_rim = std::ranges::any_of(piece, [&](int cell) { return at_rim[cell]; });
+        (has_rim ? open : closed).push_back(piece);
+    }
+    // To skip such a face would fill a cavity.
+    for (const std::vector<int>& piece : open) {
+        if (std::ranges::any_of(closed, [&](const std::vector<int>& shell) {
+                return lies_within(surface, piece, shell);
+            })) {
+            throw InputError(fmt::format("face {} lies inside a solid, but encloses no cavity; "
+                                         "export the part as STEP, which keeps its solids",
+                                         surface.cells[piece.front()].entity));
+        }
+    }
 
     std::vector<Shell> shells(closed.size());
     std::vector<std::vector<int>> around(closed.size());

@@ -46,6 +46,9 @@ RunStart resumed(const RunRequest& request, const std::filesystem::path& path) {
         config.training = training_of(config.source);
         before = training_of(checkpoint.config);
     });
+    if (!config.training.steps && !config.training.max_seconds && !config.training.target_error) {
+        config.training.max_seconds = request.config.training.max_seconds; // the problem's default
+    }
     if (const auto key =
             first_difference(checkpoint.config, with_model(config.source, config.model))) {
         throw InputError(
