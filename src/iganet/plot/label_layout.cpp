@@ -53,9 +53,10 @@ std::vector<int> clearances(const std::vector<int>& keys, int columns) {
 
 } // namespace
 
-LabelLayout::LabelLayout(std::vector<int> keys, int columns, const std::vector<int>& wanted)
+LabelLayout::LabelLayout(std::vector<int> keys, int columns, const std::vector<int>& wanted,
+                         bool names_curves)
     : keys_(std::move(keys)), columns_(columns), rows_(count(keys_) / columns),
-      uses_(keys_.size(), Use::free) {
+      hiding_cost_(names_curves ? 500 : 90), uses_(keys_.size(), Use::free) {
     find_anchors(wanted);
 }
 
@@ -128,7 +129,7 @@ double LabelLayout::cost_of(int key, const Placement& placement, const Pixel& si
             (lies_on_it && keys_[pixel] != key)) {
             cover = HUGE_VAL;
         } else if (!lies_on_it) {
-            cover += keys_[pixel] == background ? 0 : keys_[pixel] == unnamed ? 20 : 90;
+            cover += keys_[pixel] == background ? 0 : keys_[pixel] == unnamed ? 20 : hiding_cost_;
         }
         ++points;
     });

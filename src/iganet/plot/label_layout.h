@@ -19,7 +19,8 @@ public:
     };
 
     /// `keys` [row, column] says what each pixel shows. Those that are `wanted` must be among them.
-    LabelLayout(std::vector<int> keys, int columns, const std::vector<int>& wanted);
+    LabelLayout(std::vector<int> keys, int columns, const std::vector<int>& wanted,
+                bool names_curves);
 
     /// Keeps labels off a rectangle.
     void reserve(const Pixel& centre, const Pixel& size);
@@ -38,6 +39,7 @@ private:
     std::vector<int> keys_;
     int columns_;
     int rows_;
+    double hiding_cost_;         ///< of a label that lies all on what has a name
     std::vector<Pixel> anchors_; ///< [key]: a point well inside
     std::vector<Use> uses_;
 };

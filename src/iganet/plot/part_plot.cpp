@@ -207,7 +207,8 @@ private:
         for (int& key : keys) {
             key = key < 0 ? LabelLayout::background : subject.keys[key];
         }
-        LabelLayout layout(std::move(keys), raster.columns(), groups);
+        LabelLayout layout(std::move(keys), raster.columns(), groups,
+                           !model_->is_solid && subject.groups == &model_->faces);
         if (is_in_space()) {
             const Pixel origin = {48, view.size().y - 48};
             layout.reserve(origin, {90, 90});

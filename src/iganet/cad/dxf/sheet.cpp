@@ -151,7 +151,8 @@ private:
     void add(std::span<const Record> entities, const Context& context) {
         for (int i = 0; i < count(entities); ++i) {
             const Record& entity = entities[i];
-            spend(1 + count(entity.groups) / 16);
+            const int weight = 1 + count(entity.groups) / 16;
+            spend(weight);
             if (entity.type != "VERTEX" && entity.type != "SEQEND") {
                 add_entity(entities.subspan(i), context);
             }
