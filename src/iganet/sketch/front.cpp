@@ -14,7 +14,7 @@ constexpr int deepest_cut = 10;
 constexpr int edge_samples = 8;
 /// A ring may lose this share of its depth between two nodes.
 constexpr double flattening = 0.45;
-constexpr double concentric = 1e-6;
+constexpr double concentric = 1e-3;
 constexpr double least_mode = 0.01;
 constexpr double facing_step = 7.5 * one_degree;
 /// A cut moves to a knot within this share of its edge, so that it leaves no sliver of a span.
@@ -66,7 +66,7 @@ Front::Front(const Arrangement& arrangement, const Figure& figure, const Rings& 
 }
 
 // The edges of a circle face its nearest neighbours, by the fourth Fourier mode of their
-// directions. Concentric circles agree on that.
+// directions, and its nodes face the ends of a concentric arc. Concentric circles agree on that.
 double Front::first_parameter(int segment) const {
     const Path<double>& path = figure_->path(segment);
     if (path.kind != Path<double>::Kind::circle) {
@@ -75,15 +75,21 @@ double Front::first_parameter(int segment) const {
     const Vec centre = path.start - path.outward;
     Vec mode;
     double total = 0;
-    for (const Trace& trace : figure_->traces) {
-        const Path<double>& other = trace.path();
+    const auto face = [&](const Vec& point, double weight) {
+        const Vec offset = point - centre;
+        const Vec nearness =
+            offset / std::max(dot(offset, offset), concentric * dot(path.outward, path.outward));
+        mode += weight * (nearness * nearness * nearness * nearness);
+        total += std::pow(nearness.length(), 4);
+    };
+    for (int i = 0; i < count(figure_->traces); ++i) {
+        const Path<double>& other = figure_->path(i);
         if (other.kind != Path<double>::Kind::circle ||
             (other.start - other.outward - centre).length() > concentric * other.outward.length()) {
-            const Vec offset = other.at(trace.nearest(centre).t) - centre;
-            const Vec nearness =
-                offset / std::max(dot(offset, offset), 1e-6 * dot(path.outward, path.outward));
-            mode += nearness * nearness * nearness * nearness;
-            total += std::pow(nearness.length(), 4);
+            face(other.at(figure_->traces[i].nearest(centre).t), 1);
+        } else if (arrangement_->segments()[i].ends[0] >= 0) {
+            face(other.at(0), -2);
+            face(other.at(1), -2);
         }
     }
     const double facing = mode.length() > least_mode * total ? std::atan2(mode.y, mode.x) / 4 : 0;

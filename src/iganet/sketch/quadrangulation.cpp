@@ -1,8 +1,7 @@
 #include "iganet/sketch/quadrangulation.h"
 
-#include "iganet/base/random.h"
 #include "iganet/sketch/cells.h"
-#include <bit>
+#include <random>
 #include <utility>
 
 namespace iganet {
@@ -11,6 +10,7 @@ namespace {
 constexpr double first_temperature = 2.5;
 constexpr double last_temperature = 0.15;
 constexpr int longest_move = 12;
+constexpr double hopeless_rise = 20;
 
 /// Each edge is kept, split or removed. A cell is a triangle, or two without their common edge,
 /// and can be filled if it has an even number of sides. A move changes edges, one after the other,
@@ -19,7 +19,7 @@ class Annealing {
 public:
     Annealing(Front& front, const std::vector<Triangle>& triangles, std::uint64_t seed)
         : front_(&front), triangles_(&triangles), edges_of_(triangles.size()),
-          known_(triangles.size()), draws_(seed, Purpose::design) {
+          known_(triangles.size()), draws_(seed) {
         std::map<Front::Ends, int> numbers;
         for (int i = 0; i < count(triangles); ++i) {
             for (int k = 0; k < 3; ++k) {
@@ -87,7 +87,8 @@ private:
         unsigned splits = 0; ///< a bit for each
     };
 
-    double uniform() { return draws_.uniform(drawn_++, 0); }
+    // The standard fixes an engine's numbers, but not those of a distribution.
+    double uniform() { return static_cast<double>(draws_() >> 11U) * 0x1p-53; }
     int below(int end) { return static_cast<int>(end * uniform()); }
 
     /// Which of its edges is removed; 3 for none.
@@ -107,6 +108,12 @@ private:
         }
         const auto [first, second] = edges_[edges_of_[triangle][k]].triangles;
         return first + second - triangle;
+    }
+
+    /// Each gives its cell one side, where a split one gives two.
+    [[nodiscard]] std::ptrdiff_t kept_edges(int triangle) const {
+        return std::ranges::count_if(edges_of_[triangle],
+                                     [&](int edge) { return edges_[edge].state == State::kept; });
     }
 
     [[nodiscard]] Sides sides_of(int triangle) const {
@@ -173,8 +180,10 @@ private:
     bool mend_parity() {
         for (int step = 0; step < longest_move; ++step) {
             const auto odd = std::ranges::find_if(touched_, [&](int triangle) {
-                const Sides sides = sides_of(triangle);
-                return (sides.size + std::popcount(sides.splits)) % 2 == 1;
+                const int partner = partner_of(triangle);
+                return (kept_edges(triangle) + (partner == triangle ? 0 : kept_edges(partner))) %
+                           2 ==
+                       1;
             });
             if (odd == touched_.end()) {
                 return true;
@@ -200,7 +209,8 @@ private:
             for (const int triangle : touched_) {
                 rise += cost_of(triangle) - costs_[triangle];
             }
-            if (rise < -temperature * std::log(uniform())) {
+            if (rise <= 0 ||
+                (rise < hopeless_rise * temperature && uniform() < std::exp(-rise / temperature))) {
                 for (const int triangle : touched_) {
                     costs_[triangle] = cost_of(triangle);
                 }
@@ -220,8 +230,7 @@ private:
     std::vector<double> costs_;
     std::vector<std::pair<int, State>> undo_;
     std::vector<int> touched_;
-    Draws draws_;
-    std::uint64_t drawn_ = 0;
+    std::mt19937_64 draws_;
 };
 
 /// Takes the nodes that are used from the front, and puts the rings behind it.
