@@ -154,6 +154,5 @@ def test_the_shipped_bearing_agrees_with_other_finite_elements(iganet, gmsh, roo
     options = [word for name, value in case.items() for word in ("--param", f"{name}={value}")]
     output = tmp_path / "a.csv"
     iganet("solve", "--config", root / "configs/bearing.json", *options, "--output", output)
-    rise = np.genfromtxt(output, delimiter=",", names=True)["bore_mean"] - 300
-    print(coarse, fine, rise)
+    rise = np.genfromtxt(output, delimiter=",", names=True)["bore_rise"]
     assert rise == pytest.approx(fine + (fine - coarse) / 3, rel=3e-3)

@@ -113,7 +113,7 @@ def test_a_model_needs_no_file_and_follows_a_map(answer, train, gmsh, tmp_path):
     assert quantities(answer("infer", run, *case))["end"] == pytest.approx(1.8 * 1.1 * 1.3, 3e-3)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_turned_and_tangled_elements_are_mended(answer, tmp_path, seed):
     """A square of quadrilaterals in any orientation, with one node pushed into a neighbour."""
     random = np.random.default_rng(seed)

@@ -23,6 +23,7 @@ constexpr int mending_rounds = 75;
 constexpr int max_mending_visits = 80'000;
 /// A cell is flat if its volume is below this share of the cube of its size.
 constexpr double flat_volume = 1e-13;
+constexpr double flat_slope = 1e-9;
 
 class Mender {
 public:
@@ -58,8 +59,9 @@ public:
         }
         double shift = 0;
         for (int node = 0; node < count(original_); ++node) {
-            shift = std::max(shift,
-                             is_fixed_[node] ? distance(original_[node], mesh_->nodes[node]) : 0);
+            shift = std::max(shift, is_fixed_[node] && !slides(node)
+                                        ? distance(original_[node], mesh_->nodes[node])
+                                        : 0);
         }
         (shift > tolerated_shift ? notes.warnings : notes.remarks)
             .push_back(fmt::format(
@@ -101,23 +103,61 @@ private:
     [[nodiscard]] bool is_sound(int cell) const { return is_sound(mesh_->cells[cell], cell); }
 
     /// The nodes on the outside, between regions and on named facets, and all on a curved surface.
+    /// Those inside a flat face of a solid may still slide on it.
     void fix_boundaries() {
         is_fixed_.assign(mesh_->nodes.size(), mesh_->dimension() == 2 && !mesh_->is_planar());
+        planes_.resize(mesh_->nodes.size());
+        std::map<FacetKey, std::pair<int, std::vector<int>>> names;
         for (const MeshElement& facet : mesh_->facets) {
-            std::ranges::for_each(facet.nodes, [&](int node) { is_fixed_[node] = true; });
+            names[key_of_facet(std::span(facet.nodes).first(facet.type->corners()))] = {
+                facet.entity, facet.groups};
         }
+        std::map<int, FacetKey> first_facets;
         for (const auto& [key, around] : mesh_->facet_cells()) {
             const MeshElement& cell = mesh_->cells[around.front().cell];
             const MeshElement& other = mesh_->cells[around.back().cell];
-            if (around.size() == 2 && cell.entity == other.entity && cell.groups == other.groups) {
+            if (around.size() == 2 && cell.entity == other.entity && cell.groups == other.groups &&
+                !names.contains(key)) {
                 continue;
             }
+            std::vector<int> nodes;
             for (int node = 0; node < cell.type->nodes(); ++node) {
                 if (cell.type->shape().lies_on(around.front().facet, cell.type->position(node))) {
-                    is_fixed_[cell.nodes[node]] = true;
+                    nodes.push_back(cell.nodes[node]);
                 }
             }
+            const Point normal = normal_if_flat(nodes);
+            for (const int node : nodes) {
+                const FacetKey& first = first_facets.try_emplace(node, key).first->second;
+                if (!is_fixed_[node]) {
+                    planes_[node] = normal;
+                } else if (!slides_along(node, normal) || names[first] != names[key]) {
+                    planes_[node] = {};
+                }
+                is_fixed_[node] = true;
+            }
         }
+    }
+
+    /// Of the nodes of a facet, corners first. Zero unless it is a flat face.
+    [[nodiscard]] Point normal_if_flat(const std::vector<int>& nodes) const {
+        if (mesh_->dimension() < 3) {
+            return {};
+        }
+        const auto to = [&](int node) {
+            return moved(mesh_->nodes[node], -1, mesh_->nodes[nodes[0]]);
+        };
+        const Point across = cross_product(to(nodes[1]), to(nodes[2]));
+        const Point normal = moved({}, 1 / length(across), across);
+        const bool is_flat = std::ranges::all_of(nodes, [&](int node) {
+            return std::abs(dot(normal, to(node))) <= flat_slope * length(to(node));
+        });
+        return is_flat ? normal : Point{};
+    }
+
+    [[nodiscard]] bool slides(int node) const { return length(planes_[node]) > 0; }
+    [[nodiscard]] bool slides_along(int node, const Point& normal) const {
+        return length(normal) > 0 && length(cross_product(planes_[node], normal)) <= flat_slope;
     }
 
     void improve(bool straightens) {
@@ -129,7 +169,7 @@ private:
             nodes.insert(mesh_->cells[cell].nodes.begin(), mesh_->cells[cell].nodes.end());
         }
         for (const int node : nodes) {
-            if (!is_fixed_[node]) {
+            if (!is_fixed_[node] || slides(node)) {
                 relax(node);
             }
             inverted_.insert(cells_at_[node].begin(), cells_at_[node].end());
@@ -154,8 +194,9 @@ private:
         for (const int cell : cells_at_[node]) {
             for (const auto& [determinant, gradient] :
                  jacobians_.samples(mesh_->cells[cell], ups_[cell], node)) {
+                const Point along = moved(gradient, -dot(gradient, planes_[node]), planes_[node]);
                 samples.push_back(
-                    {determinant / scales_[cell], moved({}, 1 / scales_[cell], gradient)});
+                    {determinant / scales_[cell], moved({}, 1 / scales_[cell], along)});
             }
         }
         const auto shortfall = [](const ElementJacobians::Sample& sample, const Point& shift) {
@@ -233,6 +274,8 @@ private:
     std::vector<Point> original_;
     std::vector<std::vector<int>> cells_at_;
     std::vector<bool> is_fixed_;
+    /// The normal of the face on which a fixed node may slide, or zero.
+    std::vector<Point> planes_;
     /// For each cell, as it was at first.
     std::vector<Point> ups_;
     std::vector<double> scales_;
