@@ -9,6 +9,7 @@ constexpr int most_drivers = 100;
 /// A fixed node that strays by less than this share of its sides needs no driver.
 constexpr double least_shift = 0.02;
 constexpr int relaxations = 60;
+constexpr double moving_share = 0.25;
 
 /// [node]: others, with weights that add up to 1.
 using Neighbours = std::vector<std::map<int, double>>;
@@ -64,6 +65,29 @@ std::vector<Vec> harmonic_motion(const Layout& layout, const Figure& middle,
         }
     }
     return motion;
+}
+
+std::vector<int> hops_from_moving(const Neighbours& neighbours, const std::vector<double>& given) {
+    const double largest =
+        std::abs(std::ranges::max(given, {}, [](double x) { return std::abs(x); }));
+    std::vector<int> hops(neighbours.size(), count(neighbours));
+    std::vector<int> reached;
+    for (std::size_t node = 0; node < neighbours.size(); ++node) {
+        if (std::hypot(given[2 * node], given[2 * node + 1]) > moving_share * largest) {
+            hops[node] = 0;
+            reached.push_back(static_cast<int>(node));
+        }
+    }
+    for (std::size_t next = 0; next < reached.size(); ++next) {
+        const int node = reached[next];
+        for (const auto& [other, weight] : neighbours[node]) {
+            if (hops[other] > hops[node] + 1) {
+                hops[other] = hops[node] + 1;
+                reached.push_back(other);
+            }
+        }
+    }
+    return hops;
 }
 
 } // namespace
@@ -143,6 +167,7 @@ MotionModes choose_drivers(Layout& layout, std::span<const Figure> cases) {
     const Neighbours neighbours = mean_value_weights(layout, middle);
     for (const std::vector<double>& own : shares) {
         modes.motions.push_back(harmonic_motion(layout, cases[0], neighbours, own));
+        modes.hops.push_back(hops_from_moving(neighbours, own));
     }
     return modes;
 }

@@ -15,6 +15,8 @@ struct MotionModes {
     std::vector<std::vector<double>> values;  ///< [mode][case]
     std::vector<std::vector<double>> weights; ///< [mode][driver]
     std::vector<std::vector<Vec>> motions;    ///< [mode][node]: a first guess at that of `place`
+    std::vector<std::vector<int>>
+        hops; ///< [mode][node]: the sides from it to a fixed one that moves
 };
 
 /// Chooses as drivers the fewest coordinates of fixed nodes that tell where all of them are in

@@ -36,6 +36,8 @@ constexpr int annealing_sweeps = 300;
 /// So many quadrilaterals, of the best layouts, are fitted to a family.
 constexpr int fitted_quads = 150;
 constexpr int most_fitted = 4;
+/// The search for a family ends once it has fitted so many quadrilaterals times drivers.
+constexpr int most_work = 8000;
 
 /// One bad patch spoils an answer, however good the others are.
 double badness_of(const Grade& grade) { return grade.cost * (1 + 0.1 / grade.least_sine); }
@@ -87,6 +89,7 @@ GradedLayout search_layout(const Arrangement& arrangement, std::span<const Figur
     const Rings rings(arrangement, cases[0]);
     const Rings none;
     GradedLayout best;
+    int work = 0;
     std::set<std::int64_t> tried; // Styles may give the same layout, which its cost tells.
     for (const Style& style : styles) {
         const Front front(arrangement, cases[0], style.has_rings ? rings : none,
@@ -97,11 +100,13 @@ GradedLayout search_layout(const Arrangement& arrangement, std::span<const Figur
             }
             if (cases.size() > 1) {
                 candidate.grade = smooth(candidate.layout, cases);
+                work += count(candidate.layout.quads) * count(candidate.layout.drivers);
             }
             if (is_better(candidate.grade, best.grade)) {
                 best = std::move(candidate);
             }
-            if (best.grade.least_sine > style.enough[cases.size() > 1 ? 1 : 0]) {
+            if (best.grade.least_sine > style.enough[cases.size() > 1 ? 1 : 0] ||
+                work > (best.grade.is_valid() ? most_work / 4 : most_work)) {
                 return best;
             }
         }

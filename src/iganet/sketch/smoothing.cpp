@@ -11,7 +11,8 @@
 namespace iganet {
 namespace {
 
-constexpr int first_cases = 12;
+constexpr int least_batch = 12;
+constexpr int cases_per_driver = 3;
 constexpr int smoothing_rounds = 6;
 constexpr int smoothing_steps = 100;
 /// A case whose patches are all less sheared than this needs no say in the motion.
@@ -21,8 +22,9 @@ constexpr double first_softening = 0.3;
 constexpr double softening_ratio = 0.4;
 constexpr double last_softening = 0.002;
 constexpr int checking_density = 4;
-/// Holds the unknowns that no case has a use for.
-constexpr double inertia = 1e-3;
+/// Holds the unknowns that no case has a use for. It grows with each side between a node and what
+/// a mode moves, or a few cases would tie nodes to far holes by chance.
+constexpr std::array inertias = {1e-3, 1e-3, 1e-3, 0.03, 0.3};
 
 /// The stencils of a layout's quadrilaterals. Most are the same in all cases, and are made once.
 class Stencils {
@@ -107,8 +109,12 @@ public:
                     sizes[i] / (node.segment < 0 ? 1 : cases[0].path(node.segment).along.length());
                 movable_.emplace_back(i, unit);
                 unknowns_.insert(unknowns_.end(), {0, 0});
-                for (const std::vector<Vec>& motion : modes_.motions) {
-                    unknowns_.insert(unknowns_.end(), {motion[i].x / unit, motion[i].y / unit});
+                inertias_.insert(inertias_.end(), 2, inertias[0]);
+                for (int mode = 0; mode < count(modes_.motions); ++mode) {
+                    const Vec motion = modes_.motions[mode][i] / unit;
+                    unknowns_.insert(unknowns_.end(), {motion.x, motion.y});
+                    inertias_.insert(inertias_.end(), 2,
+                                     inertias[std::min(modes_.hops[mode][i], count(inertias) - 1)]);
                 }
             }
         }
@@ -180,8 +186,8 @@ private:
             [&](const std::vector<double>& point, std::vector<double>& gradient) {
                 double value = 1;
                 for (std::size_t i = 0; i < point.size(); ++i) {
-                    value += inertia * std::pow(point[i] - guess_[i], 2);
-                    gradient[i] = 2 * inertia * (point[i] - guess_[i]);
+                    value += inertias_[i] * std::pow(point[i] - guess_[i], 2);
+                    gradient[i] = 2 * inertias_[i] * (point[i] - guess_[i]);
                 }
                 least = 1;
                 for (const auto& [row, own] : active_) {
@@ -253,6 +259,7 @@ private:
     std::vector<std::pair<int, double>> movable_; ///< nodes, and their units of `place`
     std::vector<double> unknowns_;
     std::vector<double> guess_;
+    std::vector<double> inertias_;
     std::map<int, Active> active_;
 };
 
@@ -261,8 +268,8 @@ private:
 Grade smooth(Layout& layout, std::span<const Figure> cases) {
     Smoother smoother(layout, cases);
     // A few cases shape the motion, and those that it serves worst join them.
-    std::vector<int> joining(
-        std::min(count(cases), std::max(first_cases, 3 * count(layout.drivers) / 2)));
+    const int batch = std::max(least_batch, cases_per_driver * count(layout.drivers));
+    std::vector<int> joining(std::min(count(cases), batch));
     for (int i = 0; i < count(joining); ++i) {
         joining[i] = i * count(cases) / count(joining);
     }
@@ -290,8 +297,7 @@ Grade smooth(Layout& layout, std::span<const Figure> cases) {
                                    return smoother.is_active(one.worst_case);
                                })->least_sine;
         for (const Grade& one : grades) {
-            if (one.least_sine < std::min(fair_sine, reached - 0.05) &&
-                count(joining) < first_cases) {
+            if (one.least_sine < std::min(fair_sine, reached - 0.05) && count(joining) < batch) {
                 joining.push_back(one.worst_case);
             }
         }
