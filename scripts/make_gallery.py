@@ -13,7 +13,7 @@ THUMBNAIL = (440, 330)
 GROUPS = {
     "Steady heat and diffusion": "poisson annulus blocks mixed conductivity twisted_fin torus cushions",
     "Solids and plates": "plate_with_hole lug bracket rubber_block plate_bending",
-    "Sketches, stacks and CAD files": "three_holes vessel chip",
+    "Sketches, stacks and CAD files": "three_holes vessel chip bearing",
     "Flow": "stokes cavity obstacle",
     "Time, and ODEs": "heat cube wave burgers duffing",
     "Functions as inputs": "darcy diffusion_reaction burgers_random",

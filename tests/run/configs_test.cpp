@@ -16,6 +16,7 @@ struct Trial {
 const std::map<std::string, Trial>& trials() {
     static const std::map<std::string, Trial> by_config = {
         {"annulus", {"--steps 400", 4e-3}},
+        {"bearing", {"--steps 3 --set space.degree=1 --set training.batch=8", 2e-2}},
         {"blocks", {"--steps 100 --set space.elements=12", 8e-2}},
         {"bracket", {"--steps 60 --set space.elements=2 --set training.batch=16", 8e-2}},
         {"burgers", {"--steps 300 --set training.batch=32", 2e-3, 2e-3}},
