@@ -23,6 +23,8 @@ constexpr double fold_tolerance = 1e-3;
 constexpr std::int64_t screening_points = 20'000'000;
 constexpr std::int64_t min_screening_cases = 16;
 constexpr std::int64_t max_screening_cases = 1024;
+/// What a small patch costs beside its own points.
+constexpr std::int64_t points_per_patch = 200;
 
 Expr is_finite(const std::vector<Expr>& entries) {
     Expr result = 1;
@@ -316,7 +318,11 @@ CaseChecker::Report CaseChecker::check_family() const {
         throw InputError(fault + "; narrow the ranges");
     }
     const Parameters& parameters = discretisation_.problem().parameters;
-    const std::int64_t points = discretisation_.space().quadrature_points();
+    const Geometry& geometry = discretisation_.problem().geometry;
+    const std::int64_t points =
+        discretisation_.space().quadrature_points() +
+        (geometry.origin == Geometry::Origin::mesh ? points_per_patch * count(geometry.patches)
+                                                   : 0);
     Report report = check(screening_cases(
         parameters, std::clamp<std::int64_t>(screening_points / points, min_screening_cases,
                                              max_screening_cases)));
