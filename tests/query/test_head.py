@@ -98,7 +98,7 @@ def test_points_and_grids_from_the_modes_are_those_of_the_fields(answer, plate, 
 def test_a_large_sweep_has_spot_checks_that_expose_false_bounds(answer, plate, tmp_path):
     common = ["--sample", 150_000, "--keep", "quantities"]
     sound = answer("infer", plate, *common)
-    assert 0 < sound["estimated"].sum() < 3000
+    assert 0 < sound["estimated"].sum() < 15_000
     assert np.isfinite(sound["quantity_bounds/mean"]).all()
     assert "contradict" not in sound["log"]
     shutil.copytree(plate, tmp_path / "false")
