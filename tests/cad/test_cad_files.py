@@ -76,8 +76,11 @@ def test_a_rib_is_joined_to_its_plate(answer, gmsh, tmp_path):
 def test_the_faces_of_an_iges_file_enclose_a_cavity(iganet, gmsh, tmp_path):
     script = """Box(1) = {0, 0, 0, 3, 3, 3}; Cylinder(2) = {1.5, 1.5, 1, 0, 0, 1, 1};
         BooleanDifference{ Volume{1}; Delete; }{ Volume{2}; Delete; }"""
-    file = gmsh(tmp_path / "a.igs", script, "-0")
+    file = Path(gmsh(tmp_path / "a.igs", script, "-0"))
+    # Names in a code page must not shift the columns.
+    file.write_text(file.read_text().replace("Open", "Öfen"), encoding="cp1252")
     done = iganet("train", "--check", "--geometry", file, "--set", "geometry.mesh_size=1.5")
+    assert "in millimetres" in done.stderr
     volume = re.search(r"volume +([\d.]+), within", done.stdout + done.stderr)[1]
     assert float(volume) == pytest.approx(27 - np.pi, rel=1e-3)
 

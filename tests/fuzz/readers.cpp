@@ -98,8 +98,9 @@ void try_mesh(std::string_view bytes) {
 
 /// What is read of STEP and IGES files before Gmsh gets them.
 void try_cad(std::string_view bytes) {
-    const LengthUnit unit = format_of("part", bytes) == GeometryFormat::iges ? unit_of_iges(bytes)
-                                                                             : unit_of_step(bytes);
+    const LengthUnit unit = format_of("part", bytes) == GeometryFormat::iges
+                                ? unit_of_iges(iges_in_columns(bytes))
+                                : unit_of_step(bytes);
     expect(unit.millimetres > 0 && std::isfinite(unit.millimetres), "a unit is a length");
 }
 

@@ -180,6 +180,8 @@ void name_solids(const BrepModel& model, ElementMesh& mesh) {
 
 ElementMesh mesh_brep(std::string_view text, GeometryFormat format, const BrepOptions& options,
                       MeshNotes& notes) {
+    const std::string records = format == GeometryFormat::iges ? iges_in_columns(text) : "";
+    text = format == GeometryFormat::iges ? records : text;
     const LengthUnit unit =
         format == GeometryFormat::step ? unit_of_step(text) : unit_of_iges(text);
     const BrepModel model(text, format, options.part, notes);

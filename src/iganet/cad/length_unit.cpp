@@ -160,6 +160,34 @@ LengthUnit unit_of_step(std::string_view text) {
     return {units.millimetres()};
 }
 
+std::string iges_in_columns(std::string_view text) {
+    const auto is_record = [](std::string_view line) {
+        return line.size() > 73 &&
+               std::string_view("SGDPT").find(line[72]) != std::string_view::npos &&
+               line.find_first_not_of(" 0123456789\r", 73) > 79;
+    };
+    std::string records;
+    for (int number = 1; const std::string_view given : split(text, '\n')) {
+        std::string line(given);
+        if (!is_record(line)) {
+            std::erase_if(line, [](unsigned char byte) { return byte >> 6U == 2; });
+            std::ranges::replace_if(line, [](unsigned char byte) { return byte > 127; }, ' ');
+        }
+        if (is_record(line)) {
+            records += line + '\n';
+            if (line[72] == 'T') {
+                break;
+            }
+        } else if (!trim(line).empty()) {
+            throw InputError(fmt::format(
+                "line {} is no record of IGES, which has the letter of its section in column 73",
+                number));
+        }
+        ++number;
+    }
+    return records;
+}
+
 LengthUnit unit_of_iges(std::string_view text) {
     constexpr int flag_position = 13;
     constexpr int by_name = 3;

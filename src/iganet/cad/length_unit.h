@@ -16,4 +16,8 @@ struct LengthUnit {
 LengthUnit unit_of_step(std::string_view text);
 LengthUnit unit_of_iges(std::string_view text);
 
+/// IGES goes by columns, which a letter of several bytes shifts; such letters become blanks. Throws
+/// an InputError that names a line whose columns are wrong all the same.
+std::string iges_in_columns(std::string_view text);
+
 } // namespace iganet
