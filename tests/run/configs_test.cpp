@@ -22,6 +22,7 @@ const std::map<std::string, Trial>& trials() {
         {"burgers", {"--steps 300 --set training.batch=32", 2e-3, 2e-3}},
         {"burgers_random", {"--steps 200 --set space.elements=32 --set time.elements=8", 3e-2}},
         {"cavity", {"--steps 100 --set space.elements=6 --set training.batch=16", 5e-3}},
+        {"chip", {"--steps 10 --set space.elements=1 --set space.degree=1", 3e-5}},
         {"classic", {"--steps 1000", 4e-3, 4e-3}},
         {"conductivity", {"--steps 300", 2e-4, 9e-5}},
         {"cube", {"--steps 100 --set training.batch=16", 4e-4, 9e-4}},
@@ -39,8 +40,10 @@ const std::map<std::string, Trial>& trials() {
         {"poisson", {"--steps 400", 4e-3}},
         {"rubber_block", {"--steps 300", 8e-4, 8e-4}},
         {"stokes", {"--steps 200 --set training.batch=32", 8e-4, 8e-4}},
+        {"three_holes", {"--steps 10 --set space.elements=1", 3e-3}},
         {"torus", {"--steps 200 --set training.batch=32", 6e-3}},
         {"twisted_fin", {"--steps 200 --set training.batch=32", 1e-3}},
+        {"vessel", {"--steps 10 --set space.elements=1 --set space.degree=2", 1e-5}},
         {"wave", {"--steps 200 --set training.batch=32", 1e-3, 1e-3}}};
     return by_config;
 }
