@@ -33,7 +33,8 @@ set_source_files_properties(${config} readers.cpp PROPERTIES UNITY_GROUP config)
 target_include_directories(iganet-fuzz PRIVATE ${source} ..)
 target_include_directories(iganet-fuzz SYSTEM PRIVATE ${HEADERS})
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-target_compile_options(iganet-fuzz PRIVATE ${sanitizers} -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS)
+target_compile_options(iganet-fuzz PRIVATE ${sanitizers} -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS
+  -include utility) # which LibTorch brings elsewhere
 target_link_options(iganet-fuzz PRIVATE ${sanitizers})
 target_link_libraries(iganet-fuzz PRIVATE
   fmt::fmt Iconv::Iconv nlohmann_json::nlohmann_json pugixml::pugixml spdlog::spdlog)
