@@ -107,6 +107,35 @@ def test_an_inclusion_has_maxwells_field(answer):
     assert answer("solve", config, "--sample", 4)["true_error"].max() < 1e-5
 
 
+WAVY = [
+    [0, 0],
+    {"spline": [[0.3, 0.1], [0.6, -0.1], [1, 0]]},
+    [1, 1],
+    {"spline": [[0.6, 0.9], [0.3, 1.1], [0, 1]]},
+]
+
+
+@pytest.mark.parametrize(
+    ("outline", "regions"),
+    [
+        (rectangle(0, 1, 0, 1), [circle(x, y, 0.15) for x in (0, 1) for y in (0, 1)]),
+        ({"path": WAVY}, []),
+    ],
+)
+def test_a_unit_cell_is_periodic(answer, outline, regions):
+    exact = "sin(2*pi*x + 1)*cos(2*pi*y + 2)"
+    config = laplace(
+        outline,
+        [circle("a", 0.6, 0.1)],
+        regions,
+        parameters={"a": [0.3, 0.5]},
+        pde={"type": "poisson", "source": f"8*pi^2*{exact}"},
+        boundary=[{"sides": "outline", "periodic": True}, {"sides": "holes", "dirichlet": exact}],
+        exact=exact,
+    )
+    assert answer("solve", config, "--sample", 2)["true_error"].max() < 1e-4
+
+
 def family(**more):
     return laplace(
         rectangle(0, "L", 0, 1, fillet="f"),

@@ -6,12 +6,12 @@
 #include "iganet/base/text.h"
 #include "iganet/base/text_lines.h"
 #include "iganet/cad/brep.h"
+#include "iganet/cad/dxf/dxf.h"
 #include "iganet/cad/mending.h"
 #include "iganet/cad/mesh_patches.h"
 #include "iganet/cad/msh.h"
-#include "iganet/geometry/readers.h"
-#include "iganet/cad/dxf/dxf.h"
 #include "iganet/config/sections.h"
+#include "iganet/geometry/readers.h"
 
 namespace iganet {
 namespace {
@@ -48,7 +48,8 @@ DxfOptions read_dxf_options(const Node& config) {
     const Node geometry = config.at("geometry");
     DxfOptions options{read_brep_options(geometry).part};
     if (const auto layers = geometry.find("layers")) {
-        std::ranges::transform(layers->one_or_more(), std::back_inserter(options.layers), &Node::text);
+        std::ranges::transform(layers->one_or_more(), std::back_inserter(options.layers),
+                               &Node::text);
     }
     if (const auto gap = geometry.find("gap")) {
         options.gap = gap->positive_number();
@@ -124,7 +125,8 @@ std::string load_geometry_file(const Node& config, const std::filesystem::path& 
 
 std::optional<Sketch> read_drawing(const Node& config, std::string_view text) {
     std::vector<std::string> unused;
-    return is_dxf(text) ? std::optional(read_dxf(text, read_dxf_options(config), unused)) : std::nullopt;
+    return is_dxf(text) ? std::optional(read_dxf(text, read_dxf_options(config), unused))
+                        : std::nullopt;
 }
 
 Geometry read_geometry_file(std::string_view text) {

@@ -1,6 +1,8 @@
 #include "iganet/config/layout.h"
 
 #include "iganet/base/error.h"
+#include "iganet/base/text.h"
+#include "iganet/config/node.h"
 #include "iganet/geometry/stack.h"
 #include "iganet/physics/family_bounds.h"
 #include "iganet/sketch/lay_out.h"
@@ -59,6 +61,35 @@ void note_served(const std::vector<Expr>& formulas, const ConfigSource& source, 
     }
 }
 
+/// Marks the curves of the outline that periodic entries name, or all if one names none itself.
+void mark_periodic(const Node& config, Loop& outline) {
+    const auto boundary = config.find("boundary");
+    for (const Node& entry : boundary ? boundary->one_or_more() : std::vector<Node>()) {
+        if (!entry.is_object() || !entry.find("periodic")) {
+            continue;
+        }
+        std::set<std::string> names;
+        if (const auto sides = entry.find("sides")) {
+            for (const Node& side : sides->one_or_more()) {
+                names.insert(lower_case(side.text()));
+            }
+        }
+        const auto is_named = [&](const Curve& curve) {
+            const auto is_given = [&](const std::string& name) {
+                return names.contains(lower_case(name));
+            };
+            return std::ranges::any_of(curve.names, is_given) ||
+                   std::ranges::any_of(curve.aliases, is_given);
+        };
+        // The ends of an extrusion match by themselves.
+        const bool names_none =
+            std::ranges::none_of(outline.curves, is_named) && !names.contains("top");
+        for (Curve& curve : outline.curves) {
+            curve.is_periodic = curve.is_periodic || names_none || is_named(curve);
+        }
+    }
+}
+
 } // namespace
 
 LayoutCases layout_cases(const std::vector<Expr>& formulas, const Parameters& parameters) {
@@ -90,7 +121,8 @@ LayoutCases layout_cases(const std::vector<Expr>& formulas, const Parameters& pa
     return cases;
 }
 
-void lay_out_sketch(const Sketch& sketch, const ConfigSource& source, Problem& problem) {
+void lay_out_sketch(Sketch sketch, const ConfigSource& source, Problem& problem) {
+    mark_periodic(Node(*source.json), sketch.outline);
     const std::vector<Expr> formulas = formulas_of(sketch);
     problem.geometry = lay_out(sketch, cases_to_serve(formulas, source, problem),
                                source.mesh ? source.mesh->layout : std::vector<double>());

@@ -11,7 +11,7 @@ LayoutCases layout_cases(const std::vector<Expr>& formulas, const Parameters& pa
 
 /// Both set the patches of the problem: those that `source` has stored, those for its fitted cases,
 /// or else those for the whole family.
-void lay_out_sketch(const Sketch& sketch, const ConfigSource& source, Problem& problem);
+void lay_out_sketch(Sketch sketch, const ConfigSource& source, Problem& problem);
 /// The geometry is boxes, which will have so many `axes`.
 void lay_out_stack(int axes, const ConfigSource& source, Problem& problem);
 

@@ -377,6 +377,9 @@ Figure Arrangement::figure(const std::vector<double>& parameters) const {
         result.vertices.push_back({take(vertex.x, true), take(vertex.y, true)});
     }
     for (const Segment& segment : segments_) {
+        if (segment.owners[0].curve->is_periodic) {
+            result.periodic.insert(count(result.traces));
+        }
         result.traces.emplace_back(segment.path.mapped<double>(take));
     }
     return result;

@@ -23,6 +23,7 @@ struct Segment {
 struct Figure {
     std::vector<Vec> vertices;
     std::vector<Trace> traces;
+    std::set<int> periodic; ///< segments, as in Curve
 
     [[nodiscard]] const Path<double>& path(int segment) const { return traces[segment].path(); }
 };

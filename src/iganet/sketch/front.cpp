@@ -32,7 +32,7 @@ double cut_near(const Path<double>& path, const Course& course, double share) {
 } // namespace
 
 Front::Front(const Arrangement& arrangement, const Figure& figure, const Rings& rings,
-             double max_turn, bool flattens)
+             double max_turn, bool flattens, int periodic_parts)
     : nodes(figure.vertices.size()), arrangement_(&arrangement), figure_(&figure), rings_(&rings),
       max_turn_(max_turn), flattens_(flattens) {
     const std::vector<Segment>& segments = arrangement.segments();
@@ -44,6 +44,13 @@ Front::Front(const Arrangement& arrangement, const Figure& figure, const Rings& 
             nodes.pop_back();
         }
     }
+    const auto chord = [&](int i) {
+        return (figure.path(i).at(1) - figure.path(i).at(0)).length();
+    };
+    double longest = 0;
+    for (const int i : figure.periodic) {
+        longest = std::max(longest, chord(i));
+    }
     // Lines come first: of two edges between the same nodes, the later is cut.
     std::vector<int> order(segments.size());
     std::iota(order.begin(), order.end(), 0);
@@ -52,15 +59,19 @@ Front::Front(const Arrangement& arrangement, const Figure& figure, const Rings& 
         const bool is_whole = segments[i].ends[0] < 0;
         const double start = is_whole ? first_parameter(i) : 0;
         const int first = is_whole ? add_node(i, start) : segments[i].ends[0];
-        const int parts = std::max(1, static_cast<int>(std::ceil(std::abs(figure.path(i).sweep) /
-                                                                 (turn_slack * max_turn))));
+        const bool is_periodic = figure.periodic.contains(i) && !is_whole;
+        const double wanted =
+            std::max({std::abs(figure.path(i).sweep) / max_turn,
+                      is_periodic ? periodic_parts * chord(i) / longest : 0,
+                      is_periodic && figure.path(i).spline ? periodic_parts * 2.0 : 0});
+        const int parts = std::max(1, static_cast<int>(std::ceil(wanted / turn_slack)));
         for (int part = 0, from = first; part < parts; ++part) {
             const Course course{i, start + static_cast<double>(part) / parts,
                                 start + (part + 1.0) / parts};
             const int to = part + 1 < parts ? add_node(i, course.to)
                            : is_whole       ? first
                                             : segments[i].ends[1];
-            divide({std::exchange(from, to), to}, course, 0);
+            divide({std::exchange(from, to), to}, course, is_periodic ? deepest_cut : 0);
         }
     }
 }
@@ -195,6 +206,11 @@ const Front::Edge* Front::find(int from, int to) const {
     return found == edges_.end() ? nullptr : &found->second;
 }
 
+bool Front::may_split(const Ends& ends) const {
+    const Edge* edge = find(ends.first, ends.second);
+    return edge != nullptr && !figure_->periodic.contains(edge->course.segment);
+}
+
 double Front::deviation(int from, int to) const {
     const Edge* edge = find(from, to);
     return edge != nullptr ? angle_between(nodes[to].at - nodes[from].at, edge->leaving) : 0;
@@ -228,7 +244,8 @@ int Front::add_middle(const Ends& ends) {
     }
     const Course course = edge->course;
     const Path<double>& path = figure_->path(course.segment);
-    const double t = cut_near(path, course, foot(ends, edge->middle));
+    const double t = may_split(ends) ? cut_near(path, course, foot(ends, edge->middle))
+                                     : std::midpoint(course.from, course.to);
     const int node = add_node(course.segment, t);
     if (rings_->has(course.segment)) {
         // The triangles have left room for this edge, and not for a deeper ring.

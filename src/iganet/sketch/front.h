@@ -26,10 +26,10 @@ public:
     };
     using Ends = std::pair<int, int>;
 
-    /// No edge turns by more than `max_turn`. With `flattens`, thick rings are nearly polygons.
-    /// The first three must outlive it.
+    /// No edge turns by more than `max_turn`. With `flattens`, thick rings are nearly polygons. The
+    /// longest periodic segment has so many `periodic_parts`. The first three must outlive it.
     Front(const Arrangement& arrangement, const Figure& figure, const Rings& rings, double max_turn,
-          bool flattens);
+          bool flattens, int periodic_parts);
 
     [[nodiscard]] const Arrangement& arrangement() const { return *arrangement_; }
     [[nodiscard]] const Figure& figure() const { return *figure_; }
@@ -37,6 +37,8 @@ public:
     /// In both directions.
     [[nodiscard]] const std::map<Ends, Edge>& edges() const { return edges_; }
     [[nodiscard]] const Edge* find(int from, int to) const;
+    /// Whether it is an edge that is not periodic.
+    [[nodiscard]] bool may_split(const Ends& ends) const;
     /// From the chord between any two nodes to the first tangent of their edge, anticlockwise.
     [[nodiscard]] double deviation(int from, int to) const;
     /// How far along an edge its nearest point to another is.

@@ -93,7 +93,8 @@ std::vector<int> hops_from_moving(const Neighbours& neighbours, const std::vecto
 } // namespace
 
 bool is_movable(const Layout::Node& node, const Figure& figure) {
-    return node.vertex < 0 && (node.segment < 0 || figure.path(node.segment).is_line());
+    return node.vertex < 0 && !figure.periodic.contains(node.segment) &&
+           (node.segment < 0 || figure.path(node.segment).is_line());
 }
 
 std::vector<double> local_sizes(const Layout& layout, const std::vector<Vec>& positions) {

@@ -27,8 +27,10 @@ public:
                     std::minmax(triangles[i].nodes[k], triangles[i].nodes[(k + 1) % 3]);
                 const auto [entry, is_new] = numbers.try_emplace(ends, count(edges_));
                 if (is_new) {
-                    edges_.push_back({.middle = front.add_middle(ends),
-                                      .is_of_front = front.edges().contains(ends)});
+                    edges_.push_back(
+                        {.middle = front.add_middle(ends),
+                         .is_of_front = front.edges().contains(ends),
+                         .stays_split = front.edges().contains(ends) && !front.may_split(ends)});
                 }
                 edges_[entry->second].triangles[is_new ? 0 : 1] = i;
                 edges_of_[i][k] = entry->second;
@@ -77,6 +79,7 @@ private:
         std::array<int, 2> triangles{-1, -1};
         int middle = 0;
         bool is_of_front = false;
+        bool stays_split = false;
         State state = State::split;
     };
     /// Of a cell, anticlockwise.
@@ -165,6 +168,9 @@ private:
 
     void change(int edge) {
         const Edge& own = edges_[edge];
+        if (own.stays_split) {
+            return;
+        }
         const int states = own.is_of_front ? 2 : 3;
         const auto state =
             static_cast<State>((static_cast<int>(own.state) + 1 + below(states - 1)) % states);

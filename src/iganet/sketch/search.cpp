@@ -12,21 +12,26 @@ struct Style {
     bool is_strict = true;
     bool grades_all = false;
     bool anneals = true;
+    int periodic_parts = 4;
     /// The search ends here with a least sine above this, for one case and for a family. The worst
     /// of a family's cases lies in a corner of its ranges, and is rare.
     std::array<double, 2> enough = {0.02, 0.02};
 };
 
 constexpr std::array<Style, 9> styles = {{
-    {.flattens = true, .is_strict = false, .enough = {0.45, 0.25}},
-    {.is_strict = false, .enough = {0.35, 0.18}},
-    {.flattens = true, .enough = {0.25, 0.1}},
+    {.flattens = true, .is_strict = false, .periodic_parts = 1, .enough = {0.45, 0.25}},
+    {.is_strict = false, .periodic_parts = 2, .enough = {0.35, 0.18}},
+    {.flattens = true, .periodic_parts = 3, .enough = {0.25, 0.1}},
     {.max_turn = 45, .enough = {0.15, 0.05}},
     {.max_turn = 60, .has_rings = false, .enough = {0.08, 0.03}},
     {.max_turn = 45, .has_rings = false, .anneals = false, .enough = {0.05, 0.02}},
     {.max_turn = 30, .has_rings = false, .grades_all = true},
-    {.max_turn = 30, .has_rings = false, .grades_all = true, .anneals = false},
-    {.max_turn = 12, .has_rings = false, .grades_all = true, .anneals = false},
+    {.max_turn = 30, .has_rings = false, .grades_all = true, .anneals = false, .periodic_parts = 8},
+    {.max_turn = 12,
+     .has_rings = false,
+     .grades_all = true,
+     .anneals = false,
+     .periodic_parts = 24},
 }};
 constexpr std::array obtuse_angles = {115.0, 97.0, 135.0, 160.0};
 /// A style gets further tries until they have had so many triangles in all.
@@ -93,7 +98,7 @@ GradedLayout search_layout(const Arrangement& arrangement, std::span<const Figur
     std::set<std::int64_t> tried; // Styles may give the same layout, which its cost tells.
     for (const Style& style : styles) {
         const Front front(arrangement, cases[0], style.has_rings ? rings : none,
-                          style.max_turn * one_degree, style.flattens);
+                          style.max_turn * one_degree, style.flattens, style.periodic_parts);
         for (GradedLayout& candidate : candidates_of(front, style, cases.size() > 1)) {
             if (!tried.insert(std::llround(1e3 * std::log(candidate.grade.cost))).second) {
                 continue;

@@ -25,6 +25,8 @@ struct Curve {
     std::vector<double> weights;      ///< of a spline that is rational
     std::vector<std::string> names;   ///< the boundaries that it belongs to
     std::vector<std::string> aliases; ///< further ones, which are not listed
+    /// Whether it is cut into equal parts only, so that it matches a shifted copy of itself.
+    bool is_periodic = false;
 
     static Curve line(const PlanePoint& from, const PlanePoint& to) {
         return {.points = {from, to}};

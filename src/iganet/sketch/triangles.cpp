@@ -26,7 +26,7 @@ double length_of(const Front& front, const Front::Ends& ends) {
 bool clear_lenses(Front& front) {
     std::vector<std::pair<Front::Ends, double>> cuts;
     for (const auto& [ends, edge] : front.edges()) {
-        if (ends.first > ends.second || edge.right == edge.left) {
+        if (ends.first > ends.second || edge.right == edge.left || !front.may_split(ends)) {
             continue;
         }
         const Vec first = front.nodes[ends.first].at;
@@ -187,6 +187,7 @@ bool split_front(Front& front, const std::vector<Triangle>& triangles,
             }
         }
     });
+    std::erase_if(cuts, [&](const auto& entry) { return !front.may_split(entry.first); });
     for (const auto& [ends, cut] : cuts) {
         if (front.edges().contains(ends)) {
             const int node = front.split(ends, cut.share);
