@@ -195,6 +195,16 @@ def test_annotations_overlaps_and_strays_leave_the_part_as_it_is(solve):
         assert words in found["log"]
 
 
+def test_a_thread_that_ends_on_its_centre_lines_is_no_open_loop(solve):
+    drawing, space = new()
+    rectangle(space)
+    space.add_circle((30, 30), 4.2)
+    space.add_arc((30, 30), 5, 0, 270)
+    lines(space, [(20, 30), (40, 30)])
+    lines(space, [(30, 20), (30, 40)])
+    assert_plate_less(solve(drawing), [(pi * 4.2**2, 30)])
+
+
 def test_a_sheet_lists_its_parts_and_one_is_picked(solve, iganet, tmp_path):
     drawing, space = new()
     rectangle(space, -20, -100, 277, 190)

@@ -87,6 +87,11 @@ def test_a_body_of_revolution(answer, section, degrees, volume, surface):
         ({"box": [[1, 2], [0, 1]], "extrude": 0}, "the thickness is not positive"),
         ({"box": [[1, 2], [0, 1], [0, 1]], "extrude": 1}, "needs a planar geometry"),
         ({"box": [[1, 2], [0, 1]], "extrude": 1, "axisymmetric": True}, "do not go together"),
+        (
+            boxes([[0, 3], [0, 1]], [[0, 1], [1, 2]], [[2, 3], [1.001, 2]]),
+            "0.001 between patches[0] and [2]",
+        ),
+        (boxes([[0, 3], [0, 1]], [[0, 1], [1, 2]], [[2, 3], [1.5, 2]]), "nothing joins patches[2]"),
         (boxes([[0, 2], [0, 1]], [[1, 3], [0.5, 2]]), "overlap"),
     ],
 )
@@ -122,6 +127,25 @@ def test_the_sides_of_a_cut_box_keep_their_names(answer):
     quantities = {f"q{i}": {"integral": 1, "sides": name} for i, name in enumerate(lengths)}
     found = answer("solve", laplace(geometry, "x", quantities=quantities))
     assert [values(found, key)[0] for key in quantities] == pytest.approx(list(lengths.values()))
+
+
+@pytest.mark.parametrize("film", [1e-3, 1e-6])
+def test_plates_overhang_a_thin_film(answer, film):
+    geometry = boxes(
+        [[0, 1], [0, 0.1]], [[0.2, 0.8], [0.1, 0.1 + film]], [[0, 1], [0.1 + film, 0.2]]
+    )
+    for patch, name in zip(geometry["patches"], ["plate", "film", "plate"], strict=True):
+        patch["name"] = name
+    config = {
+        "geometry": geometry,
+        "materials": {"plate": {"k": 1e5}, "film": {"k": film}},
+        "pde": {"type": "poisson", "diffusion": "k"},
+        "boundary": [{"sides": "0:south", "dirichlet": 1}, {"sides": "2:north", "dirichlet": 0}],
+        "quantities": {"heat": {"flux": "u", "sides": "0:south"}},
+    }
+    found = answer("solve", config)
+    assert values(found, "heat") == pytest.approx(0.6, rel=1e-4)
+    assert "warning" not in found["log"]
 
 
 def test_junctions_on_two_sides_of_a_box_may_pass_each_other(answer, train):

@@ -1,5 +1,7 @@
 """Sketches: exact boundaries, sound patches, names, families and their faults."""
 
+import re
+
 import numpy as np
 import pytest
 from random_sketches import random_sketch
@@ -91,6 +93,16 @@ def test_names_stand_for_their_curves(answer):
     regions = [circle(2.5, 1, 0.3, name="insert")]
     found = answer("solve", laplace(outline, holes, regions, quantities=quantities))
     assert [values(found, key)[0] for key in quantities] == pytest.approx(list(lengths.values()))
+
+
+def test_where_tells_what_it_leaves_out(answer):
+    config = laplace(rectangle(0, 10, 0, 4), [circle(3, 2, 1), circle(7, 2, 0.5)])
+    config["quantities"] = {"length": {"integral": 1, "where": "y > 3.999 && x < 9"}}
+    found = answer("solve", config)
+    share = float(re.search(r"leaves out (\S+)%", found["log"])[1])
+    assert share == pytest.approx(100 * (1 - values(found, "length")[0] / 9), abs=1)
+    config["quantities"]["length"]["where"] = "y > 3.999"
+    assert "warning" not in answer("solve", config)["log"]
 
 
 def test_an_inclusion_has_maxwells_field(answer):

@@ -5,6 +5,8 @@
 #include "iganet/config/keys.h"
 #include "iganet/config/sections.h"
 #include "iganet/formula/program.h"
+#include "iganet/geometry/chart.h"
+#include "iganet/geometry/probe.h"
 #include "iganet/geometry/topology.h"
 #include "iganet/physics/roles.h"
 
@@ -294,12 +296,56 @@ private:
     std::map<std::pair<Side, int>, Node> periodic_;
 };
 
+/// The measure of the part of some sides on which a condition holds in the middle case, roughly.
+double measure_where(const std::vector<Side>& sides, const Expr& condition,
+                     const Problem& problem) {
+    const Geometry& geometry = problem.geometry;
+    const int samples = geometry.origin == Geometry::Origin::mesh ? 2
+                        : geometry.axes() == 2                    ? 200
+                                                                  : 40;
+    ByChart<Program> programs(geometry, [&](const Chart& chart) {
+        return Program({chart.pull_back(condition), chart.at_one_instant().measure()});
+    });
+    double total = 0;
+    for (const Side& side : sides) {
+        const Probe::Family family(geometry, side.patch);
+        Grid grid;
+        double cell = 1;
+        for (const KnotVector& axis : geometry.patches[side.patch].basis) {
+            cell *= count(grid) == side.axis ? 1 : (axis.high() - axis.low()) / samples;
+            grid.push_back(gauss_rule(KnotVector::uniform(1, samples, axis.low(), axis.high()), 1));
+        }
+        const auto values =
+            Probe(family, middle_case(problem.parameters))
+                .evaluate_on(programs(side.patch, side),
+                             restricted(grid, geometry.patches[side.patch].basis, side));
+        for (int i = 0; i < count(values[0]); ++i) {
+            total += std::abs(values[0][i]) > 0 ? cell * std::abs(values[1][i]) : 0;
+        }
+    }
+    return total;
+}
+
+/// The user has not chosen these patches, and so cannot split one.
+constexpr const char* for_a_part =
+    R"cure(for a part of a side, name a curve or a box that ends there, or write the condition into a flux, as in "neumann": "if(x < 2, q, 0)")cure";
+
 void warn_of_parts(const Node& node, const Expr& condition, const std::vector<Side>& picked,
                    const Problem& problem) {
     // A smaller part is the margin that a condition allows around the sides that it means.
     constexpr double meant_share = 0.2;
     std::vector<Side> others;
     std::ranges::set_difference(problem.geometry.outer_sides(), picked, std::back_inserter(others));
+    if (problem.geometry.origin != Geometry::Origin::given) {
+        const double missed = measure_where(others, condition, problem);
+        if (const double share = missed / (missed + measure_where(picked, 1, problem));
+            share > 0.005) {
+            spdlog::warn("{} picks whole sides of patches, and so leaves out {:.2g}% of the "
+                         "boundary on which it holds; {}",
+                         node.place(), 100 * share, for_a_part);
+        }
+        return;
+    }
     const std::vector<double> shares = problem.shares_where(others, condition);
     for (int i = 0; i < count(others); ++i) {
         if (shares[i] >= meant_share) {
@@ -335,9 +381,12 @@ std::vector<Side> read_sides(const Node& entry, const Scope& scope, const Proble
             }
         }
         if (sides.empty()) {
-            node.fail(
+            node.fail(fmt::format(
                 "this holds throughout no side. It picks whole sides, ends included, so allow for "
-                "rounding, as in \"x < 1e-9\"; for a part of a side, split the patch there");
+                "rounding, as in \"x < 1e-9\"; {}",
+                problem.geometry.origin == Geometry::Origin::given
+                    ? "for a part of a side, split the patch there"
+                    : for_a_part));
         }
         warn_of_parts(node, condition, sides, problem);
         return sides;

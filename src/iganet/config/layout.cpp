@@ -6,6 +6,7 @@
 #include "iganet/geometry/stack.h"
 #include "iganet/physics/family_bounds.h"
 #include "iganet/sketch/lay_out.h"
+#include <spdlog/spdlog.h>
 
 namespace iganet {
 namespace {
@@ -132,11 +133,18 @@ void lay_out_sketch(Sketch sketch, const ConfigSource& source, Problem& problem)
 void lay_out_stack(int axes, const ConfigSource& source, Problem& problem) {
     const std::vector<Expr> formulas = problem.geometry.moving_points();
     if (const Stack whole(problem.geometry, middle_case(problem.parameters)); !whole.has_cuts()) {
+        if (const auto pair = whole.bypassed_layer()) {
+            spdlog::warn(
+                "geometry: patches[{}] and [{}] are so near that they are joined, though a box is "
+                "as thin as their gap; if it is meant, add a side at it to geometry.slits",
+                (*pair)[0], (*pair)[1]);
+        }
         problem.geometry = whole.pieces({}, axes);
         return;
     }
     const LayoutCases cases = cases_to_serve(formulas, source, problem);
     const Stack stack(problem.geometry, cases.rows.front());
+    stack.require_watertight();
     Geometry& geometry = problem.geometry =
         stack.pieces(source.mesh ? source.mesh->layout : stack.layout(cases), axes);
     const Program margins = margins_of(geometry.conditions);

@@ -35,9 +35,8 @@ void connect_patches(Problem& problem) {
     if (shapes_of(problem.parameters) != nullptr) {
         return; // skip_folded_shapes() does the rest.
     }
-    if (problem.geometry.origin == Geometry::Origin::laid_out &&
-        !problem.geometry.listed_outer.empty()) {
-        return; // The gaps in a sketch are its own.
+    if (problem.geometry.origin == Geometry::Origin::laid_out && problem.geometry.map.empty()) {
+        return; // A sketch or a stack has checked its own gaps.
     }
     for (const std::string& warning : require_watertight(problem.geometry, samples, middle)) {
         spdlog::warn("geometry: {}", warning);

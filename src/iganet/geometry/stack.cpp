@@ -18,6 +18,10 @@ namespace {
 constexpr double level_tolerance = 1e-6;
 /// Straight cuts keep this share of their distance in the middle case.
 constexpr double least_room = 0.02;
+/// A gap under this share of the thinnest box across it is taken for a slip.
+constexpr double least_gap = 0.06;
+/// The share of the domain's size within which connect() joins sides.
+constexpr double joining_reach = 2e-5;
 
 std::string compass_name(const Side& side) {
     const std::vector<std::string> names = Side::names(3);
@@ -46,7 +50,6 @@ std::int64_t Stack::Block::node(const Index& index) const {
 
 Stack::Stack(Geometry boxes, const std::vector<double>& middle) : boxes_(std::move(boxes)) {
     const int axes = boxes_.axes();
-    double thinnest = HUGE_VAL;
     for (const Patch& patch : boxes_.patches) {
         const std::vector<double> values = in_case(Program(patch.points), middle);
         Block& block = blocks_.emplace_back();
@@ -58,11 +61,11 @@ Stack::Stack(Geometry boxes, const std::vector<double>& middle) : boxes_(std::mo
             if (block.is_reversed[axis]) {
                 std::swap(ends[0], ends[1]);
             }
-            thinnest =
-                ends[1].at - ends[0].at > 0 ? std::min(thinnest, ends[1].at - ends[0].at) : 0;
+            const double length = ends[1].at - ends[0].at;
+            thinnest_[axis] = length > 0 ? std::min(thinnest_[axis], length) : 0;
         }
     }
-    tolerance_ = level_tolerance * thinnest;
+    tolerance_ = level_tolerance * std::ranges::min(std::span(thinnest_).first(axes));
     if (tolerance_ > 0 && std::isfinite(tolerance_)) { // An empty box is reported with its patch.
         find_touches();
     }
@@ -89,32 +92,81 @@ void Stack::find_touches() {
             bounds[i].high[axis] = axis < boxes_.axes() ? blocks_[i].cuts[axis][1].at : 0;
         }
     }
+    for (const Box& box : bounds) {
+        size_ =
+            std::max({size_, distance(box.high, bounds[0].low), distance(box.low, bounds[0].high)});
+    }
+    const double reach =
+        std::max(least_gap * std::ranges::max(std::span(thinnest_).first(boxes_.axes())),
+                 joining_reach * size_);
     const BoxTree tree(bounds);
     for (int i = 0; i < count(blocks_); ++i) {
         const Box& own = bounds[i];
-        for (const int j : tree.around(own.high, distance(own.low, own.high) + tolerance_)) {
-            int overlaps = 0;
-            int across = -1;
+        for (const int j : tree.around(own.high, distance(own.low, own.high) + reach)) {
+            std::vector<int> apart;
             for (int axis = 0; axis < boxes_.axes(); ++axis) {
-                overlaps += std::min(own.high[axis], bounds[j].high[axis]) -
-                                        std::max(own.low[axis], bounds[j].low[axis]) >
-                                    tolerance_
-                                ? 1
-                                : 0;
-                across =
-                    std::abs(own.high[axis] - bounds[j].low[axis]) <= tolerance_ ? axis : across;
+                if (std::min(own.high[axis], bounds[j].high[axis]) -
+                        std::max(own.low[axis], bounds[j].low[axis]) <=
+                    tolerance_) {
+                    apart.push_back(axis);
+                }
             }
-            if (j != i && overlaps == boxes_.axes()) {
+            if (j != i && apart.empty()) {
                 touches_.clear(); // The overlap is reported in the user's own patches.
                 return;
             }
-            if (across >= 0 && overlaps + 1 == boxes_.axes() &&
-                !boxes_.slits.contains({i, across, !blocks_[i].is_reversed[across]}) &&
-                !boxes_.slits.contains({j, across, blocks_[j].is_reversed[across]})) {
+            const int across = apart.size() == 1 ? apart[0] : -1;
+            const double gap = across < 0 ? HUGE_VAL : bounds[j].low[across] - own.high[across];
+            if (gap < -tolerance_ || gap > reach) {
+                continue;
+            }
+            const bool is_slit =
+                boxes_.slits.contains({i, across, !blocks_[i].is_reversed[across]}) ||
+                boxes_.slits.contains({j, across, blocks_[j].is_reversed[across]});
+            if (is_slit || gap > tolerance_) {
+                gaps_.push_back({{{i, j}, across}, gap, is_slit});
+            } else {
                 touches_.push_back({{i, j}, across});
             }
         }
     }
+}
+
+void Stack::require_watertight() const {
+    DisjointSets pieces(count(blocks_));
+    for (const Touch& touch : touches_) {
+        pieces.join(touch.blocks[0], touch.blocks[1]);
+    }
+    for (const auto& [sides, width, is_slit] : gaps_) {
+        const auto [first, second] = sides.blocks;
+        if (is_slit) {
+            pieces.join(first, second);
+        } else if (width < least_gap * thinnest_[sides.axis]) {
+            throw InputError(fmt::format(
+                R"(geometry: there is a gap of {:.3g} between patches[{}] and [{}], at {} = {:.6g}; close it or, if it is meant so, add "{}:{}" to geometry.slits)",
+                width, first, second, "xyz"[sides.axis], blocks_[first].cuts[sides.axis].back().at,
+                first, Side{0, sides.axis, !blocks_[first].is_reversed[sides.axis]}.name()));
+        }
+    }
+    for (int i = 0; i < count(blocks_); ++i) {
+        if (i > 0 && pieces.master(i) == i &&
+            std::ranges::none_of(
+                boxes_.slits, [&](const Side& slit) { return pieces.master(slit.patch) == i; })) {
+            throw InputError(
+                fmt::format("geometry: the domain is disconnected and falls into pieces, as "
+                            "nothing joins patches[{}] to [0]; close the gap or, if it is meant "
+                            "so, add a side at it to geometry.slits",
+                            i));
+        }
+    }
+}
+
+std::optional<std::array<int, 2>> Stack::bypassed_layer() const {
+    const auto found = std::ranges::find_if(gaps_, [&](const Gap& gap) {
+        return !gap.is_slit && gap.width < joining_reach * size_ &&
+               gap.width > thinnest_[gap.sides.axis] / 2;
+    });
+    return found == gaps_.end() ? std::nullopt : std::optional(found->sides.blocks);
 }
 
 std::optional<int> Stack::find_cut(int block, int axis, double at) const {
@@ -222,7 +274,7 @@ std::vector<Expr> Stack::coordinates(int axis, bool leans,
         }
         const Expr length = cuts[last].formula - cuts[first].formula;
         require(length, pinned_by[first], pinned_by[last], cuts[first].at,
-                "sides meet or pass each other that are apart in the middle of the ranges,");
+                "sides meet or pass each other that are apart in the middle of the ranges");
         for (std::int64_t node = next[first]; node != last; node = next[node]) {
             cuts[node].formula = cuts[first].formula + (cuts[node].at - cuts[first].at) /
                                                            (cuts[last].at - cuts[first].at) *
@@ -316,8 +368,33 @@ Geometry Stack::pieces(const std::vector<double>& layout, int axes) const {
             patches.insert(patches.end(), patches_of[box].begin(), patches_of[box].end());
         }
     }
+    if (!places.empty()) {
+        list_outer(geometry, parts);
+    }
     name_sides(geometry, parts);
     return geometry;
+}
+
+// The two sides of a thin gap must stay apart, however near they are. The ends of the whole stack
+// are left out, as a map may bend them together.
+void Stack::list_outer(Geometry& geometry,
+                       const std::map<Side, std::array<std::vector<Side>, 2>>& parts) const {
+    for (int axis = 0; axis < boxes_.axes(); ++axis) {
+        std::set<double> levels;
+        for (const Block& block : blocks_) {
+            levels.insert({block.cuts[axis].front().at, block.cuts[axis].back().at});
+        }
+        for (const auto& [side, own] : parts) {
+            const Block& block = blocks_[side.patch];
+            const double at = (side.high != block.is_reversed[axis] ? block.cuts[axis].back()
+                                                                    : block.cuts[axis].front())
+                                  .at;
+            if (side.axis == axis && at > *levels.begin() + tolerance_ &&
+                at < *levels.rbegin() - tolerance_) {
+                geometry.listed_outer.insert(own[0].begin(), own[0].end());
+            }
+        }
+    }
 }
 
 // A name stands for what is exposed of its sides; if nothing is, for all of them.

@@ -12,6 +12,12 @@ public:
     Stack(Geometry boxes, const std::vector<double>& middle);
 
     [[nodiscard]] bool has_cuts() const;
+    /// Throws an InputError if the boxes fall into pieces, or if two are nearer than any layer is
+    /// thick and yet apart, unless a slit is there.
+    void require_watertight() const;
+    /// Two boxes that are a layer's thickness apart, and yet so near that connect() would join them
+    /// unless they are cut.
+    [[nodiscard]] std::optional<std::array<int, 2>> bypassed_layer() const;
     /// [axis]: 1 if the cuts across it must lean, as straight ones would pass each other in one of
     /// the cases; else 0.
     [[nodiscard]] std::vector<double> layout(const LayoutCases& cases) const;
@@ -29,6 +35,12 @@ private:
     struct Touch {
         std::array<int, 2> blocks;
         int axis = 0;
+    };
+    /// The same across a narrow gap, or a slit.
+    struct Gap {
+        Touch sides;
+        double width = 0;
+        bool is_slit = false;
     };
     /// Its cuts along each axis rise, and take in its ends.
     struct Block {
@@ -50,12 +62,17 @@ private:
     [[nodiscard]] std::vector<Expr> coordinates(int axis, bool leans,
                                                 std::vector<Geometry::Condition>& conditions) const;
     [[nodiscard]] bool is_covered(int block, const Index& cell, int axis, bool high) const;
+    void list_outer(Geometry& geometry,
+                    const std::map<Side, std::array<std::vector<Side>, 2>>& parts) const;
     void name_sides(Geometry& geometry,
                     const std::map<Side, std::array<std::vector<Side>, 2>>& parts) const;
 
     Geometry boxes_;
     std::vector<Block> blocks_;
     std::vector<Touch> touches_;
+    std::vector<Gap> gaps_;
+    Point thinnest_{HUGE_VAL, HUGE_VAL, HUGE_VAL}; ///< [axis]: of all boxes
+    double size_ = 0;
     std::vector<std::int64_t> masters_; ///< [node]
     double tolerance_ = 0;
 };

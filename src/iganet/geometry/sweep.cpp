@@ -60,7 +60,7 @@ void require_one_side_of_axis(Geometry& geometry, const std::vector<double>& mid
             }
             if (seen.insert(x.id()).second) {
                 geometry.conditions.push_back(
-                    {x + slack, "geometry.revolve: the part reaches across the y axis, to x < 0,"});
+                    {x + slack, "geometry.revolve: the part reaches across the y axis to x < 0"});
             }
         }
     }

@@ -280,6 +280,10 @@ RowSource Evaluator::by_galerkin(const Query& query, const Contents& contents,
     const Solver solver = solver_for(query.cases, found, static_cast<double>(estimated.chosen));
     std::optional<MeshError> mesh_error;
     if (query.has_mesh_error()) {
+        if (problem.geometry.origin == Geometry::Origin::mesh) {
+            spdlog::warn("the mesh error is that on the elements' own shape; where the part is "
+                         "curved, their distance from it adds to that");
+        }
         at_place(std::string(query.mesh_error ? option_names().mesh_error
                                               : option_names().mesh_tolerance),
                  [&] {

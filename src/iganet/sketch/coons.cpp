@@ -128,11 +128,11 @@ std::vector<Patch> coons_patches(const Layout::Quad& quad, const std::vector<Vec
     const std::vector<double> v = basis[1].greville_points();
     // `share` differs from v[j] only between the layers of a ring, which is ruled.
     const auto net = [&](int i, int j, double share) {
-        const Weighted ruled = mixed(sides[0][i], sides[2][i], share);
+        Weighted ruled = mixed(sides[0][i], sides[2][i], share);
         if (j == 0 || j + 1 == count(v)) {
             return ruled;
         }
-        const Weighted across = mixed(sides[3][j], sides[1][j], u[i]);
+        Weighted across = mixed(sides[3][j], sides[1][j], u[i]);
         if (i == 0 || i + 1 == count(u)) {
             return across;
         }

@@ -158,10 +158,10 @@ std::optional<double> Front::needed_cut(const Ends& ends, const Course& course) 
                        });
     const int steps = edge_samples * static_cast<int>(spans);
     std::vector<double> turns{0};
-    for (double k = 0; k < steps; ++k) {
+    for (int k = 0; k < steps; ++k) {
         turns.push_back(turns.back() +
-                        std::abs(angle_between(path.velocity(parameter(k / steps)),
-                                               path.velocity(parameter((k + 1) / steps)))));
+                        std::abs(angle_between(path.velocity(parameter((k + 0.0) / steps)),
+                                               path.velocity(parameter((k + 1.0) / steps)))));
     }
     const Vec chord = (course.to - course.from) * (path.at(course.to) - path.at(course.from));
     const double lean = angle_between(chord, path.velocity(course.from)) +

@@ -84,7 +84,7 @@ std::vector<Triangle> fill_part(const Front& front) {
                     }
                 }
             }
-            pending.push_back({{nodes[(k + 1) % 3], nodes[k]}, std::move(beyond)});
+            pending.emplace_back(Front::Ends(nodes[(k + 1) % 3], nodes[k]), std::move(beyond));
         }
         if (around.contains(0) &&
             std::ranges::none_of(around, [&](int loop) { return arrangement.is_hole(loop); })) {

@@ -25,8 +25,10 @@ std::vector<std::array<int, 2>> likely_gaps(const Graph& graph, const std::vecto
     }
     std::vector<int> loose;
     std::vector<Point> places;
+    std::map<std::int64_t, int> loose_ends;
     for (const auto& [node, degree] : degrees) {
         if (degree == 1) {
+            ++loose_ends[chains.master(node)];
             loose.push_back(node);
             places.push_back(point_at(graph.nodes[node]));
         }
@@ -35,6 +37,8 @@ std::vector<std::array<int, 2>> likely_gaps(const Graph& graph, const std::vecto
     std::vector<std::tuple<double, int, int>> pairs;
     for (const int a : loose) {
         const double own = lengths[chains.master(a)];
+        // A chain that branches, as a thread with its centre lines, is longer than any loop in it.
+        const double widest = (loose_ends[chains.master(a)] > 2 ? 0.15 : 0.9) * own;
         const std::vector<int> near = tree.around(point_at(graph.nodes[a]), 0.9 * own);
         graph.spend(10 * near.size());
         std::vector<std::tuple<double, int, int>> found;
@@ -42,7 +46,7 @@ std::vector<std::array<int, 2>> likely_gaps(const Graph& graph, const std::vecto
             const int b = loose[other];
             const double width = std::abs(graph.nodes[a] - graph.nodes[b]);
             if (a != b && (chains.master(a) == chains.master(b)
-                               ? width < 0.9 * own
+                               ? width < widest
                                : width < 0.3 * std::max(own, lengths[chains.master(b)]))) {
                 found.emplace_back(width, a, b);
             }
