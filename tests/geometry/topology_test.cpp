@@ -26,9 +26,12 @@ TEST_CASE("topology: what cannot be joined is refused, naming the patches") {
         {R"({"box": [[0.999, 2], [0, 1]]})", "patch 0 and patch 1 overlap"},
         {R"({"box": [[0.4, 0.6], [0.4, 0.6]]})", "patch 1 and patch 0 overlap"},
         {R"({"box": [[0, 1], [1, 0]]})", "patch 0 and patch 1 overlap"},
-        {R"({"box": [[1, 2], [0, 0.5]]}, {"box": [[1, 2], [0.5, 1]]})",
+        // Only boxes are cut at their T-junctions.
+        {R"({"box": [[1, 2], [0, 0.5]]},
+            {"degree": 1, "knots": [[0, 0, 1, 1], [0, 0, 1, 1]], "points": [[1, 0.5], [2, 0.5], [1, 1], [2, 1]]})",
          "side u1 of patch 0 touches patch 1"},
-        {R"({"box": [[1, 2], [0.45, 0.5]]})", "T-junction"},
+        {R"({"degree": 1, "knots": [[0, 0, 1, 1], [0, 0, 1, 1]], "points": [[1, 0.45], [2, 0.45], [1, 0.5], [2, 0.5]]})",
+         "T-junction"},
         {R"({"degree": [1, 2], "knots": [[0, 0, 1, 1], [0, 0, 0, 1, 1, 1]], "points": [[1, 0], [2, 0], [1, 0.3], [2, 0.3], [1, 1], [2, 1]]})",
          "both run alike"},
         // The others still hold it all together.
@@ -52,8 +55,11 @@ TEST_CASE("topology: a slit excuses the gap that it faces, and no other") {
 }
 
 TEST_CASE("topology: faces that meet in part are refused in 3D too") {
-    Json geometry = cut_box({2, 1, 1});
-    geometry["patches"][1]["box"][2][1] = 0.5;
+    Json geometry;
+    geometry["patches"][0] = Json::parse(R"({"box": [[0, 1], [0, 1], [0, 1]]})");
+    geometry["patches"][1] =
+        Json::parse(R"({"degree": 1, "knots": [[0, 0, 1, 1], [0, 0, 1, 1], [0, 0, 1, 1]],
+        "points": [[1, 0, 0], [2, 0, 0], [1, 1, 0], [2, 1, 0], [1, 0, 0.5], [2, 0, 0.5], [1, 1, 0.5], [2, 1, 0.5]]})");
     CHECK_THAT(input_error_of([&] {
                    read_config(parse_config(config_on(geometry, R"("pde": {"type": "poisson"})")));
                }),
