@@ -12,6 +12,7 @@ from jsonschema import Draft7Validator
 STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 MISSING = object()
 USERS_NAMES = {"parameters", "define", "boundaries", "initial", "exact", "tolerance"}
+USERS_NAMES |= {"materials", "core", "shell"}
 COUNTS = {"degree", "elements", "quadrature", "width", "depth", "steps", "batch", "seed"}
 COUNTS |= {"correction_steps", "validation_cases", "checkpoint_every"}
 POSITIVE = {"length", "std", "target_error", "learning_rate", "max_time", "size"}
@@ -67,7 +68,7 @@ def slips_in(config):
             wrong += [-1, 1.5, 1e16, "many", *([] if key == "seed" else [0])]
         if key in POSITIVE:
             wrong += [0, -1]
-        if key in WORDS:
+        if key in WORDS and isinstance(value, str):
             wrong += ["bogus", 1]
         yield from ((path, one) for one in wrong)
 
@@ -119,8 +120,9 @@ def test_every_key_has_hover_text_and_is_tried(schema, bases):
     found = list(keys_in(schema))
     assert [name for name, rule in found if not rule.get("description")] == []
     tried = {path[-1] for base in bases for path, _ in places(base) if path}
-    # Those two need files, which the shipped configs have.
-    assert {name for name, _ in found} - tried == {"file", "files"}
+    # These need files, which the shipped configs and the tests of their readers have.
+    of_files = {"file", "files", "part", "layers", "gap", "mesh_size"}
+    assert {name for name, _ in found} - tried == of_files
 
 
 def test_schema_and_parser_refuse_the_same_slips(bases, verdicts):
