@@ -61,7 +61,7 @@ def slips_in(config):
     """Unknown keys and words, wrong types and numbers out of range, at every place."""
     for path, value in places(config):
         key = next((part for part in reversed(path) if isinstance(part, str)), None)
-        wrong = [False]
+        wrong = [] if key == "axisymmetric" else [False]
         if key not in USERS_NAMES:
             wrong.append((value if isinstance(value, dict) else {}) | {"bogus": 1})
         if key in COUNTS:

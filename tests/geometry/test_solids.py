@@ -34,7 +34,10 @@ def test_an_extruded_sketch(answer):
         "outline": {"rectangle": [[0, 2], [0, 1]]},
         "holes": [{"circle": [1, 0.5], "radius": "r", "name": "bore"}],
     }
-    config = laplace({"sketch": sketch, "extrude": "t"}, parameters={"r": [0.1, 0.3], "t": [1, 2]})
+    config = laplace(
+        {"sketch": sketch, "extrude": "t", "axisymmetric": False},
+        parameters={"r": [0.1, 0.3], "t": [1, 2]},
+    )
     config["quantities"] |= {
         "top": {"integral": "z", "sides": "top"},
         "bottom": {"integral": "nz", "sides": "bottom"},

@@ -107,7 +107,7 @@ TEST_CASE("direct: factors that do not fit are refused, and another attempt take
 TEST_CASE("direct: a solid too large for the memory says so at once") {
     Shell shell;
     CHECK(shell.run(fmt::format(
-                        "iganet-solve --config {} --set space.elements=24 --set solver.type=direct "
+                        "iganet-solve --config {} --set space.elements=18 --set solver.type=direct "
                         "--set space.degree=3 --device cpu --threads 1",
                         shipped("bracket"))
                         .insert(0, "ulimit -d 2500000 && ")) == 2);

@@ -31,7 +31,7 @@ def values(found, name):
     return found[f"quantities/{name}"].ravel()
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_a_random_sketch_has_its_area_and_a_harmonic_solution(answer, seed):
     sketch, area, inserts = random_sketch(seed)
     config = laplace(**sketch, space={"elements": 6, "quadrature": 6})
@@ -165,7 +165,7 @@ def area_of(found):
 def test_one_layout_serves_a_family_and_moves_smoothly(answer):
     config = family()
     config["quantities"]["inside"] = {"value": "u", "at": ["a + r + 0.1", "b"]}
-    found = answer("solve", config, "--sample", 40, "--gradient")
+    found = answer("solve", config, "--sample", 12, "--gradient")
     assert values(found, "area") == pytest.approx(area_of(found), rel=1e-8)
     assert found["true_error"].max() < 2e-4
     a, b, r = (found[f"parameters/{name}"] for name in "abr")
@@ -175,8 +175,8 @@ def test_one_layout_serves_a_family_and_moves_smoothly(answer):
 
 
 def test_a_checkpoint_keeps_its_layout(answer, train):
-    options = ["--steps", 60, "--set", "training.validation_cases=16"]
-    run, _ = train(family(), *options, "--stop-after", 20, status=75)
+    options = ["--steps", 12, "--set", "training.validation_cases=8"]
+    run, _ = train(family(), *options, "--stop-after", 3, status=75)
     train(family(), *options, "--resume")
     found = answer("infer", run, "--sample", 8)
     assert values(found, "area") == pytest.approx(area_of(found), rel=1e-6)

@@ -171,17 +171,18 @@ void read_shape(const Node& node, const std::string& kind, const Scope& scope,
 }
 
 void read_sweep(const Node& node, const Scope& scope, Problem& problem) {
-    std::vector<std::string> given;
-    for (const char* key : {"files", "extrude", "revolve", "axisymmetric"}) {
-        if (node.find(key) &&
-            (given.empty() || given.back() != "files" || key != std::string_view("axisymmetric"))) {
-            given.emplace_back(key);
+    Geometry& geometry = problem.geometry;
+    const auto flag = node.find("axisymmetric");
+    geometry.is_axisymmetric = flag && flag->truth();
+    for (const std::string sweep : {"extrude", "revolve"}) {
+        const char* other = geometry.is_axisymmetric                     ? "axisymmetric"
+                            : node.find("files")                         ? "files"
+                            : sweep == "extrude" && node.find("revolve") ? "revolve"
+                                                                         : nullptr;
+        if (node.find(sweep) && other != nullptr) {
+            node.fail(fmt::format(R"("{}" and "{}" do not go together)", sweep, other));
         }
     }
-    if (given.size() > 1) {
-        node.fail(fmt::format(R"("{}" and "{}" do not go together)", given[0], given[1]));
-    }
-    Geometry& geometry = problem.geometry;
     std::vector<std::string> warnings;
     if (const auto thickness = node.find("extrude")) {
         const Expr formula = thickness->scalar(scope);
@@ -191,7 +192,7 @@ void read_sweep(const Node& node, const Scope& scope, Problem& problem) {
         warnings = angle->blame([&] {
             return revolve(geometry, formula, layout_cases({formula}, problem.parameters));
         });
-    } else if (node.find("axisymmetric") && !node.find("files") && !node.find("map")) {
+    } else if (geometry.is_axisymmetric && !node.find("files") && !node.find("map")) {
         leave_axis_unnamed(geometry, middle_case(problem.parameters));
     }
     for (const std::string& warning : warnings) {
@@ -240,9 +241,6 @@ void read_geometry_section(const Node& node, const Scope& scope, const ConfigSou
     }
     read_sweep(node, scope, problem);
     check_conditions(problem);
-    if (const auto flag = node.find("axisymmetric")) {
-        geometry.is_axisymmetric = flag->truth();
-    }
     for (const auto& [name, sides] : members_of(node, "boundaries")) {
         geometry.boundaries[name] = sides_named(sides, geometry);
     }

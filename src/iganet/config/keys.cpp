@@ -152,7 +152,7 @@ Rule geometry() {
              .description =
                  "Makes a solid of a planar geometry, turned by so many degrees about the y axis.",
              .instead_of = "extrude"},
-            {"axisymmetric", plain(Kind::yes),
+            {"axisymmetric", plain(Kind::yes_or_no),
              "x is the radius and y the axis of a body of revolution."},
             {"map", formula(),
              "Deforms the geometry: the new coordinates, as formulas of x, y and z."},

@@ -20,6 +20,7 @@ struct Rule {
         duration,
         written_duration, ///< one that is no bare number
         yes,
+        yes_or_no,
         null,
         word,    ///< one of `words`
         text,    ///< for which `words` are suggestions

@@ -131,6 +131,7 @@ Json schema_of(const Rule& rule) {
                 {"maximum", rule.high},
                 {"pattern", "^\\s*[-+]?[0-9.]+([Ee][-+]?[0-9]+)?\\s*$"}};
     case yes: return word_schema({{"const", true}}, {"true"});
+    case yes_or_no: return word_schema({{"type", "boolean"}}, {"true", "false"});
     case null: return {{"type", "null"}};
     case word: return word_schema({{"enum", rule.words}}, rule.words);
     case text:
