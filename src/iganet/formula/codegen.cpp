@@ -55,7 +55,8 @@ std::string generate_statements(const Program& program, bool single_precision, b
     std::string code;
     for (int i = 0; i < count(program.instructions); ++i) {
         const Program::Instruction& instruction = program.instructions[i];
-        code += fmt::format("const real v{} = {};\n", i,
+        // Not const: nvcc would try to fold each along every path to it, which can take minutes.
+        code += fmt::format("real v{} = {};\n", i,
                             has_math_h && std::isnan(instruction.value)
                                 ? "(real)NAN"
                                 : right_side(instruction, single_precision));

@@ -9,6 +9,7 @@
 #include "iganet/base/error.h"
 #include "iganet/base/limits.h"
 #include "iganet/geometry/readers.h"
+#include <algorithm>
 #include <utility>
 
 namespace iganet {
@@ -411,14 +412,14 @@ void Stack::name_sides(Geometry& geometry,
     const bool is_cut = has_cuts();
     for (const auto& [side, own] : parts) {
         const std::string& region = regions[side.patch];
-        const std::string compass = compass_name(side);
+        const std::string bearing = compass_name(side);
         std::vector<std::string> names;
         if (is_cut) {
             names = {fmt::format("{}:{}", side.patch, side.name()),
-                     fmt::format("{}:{}", side.patch, compass)};
+                     fmt::format("{}:{}", side.patch, bearing)};
         }
         if (!region.empty()) {
-            names.insert(names.begin(), {fmt::format("{}:{}", region, compass),
+            names.insert(names.begin(), {fmt::format("{}:{}", region, bearing),
                                          fmt::format("{}:{}", region, side.name()), region});
         }
         for (const std::string& name : names) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "iganet/geometry/conditions.h"
+#include <cmath>
 
 namespace iganet {
 
