@@ -1,6 +1,7 @@
-#include <catch2/catch_template_test_macros.hpp>
-
 #include "support/shell.h"
+
+// After the support, which takes the name CHECK from LibTorch.
+#include <catch2/catch_template_test_macros.hpp>
 
 namespace iganet::test::configs_test {
 namespace {
