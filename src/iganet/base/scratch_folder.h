@@ -2,6 +2,8 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <fstream>
+#include <sstream>
 #include <system_error>
 
 #include "iganet/base/files.h"
@@ -26,5 +28,10 @@ struct ScratchFolder {
 
     std::filesystem::path path;
 };
+
+/// What another program has left in such a folder; nothing if it has not made the file.
+inline std::string bytes_in(const std::filesystem::path& path) {
+    return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
+}
 
 } // namespace iganet

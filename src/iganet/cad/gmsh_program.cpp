@@ -6,8 +6,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <fstream>
-#include <sstream>
 #include <thread>
 
 #include <fmt/format.h>
@@ -66,10 +64,7 @@ void GmshProgram::write(const char* name, std::string_view content) const {
     write_file(folder_.path / name, content);
 }
 
-std::string GmshProgram::read(const char* name) const {
-    return (std::ostringstream() << std::ifstream(folder_.path / name, std::ios::binary).rdbuf())
-        .str();
-}
+std::string GmshProgram::read(const char* name) const { return bytes_in(folder_.path / name); }
 
 bool GmshProgram::has_time() const { return stopwatch_.seconds() < limits::gmsh_seconds; }
 

@@ -1,9 +1,7 @@
 #include "iganet/exports/formats.h"
 
 #include <cstdlib>
-#include <fstream>
 #include <spawn.h>
-#include <sstream>
 #include <unistd.h>
 #include <zip.h>
 
@@ -24,10 +22,6 @@ constexpr const char* fmi3_platform = "aarch64-linux";
 #else
 constexpr const char* fmi3_platform = "x86_64-linux";
 #endif
-
-std::string bytes_in(const std::filesystem::path& path) {
-    return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
-}
 
 /// From model.c to model.so.
 void compile(const std::filesystem::path& folder) {

@@ -2,7 +2,7 @@
 
 namespace iganet {
 
-std::vector<double> in_case(const Program& program, const std::vector<double>& parameters) {
+std::vector<double> in_case(const Program& program, std::span<const double> parameters) {
     return program.run([&](const Symbol& symbol) { return parameters[symbol.index]; });
 }
 

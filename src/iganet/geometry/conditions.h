@@ -15,7 +15,7 @@ struct LayoutCases {
 };
 
 /// For a program of the parameters alone.
-std::vector<double> in_case(const Program& program, const std::vector<double>& parameters);
+std::vector<double> in_case(const Program& program, std::span<const double> parameters);
 
 Program margins_of(const std::vector<Geometry::Condition>& conditions);
 

@@ -14,10 +14,6 @@ constexpr int sample_intervals = 12;
 constexpr double sample_warp = 0.02;
 /// The finite-difference step for a tangent, as a share of the parametric axis.
 constexpr double tangent_step = 1e-5;
-/// Points coincide within the lesser of these shares: of the domain's size, and of the patch's
-/// least dimension at the side.
-constexpr double coincidence_of_domain = 2e-5;
-constexpr double coincidence_of_patch = 1e-3;
 /// A coordinate below this share of the domain's size is printed as 0.
 constexpr double min_printed_coordinate = 1e-9;
 

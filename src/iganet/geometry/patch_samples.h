@@ -8,6 +8,11 @@
 
 namespace iganet {
 
+/// Points coincide within the lesser of these shares: of the domain's size, and of the patch's
+/// least dimension at the side.
+inline constexpr double coincidence_of_domain = 2e-5;
+inline constexpr double coincidence_of_patch = 1e-3;
+
 /// A lattice of points on one patch in one case. It is the same from either end of an axis, and
 /// along all axes, so that two sides can be compared in any orientation.
 class PatchSamples {

@@ -8,6 +8,7 @@
 #include "iganet/base/disjoint_sets.h"
 #include "iganet/base/error.h"
 #include "iganet/base/limits.h"
+#include "iganet/geometry/patch_samples.h"
 #include "iganet/geometry/readers.h"
 #include <algorithm>
 #include <utility>
@@ -21,8 +22,6 @@ constexpr double level_tolerance = 1e-6;
 constexpr double least_room = 0.02;
 /// A gap under this share of the thinnest box across it is taken for a slip.
 constexpr double least_gap = 0.06;
-/// The share of the domain's size within which connect() joins sides.
-constexpr double joining_reach = 2e-5;
 
 std::string compass_name(const Side& side) {
     const std::vector<std::string> names = Side::names(3);
@@ -99,7 +98,7 @@ void Stack::find_touches() {
     }
     const double reach =
         std::max(least_gap * std::ranges::max(std::span(thinnest_).first(boxes_.axes())),
-                 joining_reach * size_);
+                 coincidence_of_domain * size_);
     const BoxTree tree(bounds);
     for (int i = 0; i < count(blocks_); ++i) {
         const Box& own = bounds[i];
@@ -164,7 +163,7 @@ void Stack::require_watertight() const {
 
 std::optional<std::array<int, 2>> Stack::bypassed_layer() const {
     const auto found = std::ranges::find_if(gaps_, [&](const Gap& gap) {
-        return !gap.is_slit && gap.width < joining_reach * size_ &&
+        return !gap.is_slit && gap.width < coincidence_of_domain * size_ &&
                gap.width > thinnest_[gap.sides.axis] / 2;
     });
     return found == gaps_.end() ? std::nullopt : std::optional(found->sides.blocks);

@@ -1,5 +1,6 @@
 #include "iganet/geometry/time_span.h"
 
+#include "iganet/geometry/conditions.h"
 #include <algorithm>
 
 namespace iganet {
@@ -71,7 +72,7 @@ Clocks::Clocks(const std::optional<TimeSpan>& span)
     : knots_(span.value_or(TimeSpan()).knots()), times_(span.value_or(TimeSpan{0, 1}).times()) {}
 
 Clock Clocks::operator()(std::span<const double> parameters) const {
-    return {knots_, times_.run([&](const Symbol& symbol) { return parameters[symbol.index]; })};
+    return {knots_, in_case(times_, parameters)};
 }
 
 } // namespace iganet

@@ -6,6 +6,7 @@
 #include <ATen/Parallel.h>
 
 #include "iganet/formula/calculus.h"
+#include "iganet/geometry/conditions.h"
 #include "iganet/geometry/domain_locator.h"
 #include "iganet/operator/gradient_points.h"
 
@@ -232,8 +233,7 @@ private:
     [[nodiscard]] const Geometry& geometry() const { return discretisation_.problem().geometry; }
 
     [[nodiscard]] Locations locate(const std::vector<double>& parameters) const {
-        const std::vector<double> point =
-            target_.run([&](const Symbol& symbol) { return parameters[symbol.index]; });
+        const std::vector<double> point = in_case(target_, parameters);
         const int dimension = geometry().dimension();
         if (count(point) > dimension && !TimeSpan::holds(point.back())) {
             return {};
